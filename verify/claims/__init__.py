@@ -1,0 +1,5 @@
+"""Declaring, finding and running claims."""
+
+from verify.claims.declare import Claim, claim
+
+__all__ = ["Claim", "claim"]

@@ -1,0 +1,103 @@
+"""JSON, npy and npz files, and arrays from any of the formats."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from verify.files.tables import read_matrix
+from verify.files.text import FileName, at_file, check_size, read_text
+from verify.kernel.arrays import float_of
+from verify.kernel.errors import InputError, LimitError
+
+
+def read_json(path: FileName) -> Any:
+    """JSON with nothing rounded: a number that no float stands for stays a string."""
+    with at_file(path):
+        return _parse_json(read_text(path))
+
+
+def _parse_json(source: str) -> Any:
+    try:
+        return json.loads(source, parse_float=_decimal, parse_int=_integer, object_pairs_hook=_unique)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise LimitError("the JSON is nested past the limit") from None
+
+
+def _decimal(spelling: str) -> float | str:
+    value = float_of(spelling)
+    return spelling if value is None else value
+
+
+def _integer(spelling: str) -> int | str:
+    return int(spelling) if len(spelling) < 4000 else spelling
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in record:
+            raise InputError(f"the key {key!r} appears twice")
+        record[key] = value
+    return record
+
+
+def read_record(path: FileName, required: Iterable[str], optional: Iterable[str] = ()) -> dict[str, Any]:
+    """The fields of a JSON object or npz file, matched in any letter case.
+
+    Other fields are refused, since a misspelled optional field would silently change the question.
+    """
+    needed = list(required)
+    names = {name.lower(): name for name in [*needed, *optional]}
+    with at_file(path):
+        record = _read_numpy(path) if Path(path).suffix.lower() == ".npz" else read_json(path)
+        if not isinstance(record, dict):
+            raise InputError(f"expected an object with the fields {', '.join(needed)}")
+        fields = _unique([(names.get(key.strip().lower(), str(key)), value) for key, value in record.items()])
+        for name in needed:
+            if name not in fields:
+                raise InputError(f"the field {name!r} is missing; found {', '.join(fields) or 'none'}")
+        for name, value in fields.items():
+            if name not in names.values() and name.lower() not in _DESCRIPTIVE:
+                raise InputError(f"unknown field {name!r}; the fields are {', '.join(names.values())}")
+            if isinstance(value, np.ndarray) and value.ndim == 0:
+                fields[name] = value[()]
+        return {name: value for name, value in fields.items() if name in names.values()}
+
+
+_DESCRIPTIVE = ("comment", "description", "name", "notes", "source", "title")
+
+
+def read_array(path: FileName) -> Any:
+    """A JSON array, CSV table or npy file, ready for `Numbers.read`. CSV always gives rows."""
+    with at_file(path):
+        if Path(path).suffix.lower() == ".npy":
+            return _read_numpy(path)
+        source = read_text(path)
+        if Path(path).suffix.lower() == ".json" or source.lstrip().startswith("["):
+            array = _parse_json(source)
+            if not isinstance(array, list):
+                raise InputError("expected a JSON array")
+            return array
+        return read_matrix(source)
+
+
+def _read_numpy(path: FileName) -> Any:
+    try:
+        loaded = np.load(path, allow_pickle=False, mmap_mode="r")
+        if isinstance(loaded, np.ndarray):
+            check_size(loaded.nbytes)
+            return np.array(loaded)
+        with loaded:
+            check_size(sum(member.file_size for member in loaded.zip.infolist()))
+            return dict(loaded)
+    except InputError:
+        raise
+    except (EOFError, MemoryError, ValueError, zipfile.BadZipFile, zlib.error):
+        raise InputError("not a readable numpy file of plain numbers") from None

@@ -1,0 +1,56 @@
+"""Text in and out."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from verify.kernel.errors import InputError, LimitError
+
+FileName = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 2**30
+
+
+@contextmanager
+def at_file(path: FileName) -> Iterator[None]:
+    """Put the file's name before any input error or system error in the block."""
+    name = os.fspath(path)
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from None
+    except InputError as error:
+        if str(error).startswith(f"{name}: "):
+            raise
+        raise type(error)(f"{name}: {error}") from None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LimitError(f"{size:,} bytes is past the limit of {MAX_FILE_BYTES:,}")
+
+
+def read_text(path: FileName) -> str:
+    """A UTF-8, UTF-16 or Windows-1252 file, with any kind of line ending as a newline."""
+    with at_file(path):
+        check_size(os.path.getsize(path))
+        encodings = ["utf_8", "utf_16", "cp1252"]
+        decoded = from_bytes(Path(path).read_bytes(), cp_isolation=encodings, threshold=100).best()
+        if decoded is None or "\0" in str(decoded):
+            raise InputError("this is not a text file; save it as UTF-8")
+        return str(decoded).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_text(path: FileName, content: str) -> None:
+    """Write atomically, so that an interrupted run leaves the old file whole."""
+    with at_file(path):
+        target = Path(path).resolve()
+        draft = target.parent / f".{target.name}.{os.getpid()}.tmp"
+        try:
+            draft.write_text(content, encoding="utf-8")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)

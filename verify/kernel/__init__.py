@@ -1,0 +1,1 @@
+"""The trusted core. Every strong verdict comes from a checker here; see docs/trust.md."""

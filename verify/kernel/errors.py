@@ -1,0 +1,19 @@
+"""The ways in which a check can fail to reach a conclusion."""
+
+
+class InputError(ValueError):
+    """The question is malformed. The message names the place."""
+
+
+class LimitError(InputError):
+    """The question is past a limit in docs/limits.md."""
+
+
+class Rejected(Exception):
+    """The evidence does not establish anything. This says nothing about the claim itself."""
+
+
+def require(condition: object, reason: str) -> None:
+    """Reject the evidence unless the condition holds. Unlike `assert`, this survives `python -O`."""
+    if not condition:
+        raise Rejected(reason)

@@ -1,0 +1,128 @@
+"""Exact scalars: reading, printing, tolerances and rigorous enclosures."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal, localcontext
+from fractions import Fraction
+from numbers import Integral, Rational
+
+import numpy as np
+from flint import arb, fmpq, fmpz
+
+from verify.kernel.errors import InputError, LimitError
+
+MAX_DIGITS = 200_000
+MAX_EXPONENT = 5_000
+
+_DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?", re.ASCII)
+
+
+def exact(value: object, place: str = "a number") -> Fraction:
+    """The rational that a value stands for. A float stands for the shortest decimal that prints it."""
+    if isinstance(value, Fraction):
+        return value
+    if isinstance(value, bool | np.bool_):
+        raise InputError(f"{place} must be a number, not {value}")
+    if isinstance(value, Integral | fmpz):
+        return Fraction(int(value))
+    if isinstance(value, Rational | fmpq):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, str | float | np.floating | Decimal):
+        return _parse(str(value), place)
+    raise InputError(f"{place} must be a number, not {type(value).__name__}")
+
+
+def _parse(source: str, place: str) -> Fraction:
+    if len(source) > MAX_DIGITS:
+        raise LimitError(f"{place} is past the limit of {MAX_DIGITS:,} digits")
+    top, slash, bottom = source.partition("/")
+    numerator = _parse_decimal(top, source, place)
+    if not slash:
+        return numerator
+    denominator = _parse_decimal(bottom, source, place)
+    if denominator == 0:
+        raise InputError(f"{place} divides by zero: {source[:40]!r}")
+    return numerator / denominator
+
+
+def _parse_decimal(part: str, source: str, place: str) -> Fraction:
+    match = _DECIMAL.fullmatch(part.strip())
+    if match is None:
+        raise InputError(f"{place} must be a finite number, not {source[:40]!r}")
+    sign, whole, decimals, exponent = match.groups("")
+    if len(exponent) > 20 or abs(int(exponent or 0)) > MAX_EXPONENT:
+        raise LimitError(f"{place} has an exponent past the limit of {MAX_EXPONENT:,}")
+    digits = whole + decimals
+    # Python refuses to convert more than 4,300 digits; FLINT does not.
+    mantissa = int(digits) if len(digits) < 600 else int(fmpz(digits))
+    if sign == "-":
+        mantissa = -mantissa
+    shift = int(exponent or 0) - len(decimals)
+    return Fraction(mantissa * 10**shift) if shift >= 0 else Fraction(mantissa, 10**-shift)
+
+
+def integer(value: object, place: str, low: int = 0, high: int | None = None) -> int:
+    """A whole number from `low` to `high` inclusive."""
+    number = value if type(value) is int else exact(value, place)
+    if number.denominator != 1 or number < low or (high is not None and number > high):
+        span = f"at least {low}" if high is None else f"from {low} to {high}"
+        raise InputError(f"{place} must be a whole number {span}, not {brief(Fraction(number))}")
+    return int(number)
+
+
+def text(number: Fraction | int) -> str:
+    """The exact spelling, such as "3/7"."""
+    return str(fmpq(number.numerator, number.denominator))
+
+
+def brief(number: Fraction | int, digits: int = 10) -> str:
+    """The exact spelling where that is short, and otherwise a decimal, marked ~ if it is rounded."""
+    if max(abs(number.numerator), number.denominator) < 10**digits:
+        return text(number)
+    with localcontext(prec=digits):
+        rounded = (Decimal(number.numerator) / Decimal(number.denominator)).normalize()
+    spelling = f"{rounded:f}" if -5 < rounded.adjusted() < 16 else f"{rounded:e}"
+    return spelling if Fraction(rounded) == number else f"~{spelling}"
+
+
+def nearest_float(number: Fraction) -> float:
+    """The correctly rounded float, infinite on overflow."""
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
+
+
+def ball(number: Fraction) -> arb:
+    """An Arb enclosure at the current precision."""
+    return arb(fmpq(number.numerator, number.denominator))
+
+
+def endpoints(enclosure: arb) -> tuple[Fraction, Fraction]:
+    """Rationals below and above everything in a finite ball."""
+    if not enclosure.is_finite():
+        raise LimitError("a value is past the limit of what can be enclosed")
+    middle, radius = enclosure.mid().man_exp(), enclosure.rad().man_exp()
+    if max(abs(middle[1]), abs(radius[1])) > 4 * MAX_DIGITS:
+        raise LimitError(f"a value is past the limit of {MAX_DIGITS:,} digits")
+    center, spread = (int(mantissa) * Fraction(2) ** int(power) for mantissa, power in (middle, radius))
+    return center - spread, center + spread
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """numpy's rule, `|x - truth| <= atol + rtol*|truth|`, in exact arithmetic."""
+
+    rtol: Fraction
+    atol: Fraction
+
+    @classmethod
+    def read(cls, rtol: object, atol: object) -> "Tolerance":
+        relative, absolute = exact(rtol, "rtol"), exact(atol, "atol")
+        if relative < 0 or absolute < 0:
+            raise InputError("rtol and atol must not be negative")
+        return cls(relative, absolute)
+
+    def allowance(self, truth: Fraction) -> Fraction:
+        return self.atol + self.rtol * abs(truth)

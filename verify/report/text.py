@@ -1,0 +1,48 @@
+"""Results as plain text."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from verify.kernel.arrays import Numbers
+from verify.kernel.numbers import brief, nearest_float
+
+if TYPE_CHECKING:
+    from verify.results import Result
+
+_ENTRIES_SHOWN = 12
+
+
+def describe(result: "Result") -> str:
+    """The verdict and statement, then the facts, steps, sources and notes."""
+    details = [f"{name.replace('_', ' ')}: {show(x)}" for name, x in result.facts.items() if x is not None]
+    details += result.explanation
+    details += [f"rests on: {source}" for source in result.rests_on]
+    details += [f"note: {note}" for note in result.notes]
+    lines = [f"{result.verdict} ({result.scope}): {result.statement}", *details]
+    return "\n".join(lines).replace("\n", "\n  ")
+
+
+def show(value: Any, nested: bool = False) -> str:
+    """A fact in brief. `--json` has it whole."""
+    if isinstance(value, Fraction):
+        spelling = brief(value, 10 if nested else 18)
+        long_fraction = not nested and "/" in spelling and len(spelling) > 5
+        return f"{spelling} (about {nearest_float(value):.10g})" if long_fraction else spelling
+    if isinstance(value, Mapping):
+        entries = [f"{key} = {show(x, True)}" for key, x in islice(value.items(), 2 * _ENTRIES_SHOWN)]
+        return ("{%s}" if nested else "%s") % _joined(entries, len(value))
+    if isinstance(value, Numbers):
+        value = value.floats if value.rationals is None else value.rationals
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return f"[{_joined([show(x, True) for x in value[:_ENTRIES_SHOWN]], len(value))}]"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def _joined(entries: list[str], count: int) -> str:
+    return ", ".join(entries) + (f", ... ({count:,} in all)" if count > len(entries) else "")

@@ -1,0 +1,19 @@
+"""Assertions for pytest. Each returns its result, and fails with the reason in the user's terms."""
+
+from verify.lazy import exports
+
+__all__, __getattr__ = exports(
+    __name__,
+    {
+        "verify.assertions": "assert_proved assert_refuted",
+        "verify.features.assertions": "assert_gradient assert_tile_coder",
+        "verify.mdp.assertions": (
+            "assert_optimal_policy assert_optimal_q_values assert_optimal_values assert_policy_values"
+        ),
+        "verify.offpolicy.assertions": "assert_estimator assert_kernel",
+        "verify.reductions.assertions": "assert_reduction",
+        "verify.transport.assertions": (
+            "assert_entropic_plan assert_optimal_cost assert_optimal_plan assert_wasserstein"
+        ),
+    },
+)
