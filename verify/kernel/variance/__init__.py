@@ -1,0 +1,1 @@
+"""Mean and variance of the return in a finite-horizon MDP."""

@@ -1,0 +1,169 @@
+"""Policies of each class, and the exact distribution of the return that one earns."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from types import MappingProxyType
+from typing import Any
+
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import brief, exact, integer, text
+from verify.kernel.variance.model import Episodic, listed
+
+# What a policy may see beside the time and the state: nothing, the reward so far, or everything.
+CLASSES = ("markov", "reward-aware", "history")
+
+MAX_TRANSITIONS = 5_000_000
+
+# An action, or a probability for each of the state's actions.
+Choice = int | tuple[Fraction, ...]
+
+
+@dataclass(frozen=True, init=False)
+class Policy:
+    """`rules` maps what the policy sees to a choice. A state with one action needs no rule.
+
+    A "markov" policy sees (time, state). A "reward-aware" one sees (time, state, total), the total being
+    the discounted reward so far. A "history" one sees (time, state, memory). Its memory is a whole number
+    that starts at 0, and `updates[time, state, memory, action]` gives the next memory for each of the
+    action's outcomes; without an entry the memory stays. Numbering the histories gives every such policy.
+    """
+
+    sees: str
+    rules: Mapping[tuple[Any, ...], Choice]
+    updates: Mapping[tuple[Any, ...], tuple[int, ...]]
+
+    def __init__(self, sees: str, rules: Any, updates: Any = ()) -> None:
+        if sees not in CLASSES:
+            raise InputError(f"the policy class must be one of {', '.join(CLASSES)}, not {str(sees)[:40]!r}")
+        fields = ("time", "state", *{"markov": (), "reward-aware": ("total",), "history": ("memory",)}[sees])
+        choices = {key: _choice(value, key) for key, value in _rows(rules, fields)}
+        memories = {
+            key: tuple(integer(memory, "a memory") for memory in listed(value, "the next memories"))
+            for key, value in _rows(updates, (*fields, "action"))
+        }
+        if memories and sees != "history":
+            raise InputError(f"a {sees} policy has no memory to update")
+        vars(self).update(sees=sees, rules=MappingProxyType(choices), updates=MappingProxyType(memories))
+
+    @classmethod
+    def read(cls, data: Any) -> "Policy":
+        """A policy, or its JSON form, in which a table is a list of rows: the key, then the value."""
+        if isinstance(data, Policy):
+            return data
+        if not isinstance(data, Mapping) or not {"sees", "rules"} <= set(data) <= {
+            "sees",
+            "rules",
+            "updates",
+        }:
+            raise InputError("a policy has the fields sees and rules, and may have updates")
+        return cls(**data)
+
+    def to_json(self) -> dict[str, Any]:
+        tables = {"rules": self.rules, **({"updates": self.updates} if self.updates else {})}
+        rows = {name: [_spelled((*key, x)) for key, x in table.items()] for name, table in tables.items()}
+        return {"sees": self.sees, **rows}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Policy, (self.sees, dict(self.rules), dict(self.updates))
+
+    @property
+    def randomized(self) -> bool:
+        return any(isinstance(choice, tuple) and 1 not in choice for choice in self.rules.values())
+
+    def __str__(self) -> str:
+        return f"{class_name(self.sees, self.randomized)} policy with {len(self.rules):,} rule(s)"
+
+    def mixture(self, key: tuple[Any, ...], offered: int) -> list[tuple[int, Fraction | int]]:
+        """The actions that may be played on seeing `key`, each with its probability."""
+        choice = self.rules.get(key, 0 if offered == 1 else None)
+        if choice is None:
+            raise InputError(f"the policy reaches {_shown(key)} and has no rule there")
+        if choice >= offered if isinstance(choice, int) else len(choice) != offered:
+            raise InputError(f"the rule at {_shown(key)} does not fit a state with {offered} action(s)")
+        return [(choice, 1)] if isinstance(choice, int) else [(a, p) for a, p in enumerate(choice) if p]
+
+
+@dataclass(frozen=True)
+class Returns:
+    """`distribution` maps each possible return, in increasing order, to its positive probability."""
+
+    distribution: dict[Fraction, Fraction]
+    mean: Fraction
+    variance: Fraction
+
+
+def returns(model: Episodic, policy: Policy) -> Returns:
+    """Push the probability of each (state, total, memory) forward to the horizon."""
+    layer = {(model.start, Fraction(0), 0): Fraction(1)}
+    work = 0
+    for time in range(model.horizon):
+        weight = model.discount**time
+        following: dict[tuple[int, Fraction, int], Fraction] = defaultdict(Fraction)
+        for (state, total, memory), mass in layer.items():
+            seen = {"markov": (), "reward-aware": (total,), "history": (memory,)}[policy.sees]
+            for action, chance in policy.mixture((time, state, *seen), len(model.actions[state])):
+                outcomes = model.actions[state][action]
+                memories = policy.updates.get((time, state, memory, action), (memory,) * len(outcomes))
+                listed(memories, "the next memories", len(outcomes))
+                share = mass * chance
+                for (p, successor, reward), remembered in zip(outcomes, memories, strict=True):
+                    following[successor, total + weight * reward if reward else total, remembered] += (
+                        share * p
+                    )
+                work += len(outcomes)
+            if work > MAX_TRANSITIONS:
+                raise LimitError(
+                    f"the return distribution is past the limit of {MAX_TRANSITIONS:,} transitions"
+                )
+        layer = following
+    distribution: dict[Fraction, Fraction] = defaultdict(Fraction)
+    for (_, total, _), mass in layer.items():
+        distribution[total] += mass
+    mean = sum((p * total for total, p in distribution.items()), Fraction(0))
+    second = sum(p * total**2 for total, p in distribution.items())
+    return Returns(dict(sorted(distribution.items())), mean, second - mean**2)
+
+
+def class_name(sees: str, randomized: bool) -> str:
+    kind = {"markov": "Markov", "reward-aware": "reward-aware", "history": "history-dependent"}[sees]
+    return f"{'randomized' if randomized else 'deterministic'} {kind}"
+
+
+def _rows(table: Any, fields: tuple[str, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    if isinstance(table, Mapping):
+        table = [(*listed(key, "a policy's key"), value) for key, value in table.items()]
+    if not isinstance(table, list | tuple):
+        raise InputError("a policy's table must be a mapping or a list of rows")
+    keys = set()
+    for row in table:
+        *parts, value = listed(row, f"a policy's row ({', '.join(fields)}, value)", len(fields) + 1)
+        named = zip(parts, fields, strict=True)
+        key = tuple(
+            (exact if name == "total" else integer)(part, f"a policy's {name}") for part, name in named
+        )
+        if key in keys:
+            raise InputError(f"the policy has two rows for {_shown(key)}")
+        keys.add(key)
+        yield key, value
+
+
+def _choice(value: Any, key: tuple[Any, ...]) -> Choice:
+    if not isinstance(value, list | tuple) and not getattr(value, "ndim", 0):
+        return integer(value, "a policy's action")
+    chances = tuple(exact(p, "a policy's probability") for p in value)
+    if sum(chances) != 1 or min(chances) < 0:
+        raise InputError(f"the rule at {_shown(key)} must have nonnegative probabilities that sum to 1")
+    return chances
+
+
+def _shown(key: tuple[Any, ...]) -> str:
+    seen = "".join(f", having seen {brief(part)}" for part in key[2:3])
+    return f"time {key[0]}, state {key[1]}{seen}"
+
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_spelled(entry) for entry in value]
+    return text(value) if isinstance(value, Fraction) else value
