@@ -1,0 +1,188 @@
+"""Named columns of floats from a table that may have millions of rows."""
+
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.files.cells import ALIGNED, Row, is_comment, is_counter, is_summary, is_word, split
+from verify.files.notation import is_number_in_any_notation, standardize
+from verify.kernel.errors import InputError
+from verify.kernel.numbers import exact, nearest_float
+
+_ROWS_AHEAD = 200
+_BATCH_CELLS = 100_000
+
+
+def _key(name: str) -> str:
+    """A column's name without its letter case, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+class Columns:
+    """A table whose header is the first row that has all the required names, in any letter case.
+
+    After `read`, `lines` holds the line number of each row, and `skipped` those of notes and totals.
+    """
+
+    def __init__(self, source: str, required: Sequence[str]) -> None:
+        self._separator, rows = split(source)
+        self._header = _find_header(rows, required)
+        ahead = list(islice(rows, _ROWS_AHEAD))
+        self._rows = chain(ahead, rows)
+        self._sample = [cells for _, cells in ahead if sum(map(_is_numeric, cells)) >= len(required)]
+        self.names = list(self._header)
+        if self._separator == ALIGNED and self.names[0] == "#":  # as numpy.savetxt writes it
+            del self.names[0]
+        # R, and pandas when it prints, leave the index column out of the header.
+        longer = [cells[0] for cells in self._sample if len(cells) == len(self.names) + 1 and cells[-1]]
+        if len(longer) == len(self._sample) > 1 and is_counter(longer):
+            self.names.insert(0, "")
+        self.lines = array("q")
+        self.skipped: list[int] = []
+
+    def find(self, name: str) -> str | None:
+        """The header's spelling of a name, if it is there."""
+        matches = [found for found in self.names if _key(found) == _key(name)]
+        if len(matches) > 1 and matches.count(name) != 1:
+            raise InputError(f"{len(matches)} columns are named {name!r}")
+        return name if name in matches else next(iter(matches), None)
+
+    def read(self, names: Sequence[str]) -> list[NDArray[np.float64]]:
+        """These columns, each cell a finite number. The rows can be read once."""
+        positions = []
+        for name in names:
+            if (found := self.find(name)) is None:
+                raise InputError(f"the column {name!r} is missing; found {_listed(self.names)}")
+            positions.append(self.names.index(found))
+        spelled = "\n".join(self._batches(positions))
+        if not self.lines:
+            raise InputError("there are no rows of numbers below the header")
+
+        def place(position: int) -> str:
+            row, column = divmod(position, len(names))
+            return f"line {self.lines[row]}, column {names[column]!r}"
+
+        standard = standardize(spelled, self._separator, place)
+        parts: list[NDArray[np.float64]] = []
+        for block in _blocks(standard):
+            values = _floats(block)
+            if values is None:
+                cells = enumerate(block.split("\n"), sum(map(len, parts)))
+                values = np.array([_float(cell, place(position)) for position, cell in cells])
+            parts.append(values)
+        return list(np.concatenate(parts).reshape(-1, len(names)).T.copy())
+
+    def _batches(self, positions: list[int]) -> Iterator[str]:
+        """The wanted cells, row by row, as text: a list of them all would take ten times the memory."""
+        width, first = len(self.names), positions[0]
+        pick = itemgetter(*positions) if len(positions) > 1 else itemgetter(slice(first, first + 1))
+        batch: list[str] = []
+        total = None
+        for line, cells in self._rows:
+            ordinary = len(cells) == width and cells[first][-1:].isdigit() and cells[0][:1] in _NUMERALS
+            if not ordinary and not self._is_data(line, cells, positions):
+                total = line if is_summary(cells) else total
+                self.skipped.append(line)
+                continue
+            if total:
+                raise InputError(f"line {total} is a row of totals, yet data follows it; remove that row")
+            self.lines.append(line)
+            batch += pick(cells)
+            if len(batch) > _BATCH_CELLS:
+                yield "\n".join(batch)
+                batch = []
+        if batch:
+            yield "\n".join(batch)
+
+    def _is_data(self, line: int, cells: list[str], positions: list[int]) -> bool:
+        """False for a note, a total or the header again. Data must line up with the header."""
+        if is_summary(cells) or is_comment(cells[0]) or cells == self._header:
+            return False
+        wanted = [cells[i] for i in positions if i < len(cells) and cells[i]]
+        if len(wanted) < len(positions):
+            filled = list(filter(None, cells))
+            captioned = len(filled) == 2 and filled[0] in wanted  # such as "Rows,120"
+            if is_word(filled[0]) and (captioned or all(map(is_word, wanted))):
+                return False
+        elif not self.lines and not any(map(_is_numeric, cells)) and any(map(is_word, wanted)):
+            return False  # units
+        if len(cells) != len(self.names):
+            self._check_width(line, cells, positions)
+        return True
+
+    def _check_width(self, line: int, cells: list[str], positions: list[int]) -> None:
+        """Only empty cells may be extra, and only text may be left off the end, or columns could shift."""
+        width = len(self.names)
+        if len(cells) > width:
+            fits = not any(cells[width:]) and (
+                width - 1 in positions or len(cells) == min(map(len, self._sample), default=0)
+            )
+        else:
+            lost = (cell for row in self._sample for cell in row[len(cells) :])
+            fits = (
+                self._separator != ALIGNED and len(cells) > max(positions) and not any(map(_is_numeric, lost))
+            )
+        if not fits:
+            hint = f"nothing is left for {_listed(self.names[len(cells) :])}"
+            if len(cells) > width:
+                hint = "a number or text that holds the separator needs quotation marks"
+            raise InputError(f"line {line} has {len(cells)} cells, but the header has {width}; {hint}")
+
+
+_NUMERALS = frozenset("0123456789+-.")
+
+
+def _is_numeric(cell: str) -> bool:
+    return is_number_in_any_notation(cell) is not None
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in islice(filter(None, names), 20))
+
+
+def _find_header(rows: Iterator[Row], required: Sequence[str]) -> list[str]:
+    closest: list[str] = []
+    missing = list(required)
+    for _, cells in islice(rows, _ROWS_AHEAD):
+        keys = set(map(_key, cells))
+        absent = [name for name in required if _key(name) not in keys]
+        if not absent:
+            return cells
+        if len(absent) < len(missing) or (
+            len(absent) == len(required) == len(missing) and len(cells) > len(closest)
+        ):
+            closest, missing = cells, absent
+    raise InputError(
+        f"no header names the column(s) {_listed(missing)}; found {_listed(closest) or 'nothing'}"
+    )
+
+
+def _blocks(text: str) -> Iterator[str]:
+    start = 0
+    while (end := text.find("\n", start + _BATCH_CELLS)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
+def _floats(block: str) -> NDArray[np.float64] | None:
+    """The numbers on these lines, if all are ordinary decimals."""
+    try:
+        values = np.array(block.split("\n"), dtype=np.float64)
+    except ValueError:
+        return None
+    return values if block.isascii() and "_" not in block and np.isfinite(values).all() else None
+
+
+def _float(cell: str, place: str) -> float:
+    if not cell:
+        raise InputError(f"{place}: the cell is empty")
+    value = nearest_float(exact(cell, place))
+    if not np.isfinite(value):
+        raise InputError(f"{place} is past the limit of a float: {cell[:40]!r}")
+    return value
