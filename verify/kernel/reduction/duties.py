@@ -1,0 +1,193 @@
+"""The duties of a reduction, judged on what its three maps produced.
+
+A case records a source question, the target made of it, and pairs (witness, image) for the forward and
+backward maps. None records that a map gave nothing usable, or that a search gave up. That leaves a duty
+unchecked, which is neither a pass nor a refutation.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import InputError, LimitError, require
+from verify.kernel.numbers import integer
+from verify.kernel.reduction.answers import (
+    answer,
+    answered,
+    candidate,
+    check_no_other,
+    question_type,
+    read_question,
+    witness,
+)
+from verify.kernel.reduction.question import Question, rows
+from verify.kernel.verdicts import Conclusion, Scope, Verdict
+
+DUTIES = ("valid_target", "yes_stays_yes", "no_stays_no", "forward_witness", "backward_witness", "size_bound")
+
+
+@dataclass
+class Judgment:
+    """What one case shows. A duty that does not arise, such as a map of witnesses on a no, is left out."""
+
+    source: Question
+    target: Question | None = None
+    yes: bool | None = None
+    answers: dict[str, Any] = field(default_factory=dict)
+    outcomes: dict[str, str] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
+    mapped: Counter[str] = field(default_factory=Counter)
+
+    def record(self, duty: str, fault: str | None) -> None:
+        self.outcomes[duty] = "passed" if fault is None else "failed"
+        if fault is not None:
+            self.faults[duty] = fault
+
+
+def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
+    if not isinstance(case, Mapping) or set(case) != {"source", "target", "forward", "backward"}:
+        raise InputError("a case has the fields source, target, forward and backward")
+    require(isinstance(evidence, Mapping), "each case needs its own evidence")
+    judgment = Judgment(read_question(case["source"]))
+    source, source_facts = judgment.source, dict[str, Any]()
+    if evidence.get("source") is not None:
+        judgment.yes, source_facts = answer(source, evidence["source"])
+    target = judgment.target = _valid_target(case["target"], judgment)
+    if target is None:
+        return judgment
+    size, allowed = target.size, bound[0] * source.size ** bound[1]
+    judgment.record("size_bound", None if size <= allowed else f"the target has size {size}, over {allowed}")
+    if judgment.yes is None or evidence.get("target") is None:
+        judgment.outcomes["no_stays_no" if judgment.yes is False else "yes_stays_yes"] = "unchecked"
+        return judgment
+    yes, target_facts = answer(target, evidence["target"])
+    prefixes = ("source_", "target_") if source.kind == target.kind else ("", "")
+    judgment.answers = {prefixes[0] + source.answer_name: judgment.yes, prefixes[1] + target.answer_name: yes}
+    for prefix, facts in zip(prefixes, (source_facts, target_facts), strict=True):
+        judgment.answers.update({prefix + name: value for name, value in facts.items()})
+    differ = None if yes == judgment.yes else f"{answered(source, judgment.yes)}, but {answered(target, yes)}"
+    judgment.record("yes_stays_yes" if judgment.yes else "no_stays_no", differ)
+    if yes and judgment.yes:
+        _judge_map("forward", source, target, case["forward"], judgment)
+        listed = _judge_map("backward", target, source, case["backward"], judgment)
+        if evidence.get("complete") is not None:
+            check_no_other(target, listed, evidence["complete"])
+            judgment.mapped["complete"] = 1
+    return judgment
+
+
+def _valid_target(data: Any, judgment: Judgment) -> Question | None:
+    judgment.outcomes["valid_target"] = "unchecked"
+    if data is None:
+        return None
+    if not isinstance(data, Question):
+        question_type(data)
+    try:
+        target = read_question(data)
+    except LimitError:
+        return None
+    except InputError as error:
+        judgment.record("valid_target", f"the target is malformed: {error}")
+        return None
+    judgment.record("valid_target", None)
+    return target
+
+
+def _judge_map(name: str, start: Question, end: Question, pairs: Any, judgment: Judgment) -> list[Any]:
+    """Judge the image of each listed witness, and return those witnesses."""
+    pairs = [rows(pair, "a witness and its image", 2) for pair in rows(pairs, f"the {name} pairs")]
+    listed = [witness(start, given) for given, _ in pairs]
+    images = [candidate(end, image) for _, image in pairs if image is not None]
+    fault = next(filter(None, map(end.fault, images)), None)
+    judgment.record(f"{name}_witness", fault and f"in the {name} image of a witness, {fault}")
+    if fault is None and not 0 < len(images) == len(pairs):
+        judgment.outcomes[f"{name}_witness"] = "unchecked"
+    judgment.mapped[name] = len(set(listed))
+    return listed
+
+
+def _bound(problem: Fields) -> tuple[int, int]:
+    factor, power = rows(problem.get("size_bound"), "the size bound", 2)
+    return integer(factor, "the size bound's factor", 1, 10**100), integer(power, "its power", 0, 100)
+
+
+def _named(problem: Fields) -> tuple[str, str, str]:
+    """The reduction and its two problems, as labels. The kernel sees their outputs, and not their code."""
+    labels = (problem.get(name) for name in ("reduction", "source", "target"))
+    reduction, source, target = (repr(str(label)[:300]) for label in labels)
+    return reduction, source, target
+
+
+def _refuted(problem: Fields, judgment: Judgment, facts: dict[str, Any]) -> Conclusion:
+    reduction, source, target = _named(problem)
+    duty = min(judgment.faults, key=DUTIES.index)
+    statement = (
+        f"{reduction} reduces {source} to {target}. On one instance it breaks the duty "
+        f'"{duty.replace("_", " ")}": {judgment.faults[duty]}.'
+    )
+    return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, {**facts, "broken_duty": duty})
+
+
+def _witness_maps(judgments: list[Judgment]) -> str:
+    mapped = sum((judgment.mapped for judgment in judgments), Counter[str]())
+    complete = f" For {mapped['complete']:,} target(s) there is no other witness." * (mapped["complete"] > 0)
+    return (
+        f" The forward map takes {mapped['forward']:,} listed witness(es), and the backward map "
+        f"{mapped['backward']:,}, to witnesses.{complete}"
+    ) * bool(mapped)
+
+
+def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
+    """The duties on one source instance."""
+    factor, power = bound = _bound(problem)
+    judgment = judge(problem.get("case"), evidence, bound)
+    if judgment.faults:
+        return _refuted(problem, judgment, judgment.answers)
+    reduction, source, target = _named(problem)
+    if judgment.target is None or "unchecked" in judgment.outcomes.values():
+        statement = f"{reduction} reduces this instance of {source} to {target}."
+        return Conclusion(Verdict.UNKNOWN, Scope.INSTANCE, statement, judgment.answers)
+    yes = bool(judgment.yes)
+    statement = (
+        f"{reduction} reduces this instance of {source} to {target}: {answered(judgment.source, yes)}, and "
+        f"{answered(judgment.target, yes)}. Size s = {judgment.source.size:,} becomes "
+        f"{judgment.target.size:,} <= {factor}*s^{power}.{_witness_maps([judgment])}"
+    )
+    return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, judgment.answers)
+
+
+def check_family(problem: Fields, evidence: Fields) -> Conclusion:
+    """The duties on each listed instance. A `counterexample` is one more case, which is not counted."""
+    factor, power = bound = _bound(problem)
+    cases, reasons = rows(problem.get("cases"), "the cases"), evidence.get("cases")
+    require(isinstance(reasons, list | tuple) and len(reasons) == len(cases), "each case needs its evidence")
+    judgments = [judge(case, reason, bound) for case, reason in zip(cases, evidence["cases"], strict=True)]
+    answers = Counter(judgment.yes for judgment in judgments)
+    tallies = {duty: Counter(judgment.outcomes.get(duty) for judgment in judgments) for duty in DUTIES}
+    facts: dict[str, Any] = {"yes": answers[True], "no": answers[False]}
+    for duty, tally in tallies.items():
+        facts[duty] = {outcome: tally[outcome] for outcome in ("passed", "failed", "unchecked")}
+    failures = [judgment for judgment in judgments if judgment.faults]
+    if problem.get("counterexample") is not None:
+        failures = [judge(problem["counterexample"], evidence.get("counterexample"), bound)]
+        require(failures[0].faults, "the counterexample breaks no duty")
+    if failures:
+        return _refuted(problem, failures[0], facts)
+    reduction, source, target = _named(problem)
+    claim = f"{reduction} reduces each of the {len(cases):,} listed instances of {source} to {target}"
+    if any(tally["unchecked"] for tally in tallies.values()):
+        return Conclusion(Verdict.UNKNOWN, Scope.FAMILY, f"{claim}.", facts)
+    if not (answers[True] and answers[False]):
+        note = (
+            f"A run needs both answers to pass, and this one has {answers[True]} yes and {answers[False]} no."
+        )
+        return Conclusion(Verdict.UNKNOWN, Scope.FAMILY, f"{claim}.", facts, notes=(note,))
+    asked = " or ".join(sorted({judgment.source.sought for judgment in judgments}))
+    found = " or ".join(sorted({judgment.target.sought for judgment in judgments if judgment.target}))
+    statement = (
+        f"{claim}: the target has a {found} exactly when the source has a {asked}, and size s becomes at "
+        f"most {factor}*s^{power}.{_witness_maps(judgments)}"
+    )
+    return Conclusion(Verdict.CERTIFIED, Scope.FAMILY, statement, facts)

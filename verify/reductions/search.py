@@ -1,0 +1,75 @@
+"""Evidence for the answer to a question. Each function sees one question, and never where it came from."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from verify.kernel.reduction.policies import Feasible
+from verify.kernel.reduction.question import Question
+from verify.kernel.reduction.rup import Clause
+from verify.reductions.cadical import GaveUp, Solver, solve
+
+DEFAULT_TIMEOUT = 120.0
+
+Evidence = dict[str, Any]
+
+
+class Search:
+    """The search on one question. It raises GaveUp once it has run for `timeout` seconds."""
+
+    def __init__(self, question: Question, timeout: float) -> None:
+        self._question, self._clauses = question, question.clauses()
+        self._deadline = time.monotonic() + timeout
+        self._cuts: list[list[int]] = []
+
+    def answer(self) -> Evidence:
+        """A witness, or a refutation."""
+        if isinstance(self._question, Feasible) and (found := self.witnesses(1)):
+            return {"witness": found[0]}
+        return self.besides([])
+
+    def witnesses(self, limit: int) -> list[list[int]]:
+        """Up to `limit` witnesses. If there are fewer, these are all."""
+        solver = Solver(self._question.choices, self._deadline)
+        solver.add([*self._clauses, *self._cut_clauses()])
+        found: list[list[int]] = []
+        while len(found) < limit and (model := solver.model()) is not None:
+            if cuts := self._cuts_against(model):
+                solver.add([-choice for choice in cut[1:]] for cut in cuts)
+                self._cuts += cuts
+            else:
+                found.append(model)
+                solver.add([self._excluding(model)])
+        return found
+
+    def besides(self, witnesses: Sequence[list[int]]) -> Evidence:
+        """A model that is none of these witnesses, or a refutation that shows that there is no other."""
+        clauses = [*self._clauses, *map(self._excluding, witnesses), *self._cut_clauses()]
+        model, steps = solve(clauses, self._question.choices, self._deadline)
+        return {"witness": model} if model is not None else {"cuts": list(self._cuts), "steps": steps}
+
+    def _excluding(self, witness: list[int]) -> Clause:
+        return Question.excluding(self._question, set(witness))
+
+    def _cut_clauses(self) -> list[Clause]:
+        return [[-choice for choice in cut[1:]] for cut in self._cuts]
+
+    def _cuts_against(self, policy: list[int]) -> list[list[int]]:
+        """Budgets are not in the clauses, so a policy that breaks one is ruled out when it turns up."""
+        question = self._question
+        if not isinstance(question, Feasible) or question.fault(set(policy)) is None:
+            return []
+        broken = (k for k in range(len(question.constraints)) if question.overspends(k, set(policy)))
+        return [[k, *self._culprits(question, k, [], policy)] for k in broken]
+
+    def _culprits(self, question: Feasible, constraint: int, kept: list[int], rest: list[int]) -> list[int]:
+        """A minimal part of `rest` that breaks the constraint together with `kept`, found by halving."""
+        if time.monotonic() > self._deadline:
+            raise GaveUp("the search reached its time limit")
+        if question.overspends(constraint, set(kept)):
+            return []
+        if len(rest) <= 1:
+            return rest
+        first, second = rest[: len(rest) // 2], rest[len(rest) // 2 :]
+        second = self._culprits(question, constraint, kept + first, second)
+        return self._culprits(question, constraint, kept + second, first) + second

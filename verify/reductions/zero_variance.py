@@ -1,0 +1,35 @@
+"""The zero-variance question for any finite-horizon MDP."""
+
+from typing import Any
+
+from verify.kernel.reduction.policies import ZeroVariance
+from verify.kernel.reduction.question import Question
+from verify.kernel.variance.model import Episodic
+from verify.reductions.cadical import GaveUp
+from verify.reductions.search import DEFAULT_TIMEOUT, Search
+from verify.results import Result, checked, unknown
+
+
+def decide(question: Question, timeout: float = DEFAULT_TIMEOUT) -> Result:
+    """The certified answer to a question, or `unknown` if the search gives up."""
+    asked = f"Whether {question} has a {question.sought}"
+    try:
+        evidence = Search(question, timeout).answer()
+    except GaveUp as reason:
+        return unknown(asked, f"No answer: {reason}.")
+    return checked("reduction.decision", {"question": question}, evidence, question=asked)
+
+
+def decide_zero_variance(
+    model: Episodic,
+    policies: str = "markov",
+    *,
+    randomized: bool = False,
+    mean: Any = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Result:
+    """Whether a policy of the class has variance 0, and a mean of at least `mean` if that is given.
+
+    The result has `zero_variance`, and for a yes also `policy`, `mean` and `variance`.
+    """
+    return decide(ZeroVariance(model, policies, randomized, mean), timeout)
