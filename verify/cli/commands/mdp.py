@@ -1,0 +1,63 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
+from verify.kernel.errors import InputError
+
+_Q_VALUES_SHOWN = 2_000  # state-action pairs up to which a solution lists its q-values
+
+
+def _file(flag: str, purpose: str) -> Any:
+    return typer.Option(flag, metavar="FILE", help=purpose)
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A model: JSON or npz with P, R and discount, or DRN.")],
+    values: Annotated[Path | None, _file("--values", "Judge these values.")] = None,
+    q_values: Annotated[Path | None, _file("--q-values", "Judge these q-values.")] = None,
+    policy: Annotated[Path | None, _file("--policy", "Judge whether this policy is optimal.")] = None,
+    under: Annotated[Path | None, _file("--under", "Use this policy's values, not the optimal ones.")] = None,
+    discount: Annotated[str | None, typer.Option(metavar="X", help="Override the file's discount.")] = None,
+    minimize: Annotated[bool, typer.Option("--minimize", help="Take the rewards as costs.")] = False,
+    horizon: Annotated[str | None, typer.Option(metavar="T", help="End after this many steps.")] = None,
+    reach: Annotated[
+        str | None, typer.Option(metavar="LABELS", help="The probability of reaching these; use &, | and !.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="LABELS", help="The reward until these.")] = None,
+    reward: Annotated[str | None, typer.Option(metavar="NAME", help="A DRN file's reward model.")] = None,
+    rtol: Annotated[
+        str | None, typer.Option(metavar="X", help="Relative tolerance: 1e-6 to judge, 1e-9 for bounds.")
+    ] = None,
+    atol: Annotated[
+        str | None, typer.Option(metavar="X", help="Absolute tolerance: 1e-12 of the largest value.")
+    ] = None,
+    exact: Annotated[
+        bool | None, typer.Option("--exact/--bounds", help="Insist on rationals, or on bounds.")
+    ] = None,
+    normalize: Annotated[bool, typer.Option("--normalize", help="Rescale rows to sum to 1.")] = False,
+    as_json: AsJson = False,
+    certificate: SaveCertificate = None,
+    plot: SavePlot = None,
+) -> None:
+    """Solve an MDP with a certificate, or judge another solver's values, q-values or policy."""
+    from verify.files import at_file
+    from verify.mdp import MDP
+    from verify.mdp.files import read_answer
+
+    criterion = {"minimize": minimize or None, "horizon": horizon, "reach": reach, "until": until}
+    mdp = MDP.load(file, discount, reward=reward, normalize=normalize, **criterion)
+    paths = {"values": values, "q_values": q_values, "policy": policy, "under": under}
+    answers = {name: read_answer(path, name, mdp) for name, path in paths.items() if path is not None}
+    tolerance = {} if rtol is None else {"rtol": rtol}
+    judging = bool(answers.keys() - {"under"})
+    if (exact is not None) if judging else (atol is not None):
+        raise InputError("--exact and --bounds go with solving, and --atol with an answer to judge")
+    with at_file(file):
+        options = {"exact": exact, "q_values": len(mdp.model.actions) <= _Q_VALUES_SHOWN, **tolerance}
+        if judging:
+            result = mdp.check(**answers, atol=atol, **tolerance)
+        else:
+            result = mdp.evaluate(answers["under"], **options) if answers else mdp.solve(**options)
+    finish(result, as_json, certificate, plot)

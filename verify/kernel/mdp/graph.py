@@ -1,0 +1,48 @@
+"""Which states lead to which. These questions depend only on the transitions that are possible."""
+
+import numpy as np
+
+from verify.kernel.mdp.model import Model
+from verify.kernel.mdp.rows import Indices, Mask, owners
+
+
+def attractor(model: Model, goal: Mask, allowed: Mask, *, every: bool = False) -> tuple[Mask, Indices]:
+    """The states from which some policy (or `every` one) of allowed choices may reach the goal.
+
+    Also gives, for each such state outside the goal, a choice that may lead closer, and -1 elsewhere.
+    """
+    rows = model.transitions
+    sources = owners(rows.offsets)
+    kept = (allowed & ~goal[model.owner])[sources]
+    targets = rows.columns[kept]
+    incoming = sources[kept][np.argsort(targets, kind="stable")].tolist()
+    first = [0, *np.cumsum(np.bincount(targets, minlength=model.size)).tolist()]
+    missing = np.bincount(model.owner[allowed], minlength=model.size).tolist() if every else [1] * model.size
+    owner, seen, closer = model.owner.tolist(), bytearray(len(rows)), [-1] * model.size
+    queue = np.flatnonzero(goal).tolist()
+    for target in queue:
+        for choice in incoming[first[target] : first[target + 1]]:
+            if not seen[choice]:
+                seen[choice], state = True, owner[choice]
+                missing[state] -= 1
+                if missing[state] == 0:
+                    closer[state] = choice
+                    queue.append(state)
+    choices = np.array(closer)
+    return goal | (choices >= 0), choices
+
+
+def may_miss(model: Model, goal: Mask, allowed: Mask, *, choosing: bool = False) -> Mask:
+    """Where the goal may be missed: by a policy that mixes all the allowed choices, or by some `choosing` one."""
+    avoiding = ~attractor(model, goal, allowed, every=choosing)[0]
+    return attractor(model, avoiding, allowed & ~goal[model.owner])[0] if avoiding.any() else avoiding
+
+
+def cannot_ensure(model: Model, goal: Mask) -> Mask:
+    """Where no policy reaches the goal with probability 1."""
+    lost = np.zeros(model.size, dtype=bool)
+    while True:
+        stranded = ~attractor(model, goal, ~model.transitions.any(lost))[0]
+        if not (stranded & ~lost).any():
+            return lost
+        lost = attractor(model, lost | stranded, ~goal[model.owner], every=True)[0]

@@ -1,0 +1,126 @@
+"""A finite MDP. A choice is a state together with an action that is available there."""
+
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.arrays import Numbers, indices
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import InputError
+from verify.kernel.mdp.rows import (
+    Floats,
+    Indices,
+    Objects,
+    Rows,
+    frozen,
+    over_common_denominator,
+    owners,
+    ratios,
+    read_offsets,
+    snapshot,
+)
+from verify.kernel.numbers import integer
+
+MAX_ACTIONS = 10**7
+
+
+class Model:
+    """State s has the choices from `offsets[s]` up to `offsets[s + 1]`, each a row of `transitions`.
+
+    `rewards` has an entry for each choice or, if `per_transition`, for each transition. With `sink`, the
+    last state only marks the end of an episode, and answers leave it out.
+    """
+
+    def __init__(self, fields: Fields) -> None:
+        self.actions = frozen(indices(fields["actions"], "actions", MAX_ACTIONS))
+        self.offsets = read_offsets(fields["offsets"], "offsets", len(self.actions))
+        self.size = len(self.offsets) - 1
+        self.transitions = Rows.read(fields["transitions"], "transitions", self.size)
+        self.rewards = snapshot(Numbers.read(fields["rewards"], "rewards", 1))
+        self.per_transition, self.sink = flag(fields, "per_transition"), flag(fields, "sink")
+        self.shown = self.size - self.sink
+        self.start = integer(fields.get("start", 0), "start", 0, self.shown - 1)
+        paid = self.transitions.columns if self.per_transition else self.actions
+        if len(self.transitions) != len(self.actions) or self.rewards.shape != paid.shape:
+            raise InputError("each choice needs one row of transitions, and its rewards")
+        rising = np.diff(self.actions) > 0
+        rising[self.offsets[1:-1] - 1] = True
+        if not rising.all():
+            raise InputError("the actions of a state must be in rising order")
+        self.action_count = int(self.actions.max()) + 1
+        self.state_names = _names(fields, "state_names", self.size)
+        self.action_names = _names(fields, "action_names", self.action_count)
+        self.choice_names = _names(fields, "choice_names", len(self.actions))
+
+    @classmethod
+    def read(cls, data: Any) -> "Model":
+        return data if isinstance(data, Model) else cls(data)
+
+    def to_json(self) -> Fields:
+        names = "offsets actions transitions rewards per_transition sink start"
+        return {n: getattr(self, n) for n in f"{names} state_names action_names choice_names".split()}
+
+    @cached_property
+    def owner(self) -> Indices:
+        """The state of each choice."""
+        return frozen(owners(self.offsets))
+
+    def state_name(self, state: int) -> str:
+        return repr(self.state_names[state]) if self.state_names else str(state)
+
+    def action_name(self, choice: int) -> str:
+        action = self.actions[choice]
+        if self.choice_names:
+            return f"{action} ({self.choice_names[choice]!r})"
+        return repr(self.action_names[action]) if self.action_names else str(action)
+
+    @cached_property
+    def float_rewards(self) -> tuple[Floats, Floats]:
+        """The expected reward of each choice, and a bound on its error beyond one rounding."""
+        if not self.per_transition:
+            return self.rewards.floats, np.zeros(1)
+        rows = self.transitions
+        with np.errstate(all="ignore"):
+            means = (
+                np.add.reduceat(rows.weights.floats * self.rewards.floats, rows.offsets[:-1]) / rows.totals
+            )
+            errors = rows.rounding * np.maximum.reduceat(np.abs(self.rewards.floats), rows.offsets[:-1])
+        return frozen(means), frozen(errors)
+
+    @cached_property
+    def exact_rewards(self) -> tuple[Objects, Objects]:
+        """The numerator and denominator of each choice's expected reward."""
+        tops, bottoms = ratios(self.rewards)
+        if self.per_transition:
+            offsets, (weights, totals, _) = self.transitions.offsets, self.transitions.integers
+            tops, common = over_common_denominator(tops, bottoms, offsets)
+            tops, bottoms = np.add.reduceat(weights * tops, offsets[:-1]), common * totals
+        return frozen(tops), frozen(bottoms)
+
+    def outcomes(self, choice: int) -> list[tuple[int, Fraction, Fraction]]:
+        """The next state, probability and reward of each transition of a choice."""
+        rows, (weights, totals, _) = self.transitions, self.transitions.integers
+        return [
+            (
+                int(rows.columns[entry]),
+                Fraction(weights[entry], totals[choice]),
+                self.rewards[entry if self.per_transition else choice],
+            )
+            for entry in range(rows.offsets[choice], rows.offsets[choice + 1])
+        ]
+
+
+def flag(fields: Fields, name: str) -> bool:
+    value = fields.get(name, False)
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be true or false")
+    return bool(value)
+
+
+def _names(fields: Fields, key: str, count: int) -> tuple[str, ...]:
+    names = tuple(fields.get(key) or ())
+    if names and (len(names) < count or not all(isinstance(name, str) for name in names)):
+        raise InputError(f"{key} must be {count} strings")
+    return names

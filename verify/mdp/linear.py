@@ -1,0 +1,250 @@
+"""Exact solutions of x = b + Px, for a chain that is discounted or sure to end."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz
+from scipy import sparse
+
+from verify.kernel.mdp.exact import System, Vector
+from verify.kernel.mdp.rows import Floats, Indices, Objects, owners
+from verify.kernel.numbers import MAX_DIGITS
+from verify.mdp.floats import Stuck, components, factor
+
+_DENSE = 24  # states up to which FLINT's dense solver is the quickest
+_MAX_BITS = 3 * MAX_DIGITS  # so that a certificate can be read back
+
+
+@dataclass
+class Budget:
+    """Work left, in units of about a second. It is counted and not timed, so results are reproducible."""
+
+    work: float
+    report: Callable[[str], None]
+
+    def afford(self, work: float) -> None:
+        if work > self.work:
+            raise Stuck("the exact values are past the limit of work")
+
+    def spend(self, work: float, status: str) -> None:
+        self.afford(work)
+        self.work -= work
+        self.report(status)
+
+
+def vector(rationals: Objects) -> Vector:
+    bottom = fmpz(1)
+    for entry in rationals:
+        bottom = bottom if bottom % entry.q == 0 else bottom.lcm(entry.q)
+    return Vector(np.array([entry.p * (bottom // entry.q) for entry in rationals], dtype=object), bottom)
+
+
+def zeros(size: int) -> Vector:
+    return Vector(np.full(size, fmpz(0), dtype=object), fmpz(1))
+
+
+class Chain:
+    """A system with one row for each state, factored once for any right-hand side."""
+
+    def __init__(self, system: System, budget: Budget) -> None:
+        self.system, self.budget, self.size = system, budget, len(system.scales)
+        self.sources = owners(system.offsets)
+
+    def solve(self, constants: Objects, bottom: fmpz | int = 1) -> Vector:
+        """The x with scales * x = constants / bottom + sums(x)."""
+        if not (constants != 0).any():
+            return zeros(self.size)
+        x = (self._lifted(constants) if self.size > _DENSE else None) or self._eliminated(constants)
+        if max(top.bit_length() for top in (*x.tops, x.bottom * bottom)) > _MAX_BITS:
+            raise Stuck(f"the exact values are past the limit of {MAX_DIGITS:,} digits")
+        return Vector(x.tops, x.bottom * bottom)
+
+    @cached_property
+    def _lifting(self) -> "_Lifting | None":
+        system, edges = self.system, self.system.weights != 0
+        bits = np.array([scale.bit_length() for scale in system.scales])
+        group = components(self.sources[edges], system.targets[edges], self.size)
+        cyclic = np.bincount(group)[group] > 1
+        # The determinant of the cyclic part has about this many bits, and so has each value.
+        self.budget.afford(self.size * float(bits[cyclic].sum()) * 5e-8)
+        try:
+            return _Lifting(system, self.sources, int(bits.sum()), self.budget)
+        except Stuck:
+            return None
+
+    def _lifted(self, constants: Objects) -> Vector | None:
+        return self._lifting and self._lifting.solve(constants)
+
+    def _eliminated(self, constants: Objects) -> Vector:
+        """Remove the states that cause little fill, one by one, and solve what is left as a dense system."""
+        system = self.system
+        rows: dict[int, dict[int, fmpq]] = {state: {} for state in range(self.size)}
+        users: dict[int, set[int]] = {state: set() for state in rows}
+        for source, target, weight in zip(
+            self.sources.tolist(), system.targets.tolist(), system.weights, strict=True
+        ):
+            if weight:
+                rows[source][target] = rows[source].get(target, 0) + fmpq(weight, system.scales[source])
+                users[target].add(source)
+        b = [fmpq(top, scale) for top, scale in zip(constants, system.scales, strict=True)]
+        removed = _eliminate(rows, users, b, self.budget) if self.size > _DENSE else []
+        x, place = np.empty(self.size, dtype=object), {state: i for i, state in enumerate(rows)}
+        if rows:
+            height = max((p.height_bits() for row in rows.values() for p in row.values()), default=1)
+            self.budget.spend(len(rows) ** 3 * height * 5e-10, f"solving for {len(rows):,} states")
+            dense = fmpq_mat(len(rows), len(rows))
+            for state, row in rows.items():
+                dense[place[state], place[state]] = 1
+                for target, p in row.items():
+                    dense[place[state], place[target]] -= p
+            x[list(rows)] = dense.solve(fmpq_mat(len(rows), 1, [b[state] for state in rows])).entries()
+        for state, row in reversed(removed):
+            x[state] = sum((p * x[target] for target, p in row.items()), b[state])
+            self.budget.spend(len(row) * _cost(x[state]), "substituting")
+        return vector(x)
+
+
+def _cost(number: fmpq) -> float:
+    return 2e-6 + number.height_bits() ** 1.3 * 1e-9
+
+
+def _eliminate(
+    rows: dict[int, dict[int, fmpq]], users: dict[int, set[int]], b: list[fmpq], budget: Budget
+) -> list[tuple[int, dict[int, fmpq]]]:
+    """Substitute rows into their users, least fill first. Gives the rows that were removed, in order."""
+
+    def fill(state: int) -> int:
+        return len(rows[state]) * len(users[state])
+
+    heap, removed = sorted((fill(state), state) for state in rows), []
+    while heap:
+        cost, state = heapq.heappop(heap)
+        if state not in rows or cost != fill(state):
+            continue
+        if cost > max(100, len(rows) // 4):
+            break
+        row = rows.pop(state)
+        stay = 1 - row.pop(state, fmpq(0))
+        row, b[state] = {target: p / stay for target, p in row.items()}, b[state] / stay
+        callers = users.pop(state) - {state}
+        for target in row:
+            users[target].discard(state)
+            users[target] |= callers
+        for caller in callers:
+            share = rows[caller].pop(state)
+            b[caller] += share * b[state]
+            for target, p in row.items():
+                rows[caller][target] = rows[caller].get(target, 0) + share * p
+        for touched in callers | row.keys():
+            heapq.heappush(heap, (fill(touched), touched))
+        removed.append((state, row))
+        budget.spend((cost + 1) * max(map(_cost, [b[state], *row.values()])), f"{len(rows):,} states left")
+    return removed
+
+
+class _Lifting:
+    """One float LU gives the binary digits of the solution, a few bytes at a time, from exact residuals."""
+
+    def __init__(self, system: System, sources: Indices, hadamard: int, budget: Budget) -> None:
+        self.system, self.hadamard, self.budget = system, hadamard, budget
+        size = len(system.scales)
+        layout = (system.targets, system.offsets)
+        shares = (system.weights / system.scales[sources]).astype(float)
+        self.lu = factor(sparse.csr_array((shares, *layout), shape=(size, size), copy=True))
+        steps = self.lu.solve(np.ones(size))
+        if not (steps.min() > 0.5 and steps.max() < 2.0**40):
+            raise Stuck("the system is too ill-conditioned for floats")
+        self.noise = int(np.log2(steps.max())) + 8
+        self.bits = 8 * ((56 - self.noise) // 8)
+        # Residuals stay near the size of the scales, so it does no harm that int64 products wrap around.
+        self.words = None
+        if system.scales.max() < 2**57:
+            self.scales = system.scales.astype(np.int64)
+            self.words = sparse.csr_array((system.weights.astype(np.int64), *layout), shape=(size, size))
+        entry_cost = 2e-9 if self.words is not None else 1.5e-7
+        self.step_cost = 3e-5 + 2e-9 * self.lu.nnz + entry_cost * len(sources) + 3e-7 * size
+
+    def solve(self, constants: Objects) -> Vector | None:
+        fed, size = self._digits_of(constants), len(constants)
+        residual = np.zeros(size, dtype=object if self.words is None else np.int64)
+        digits: list[Indices] = []
+        precision, enough = 256, 2 * (self.hadamard + self.noise) + 64
+        sample = np.random.default_rng(0).integers(size, size=6)
+        while True:
+            while (len(digits) - len(fed)) * self.bits < precision:
+                self.budget.spend(self.step_cost, f"{len(digits) * self.bits:,} bits")
+                digit, residual = self._step(residual, fed[len(digits)] if len(digits) < len(fed) else 0)
+                if not np.abs(digit).max() < 2.0**60:
+                    return None
+                digits.append(digit.astype(np.int64))
+            known, table = (len(digits) - len(fed)) * self.bits, np.array(digits)
+            x = self._rationals(self._assembled(table[:, sample]), known, fmpz(1))
+            x = x and self._rationals(self._assembled(table), known, x.bottom)
+            if x and (self.system.drift(x) + constants * x.bottom == 0).all():
+                return x
+            if known >= enough:
+                return None
+            if known > 2 * _MAX_BITS:
+                raise Stuck(f"the exact values are past the limit of {MAX_DIGITS:,} digits")
+            precision = min(known * (4 if known < 2048 else 1.4), enough)
+
+    def _digits_of(self, constants: Objects) -> Indices:
+        """The right-hand side enters a digit at a time, highest first, so it may be of any size."""
+        width, numbers = self.bits // 8, [int(c) for c in constants]
+        count = max(c.bit_length() for c in numbers) // self.bits + 1
+        raw = np.frombuffer(b"".join(abs(c).to_bytes(count * width) for c in numbers), dtype=np.uint8)
+        digits = raw.reshape(len(numbers), count, width) @ 256 ** np.arange(width - 1, -1, -1)
+        return digits.T * np.where(constants < 0, -1, 1)
+
+    def _step(self, residual: Objects, fed: Indices | int) -> tuple[Floats, Objects]:
+        if self.words is not None:
+            digit = np.rint(self.lu.solve((residual * 2.0**self.bits + fed) / self.scales))
+            whole = digit.astype(np.int64)
+            return digit, (residual << self.bits) + fed - self.scales * whole + self.words @ whole
+        residual = (residual << self.bits) + np.asarray(fed).astype(object)
+        digit = np.rint(self.lu.solve((residual / self.system.scales).astype(float)))
+        whole = digit.astype(np.int64).astype(object)
+        return digit, residual - self.system.scales * whole + self.system.sums(whole)
+
+    def _assembled(self, table: Indices) -> list[fmpz]:
+        """The integer that each column of signed digits spells."""
+        width, size = self.bits // 8, table.shape[1]
+        table = np.concatenate(
+            [table[::-1], np.zeros((64 // self.bits + 1, size), dtype=np.int64)], dtype="<i8"
+        )
+        for place in range(len(table) - 1):
+            table[place + 1] += table[place] >> self.bits
+        raw = np.ascontiguousarray(table.T).view(np.uint8).reshape(size, -1, 8)[:, :, :width]
+        return [fmpz(int.from_bytes(column.tobytes(), "little", signed=True)) for column in raw]
+
+    def _rationals(self, scaled: list[fmpz], known: int, bottom: fmpz) -> Vector | None:
+        """The rationals that `scaled / 2**known` are close to, over a multiple of `bottom`."""
+        one, half = fmpz(1) << known, fmpz(1) << (known - 1)
+        room, found = (known - self.noise - 24) // 2, []
+        for entry in scaled:
+            shifted = entry * bottom + half
+            top = shifted >> known
+            miss = abs(shifted - (top << known) - half)
+            if miss.bit_length() > bottom.bit_length() + self.noise:
+                used = bottom.bit_length()
+                bottom *= _convergent(one, miss, used + self.noise, room - used)
+                if bottom == 0:
+                    return None
+                top = (entry * bottom + half) >> known
+            found.append((top, bottom))
+        tops = [top if own is bottom else top * (bottom // own) for top, own in found]
+        return Vector(np.array(tops, dtype=object), bottom)
+
+
+def _convergent(whole: fmpz, part: fmpz, noise: int, room: int) -> fmpz:
+    """The denominator of at most `room` bits of part/whole, whose part is off by `noise` bits; 0 if none."""
+    before, bottom = fmpz(0), fmpz(1)
+    while (bits := bottom.bit_length()) <= room:
+        if part.bit_length() <= bits + noise:
+            return bottom
+        (quotient, part), whole = divmod(whole, part), part
+        before, bottom = bottom, before + quotient * bottom
+    return fmpz(0)

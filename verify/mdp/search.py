@@ -1,0 +1,122 @@
+"""Evidence for the kernel, from the cheapest to the most precise."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from verify.kernel.mdp.exact import System
+from verify.kernel.mdp.question import Question
+from verify.kernel.mdp.rows import Floats, Indices
+from verify.mdp import exact
+from verify.mdp.discounted import Report, dyadic, iterate, refine
+from verify.mdp.exact import Evidence
+from verify.mdp.floats import Floating, Stuck
+from verify.mdp.linear import Budget
+from verify.mdp.undiscounted import Collapsed
+
+QUICK_WORK, FULL_WORK = 6.0, 300.0
+_SMALL_STATES, _SMALL_TRANSITIONS = 20_000, 400_000
+_TINY_STATES, _TINY_TRANSITIONS = 100, 2_000
+_REFINED_FROM = 2_000  # states from which a second exact evaluation costs more than settling near ties first
+
+
+class Search:
+    """Each method yields what it finds. One that gets stuck yields nothing more, and leaves its `reason`."""
+
+    def __init__(self, question: Question, report: Report, guess: Floats | None = None) -> None:
+        self.question, self.report, self.guess = question, report, guess
+        self.reason = ""
+        states, transitions = question.model.size, len(question.model.transitions.columns)
+        self.small = states <= _SMALL_STATES and transitions <= _SMALL_TRANSITIONS
+        self.tiny = states <= _TINY_STATES and transitions <= _TINY_TRANSITIONS and question.horizon <= 100
+        self._discounted = question.discount < 1 and not question.horizon
+
+    def exact(self, work: float) -> Iterator[Evidence]:
+        return self._guarded(lambda: iter([self._exact(Budget(work, self.report))]))
+
+    def bounds(self, rtol: float) -> Iterator[Evidence]:
+        return self._guarded(lambda: self._bounds(rtol))
+
+    def ladder(self) -> Iterator[Evidence]:
+        """Ever more precise evidence, for a check to stop at the first that decides."""
+        if self.tiny:
+            yield from self.exact(QUICK_WORK)
+        yield from self.bounds(0.0)
+        if self._discounted:
+            yield from self._guarded(self._refined)
+        yield from self.exact(FULL_WORK)
+
+    def _guarded(self, method: Callable[[], Iterator[Evidence]]) -> Iterator[Evidence]:
+        try:
+            yield from method()
+        except Stuck as error:
+            self.reason = str(error)
+
+    @cached_property
+    def _floating(self) -> Floating:
+        return Floating.of(self.question)
+
+    @cached_property
+    def _system(self) -> System:
+        return System.of_choices(self.question).following(self.question.policy())
+
+    @cached_property
+    def _collapsed(self) -> Collapsed:
+        return Collapsed(self.question, self.report)
+
+    def _iterate(self, rtol: float) -> tuple[Floats, Indices]:
+        sign = self.question.sign
+        guess = sign * self.guess if self.guess is not None and np.isfinite(self.guess).all() else None
+        x, rows = iterate(self._floating, float(self.question.discount), rtol, self.report, guess)
+        self.guess = sign * x + 0.0
+        return self.guess, rows
+
+    def _choices(self, rows: Indices) -> Indices | None:
+        return None if self.question.policies else rows
+
+    def _bounds(self, rtol: float) -> Iterator[Evidence]:
+        if self.question.horizon:
+            yield {"arithmetic": "float"}
+        elif self._discounted:
+            x, rows = self._iterate(rtol)
+            yield {"arithmetic": "float", "values": x, "choices": self._choices(rows)}
+        else:
+            yield from self._collapsed.brackets()
+
+    def _refined(self, rounds: int = 2) -> Iterator[Evidence]:
+        x = dyadic(self._iterate(0.0)[0])
+        for _ in range(rounds):
+            x, rows = refine(self.question, self._floating, self._system, x, self.report)
+            yield {"arithmetic": "rational", "values": x, "choices": self._choices(rows)}
+
+    def _exact(self, budget: Budget) -> Evidence:
+        question = self.question
+        budget.afford(5e-6 * len(question.model.transitions.columns))
+        if question.horizon:
+            budget.afford(self._induction_work())
+            return {"arithmetic": "rational"}
+        rows = self._first_policy(budget)
+        if question.until:
+            return exact.until(question, self._system, rows, budget)
+        if rows is None:
+            rows = np.searchsorted(question.row_states, np.arange(question.model.size))
+        return (exact.discounted if self._discounted else exact.total)(question, self._system, rows, budget)
+
+    def _first_policy(self, budget: Budget) -> Indices | None:
+        if len(self._system.scales) == self.question.model.size:
+            return None
+        with suppress(Stuck):
+            if not self._discounted:
+                return self._collapsed.policy()
+            if self.question.model.size < _REFINED_FROM or budget.work <= QUICK_WORK:
+                return self._iterate(0.0)[1]
+            return list(self._refined(4))[-1]["choices"]
+        return None
+
+    def _induction_work(self) -> float:
+        """Each stage can multiply the denominators by every distinct scale, but no more than all paths can."""
+        system, steps = self._system, self.question.horizon
+        bits = steps * sum(scale.bit_length() - 1 for scale in set(system.scales.tolist()))
+        return steps * (1e-4 + len(system.targets) * (1e-6 + bits**1.3 * 2e-10))
