@@ -1,6 +1,7 @@
 """A sparse finite-horizon MDP whose rewards may depend on the transition."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -11,7 +12,7 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import brief, exact, integer, text
 
 MAX_HORIZON = 10_000
-MAX_DISCOUNT_BITS = 100_000
+MAX_BITS = 100_000
 
 # (probability, successor, reward)
 Outcome = tuple[Fraction, int, Fraction]
@@ -49,8 +50,8 @@ class Episodic:
             raise InputError(f"the discount must be from 0 to 1, not {brief(rate)}")
         if steps > MAX_HORIZON:
             raise LimitError(f"the horizon is past the limit of {MAX_HORIZON:,}")
-        if steps * rate.denominator.bit_length() > MAX_DISCOUNT_BITS:
-            raise LimitError(f"discount^horizon is past the limit of {MAX_DISCOUNT_BITS:,} bits")
+        if steps * rate.denominator.bit_length() > MAX_BITS:
+            raise LimitError(f"discount^horizon is past the limit of {MAX_BITS:,} bits")
         if action_names is not None:
             rows = zip(listed(action_names, "action_names", size), table, strict=True)
             action_names = tuple(_names(row, "a row of action_names", len(offered)) for row, offered in rows)
@@ -86,6 +87,11 @@ class Episodic:
             document["action_names"] = [list(row) for row in self.action_names]
         return document
 
+    def reward_denominator(self) -> int:
+        """A common denominator of the discounted rewards."""
+        rewards = {r.denominator for offered in self.actions for action in offered for _, _, r in action}
+        return common_multiple(rewards, "rewards") * self.discount.denominator ** max(self.horizon - 1, 0)
+
     def state_name(self, state: int) -> str:
         return str(state) if self.state_names is None else self.state_names[state]
 
@@ -95,6 +101,15 @@ class Episodic:
     def __str__(self) -> str:
         discount = "" if self.discount == 1 else f", discount {brief(self.discount)}"
         return f"the {len(self.actions):,}-state MDP (horizon {self.horizon}, start {self.start}{discount})"
+
+
+def common_multiple(denominators: Iterable[int], name: str) -> int:
+    multiple = 1
+    for denominator in denominators:
+        multiple = math.lcm(multiple, denominator)
+        if multiple.bit_length() > MAX_BITS:
+            raise LimitError(f"the common denominator of the {name} is past the limit of {MAX_BITS:,} bits")
+    return multiple
 
 
 def listed(data: Any, place: str, length: int | None = None) -> Any:

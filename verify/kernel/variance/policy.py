@@ -7,14 +7,17 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Any
 
-from verify.kernel.errors import InputError, LimitError
+from flint import fmpq
+
+from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief, exact, integer, text
+from verify.kernel.variance.arithmetic import Budget, plain, quick
 from verify.kernel.variance.model import Episodic, listed
 
 # What a policy may see beside the time and the state: nothing, the reward so far, or everything.
 CLASSES = ("markov", "reward-aware", "history")
 
-MAX_TRANSITIONS = 5_000_000
+MAX_STEPS = 3_000_000
 
 # An action, or a probability for each of the state's actions.
 Choice = int | tuple[Fraction, ...]
@@ -75,6 +78,12 @@ class Policy:
     def __str__(self) -> str:
         return f"{class_name(self.sees, self.randomized)} policy with {len(self.rules):,} rule(s)"
 
+    def key(self, time: int, state: int, total: Fraction, memory: int) -> tuple[Any, ...]:
+        """What the policy sees."""
+        if self.sees == "markov":
+            return time, state
+        return time, state, (memory if self.sees == "history" else total)
+
     def mixture(self, key: tuple[Any, ...], offered: int) -> list[tuple[int, Fraction | int]]:
         """The actions that may be played on seeing `key`, each with its probability."""
         choice = self.rules.get(key, 0 if offered == 1 else None)
@@ -96,34 +105,82 @@ class Returns:
 
 def returns(model: Episodic, policy: Policy) -> Returns:
     """Push the probability of each (state, total, memory) forward to the horizon."""
-    layer = {(model.start, Fraction(0), 0): Fraction(1)}
-    work = 0
+    budget = Budget("the distribution of the return", MAX_STEPS)
+    unit = model.reward_denominator()
+    layer = {(model.start, 0, 0): fmpq(1)}
     for time in range(model.horizon):
-        weight = model.discount**time
-        following: dict[tuple[int, Fraction, int], Fraction] = defaultdict(Fraction)
+        moves = _Moves(model, policy, time, unit)
+        following: dict[tuple[int, int, int], fmpq] = defaultdict(fmpq)
         for (state, total, memory), mass in layer.items():
-            seen = {"markov": (), "reward-aware": (total,), "history": (memory,)}[policy.sees]
-            for action, chance in policy.mixture((time, state, *seen), len(model.actions[state])):
-                outcomes = model.actions[state][action]
-                memories = policy.updates.get((time, state, memory, action), (memory,) * len(outcomes))
-                listed(memories, "the next memories", len(outcomes))
-                share = mass * chance
-                for (p, successor, reward), remembered in zip(outcomes, memories, strict=True):
-                    following[successor, total + weight * reward if reward else total, remembered] += (
-                        share * p
-                    )
-                work += len(outcomes)
-            if work > MAX_TRANSITIONS:
-                raise LimitError(
-                    f"the return distribution is past the limit of {MAX_TRANSITIONS:,} transitions"
-                )
+            outcomes = moves(state, total, memory)
+            budget.spend(len(outcomes) * _length(mass))
+            for p, successor, reward, remembered in outcomes:
+                following[successor, total + reward, remembered] += mass * p
         layer = following
-    distribution: dict[Fraction, Fraction] = defaultdict(Fraction)
+    masses: dict[int, fmpq] = defaultdict(fmpq)
     for (_, total, _), mass in layer.items():
-        distribution[total] += mass
-    mean = sum((p * total for total, p in distribution.items()), Fraction(0))
-    second = sum(p * total**2 for total, p in distribution.items())
-    return Returns(dict(sorted(distribution.items())), mean, second - mean**2)
+        masses[total] += mass
+    mean = sum(p * total for total, p in masses.items()) / unit
+    second = sum(p * total**2 for total, p in masses.items()) / unit**2
+    distribution = {Fraction(total, unit): plain(masses[total]) for total in sorted(masses)}
+    return Returns(distribution, plain(mean), plain(second - mean**2))
+
+
+def moments(model: Episodic, policy: Policy) -> tuple[fmpq, fmpq]:
+    """E W and E W^2. Unlike `returns`, this tells totals apart only where the policy does."""
+    if policy.sees == "reward-aware":
+        earned = returns(model, policy)
+        return quick(earned.mean), quick(earned.variance + earned.mean**2)
+    budget = Budget("evaluating the policy", MAX_STEPS)
+    unit = model.reward_denominator()
+    # The probability of (state, memory), and the total's first and second moments on that event.
+    layer = {(model.start, 0): [fmpq(1), fmpq(0), fmpq(0)]}
+    for time in range(model.horizon):
+        moves = _Moves(model, policy, time, unit)
+        following: dict[tuple[int, int], list[fmpq]] = defaultdict(lambda: [fmpq(0)] * 3)
+        for (state, memory), (mass, first, second) in layer.items():
+            outcomes = moves(state, 0, memory)
+            budget.spend(len(outcomes) * _length(mass))
+            for p, successor, reward, remembered in outcomes:
+                sums, shifted = following[successor, remembered], first + reward * mass
+                sums[0] += p * mass
+                sums[1] += p * shifted
+                sums[2] += p * (second + reward * (first + shifted))
+        layer = following
+    return sum(x[1] for x in layer.values()) / unit, sum(x[2] for x in layer.values()) / unit**2
+
+
+class _Moves:
+    """One step of a policy, as (probability, successor, discounted reward * unit, next memory)."""
+
+    def __init__(self, model: Episodic, policy: Policy, time: int, unit: int) -> None:
+        self.model, self.policy, self.time, self.unit = model, policy, time, unit
+        self.rate = quick(model.discount) ** time * unit
+        self.converted: dict[tuple[int, int], list[tuple[fmpq, int, int]]] = {}
+
+    def __call__(self, state: int, total: int, memory: int) -> list[tuple[fmpq, int, int, int]]:
+        key = self.policy.key(self.time, state, Fraction(total, self.unit), memory)
+        moves = []
+        for action, chance in self.policy.mixture(key, len(self.model.actions[state])):
+            outcomes = self._outcomes(state, action)
+            memories = self.policy.updates.get((self.time, state, memory, action), (memory,) * len(outcomes))
+            if len(memories) != len(outcomes):
+                raise InputError(f"the update at {_shown(key)} needs a memory for each outcome")
+            for (p, successor, reward), remembered in zip(outcomes, memories, strict=True):
+                moves.append((p if chance == 1 else p * quick(chance), successor, reward, remembered))
+        return moves
+
+    def _outcomes(self, state: int, action: int) -> list[tuple[fmpq, int, int]]:
+        if (state, action) not in self.converted:
+            outcomes = self.model.actions[state][action]
+            self.converted[state, action] = [
+                (quick(p), s, int((quick(r) * self.rate).p)) for p, s, r in outcomes
+            ]
+        return self.converted[state, action]
+
+
+def _length(mass: fmpq) -> int:
+    return 1 + mass.height_bits() // 1024
 
 
 def class_name(sees: str, randomized: bool) -> str:

@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
+from verify.kernel.errors import InputError
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(help="An MDP as JSON or npz: P, R, and optionally discount and start.")
+    ],
+    horizon: Annotated[str | None, typer.Option(metavar="T", help="The number of steps.")] = None,
+    mean: Annotated[str | None, typer.Option(metavar="L", help="Ask for a mean of at least this.")] = None,
+    variance: Annotated[
+        str | None,
+        typer.Option(metavar="V", help="Ask for a variance of at most this. Without it, find the least."),
+    ] = None,
+    policies: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="markov (the default), reward-aware or history.")
+    ] = None,
+    randomized: Annotated[bool, typer.Option("--randomized", help="Let policies randomize.")] = False,
+    frontier: Annotated[bool, typer.Option("--frontier", help="Find the whole trade-off.")] = False,
+    policy: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Give this policy's distribution, mean and variance.")
+    ] = None,
+    discount: Annotated[
+        str | None, typer.Option(metavar="G", help="In place of the file's, or of 1.")
+    ] = None,
+    normalize: Annotated[
+        bool, typer.Option("--normalize", help="Rescale each row of P to sum to 1.")
+    ] = False,
+    timeout: Annotated[
+        str | None,
+        typer.Option(metavar="SECONDS", help="CPU time to search before giving bounds (default 20)."),
+    ] = None,
+    as_json: AsJson = False,
+    certificate: SaveCertificate = None,
+    plot: SavePlot = None,
+) -> None:
+    """Trade mean against variance in a finite-horizon MDP, for a class of policies."""
+    from verify.files import at_file
+    from verify.variance import MeanVariance
+    from verify.variance.policies import read_policy
+
+    bounded = mean is not None or variance is not None
+    if policy is not None and (bounded or frontier or randomized or policies is not None):
+        raise InputError(
+            "--policy goes with none of --mean, --variance, --frontier, --policies and --randomized"
+        )
+    if frontier and bounded:
+        raise InputError(
+            "--frontier covers every mean and variance, so it takes neither --mean nor --variance"
+        )
+    model = MeanVariance.from_file(file, horizon, discount, normalize=normalize)
+    options: dict[str, Any] = {"policies": (policies or "markov").lower(), "randomized": randomized}
+    if timeout is not None:
+        options["timeout"] = timeout
+    if policy is not None:
+        with at_file(policy):
+            result = model.evaluate(read_policy(policy))
+    elif frontier:
+        result = model.frontier(**options)
+    elif variance is not None:
+        result = model.exists(mean, variance, **options)
+    else:
+        result = model.least_variance(mean, **options)
+    finish(result, as_json, certificate, plot)

@@ -1,0 +1,228 @@
+"""The checkers. Policies show what a class can reach, and a cover shows what it cannot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from flint import fmpq
+
+from verify.kernel.certificate import Certificate, Fields
+from verify.kernel.errors import InputError, Rejected, require
+from verify.kernel.numbers import brief, exact
+from verify.kernel.variance import chains
+from verify.kernel.variance.arithmetic import plain, quick
+from verify.kernel.variance.chains import Chain, Point, variance
+from verify.kernel.variance.covers import cover
+from verify.kernel.variance.exhaustive import forced_totals
+from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.policy import CLASSES, Policy, class_name, moments, returns
+from verify.kernel.variance.stages import Stages
+from verify.kernel.verdicts import Conclusion, Scope, Verdict
+
+_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class PolicyClass:
+    """The policies that a question ranges over. A class includes those that see less or do not randomize."""
+
+    model: Episodic
+    sees: str
+    randomized: bool
+
+    @classmethod
+    def read(cls, problem: Fields) -> "PolicyClass":
+        sees, randomized = problem["policies"], problem["randomized"]
+        if not isinstance(sees, str) or sees not in CLASSES:
+            raise InputError(f"policies must be one of {', '.join(CLASSES)}, not {str(sees)[:40]!r}")
+        if not isinstance(randomized, bool):
+            raise InputError("randomized must be true or false")
+        return cls(Episodic.read(problem["model"]), sees, randomized)
+
+    def __str__(self) -> str:
+        return class_name(self.sees, self.randomized)
+
+    def member(self, data: Any) -> tuple[Policy, Point]:
+        policy = Policy.read(data)
+        # Given randomness, the total is as good as the history: see `check_same_returns`.
+        widest = "history" if self.randomized and self.sees == "reward-aware" else self.sees
+        require(CLASSES.index(policy.sees) <= CLASSES.index(widest), f"a policy sees more than a {self} one")
+        require(self.randomized or not policy.randomized, "a policy is not deterministic")
+        return policy, moments(self.model, policy)
+
+    def cover(self, evidence: Fields) -> list[Chain]:
+        return cover(self.model, self.sees, self.randomized, evidence["cover"])
+
+
+@contextmanager
+def _distrusted() -> Iterator[None]:
+    """Evidence that is malformed, or too costly to check, is no fault of the question."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Rejected(
+            str(error) if isinstance(error, InputError) else f"it is malformed ({error!r})"
+        ) from None
+
+
+def _conclude(model: Episodic, claim: str, facts: Fields, holds: bool = True) -> Conclusion:
+    verdict = Verdict.CERTIFIED if holds else Verdict.REFUTED
+    return Conclusion(verdict, Scope.INSTANCE, f"In {model}, {claim}.", facts)
+
+
+def _optional(problem: Fields, name: str) -> Fraction | None:
+    return None if problem.get(name) is None else exact(problem[name], f"the {name}")
+
+
+def _pair(point: Point) -> tuple[Fraction, Fraction]:
+    return plain(point[0]), plain(variance(point))
+
+
+def _some(entries: list[str]) -> str:
+    more = f" and {len(entries) - _SHOWN:,} more" if len(entries) > _SHOWN else ""
+    return ", ".join(entries[:_SHOWN]) + more
+
+
+def check_returns(problem: Fields, evidence: Fields) -> Conclusion:
+    """A policy's mean and variance and, unless `distribution` is false, the probability of each return."""
+    model, policy = Episodic.read(problem["model"]), Policy.read(problem["policy"])
+    earned = returns(model, policy) if problem["distribution"] else None
+    mean, spread = (earned.mean, earned.variance) if earned else _pair(moments(model, policy))
+    facts = {"mean": mean, "variance": spread, "distribution": earned and list(earned.distribution.items())}
+    claim = f"the given {policy} earns a return with mean {brief(mean)} and variance {brief(spread)}"
+    return _conclude(model, claim, facts)
+
+
+def check_same_returns(problem: Fields, evidence: Fields) -> Conclusion:
+    """A reward-aware policy earns the same distribution as the given one."""
+    model, given = Episodic.read(problem["model"]), Policy.read(problem["policy"])
+    wanted = returns(model, given).distribution
+    with _distrusted():
+        policy = Policy.read(evidence["policy"])
+        require(policy.sees == "reward-aware", "the policy is not reward-aware")
+        require(returns(model, policy).distribution == wanted, "the distributions differ")
+    law = _some([f"{brief(total)} with probability {brief(p)}" for total, p in wanted.items()])
+    claim = f"a {policy} earns the same distribution of returns as the given {given}: {law}"
+    return _conclude(model, claim, {"policy": policy, "distribution": list(wanted.items())})
+
+
+def _forced(model: Episodic) -> list[Fraction]:
+    stages = Stages(model)
+    return [plain(stages.step * total) for total in sorted(forced_totals(stages)[0][model.start])]
+
+
+def check_forced(problem: Fields, evidence: Fields) -> Conclusion:
+    """The returns that can be earned with variance 0, alike in all the classes that see the total."""
+    model = Episodic.read(problem["model"])
+    totals = _forced(model)
+    found = f"exactly these returns: {_some(list(map(brief, totals)))}" if totals else "no return"
+    return _conclude(
+        model, f"a policy that sees the reward so far can make certain {found}", {"totals": totals}
+    )
+
+
+def check_exists(problem: Fields, evidence: Fields) -> Conclusion:
+    """Whether some policy meets the bounds. An `expected` answer that is wrong is refuted."""
+    policies, mean = PolicyClass.read(problem), _optional(problem, "mean")
+    cap, expected = exact(problem["variance"], "the variance"), problem.get("expected")
+    if expected is not None and not isinstance(expected, bool):
+        raise InputError("the expected answer must be true or false")
+    with _distrusted():
+        facts: dict[str, Any] = {"exists": "policy" in evidence}
+        if facts["exists"]:
+            policy, point = policies.member(evidence["policy"])
+            earned, spread = _pair(point)
+            require((mean is None or earned >= mean) and spread <= cap, "the policy misses the bounds")
+            facts |= {"mean": earned, "variance": spread, "policy": policy}
+        elif "cover" in evidence:
+            least = chains.floor(policies.cover(evidence), None if mean is None else quick(mean))
+            require(least is None or least > quick(cap), "the cover leaves room for a policy")
+        elif "refutation" in evidence:
+            question = {"kind": "zero-variance", "model": policies.model, "mean": mean}
+            question |= {"policies": policies.sees, "randomized": policies.randomized}
+            decided = Certificate("reduction.decision", {"question": question}, evidence["refutation"])
+            require(
+                cap == 0 and decided.conclusion.facts["zero_variance"] is False, "it refutes something else"
+            )
+        else:
+            require(cap <= 0, "a positive variance needs a policy or a cover")
+            forced = _forced(policies.model) if cap == 0 else []
+            require(all(mean is not None and total < mean for total in forced), "a total can be forced")
+    claimed = facts["exists"] if expected is None else expected
+    bounds = ("" if mean is None else f"mean >= {brief(mean)} and ") + f"variance <= {brief(cap)}"
+    claim = f"{'some' if claimed else 'no'} {policies} policy has {bounds}"
+    return _conclude(policies.model, claim, facts, claimed == facts["exists"])
+
+
+def check_least(problem: Fields, evidence: Fields) -> Conclusion:
+    """The least variance at a mean of at least `mean`, or bounds. A wrong `expected` value is refuted."""
+    policies = PolicyClass.read(problem)
+    mean, expected = _optional(problem, "mean"), _optional(problem, "expected")
+    wanted = "" if mean is None else f" with mean >= {brief(mean)}"
+    with _distrusted():
+        least = chains.floor(policies.cover(evidence), None if mean is None else quick(mean))
+        policy, point = (None, None) if least is None else policies.member(evidence["policy"])
+    facts: dict[str, Any] = {"exists": False, "value": None, "bounds": None}
+    claim = f"there is no {policies} policy{wanted}"
+    subject = f"the least variance of a {policies} policy{wanted} is"
+    if least is not None and point is not None:
+        low, (earned, high) = plain(least), _pair(point)
+        require(mean is None or earned >= mean, "the policy misses the mean")
+        require(expected is None or low == high or not low <= expected <= high, "the bounds do not decide")
+        value = high if low == high else None
+        facts = {"exists": True, "value": value, "bounds": [low, high], "mean": earned, "policy": policy}
+        claim = f"{subject} {brief(high) if low == high else f'from {brief(low)} to {brief(high)}'}"
+    if expected is not None:
+        return _conclude(policies.model, f"{subject} {brief(expected)}", facts, facts["value"] == expected)
+    return _conclude(policies.model, claim, facts)
+
+
+def check_frontier(problem: Fields, evidence: Fields) -> Conclusion:
+    """The whole trade-off if the policies meet the cover, and otherwise a floor under each policy."""
+    policies = PolicyClass.read(problem)
+    with _distrusted():
+        members = [policies.member(policy) for policy in evidence["policies"]]
+        held = policies.cover(evidence)
+    require(members, "a frontier needs a policy")
+    points = [members[0][1], *(b for (_, a), (_, b) in pairwise(members) if a != b)]
+    require(all(a[0] < b[0] for a, b in pairwise(points)), "the policies are not in order of mean")
+    pairs = list(map(_pair, points))
+    listing = _some([f"({brief(mean)}, {brief(spread)})" for mean, spread in pairs])
+    complete = _is_curve(policies, members, points, held) if policies.randomized else _is_stair(points, held)
+    facts: dict[str, Any] = {"exact": complete, "points": pairs, "floors": None}
+    facts["curved"] = complete and policies.randomized and len(points) > 1
+    if not complete:
+        facts["floors"] = [plain(chains.floor(held, mean)) for mean, _ in points]
+        claim = f"{policies} policies reach the (mean, variance) pairs {listing}; with at least those means, "
+        claim += f"none has a variance below, in turn, {_some(list(map(brief, facts['floors'])))}"
+    elif facts["curved"]:
+        claim = f"the least variance of a {policies} policy at each mean, from the safest policy to the "
+        claim += (
+            f"greatest mean, follows the (mean, variance) corners {listing}, with E W^2 linear between them"
+        )
+    else:
+        claim = f"the efficient (mean, variance) pairs of {policies} policies are exactly {listing}"
+    return _conclude(policies.model, claim, facts)
+
+
+def _is_stair(points: list[Point], held: list[Chain]) -> bool:
+    """No point dominates another, and between them they dominate everything."""
+    rising = all(variance(a) < variance(b) for a, b in pairwise(points))
+    return rising and not any(any(chains.undominated(chain, points)) for chain in held)
+
+
+def _is_curve(
+    policies: PolicyClass, members: list[tuple[Policy, Point]], curve: list[Point], held: list[Chain]
+) -> bool:
+    """The class reaches each edge, nothing lies below the curve or beyond it, and nothing is safer."""
+    for (a, start), (b, end) in pairwise(members):
+        # A coin tossed at the outset mixes any two policies, but a Markov policy cannot remember it.
+        times = {key[0] for key in {*a.rules, *b.rules} if a.rules.get(key) != b.rules.get(key)}
+        if policies.sees == "markov" and start != end and len(times) > 1:
+            return False
+    safest: fmpq = chains.floor(held, None)
+    over = len(curve) == 1 or all(chains.stays_above(chain, curve) for chain in held)
+    return over and all(chain[-1][0] <= curve[-1][0] for chain in held) and safest == variance(curve[0])

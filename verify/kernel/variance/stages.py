@@ -1,0 +1,104 @@
+"""The model laid out in time, in whole numbers."""
+
+from collections import defaultdict
+from typing import Any
+
+from flint import fmpq
+
+from verify.kernel.errors import LimitError
+from verify.kernel.variance.arithmetic import Budget, quick
+from verify.kernel.variance.chains import Chain, Point, above
+from verify.kernel.variance.model import MAX_BITS, Episodic, common_multiple
+
+MAX_TRANSITIONS = 500_000
+
+# (weight, successor, reward)
+Move = tuple[int, int, int]
+
+
+class Stages:
+    """`layers[time][state][action]` lists moves, for each reachable state and each of its distinct actions.
+
+    Rewards are discounted, and counted in multiples of `step`. An action's weights sum to
+    `mass[time] // mass[time + 1]`, so a sum over the paths from `time` on is `mass[time]` times an
+    expectation. The last state earns nothing, so the last moves all lead to `start`.
+
+    Given a `grid`, the step is the grid, and each reward goes at random to one of the two multiples beside
+    it, keeping its mean. For a policy that ignores this noise, E W stays and E W^2 grows by at most `slack`.
+    """
+
+    def __init__(self, model: Episodic, grid: fmpq | None = None) -> None:
+        self.start = model.start
+        self.step = fmpq(1, model.reward_denominator()) if grid is None else grid
+        self.slack = fmpq(0)
+        self.layers: list[dict[int, dict[int, list[Move]]]] = []
+        self.mass = [1]
+        self._budget = Budget("laying out the model in time", MAX_TRANSITIONS)
+        scales, states = [], [model.start]
+        for time in range(model.horizon):
+            scales.append(self._add_layer(model, time, states))
+            actions = (moves for offered in self.layers[-1].values() for moves in offered.values())
+            states = sorted({successor for moves in actions for _, successor, _ in moves})
+        for scale in reversed(scales):
+            self.mass.insert(0, scale * self.mass[0])
+            if self.mass[0].bit_length() > MAX_BITS:
+                raise LimitError(f"the probabilities of paths are past the limit of {MAX_BITS:,} bits")
+        self.size = self._budget.spent
+        # How many steps one multiplication counts as.
+        rewards = (abs(r) for layer in self.layers for o in layer.values() for m in o.values() for *_, r in m)
+        widest = max(max(scales, default=1), max(rewards, default=1)).bit_length()
+        self.length = 1 + (self.mass[0].bit_length() + widest) * (1 + widest // 64) // 1024
+
+    def _add_layer(self, model: Episodic, time: int, states: list[int]) -> int:
+        rate, last = quick(model.discount) ** time / self.step, time == model.horizon - 1
+        laws: dict[tuple[int, int], dict[tuple[int, int], fmpq]] = {}
+        noise = fmpq(0)
+        for state in states:
+            for action, outcomes in enumerate(model.actions[state]):
+                self._budget.spend(len(outcomes))
+                law = laws.setdefault((state, action), defaultdict(fmpq))
+                for chance, successor, reward in outcomes:
+                    p, target, steps = quick(chance), self.start if last else successor, quick(reward) * rate
+                    below = int(steps.floor())
+                    if excess := steps - below:
+                        law[target, below + 1] += p * excess
+                        p, noise = p * (1 - excess), max(noise, excess * (1 - excess))
+                    law[target, below] += p
+        scale = common_multiple({int(p.q) for law in laws.values() for p in law.values()}, "probabilities")
+        layer: dict[int, dict[int, list[Move]]] = {state: {} for state in states}
+        seen = set()
+        for (state, action), law in laws.items():
+            moves = [(int((p * scale).p), successor, reward) for (successor, reward), p in law.items()]
+            if (signature := (state, frozenset(moves))) not in seen:
+                seen.add(signature)
+                layer[state][action] = moves
+        self.layers.append(layer)
+        self.slack += noise * self.step**2
+        return scale
+
+    def through(self, time: int, move: Move, first: Any, second: Any) -> tuple[Any, Any]:
+        """A move's share of the sums for E W and E W^2, given those sums from its successor on."""
+        weight, _, reward = move
+        shifted = first + reward * self.mass[time + 1]
+        return weight * shifted, weight * (second + reward * (first + shifted))
+
+    def point(self, first: int, second: int, scale: int = 1) -> Point:
+        """(E W, E W^2) from the sums at the start, taken `scale` times."""
+        unit = self.step / (self.mass[0] * scale)
+        return unit * first, unit * self.step * second
+
+    def span(self) -> Chain:
+        """The least and the greatest mean of any policy, by backward induction."""
+        ends = []
+        for best in (min, max):
+            value = {self.start: 0}
+            for time in reversed(range(len(self.layers))):
+                mass = self.mass[time + 1]
+                value = {
+                    state: best(
+                        sum(w * (r * mass + value[s]) for w, s, r in moves) for moves in offered.values()
+                    )
+                    for state, offered in self.layers[time].items()
+                }
+            ends.append(self.point(value[self.start], 0)[0])
+        return above([], *ends)

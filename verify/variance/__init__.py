@@ -1,0 +1,7 @@
+"""Mean against variance in a finite-horizon MDP, for each class of policy."""
+
+from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.policy import Policy
+from verify.variance.api import MeanVariance
+
+__all__ = ["Episodic", "MeanVariance", "Policy"]

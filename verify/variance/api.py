@@ -1,0 +1,247 @@
+"""`MeanVariance`: a model, and the questions that can be asked of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from flint import fmpq
+
+from verify.files import at_file
+from verify.files.text import FileName
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.mdp.model import Model
+from verify.kernel.numbers import brief, exact, nearest_float
+from verify.kernel.variance.arithmetic import quick
+from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.policy import Policy, returns
+from verify.kernel.variance.questions import PolicyClass
+from verify.kernel.variance.stages import MAX_TRANSITIONS
+from verify.mdp.files import read_model
+from verify.mdp.tables import from_tables
+from verify.progress import progress
+from verify.results import Result, checked, unknown
+from verify.variance.aware import Graph
+from verify.variance.cases import Clock
+from verify.variance.forgetting import forget
+from verify.variance.goals import Least
+from verify.variance.layout import Layout
+from verify.variance.policies import PolicyReader, spell
+from verify.variance.search import Search
+
+if TYPE_CHECKING:
+    from verify.variance.occupancy import Occupancy
+
+DEFAULT_TIMEOUT = 20
+
+
+class MeanVariance:
+    """A finite-horizon MDP, whose return is the sum of discount^t * reward over t < horizon.
+
+    `P[a][s][t]` and `R[s][a]` or `R[a][s][t]` are as for `verify.MDP`, and so are the options `start`,
+    `states`, `actions`, `available` and `normalize`.
+
+    A question ranges over a class of `policies`: "markov" ones see the time and the state, "reward-aware"
+    ones also the reward so far, and "history" ones everything. They are deterministic unless `randomized`.
+    A search that has not finished after `timeout` seconds of CPU time gives bounds.
+    """
+
+    model: Episodic
+
+    def __init__(self, P: Any, R: Any, horizon: Any, discount: Any = 1, **options: Any) -> None:
+        self._adopt(from_tables(P, R, **options), horizon, discount)
+
+    @classmethod
+    def of(cls, model: Episodic) -> "MeanVariance":
+        """From a sparse model, in which one move may pay any of several rewards."""
+        self = cls.__new__(cls)
+        self.model, self._stand_ins, self._notes = Episodic.read(model), {}, []
+        return self
+
+    @classmethod
+    def from_file(
+        cls, path: FileName, horizon: Any = None, discount: Any = None, *, normalize: bool = False
+    ) -> "MeanVariance":
+        """From a JSON or npz file. `horizon` and `discount` take the place of the file's own."""
+        tables, fields = read_model(path, ("discount", "horizon"), normalize=normalize)
+        horizon = fields.get("horizon") if horizon is None else horizon
+        if horizon is None:
+            raise InputError("a horizon is needed, and the file has none")
+        self = cls.__new__(cls)
+        with at_file(path):
+            self._adopt(tables, horizon, fields.get("discount", 1) if discount is None else discount)
+        return self
+
+    def _adopt(self, tables: Model, horizon: Any, discount: Any) -> None:
+        if len(tables.transitions.columns) > MAX_TRANSITIONS:
+            raise LimitError(f"the model is past the limit of {MAX_TRANSITIONS:,} transitions")
+        self._stand_ins: dict[tuple[int, int], int] = {}
+        actions = []
+        for state in range(tables.size):
+            choices = range(tables.offsets[state], tables.offsets[state + 1])
+            offered = {int(tables.actions[c]): [(p, s, r) for s, p, r in tables.outcomes(c)] for c in choices}
+            first, lacking = min(offered), set(range(tables.action_count)) - set(offered)
+            self._stand_ins |= {(state, action): first for action in lacking}
+            actions.append([offered.get(action, offered[first]) for action in range(tables.action_count)])
+        names = [tables.action_names[: tables.action_count]] * tables.size if tables.action_names else None
+        self.model = Episodic(actions, horizon, tables.start, discount, tables.state_names or None, names)
+        rescaled = tables.transitions.integers[2]
+        self._notes = [f"{rescaled:,} row(s) of P were rescaled to sum to exactly 1."] if rescaled else []
+
+    def __repr__(self) -> str:
+        return f"<MeanVariance: {self.model}>"
+
+    def evaluate(self, policy: Any, sees: str = "markov") -> Result:
+        """A policy's exact `mean`, `variance` and `distribution`, which lists (return, probability).
+
+        The policy is a `Policy`, an array, or a function that returns an action or a probability for each.
+        As `sees` says, the function takes (time, state), or (time, state, total), or a history
+        (state, action, reward, state, ...).
+        """
+        table, notes = self._policy(policy, sees)
+        problem = {"model": self.model, "policy": table, "distribution": True}
+        try:
+            return self._checked("returns", problem, {}).annotated(notes=notes)
+        except LimitError as error:
+            if table.sees == "reward-aware":
+                raise
+            notes.append(f"Only the mean and the variance are given: {error}.")
+        return self._checked("returns", problem | {"distribution": False}, {}).annotated(notes=notes)
+
+    def exists(
+        self,
+        mean: Any = None,
+        variance: Any = 0,
+        policies: str = "markov",
+        *,
+        randomized: bool = False,
+        expect: bool | None = None,
+        timeout: Any = DEFAULT_TIMEOUT,
+    ) -> Result:
+        """Whether some policy has at least this mean and at most this variance.
+
+        The answer is `exists`, certified either way, and a yes has the `policy` with its `mean` and
+        `variance`. If the answer is not the one given as `expect`, the verdict is `refuted`.
+        """
+        problem = self._problem(policies, randomized, mean=mean, variance=variance)
+        problem["expected"] = expect
+        if problem["variance"] is None:
+            raise InputError("the variance must be a number; least_variance needs no bound")
+        goal = Least(_quick(problem["mean"]), quick(problem["variance"]))
+        with self._search(problem, timeout) as search:
+            evidence = search.decide(goal)
+        if evidence is not None:
+            return self._checked("exists", problem, evidence)
+        bounded = self._least(self._problem(policies, randomized, mean=mean), search, goal)
+        bounds = ("" if mean is None else f"mean >= {brief(problem['mean'])} and ") + "variance <= "
+        question = f"In {self.model}, some {PolicyClass.read(problem)} policy has {bounds}"
+        result = unknown(
+            f"{question}{brief(problem['variance'])}.",
+            search.reason(),
+            exists=None,
+            bounds=bounded.facts.get("bounds"),
+        )
+        established = [bounded.statement] if bounded.certificate else []
+        return result.annotated(notes=[*established, *self._notes])
+
+    def least_variance(
+        self,
+        mean: Any = None,
+        policies: str = "markov",
+        *,
+        randomized: bool = False,
+        expect: Any = None,
+        timeout: Any = DEFAULT_TIMEOUT,
+    ) -> Result:
+        """The least variance of a policy, among those with at least this mean if one is given.
+
+        The result has `bounds`, and a `policy` that attains the upper one. Where they meet it has the
+        `value`, and if that is not the one given as `expect`, the verdict is `refuted`.
+        """
+        problem = self._problem(policies, randomized, mean=mean, expected=expect)
+        goal = Least(_quick(problem["mean"]))
+        with self._search(problem, timeout) as search:
+            search.minimize(goal)
+        result = self._least(problem, search, goal)
+        return result.annotated(notes=[search.reason()]) if _inexact(result) else result
+
+    def frontier(
+        self, policies: str = "markov", *, randomized: bool = False, timeout: Any = DEFAULT_TIMEOUT
+    ) -> Result:
+        """The trade-off, as `points` (mean, variance) that policies attain.
+
+        If it is `exact`, these are all the efficient points or, if it is `curved`, the corners of the curve
+        of least variance. Otherwise no policy with at least a point's mean is below its entry in `floors`.
+        """
+        problem = self._problem(policies, randomized)
+        with self._search(problem, timeout) as search:
+            evidence = {"policies": search.frontier(), "cover": search.cover()}
+        result = self._checked("frontier", problem, evidence)
+        return result if result.facts.get("exact") else result.annotated(notes=[search.reason()])
+
+    def forced_totals(self) -> Result:
+        """The `totals` that a policy can earn with certainty, if it sees the reward so far."""
+        return self._checked("forced", {"model": self.model}, {})
+
+    def reward_aware(self, policy: Any, sees: str = "history") -> Result:
+        """A reward-aware `policy`, randomized if need be, with the same `distribution` as the given one."""
+        table, notes = self._policy(policy, sees)
+        returns(self.model, table)  # Refuses a policy that is incomplete, or past the limit.
+        problem = {"model": self.model, "policy": table}
+        return self._checked("same-returns", problem, {"policy": forget(self.model, table)}).annotated(
+            notes=notes
+        )
+
+    def occupancy(self) -> "Occupancy":
+        """The flow polytope of randomized reward-aware policies, for a convex program of your own in cvxpy.
+
+        What a solver makes of it is in floats, and is not certified.
+        """
+        from verify.variance.occupancy import occupancy
+
+        graph = Graph(self._layout)
+        if graph.grid is not None:
+            raise LimitError("the reachable totals are past the limit for the occupancy LP")
+        if not self.model.horizon:
+            raise InputError("the occupancy LP needs a horizon of at least 1")
+        return occupancy(graph, fmpq(1))
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.model, self._stand_ins)
+
+    def _policy(self, policy: Any, sees: str) -> tuple[Policy, list[str]]:
+        reader = PolicyReader(self.model, self._stand_ins)
+        table = reader.read(policy, sees)
+        note = f"{reader.rescaled:,} rule(s) of the policy were rescaled to sum to exactly 1."
+        return table, [note] if reader.rescaled else []
+
+    def _problem(self, policies: str, randomized: bool, **numbers: Any) -> dict[str, Any]:
+        read = {name: None if x is None else exact(x, f"the {name}") for name, x in numbers.items()}
+        return {"model": self.model, "policies": policies, "randomized": randomized, **read}
+
+    @contextmanager
+    def _search(self, problem: dict[str, Any], timeout: Any) -> Iterator[Search]:
+        policies, seconds = PolicyClass.read(problem), nearest_float(exact(timeout, "the timeout"))
+        if seconds <= 0:
+            raise InputError("the timeout must be positive")
+        with progress(f"searching {policies} policies") as report:
+            yield Search(self._layout, policies.sees, policies.randomized, Clock(min(seconds, 1e9), report))
+
+    def _least(self, problem: dict[str, Any], search: Search, goal: Least) -> Result:
+        evidence = {"cover": search.cover(), **({"policy": goal.best.build()} if goal.best else {})}
+        return self._checked("least", problem, evidence)
+
+    def _checked(self, name: str, problem: dict[str, Any], evidence: dict[str, Any]) -> Result:
+        result = checked(f"variance.{name}", problem, evidence, question=f"A question about {self.model}")
+        policy = result.facts.get("policy")
+        return result.annotated(notes=self._notes, explanation=spell(self.model, policy) if policy else ())
+
+
+def _quick(number: Fraction | None) -> fmpq | None:
+    return None if number is None else quick(number)
+
+
+def _inexact(result: Result) -> bool:
+    return result.facts.get("exists") is not False and result.facts.get("value") is None

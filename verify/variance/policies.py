@@ -1,0 +1,160 @@
+"""From policies as users have them (functions, arrays and files) to the kernel's tables."""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from verify.files import at_file, read_array, read_json, read_text
+from verify.files.text import FileName
+from verify.kernel.arrays import Numbers
+from verify.kernel.errors import InputError
+from verify.kernel.numbers import brief
+from verify.kernel.variance.arithmetic import Budget
+from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.policy import Choice, Policy
+from verify.mdp.tables import depth, numbered, position
+from verify.variance.layout import StandIns
+
+MAX_STEPS = 1_000_000
+
+
+def read_policy(path: FileName) -> Any:
+    """An array, a policy's JSON form, or the `--json` output that holds one."""
+    with at_file(path):
+        if Path(path).suffix.lower() == ".npy" or not read_text(path).lstrip().startswith("{"):
+            return read_array(path)
+        document = read_json(path)
+        return Policy.read(document.get("policy", document))
+
+
+class PolicyReader:
+    """`rescaled` counts the action laws that missed 1 by rounding alone."""
+
+    def __init__(self, model: Episodic, stand_ins: StandIns) -> None:
+        self.model, self.stand_ins, self.rescaled = model, stand_ins, 0
+
+    def read(self, policy: Any, sees: str) -> Policy:
+        if isinstance(policy, Policy) or (isinstance(policy, Mapping) and "sees" in policy):
+            table = Policy.read(policy)
+            for key, choice in table.rules.items():
+                self._require_available(choice, key[1], f"the policy at time {key[0]} in state {key[1]}")
+            return table
+        Policy(sees, {})
+        if isinstance(policy, Mapping):
+            return self.read(Policy(sees, policy), sees)
+        if callable(policy):
+            return self._tabulate(policy, sees)
+        if sees != "markov":
+            raise InputError(f"an array is a Markov policy; give a {sees} one as a function")
+        return self._tabulate(self._lookup(policy), sees)
+
+    def _lookup(self, array: Any) -> Callable[[int, int], Any]:
+        """[state], [time][state], [state][action] or [time][state][action]."""
+        horizon, size, count = self.model.horizon, len(self.model.actions), max(map(len, self.model.actions))
+        dimensions = depth(array)
+        if dimensions == 1 and len(array) == size:
+            return lambda time, state: array[state]
+        widths = {len(row) if depth(row) else None for row in array} if dimensions > 1 else set()
+        shape = (len(array), *widths) if dimensions else ()
+        if dimensions == 2:
+            laws = shape == (size, count) and (shape != (horizon, size) or self._holds_laws(array))
+            if laws:
+                return lambda time, state: array[state]
+            if shape in ((1, size), (size, 1)):
+                return self._lookup([entry for row in array for entry in row])
+        if dimensions in (2, 3) and shape == (horizon, size):
+            return lambda time, state: array[time][state]
+        raise InputError(
+            f"the policy must give an action for each of the {size} states, or a probability for each action "
+            f"there, either once or for each of the {horizon} times"
+        )
+
+    def _holds_laws(self, array: Any) -> bool:
+        """With as many times as states and actions, only the entries can tell the two layouts apart."""
+        try:
+            entries = Numbers.read(array, "the policy", 2).floats
+        except InputError:
+            return False
+        whole = not (entries % 1).any()
+        if whole and entries.size > 1 and (entries.sum(axis=1) == 1).all():
+            raise InputError(
+                "the policy could be actions by [time][state] or probabilities by [state][action]; "
+                "give one action for each state, or probabilities by [time][state][action]"
+            )
+        return not whole or bool(entries.size == entries.sum() == 1)
+
+    def _tabulate(self, decide: Callable[..., Any], sees: str) -> Policy:
+        """Ask for a decision at each place that the policy reaches and that offers a choice."""
+        model, budget = self.model, Budget("listing what the policy does", MAX_STEPS)
+        rules, updates = {}, {}
+        first: Any = {"markov": None, "reward-aware": Fraction(0), "history": (model.start,)}[sees]
+        layer = {(model.start, first): 0}
+        for time in range(model.horizon):
+            weight = model.discount**time
+            following: dict[tuple[int, Any], int] = {}
+            for (state, seen), number in layer.items():
+                key = (time, state, *{"markov": (), "reward-aware": (seen,), "history": (number,)}[sees])
+                choice: Choice = 0
+                if len(model.actions[state]) > 1:
+                    answer = decide(seen) if sees == "history" else decide(*key)
+                    choice = rules[key] = self._choice(answer, time, state)
+                for action in _support(choice) if time + 1 < model.horizon else ():
+                    outcomes = model.actions[state][action]
+                    budget.spend(len(outcomes) * (1 + time // 8 if sees == "history" else 1))
+                    nodes: list[tuple[int, Any]]
+                    if sees == "history":
+                        nodes = [(s, (*seen, action, r, s)) for _, s, r in outcomes]
+                    else:
+                        nodes = [(s, None if seen is None else seen + weight * r) for _, s, r in outcomes]
+                    numbers = [following.setdefault(node, len(following)) for node in nodes]
+                    if sees == "history":
+                        updates[*key, action] = numbers
+            layer = following
+        return Policy(sees, rules, updates)
+
+    def _choice(self, answer: Any, time: int, state: int) -> Choice:
+        place, count = f"the policy at time {time} in state {state}", len(self.model.actions[state])
+        choice: Choice
+        if depth(answer) == 0:
+            names = numbered(self.model.action_names[state] if self.model.action_names else ())
+            choice = position(answer, names, count, place)
+        else:
+            chances = Numbers.read(answer, place, 1)
+            law = chances.fractions()
+            if len(law) != count or min(law) < 0:
+                raise InputError(f"{place} needs a nonnegative probability for each of {count} actions")
+            if abs((total := sum(law)) - 1) > chances.rounding:
+                raise InputError(f"{place} has probabilities that sum to {brief(total)}, not 1")
+            self.rescaled += total != 1
+            choice = tuple(p / total for p in law)
+        self._require_available(choice, state, place)
+        return choice
+
+    def _require_available(self, choice: Choice, state: int, place: str) -> None:
+        for action in _support(choice):
+            if (state, action) in self.stand_ins:
+                raise InputError(f"{place} plays action {action}, which is not available there")
+
+
+def _support(choice: Choice) -> list[int]:
+    return [choice] if isinstance(choice, int) else [action for action, p in enumerate(choice) if p]
+
+
+def spell(model: Episodic, policy: Policy, limit: int = 12) -> list[str]:
+    """The first rules, in words."""
+    lines = []
+    for (time, state, *seen), choice in list(policy.rules.items())[:limit]:
+        kind = "total" if policy.sees == "reward-aware" else "memory"
+        place = f"time {time}, state {model.state_name(state)}" + "".join(
+            f", {kind} {brief(x)}" for x in seen
+        )
+        plays = [
+            model.action_name(state, a)
+            + ("" if isinstance(choice, int) else f" with probability {brief(choice[a])}")
+            for a in _support(choice)
+        ]
+        lines.append(f"{place}: play {' or '.join(plays)}")
+    if len(policy.rules) > limit:
+        lines.append(f"and {len(policy.rules) - limit:,} more rules")
+    return lines
