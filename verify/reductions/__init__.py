@@ -17,7 +17,7 @@ __all__, __getattr__ = exports(
             "SAT_TO_CONSTRAINED_MDP gadget partition_gadget partition_to_zero_variance sat_to_zero_variance"
         ),
         "verify.reductions.grading": "grade",
-        "verify.reductions.graphs": "INDEPENDENT_SET VERTEX_COVER Graph",
+        "verify.reductions.graphs": "INDEPENDENT_SET VERTEX_COVER Graph GraphProblem",
         "verify.reductions.mdps": "CONSTRAINED_MDP ConstrainedMDP ZeroVariancePolicy",
         "verify.reductions.problem": "PredicateProblem Problem",
         "verify.reductions.reduction": "Reduction",

@@ -24,7 +24,7 @@ def _variables(count: Any) -> int:
 
 @dataclass(frozen=True)
 class Satisfiable(Question):
-    """A CNF formula. The choices are the true variables. With a `width`, a clause has 1 to that many literals."""
+    """A CNF formula, whose choices are the true variables. A `width` allows 1 to that many literals."""
 
     variables: int
     formula: tuple[tuple[int, ...], ...]
@@ -128,7 +128,7 @@ def _encode_partial_sums(row: Row, top: int, clauses: list[Clause]) -> int:
 
     A partial sum is forbidden once no later terms can meet the bounds, and dropped once none can break them.
     """
-    terms = sorted(((choice, plain(weight)) for choice, weight in row[0]), key=lambda term: -abs(term[1]))
+    terms = sorted(((choice, plain(weight)) for choice, weight in row[0]), key=lambda t: min(t[1], -t[1]))
     low, high = plain(row[1]), plain(row[2])
     least, most = sum(min(w, 0) for _, w in terms), sum(max(w, 0) for _, w in terms)
     if not terms and not low <= 0 <= high:

@@ -108,9 +108,9 @@ def _judge_map(name: str, start: Question, end: Question, pairs: Any, judgment: 
     return listed
 
 
-def _bound(problem: Fields) -> tuple[int, int]:
-    factor, power = rows(problem.get("size_bound"), "the size bound", 2)
-    return integer(factor, "the size bound's factor", 1, 10**100), integer(power, "its power", 0, 100)
+def read_bound(data: Any) -> tuple[int, int]:
+    factor, power = rows(data, "the size bound (c, k), for c*s^k,", 2)
+    return integer(factor, "the size bound's c", 1, 10**100), integer(power, "the size bound's k", 0, 100)
 
 
 def _named(problem: Fields) -> tuple[str, str, str]:
@@ -124,24 +124,26 @@ def _refuted(problem: Fields, judgment: Judgment, facts: dict[str, Any]) -> Conc
     reduction, source, target = _named(problem)
     duty = min(judgment.faults, key=DUTIES.index)
     statement = (
-        f"{reduction} reduces {source} to {target}. On one instance it breaks the duty "
-        f'"{duty.replace("_", " ")}": {judgment.faults[duty]}.'
+        f"{reduction} reduces {source} to {target}.\n"
+        f'One instance breaks the duty "{duty.replace("_", " ")}": {judgment.faults[duty]}.'
     )
     return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, {**facts, "broken_duty": duty})
 
 
 def _witness_maps(judgments: list[Judgment]) -> str:
     mapped = sum((judgment.mapped for judgment in judgments), Counter[str]())
-    complete = f" For {mapped['complete']:,} target(s) there is no other witness." * (mapped["complete"] > 0)
+    mixed = any(getattr(judgment.target, "randomized", False) for judgment in judgments)
+    alike = ", counting policies that may play the same actions as one" * mixed
+    complete = f" {mapped['complete']:,} target(s) have no other witness{alike}." * (mapped["complete"] > 0)
     return (
-        f" The forward map takes {mapped['forward']:,} listed witness(es), and the backward map "
-        f"{mapped['backward']:,}, to witnesses.{complete}"
+        f"\nThe maps take witnesses to witnesses: {mapped['forward']:,} listed forward and "
+        f"{mapped['backward']:,} backward.{complete}"
     ) * bool(mapped)
 
 
 def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
     """The duties on one source instance."""
-    factor, power = bound = _bound(problem)
+    factor, power = bound = read_bound(problem.get("size_bound"))
     judgment = judge(problem.get("case"), evidence, bound)
     if judgment.faults:
         return _refuted(problem, judgment, judgment.answers)
@@ -151,8 +153,8 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
         return Conclusion(Verdict.UNKNOWN, Scope.INSTANCE, statement, judgment.answers)
     yes = bool(judgment.yes)
     statement = (
-        f"{reduction} reduces this instance of {source} to {target}: {answered(judgment.source, yes)}, and "
-        f"{answered(judgment.target, yes)}. Size s = {judgment.source.size:,} becomes "
+        f"{reduction} reduces this instance of {source} to {target}:\n{answered(judgment.source, yes)}, and "
+        f"{answered(judgment.target, yes)}.\nSize s = {judgment.source.size:,} becomes "
         f"{judgment.target.size:,} <= {factor}*s^{power}.{_witness_maps([judgment])}"
     )
     return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, judgment.answers)
@@ -160,7 +162,7 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
 
 def check_family(problem: Fields, evidence: Fields) -> Conclusion:
     """The duties on each listed instance. A `counterexample` is one more case, which is not counted."""
-    factor, power = bound = _bound(problem)
+    factor, power = bound = read_bound(problem.get("size_bound"))
     cases, reasons = rows(problem.get("cases"), "the cases"), evidence.get("cases")
     require(isinstance(reasons, list | tuple) and len(reasons) == len(cases), "each case needs its evidence")
     judgments = [judge(case, reason, bound) for case, reason in zip(cases, evidence["cases"], strict=True)]
@@ -187,7 +189,7 @@ def check_family(problem: Fields, evidence: Fields) -> Conclusion:
     asked = " or ".join(sorted({judgment.source.sought for judgment in judgments}))
     found = " or ".join(sorted({judgment.target.sought for judgment in judgments if judgment.target}))
     statement = (
-        f"{claim}: the target has a {found} exactly when the source has a {asked}, and size s becomes at "
+        f"{claim}:\nthe target has a {found} exactly when the source has a {asked}, and size s becomes at "
         f"most {factor}*s^{power}.{_witness_maps(judgments)}"
     )
     return Conclusion(Verdict.CERTIFIED, Scope.FAMILY, statement, facts)

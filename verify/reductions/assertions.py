@@ -1,0 +1,18 @@
+"""The assertion on reductions."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from verify.assertions import expect
+from verify.kernel.verdicts import Verdict
+from verify.reductions.reduction import Reduction
+from verify.results import Result
+
+
+def assert_reduction(reduction: Reduction, instances: Iterable[Any] | None = None, **options: Any) -> Result:
+    """Pass if every duty holds on yes and no instances alike. Takes the arguments of `Reduction.check`.
+
+    The result is `certified`, or `tested` where a problem is defined by a predicate.
+    """
+    __tracebackhide__ = True
+    return expect(reduction.check(instances, **options), Verdict.CERTIFIED, Verdict.TESTED)

@@ -1,0 +1,76 @@
+"""The constraints in which a problem says what a witness is."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from verify.kernel.numbers import exact
+from verify.kernel.reduction.question import plain
+
+# How many candidates are compared for the next place in a clique.
+_RIVALS = 64
+
+# Choices that count 1 each, or a weight for each choice.
+Terms = Iterable[Hashable] | Mapping[Any, Any]
+
+
+class Constraint(NamedTuple):
+    """The weights of the chosen choices sum to between `low` and `high`."""
+
+    weights: dict[Hashable, Fraction]
+    low: Fraction | None
+    high: Fraction | None
+    complaint: str
+
+    def bounds(self) -> tuple[Fraction | int, Fraction | int]:
+        """Both bounds, with one that no sum can pass in place of None."""
+        weights = [plain(weight) for weight in self.weights.values()]
+        low = sum(w for w in weights if w < 0) if self.low is None else self.low
+        return low, sum(w for w in weights if w > 0) if self.high is None else self.high
+
+
+def between(low: Any, high: Any, terms: Terms, complaint: str = "") -> Constraint:
+    """From `low` to `high` of the terms are chosen; None is no bound. `complaint` describes a breach."""
+    counted = terms if isinstance(terms, Mapping) else Counter(terms)
+    weights = {choice: exact(weight, "a weight") for choice, weight in counted.items()}
+    low, high = (None if bound is None else exact(bound, "a bound") for bound in (low, high))
+    return Constraint(weights, low, high, complaint)
+
+
+def at_least(bound: Any, terms: Terms, complaint: str = "") -> Constraint:
+    """At least `bound` of the terms are chosen, by count or by weight."""
+    return between(bound, None, terms, complaint)
+
+
+def at_most(bound: Any, terms: Terms, complaint: str = "") -> Constraint:
+    """At most `bound` of the terms are chosen, by count or by weight."""
+    return between(None, bound, terms, complaint)
+
+
+def exactly(total: Any, terms: Terms, complaint: str = "") -> Constraint:
+    """Exactly `total` of the terms are chosen, by count or by weight."""
+    return between(total, total, terms, complaint)
+
+
+def clustered(count: int, pairs: Sequence[Sequence[int]]) -> list[int]:
+    """The numbers 1 to `count`, with those that are pairwise constrained side by side.
+
+    Counting one clique after another has short refutations. Counting across the cliques is the pigeonhole
+    principle, on which a SAT solver takes exponential time.
+    """
+    neighbors: dict[int, set[int]] = defaultdict(set)
+    for first, second in pairs:
+        neighbors[first].add(second)
+        neighbors[second].add(first)
+    placed: dict[int, None] = {}
+    for start in range(1, count + 1):
+        if start in placed:
+            continue
+        placed[start] = None
+        common = {other for other in neighbors[start] if other not in placed}
+        while common:
+            joins = max(sorted(common)[:_RIVALS], key=lambda other: len(neighbors[other] & common))
+            placed[joins] = None
+            common &= neighbors[joins]
+    return list(placed)

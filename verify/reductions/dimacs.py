@@ -1,0 +1,83 @@
+"""DIMACS CNF files."""
+
+import re
+from collections.abc import Iterator
+
+from verify.files import at_file, read_text
+from verify.files.text import FileName
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.reduction.boolean import MAX_VARIABLES
+from verify.reductions.formulas import Formula
+
+MAX_CLAUSES = 200_000
+MAX_LITERALS = 500_000
+
+_INTEGER = re.compile(r"[+-]?[0-9]+")
+_HEADER = re.compile(r"p\s+(\w+)\s+([0-9]+)\s+([0-9]+)", re.IGNORECASE)
+
+
+def read_dimacs(path: FileName) -> Formula:
+    """The formula in a file, which must have as many clauses as its header declares."""
+    with at_file(path):
+        return parse_dimacs(read_text(path))
+
+
+def parse_dimacs(source: str) -> Formula:
+    lines = _content(source)
+    variables, declared = _header(lines)
+    clauses: list[tuple[int, ...]] = []
+    clause: list[int] = []
+    for count, (line, literal) in enumerate(_integers(lines)):
+        if len(clauses) == declared:
+            raise InputError(f"line {line}: more clauses than the {declared:,} that the header declares")
+        if abs(literal) > variables:
+            raise InputError(f"line {line}: variable {abs(literal)}, but the header declares {variables:,}")
+        if count - len(clauses) > MAX_LITERALS:
+            raise LimitError(f"line {line}: the formula is past the limit of {MAX_LITERALS:,} literals")
+        if literal:
+            clause.append(literal)
+        else:
+            clauses.append(tuple(clause))
+            clause = []
+    if clause:
+        # Some writers leave out the last 0, but so does a file cut short, and the formulas differ.
+        raise InputError(
+            f"line {line}: the last clause does not end with 0; the header declares {declared:,}"
+        )
+    if len(clauses) < declared:
+        raise InputError(f"the header declares {declared:,} clauses, but the file has {len(clauses):,}")
+    return Formula(variables, tuple(clauses))
+
+
+def _content(source: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines without comments. SATLIB ends a formula with %, and the 0 after it is no clause."""
+    for number, match in enumerate(re.finditer(r"^.*", source, re.MULTILINE), 1):
+        line = match[0].strip().removesuffix("\x1a")
+        if line.startswith("%"):
+            return
+        if line and line[0] not in "cC#":
+            yield number, line
+
+
+def _header(lines: Iterator[tuple[int, str]]) -> tuple[int, int]:
+    number, line = next(lines, (1, ""))
+    header = _HEADER.fullmatch(line)
+    if header is None or header[1].lower() != "cnf":
+        raise InputError(f"line {number}: expected the header 'p cnf VARIABLES CLAUSES', not {line[:40]!r}")
+    for spelling, name, limit in (
+        (header[2], "variables", MAX_VARIABLES),
+        (header[3], "clauses", MAX_CLAUSES),
+    ):
+        if len(spelling) > 18 or int(spelling) > limit:
+            raise LimitError(f"line {number}: the header is past the limit of {limit:,} {name}")
+    return int(header[2]), int(header[3])
+
+
+def _integers(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, int]]:
+    for number, line in lines:
+        if line[0] in "pP":
+            raise InputError(f"line {number}: a second header")
+        for word in (match[0] for match in re.finditer(r"\S+", line)):
+            if len(word) > 18 or not _INTEGER.fullmatch(word) or (word[0] == "-" and int(word) == 0):
+                raise InputError(f"line {number}: {word[:40]!r} is not a literal")
+            yield number, int(word)

@@ -1,0 +1,216 @@
+"""SAT and 3-SAT, and families of formulas."""
+
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import exact, integer
+from verify.kernel.reduction.boolean import MAX_VARIABLES, Satisfiable
+from verify.kernel.reduction.question import Chosen
+from verify.reductions.problem import Malformed, Posed, Problem, shown
+
+MAX_SWEEP_SIZE = 2_000_000
+
+_CLAUSES_SHOWN = 16
+
+
+class Formula(NamedTuple):
+    """Clauses over the variables 1 to `variables`. The literal 3 is x3, and -3 is its negation."""
+
+    variables: int
+    clauses: Sequence[Sequence[int]]
+
+    def __str__(self) -> str:
+        parts = [clause_text(clause) for clause in self.clauses[:_CLAUSES_SHOWN]]
+        more = f" and ... ({len(self.clauses):,} clauses)" * (len(self.clauses) > _CLAUSES_SHOWN)
+        return (" and ".join(parts) or "no clauses") + more
+
+
+def literal_text(literal: int) -> str:
+    return f"x{literal}" if literal > 0 else f"not x{-literal}"
+
+
+def clause_text(clause: Sequence[int]) -> str:
+    return f"({' or '.join(map(literal_text, clause))})"
+
+
+def is_true(literal: int, assignment: Mapping[int, bool]) -> bool:
+    return assignment[abs(literal)] == (literal > 0)
+
+
+@dataclass(frozen=True)
+class Satisfiability(Problem):
+    """A witness maps variables to True or False; one that is left out is false."""
+
+    name: str
+    width: int | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    def includes(self, other: Problem) -> bool:
+        return isinstance(other, Satisfiability) and self.width in (None, other.width)
+
+    def read(self, data: Any) -> Formula:
+        try:
+            variables, clauses = Formula(**data) if isinstance(data, Mapping) else data
+            return Formula(operator.index(variables), tuple(tuple(map(_literal, c)) for c in clauses))
+        except (TypeError, ValueError):
+            raise InputError(f"expected Formula(variables, clauses of integers), not {shown(data)}") from None
+
+    def pose(self, instance: Formula) -> Posed:
+        variables, clauses = instance
+        try:
+            question = Satisfiable(variables, tuple(map(tuple, clauses)), self.width)
+        except LimitError:
+            raise
+        except InputError as error:
+            spelled = {"kind": "cnf", "variables": variables, "formula": clauses, "width": self.width}
+            raise Malformed(str(error), spelled) from None
+
+        def encode(assignment: Any) -> list[int]:
+            if not isinstance(assignment, Mapping):
+                raise InputError(
+                    f"an assignment is a dict from variables to truth values, not {shown(assignment)}"
+                )
+            for variable, value in assignment.items():
+                if variable not in range(1, variables + 1) or value not in (False, True):
+                    entry = shown({variable: value})
+                    raise InputError(
+                        f"{entry} does not set one of the variables 1 to {variables} to True or False"
+                    )
+            return sorted(int(variable) for variable, value in assignment.items() if value)
+
+        def decode(chosen: Chosen) -> dict[int, bool]:
+            return {variable: variable in chosen for variable in range(1, variables + 1)}
+
+        def explain(chosen: Chosen) -> str | None:
+            assignment = decode(chosen)
+            false = (c for c in clauses if not any(is_true(literal, assignment) for literal in c))
+            return next((f"the clause {clause_text(clause)} is false" for clause in false), None)
+
+        return Posed(question, encode, decode, explain)
+
+    def show(self, instance: Formula) -> str:
+        return f"{instance}, over {instance.variables} variable(s)"
+
+    def small(self) -> list[Formula]:
+        return [Formula(0, ()), Formula(1, ()), *small_formulas(1, 3), *small_formulas(2, 3)]
+
+    def random(self, rng: np.random.Generator) -> Formula:
+        """On so few variables, even odds take more clauses than the ratio 4.26 gives."""
+        variables = int(rng.integers(3, 6))
+        if self.width is None and rng.random() < 0.5:
+            widths = rng.integers(1, 8, size=12).tolist()
+            return Formula(7, tuple(_random_clauses(rng, 7, 1, w)[0] for w in [*widths, 1, 1, 1]))
+        return Formula(variables, _random_clauses(rng, variables, 4 * variables + 6, 3))
+
+    def structured(self) -> Iterator[Formula]:
+        """Unsatisfiable formulas, each also without its first clause and without its last."""
+        wholes = [_all_signs(2), _all_signs(3), _implication_chain(5), _pigeonhole(2), _odd_cycle(5)]
+        wholes += [Formula(2, ((1, 1, 2), (-1, -1, -1), (-2, 1, -2)))]
+        if self.width is None:
+            wholes += [Formula(1, ((1,), ())), _all_signs(4), _wide_clause(5), _wide_clause(8)]
+        for whole in wholes:
+            yield from (
+                whole,
+                whole._replace(clauses=whole.clauses[1:]),
+                whole._replace(clauses=whole.clauses[:-1]),
+            )
+
+    def smaller(self, instance: Formula) -> Iterator[Formula]:
+        variables, clauses = instance.variables, tuple(map(tuple, instance.clauses))
+        used = sorted({abs(literal) for clause in clauses for literal in clause})
+        if len(used) < variables:
+            yield _renamed(clauses, {x: new for new, x in enumerate(used, 1)})
+        for literal in (sign * x for x in used for sign in (1, -1)):
+            rest = (tuple(other for other in c if other != -literal) for c in clauses if literal not in c)
+            yield Formula(variables, tuple(rest))
+        for k in range(len(clauses)):
+            yield Formula(variables, clauses[:k] + clauses[k + 1 :])
+        for k, clause in enumerate(clauses):
+            for i in range(len(clause)):
+                yield Formula(variables, (*clauses[:k], clause[:i] + clause[i + 1 :], *clauses[k + 1 :]))
+
+
+SAT = Satisfiability("SAT")
+THREE_SAT = Satisfiability("3-SAT", 3)
+
+
+def _literal(value: Any) -> int:
+    if isinstance(value, bool):
+        raise TypeError
+    return operator.index(value)
+
+
+def _renamed(clauses: Iterable[Sequence[int]], names: Mapping[int, int]) -> Formula:
+    return Formula(len(names), tuple(tuple(names[x] if x > 0 else -names[-x] for x in c) for c in clauses))
+
+
+def small_formulas(variables: int, clauses: int) -> list[Formula]:
+    """Every set of 1 to `clauses` clauses, each of 1 to 3 distinct literals over the variables."""
+    literals = [sign * x for x in range(1, variables + 1) for sign in (1, -1)]
+    pool = [clause for width in (1, 2, 3) for clause in combinations(literals, width)]
+    formulas = []
+    for count in range(1, clauses + 1):
+        for chosen in combinations(pool, count):
+            formulas.append(Formula(variables, chosen))
+            if len(formulas) * count > MAX_SWEEP_SIZE:
+                raise LimitError(f"the family is past the limit of {MAX_SWEEP_SIZE:,} clauses in all")
+    return formulas
+
+
+def random_formulas(count: Any, variables: Any, ratio: Any = "4.26", seed: Any = 0) -> list[Formula]:
+    """Uniform 3-SAT with `ratio` clauses per variable, each on three distinct variables."""
+    count, seed = integer(count, "the number of formulas", 1), integer(seed, "the seed")
+    variables, ratio = integer(variables, "the number of variables", 3), exact(ratio, "the ratio")
+    if ratio <= 0:
+        raise InputError("the ratio must be positive")
+    clauses = max(1, round(ratio * variables))
+    if variables > MAX_VARIABLES:
+        raise LimitError(f"the number of variables is past the limit of {MAX_VARIABLES:,}")
+    if count * (clauses + variables) > MAX_SWEEP_SIZE:
+        raise LimitError(f"the sweep is past the limit of {MAX_SWEEP_SIZE:,} clauses and variables in all")
+    rng = np.random.default_rng(seed)
+    return [Formula(variables, _random_clauses(rng, variables, clauses, 3)) for _ in range(count)]
+
+
+def _random_clauses(rng: np.random.Generator, variables: int, count: int, width: int) -> Any:
+    picks = np.empty((count, 0), dtype=np.int64)
+    for taken in range(width):
+        # A rank among the variables not yet picked becomes a variable by stepping over those that are.
+        pick = rng.integers(1, variables + 1 - taken, size=count)
+        for earlier in np.sort(picks, axis=1).T:
+            pick += pick >= earlier
+        picks = np.column_stack([picks, pick])
+    return tuple(map(tuple, (picks * rng.choice((-1, 1), size=picks.shape)).tolist()))
+
+
+def _all_signs(variables: int) -> Formula:
+    return Formula(variables, tuple(product(*((x, -x) for x in range(1, variables + 1)))))
+
+
+def _implication_chain(variables: int) -> Formula:
+    return Formula(variables, ((1,), *((-x, x + 1) for x in range(1, variables)), (-variables,)))
+
+
+def _odd_cycle(variables: int) -> Formula:
+    """Each variable differs from the next, around a cycle."""
+    edges = pairwise([*range(1, variables + 1), 1])
+    return Formula(variables, tuple(clause for x, y in edges for clause in ((x, y), (-x, -y))))
+
+
+def _pigeonhole(holes: int) -> Formula:
+    places = [tuple(range(pigeon * holes + 1, (pigeon + 1) * holes + 1)) for pigeon in range(holes + 1)]
+    apart = [(-one[h], -other[h]) for one, other in combinations(places, 2) for h in range(holes)]
+    return Formula(holes * (holes + 1), (*places, *apart))
+
+
+def _wide_clause(width: int) -> Formula:
+    return Formula(width, (*((-x,) for x in range(1, width)), tuple(range(1, width + 1)), (-width,)))

@@ -1,0 +1,121 @@
+"""Reductions to questions about the policies of an MDP."""
+
+from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from verify.kernel.variance.model import Episodic
+from verify.reductions.formulas import SAT, Formula, is_true, literal_text
+from verify.reductions.mdps import CONSTRAINED_MDP, ConstrainedMDP, ZeroVariancePolicy
+from verify.reductions.reduction import Reduction
+from verify.reductions.sums import PARTITION
+
+# The actions at a variable's state: a pays +1 and means false, b pays -1 and means true.
+A, B = 0, 1
+
+_ZERO, _ONE, _MINUS_ONE = Fraction(0), Fraction(1), Fraction(-1)
+
+Rules = Mapping[tuple[Any, ...], Any]
+
+
+def gadget(formula: Formula) -> Episodic:
+    """The MDP in which a Markov policy has variance 0 exactly when the formula is satisfiable.
+
+    State 0 is the start, states 1 to m are the clauses, state m + i is variable i, and the last is the sink.
+    The start moves uniformly to a clause or the sink. A clause picks a literal, earns its sign, and moves to
+    its variable, where the return comes back to 0 only by the action that makes the literal true.
+    """
+    n, clauses = SAT.read(formula)
+    m = len(clauses)
+    sink, chance = m + n + 1, Fraction(1, m + 1)
+    start = [[(chance, state, _ZERO) for state in (*range(1, m + 1), sink)]]
+    picks = [
+        [[(_ONE, m + abs(literal), _ONE if literal > 0 else _MINUS_ONE)] for literal in clause]
+        or [[(_ONE, sink, _ONE)]]
+        for clause in clauses
+    ]
+    variable = [[(_ONE, sink, _ONE)], [(_ONE, sink, _MINUS_ONE)]]
+    names = ["start", *(f"c{j}" for j in range(1, m + 1)), *(f"y{i}" for i in range(1, n + 1)), "sink"]
+    literals = [[literal_text(literal) for literal in clause] or ["fail"] for clause in clauses]
+    return Episodic(
+        [start, *picks, *[variable] * n, [[(_ONE, sink, _ZERO)]]],
+        horizon=3,
+        state_names=names,
+        action_names=[["draw"], *literals, *[["a", "b"]] * n, ["stay"]],
+    )
+
+
+def policy_of(formula: Formula, assignment: Mapping[int, bool]) -> Rules:
+    """Pick a true literal in each clause, and play b at a variable exactly when it is true."""
+    m = len(formula.clauses)
+    policy = {(2, m + i): B if value else A for i, value in assignment.items()}
+    for j, clause in enumerate(formula.clauses, 1):
+        policy[1, j] = next(k for k, literal in enumerate(clause) if is_true(literal, assignment))
+    return policy
+
+
+def assignment_of(formula: Formula, policy: Rules) -> dict[int, bool]:
+    """Set a variable true exactly when the policy may play b at its state."""
+    m = len(formula.clauses)
+    playing_b = {seen[1] for seen, rule in policy.items() if _may_play(rule, B)}
+    return {i: m + i in playing_b for i in range(1, formula.variables + 1)}
+
+
+def _may_play(rule: Any, action: int) -> bool:
+    return bool(rule[action] > 0 if isinstance(rule, tuple) else rule == action)
+
+
+def sat_to_zero_variance(
+    policies: str = "markov", *, randomized: bool = False, mean: Any = None
+) -> Reduction:
+    """The reduction by `gadget`. It is right for Markov policies, and for no class that sees the reward."""
+    target = ZeroVariancePolicy(policies, randomized, mean)
+    return Reduction(SAT, target, gadget, policy_of, assignment_of, "sat-to-zero-variance", (10, 2))
+
+
+def constrained_gadget(formula: Formula) -> ConstrainedMDP:
+    """With d the chance of playing: m*d(clause, literal) + d(variable, falsifying action) <= m/(m + 1)."""
+    m, constraints = len(formula.clauses), []
+    for j, clause in enumerate(formula.clauses, 1):
+        for k, literal in enumerate(clause):
+            constraints.append(
+                ({(j, k): m, (m + abs(literal), A if literal > 0 else B): 1}, Fraction(m, m + 1))
+            )
+        if not clause:
+            constraints.append(({(j, 0): 1}, _ZERO))
+    return ConstrainedMDP(gadget(formula), constraints)
+
+
+SAT_TO_CONSTRAINED_MDP = Reduction(
+    SAT, CONSTRAINED_MDP, constrained_gadget, policy_of, assignment_of, "sat-to-constrained-mdp", (10, 2)
+)
+
+
+def partition_gadget(numbers: Sequence[int]) -> Episodic:
+    """Stop at 0 with probability 1/2. Otherwise state i, at time i, collects plus or minus number i."""
+    sink, half = len(numbers) + 1, Fraction(1, 2)
+    signs = [[[(1, state + 1, number)], [(1, state + 1, -number)]] for state, number in enumerate(numbers, 1)]
+    return Episodic([[[(half, sink, 0), (half, 1, 0)]], *signs, [[(1, sink, 0)]]], horizon=sink)
+
+
+def signs_of(numbers: Sequence[int], part: Collection[int]) -> Rules:
+    """Collect the numbers of one part, and the negatives of the others."""
+    return {(k + 1, k + 1): 0 if k in part else 1 for k in range(len(numbers))}
+
+
+def part_of(numbers: Sequence[int], policy: Rules) -> set[int]:
+    """The numbers that are collected with a plus sign on one run of the policy."""
+    part, total = set(), 0
+    for k, number in enumerate(numbers):
+        plus = _may_play(policy.get((k + 1, k + 1), policy.get((k + 1, k + 1, total))), 0)
+        part |= {k} if plus else set()
+        total += number if plus else -number
+    return part
+
+
+def partition_to_zero_variance(policies: str = "markov", *, randomized: bool = False) -> Reduction:
+    """The reduction by `partition_gadget`, which is right for every class of policies."""
+    target = ZeroVariancePolicy(policies, randomized)
+    return Reduction(
+        PARTITION, target, partition_gadget, signs_of, part_of, "partition-to-zero-variance", (4, 1)
+    )

@@ -1,0 +1,120 @@
+"""Independent set and vertex cover."""
+
+import operator
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verify.kernel.errors import InputError
+from verify.reductions.constraints import Constraint, at_least, at_most
+from verify.reductions.problem import Problem, ordered, shown
+
+
+class Graph(NamedTuple):
+    """An undirected graph, with the size `k` of the set that is sought. A vertex is any hashable value."""
+
+    vertices: Collection[Any]
+    edges: Collection[Any]
+    k: int
+
+    @classmethod
+    def read(cls, data: Any) -> "Graph":
+        """A checked copy made of tuples, with each vertex and each edge once."""
+        try:
+            vertices, edges, k = cls(**data) if isinstance(data, Mapping) else data
+            place = {vertex: n for n, vertex in enumerate(ordered(map(_frozen, _in_order(vertices))))}
+            pairs, size = [tuple(map(_frozen, edge)) for edge in _in_order(edges)], operator.index(k)
+            strangers = [vertex for pair in pairs for vertex in pair if vertex not in place]
+        except (TypeError, ValueError):
+            raise InputError(f"expected Graph(vertices, edges, k), not {shown(data)}") from None
+        if strangers:
+            raise InputError(f"an edge ends at {shown(strangers[0])}, which is not a vertex")
+        for pair in pairs:
+            if len(pair) != 2 or pair[0] == pair[1]:
+                raise InputError(f"the edge {shown(pair)} must join two different vertices")
+        return cls(tuple(place), tuple(ordered(tuple(sorted(p, key=place.__getitem__)) for p in pairs)), size)
+
+    def __str__(self) -> str:
+        edges = [f"{shown(u)}--{shown(v)}" for u, v in list(self.edges)[:24]] + ["..."] * (
+            len(self.edges) > 24
+        )
+        return f"vertices {shown(list(self.vertices))}, edges [{', '.join(edges)}], k = {shown(self.k)}"
+
+
+def _in_order(items: Any) -> Any:
+    return ordered(items) if isinstance(items, set | frozenset) else items
+
+
+def _frozen(vertex: Any) -> Hashable:
+    """JSON has lists where Python has tuples."""
+    return tuple(map(_frozen, vertex)) if isinstance(vertex, list) else vertex
+
+
+class GraphProblem(Problem):
+    """A problem on a `Graph` whose witness is a set of vertices. A subclass adds `name` and `constraints`."""
+
+    def read(self, data: Any) -> Graph:
+        return Graph.read(data)
+
+    def choices(self, instance: Graph) -> Collection[Hashable]:
+        return instance.vertices
+
+    def show(self, instance: Graph) -> str:
+        return str(instance)
+
+    def small(self) -> Iterator[Graph]:
+        for order in range(5):
+            pairs = list(combinations(range(order), 2))
+            for edges in (chosen for count in range(len(pairs) + 1) for chosen in combinations(pairs, count)):
+                yield from (Graph(range(order), edges, k) for k in range(order + 2))
+
+    def random(self, rng: np.random.Generator) -> Graph:
+        order, density = int(rng.integers(5, 10)), rng.uniform(0.2, 0.7)
+        edges = [pair for pair in combinations(range(order), 2) if rng.random() < density]
+        return Graph(range(order), edges, order // 2 + int(rng.integers(-1, 2)))
+
+    def structured(self) -> Iterator[Graph]:
+        """Odd cycles and the Petersen graph, on which counting edges or cliques gives the wrong bound."""
+        cycles = [(range(n), [(v, (v + 1) % n) for v in range(n)]) for n in (5, 7)]
+        pairs = list(combinations(range(5), 2))
+        petersen = [(u, v) for u, v in combinations(range(10), 2) if not set(pairs[u]) & set(pairs[v])]
+        for vertices, edges in [*cycles, (range(10), petersen)]:
+            yield from (Graph(vertices, edges, k) for k in range(2, 7))
+
+    def smaller(self, instance: Graph) -> Iterator[Graph]:
+        vertices, edges, k = instance
+        for vertex in vertices:
+            rest = [v for v in vertices if v != vertex], [edge for edge in edges if vertex not in edge]
+            yield from (Graph(*rest, size) for size in (k - 1, k) if size >= 0)
+        for edge in edges:
+            yield Graph(vertices, [other for other in edges if other != edge], k)
+        if k > 0:
+            yield Graph(vertices, edges, k - 1)
+
+
+class IndependentSet(GraphProblem):
+    """Are there at least k vertices with no edge between them?"""
+
+    name = "independent set"
+
+    def constraints(self, instance: Graph) -> Iterator[Constraint]:
+        for u, v in instance.edges:
+            yield at_most(1, [u, v], f"both ends of the edge {u}--{v} are in the set")
+        yield at_least(instance.k, instance.vertices, "the set is too small")
+
+
+class VertexCover(GraphProblem):
+    """Are there at most k vertices that touch every edge?"""
+
+    name = "vertex cover"
+
+    def constraints(self, instance: Graph) -> Iterator[Constraint]:
+        for u, v in instance.edges:
+            yield at_least(1, [u, v], f"the edge {u}--{v} is not covered")
+        yield at_most(instance.k, instance.vertices, "the cover is too large")
+
+
+INDEPENDENT_SET = IndependentSet()
+VERTEX_COVER = VertexCover()

@@ -1,0 +1,115 @@
+"""Finding problems and reductions by name, or in a user's file."""
+
+import difflib
+import runpy
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from verify.claims.find import describe_failure
+from verify.kernel.errors import InputError
+from verify.reductions import classics, gadgets
+from verify.reductions.exercises import EXERCISES
+from verify.reductions.formulas import SAT, THREE_SAT
+from verify.reductions.graphs import INDEPENDENT_SET, VERTEX_COVER
+from verify.reductions.mdps import CONSTRAINED_MDP, ZeroVariancePolicy
+from verify.reductions.problem import Problem
+from verify.reductions.reduction import Reduction
+from verify.reductions.sums import PARTITION, SUBSET_SUM
+
+PROBLEMS: dict[str, Problem] = {
+    "sat": SAT,
+    "3sat": THREE_SAT,
+    "independent-set": INDEPENDENT_SET,
+    "vertex-cover": VERTEX_COVER,
+    "subset-sum": SUBSET_SUM,
+    "partition": PARTITION,
+    "zero-variance": ZeroVariancePolicy(),
+    "constrained-mdp": CONSTRAINED_MDP,
+}
+
+REDUCTIONS = {
+    reduction.name: reduction
+    for reduction in (
+        gadgets.sat_to_zero_variance(),
+        gadgets.partition_to_zero_variance(),
+        gadgets.SAT_TO_CONSTRAINED_MDP,
+        classics.SAT_TO_THREE_SAT,
+        classics.THREE_SAT_TO_INDEPENDENT_SET,
+        classics.INDEPENDENT_SET_TO_VERTEX_COVER,
+        classics.THREE_SAT_TO_SUBSET_SUM,
+        classics.SUBSET_SUM_TO_PARTITION,
+    )
+}
+
+
+def find_problem(name: str) -> Problem:
+    """A problem of ours, or FILE.py:NAME, which names a Problem object or class."""
+    found = _find(name, PROBLEMS, Problem)
+    if isinstance(found, type) and issubclass(found, Problem):
+        try:
+            found = found()
+        except Exception as error:
+            raise InputError(describe_failure(error, name)) from error
+    if not isinstance(found, Problem):
+        raise InputError(f"{name}: this is not a Problem")
+    return found
+
+
+def find_reduction(name: str) -> Reduction:
+    """A reduction or exercise of ours, or FILE.py:NAME. A file with one reduction needs no NAME."""
+    found = _find(name, {**REDUCTIONS, **EXERCISES}, Reduction)
+    if not isinstance(found, Reduction):
+        raise InputError(f"{name}: this is not a Reduction")
+    return found if found.name else replace(found, name=Path(name).name)
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The two parts of FILE.py:NAME. Either may be empty."""
+    path, _, variable = (name, "", "") if name.lower().endswith(".py") else name.rpartition(":")
+    return (path, variable) if path.lower().endswith(".py") else ("", name)
+
+
+def _find(name: str, shipped: Mapping[str, Any], shape: type) -> Any:
+    path, variable = split_name(name)
+    if not path:
+        spelled = name.lower().replace("_", "-").replace(" ", "-").replace("3-sat", "3sat")
+        if spelled in shipped:
+            return shipped[spelled]
+        close = difflib.get_close_matches(spelled, shipped) or shipped
+        raise InputError(
+            f"{name}: no such {shape.__name__.lower()}; give FILE.py:NAME or one of {', '.join(close)}"
+        )
+    names = run_file(path)
+    if variable in names:
+        return names[variable]
+    own = own_values(names, shape, shipped)
+    if variable or len(own) != 1:
+        wanted = (
+            f"nothing is named {variable}" if variable else f"name one {shape.__name__}, as in {path}:NAME"
+        )
+        raise InputError(f"{path}: {wanted}; the file has {', '.join(own) or 'none'}")
+    return next(iter(own.values()))
+
+
+def own_values(names: Mapping[str, Any], shape: type, shipped: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's objects of one type, without those that it imported from us."""
+    ours = set(map(id, shipped.values()))
+    return {
+        name: value for name, value in names.items() if isinstance(value, shape) and id(value) not in ours
+    }
+
+
+def run_file(path: str) -> dict[str, Any]:
+    """The names that a script defines. It joins no module, so Dask sends its code and not an import."""
+    script = Path(path).resolve()
+    if not script.is_file():
+        raise InputError(f"{path}: no such file")
+    if str(script.parent) not in sys.path:
+        sys.path.append(str(script.parent))
+    try:
+        return runpy.run_path(path, run_name="verify_reduction_script")
+    except (Exception, SystemExit) as error:
+        raise InputError(describe_failure(error, path)) from error

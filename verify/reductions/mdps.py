@@ -1,0 +1,141 @@
+"""Problems about finite-horizon MDPs. A witness is a policy: a dict from what it sees to an action."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from verify.kernel.errors import InputError
+from verify.kernel.numbers import brief, exact
+from verify.kernel.reduction.policies import Feasible, ZeroVariance
+from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.policy import CLASSES, Policy
+from verify.reductions.problem import Posed, Problem, shown
+
+_STATES_SHOWN = 12
+
+
+class ConstrainedMDP(NamedTuple):
+    """A model and constraints (costs, budget), where costs maps (state, action) to the cost of playing it."""
+
+    model: Episodic
+    constraints: Sequence[tuple[Any, Any]]
+
+
+@dataclass(frozen=True)
+class ZeroVariancePolicy(Problem):
+    """Does an `Episodic` model have a policy of the class with variance 0, and a mean of at least `mean`?"""
+
+    policies: str = "markov"
+    randomized: bool = False
+    mean: Any = None
+
+    name = "zero-variance policy"
+
+    def __post_init__(self) -> None:
+        if self.policies not in CLASSES:
+            raise InputError(f"policies must be one of {', '.join(CLASSES)}, not {shown(self.policies)}")
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    def read(self, data: Any) -> Episodic:
+        return Episodic.read(data)
+
+    def pose(self, instance: Episodic) -> Posed:
+        return _posed(ZeroVariance(instance, self.policies, self.randomized, self.mean), self.randomized)
+
+    def show(self, instance: Episodic) -> str:
+        return _table(instance)
+
+
+class ConstrainedFeasibility(Problem):
+    """Does a deterministic Markov policy keep each expected total cost within its budget?"""
+
+    name = "constrained MDP"
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    def read(self, data: Any) -> ConstrainedMDP:
+        try:
+            model, constraints = ConstrainedMDP(**data) if isinstance(data, Mapping) else data
+            rows = tuple((_entries(costs), budget) for costs, budget in constraints)
+        except (TypeError, ValueError):
+            raise InputError(
+                "expected ConstrainedMDP(model, [({(state, action): cost}, budget), ...])"
+            ) from None
+        question = Feasible(model, rows)
+        costs = [({(s, a): cost for s, a, cost in row}, budget) for row, budget in question.constraints]
+        if any(len(new) != len(old) for (new, _), (old, _) in zip(costs, rows, strict=True)):
+            raise InputError("a constraint gives two costs for one state and action")
+        return ConstrainedMDP(question.model, tuple(costs))
+
+    def pose(self, instance: ConstrainedMDP) -> Posed:
+        rows = tuple((_entries(costs), budget) for costs, budget in instance.constraints)
+        return _posed(Feasible(instance.model, rows), randomized=False)
+
+    def show(self, instance: ConstrainedMDP) -> str:
+        model, lines = instance.model, [_table(instance.model)]
+        for costs, budget in instance.constraints[:_STATES_SHOWN]:
+            terms = (
+                f"{brief(c)} d({model.state_name(s)}, {model.action_name(s, a)})"
+                for (s, a), c in costs.items()
+            )
+            lines.append(f"  {' + '.join(terms) or 0} <= {brief(budget)}")
+        return "\n".join(lines + ["  ..."] * (len(instance.constraints) > _STATES_SHOWN))
+
+
+CONSTRAINED_MDP = ConstrainedFeasibility()
+
+
+def _entries(costs: Any) -> Any:
+    """Rows (state, action, cost), which is also how JSON gives them."""
+    return tuple((*key, cost) for key, cost in costs.items()) if isinstance(costs, Mapping) else costs
+
+
+def _posed(question: ZeroVariance | Feasible, randomized: bool) -> Posed:
+    def encode(policy: Any) -> list[int]:
+        if isinstance(policy, Policy) and policy.sees != "history":
+            policy = policy.rules
+        if not isinstance(policy, Mapping):
+            raise InputError(f"a policy is a dict from (time, state) to an action, not {shown(policy)}")
+        chosen = []
+        for point, options in question.points.items():
+            # A rule may look at less than the class allows: at the time and state, or at the state alone.
+            rule = next((policy[key] for key in (point, point[:2], point[1]) if key in policy), None)
+            if rule is not None:
+                chosen += [options[action] for action in _support(rule, len(options), point, randomized)]
+        return chosen
+
+    return Posed(question, encode, question.rules, question.fault)
+
+
+def _support(rule: Any, offered: int, point: tuple[Any, ...], randomized: bool) -> list[int]:
+    place = f"the rule at time {point[0]} in state {point[1]}"
+    if isinstance(rule, list | tuple):
+        odds = [exact(p, place) for p in rule]
+        if len(odds) != offered or sum(odds) != 1 or min(odds) < 0:
+            raise InputError(f"{place} must be {offered} probabilities that sum to 1")
+        if 1 not in odds and not randomized:
+            raise InputError(f"{place} is randomized, and the policy must be deterministic")
+        return [action for action, p in enumerate(odds) if p]
+    if not hasattr(rule, "__index__") or not 0 <= operator.index(rule) < offered:
+        raise InputError(f"{place} must be an action from 0 to {offered - 1}, not {shown(rule)}")
+    return [operator.index(rule)]
+
+
+def _table(model: Episodic) -> str:
+    lines = [str(model)]
+    for state, offered in enumerate(model.actions[:_STATES_SHOWN]):
+        actions = []
+        for action, outcomes in enumerate(offered[:_STATES_SHOWN]):
+            ends = (
+                f"{model.state_name(after)} paying {brief(reward)}" + f" ({brief(p)})" * (p != 1)
+                for p, after, reward in outcomes[:_STATES_SHOWN]
+            )
+            actions.append(f"{model.action_name(state, action)} -> {', '.join(ends)}")
+        lines.append(f"  state {state} ({model.state_name(state)}): {'; '.join(actions)}")
+    return "\n".join(lines + ["  ..."] * (len(model.actions) > _STATES_SHOWN))

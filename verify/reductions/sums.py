@@ -1,0 +1,132 @@
+"""Subset sum and partition. A witness is a set of positions in the list of numbers, counted from 0."""
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verify.kernel.errors import InputError
+from verify.reductions.constraints import Constraint, exactly
+from verify.reductions.problem import Problem, shown
+
+
+class SubsetSum(NamedTuple):
+    """Whole numbers that are not negative, and the sum that some of them should have."""
+
+    numbers: Sequence[int]
+    target: int
+
+
+def _naturals(data: Any) -> tuple[int, ...]:
+    try:
+        if isinstance(data, set | frozenset | Mapping):
+            raise TypeError
+        numbers = tuple(map(operator.index, data))
+    except TypeError:
+        raise InputError(f"expected a list of whole numbers, not {shown(data)}") from None
+    if numbers and min(numbers) < 0:
+        raise InputError(f"the number {min(numbers)} is negative")
+    return numbers
+
+
+def _multisets(count: int, largest: int) -> Iterator[tuple[int, ...]]:
+    for length in range(count + 1):
+        yield from combinations_with_replacement(range(1, largest + 1), length)
+
+
+def _near_threshold(rng: np.random.Generator) -> tuple[int, ...]:
+    """With about as many bits in a number as there are numbers, a given sum is reached about once."""
+    count = int(rng.integers(4, 9))
+    return tuple(rng.integers(1, 2 ** (count - 2) + 1, size=count).tolist())
+
+
+def _reduced(numbers: tuple[int, ...]) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Lists with one number removed or lowered, each with the amount by which its total fell."""
+    for k, number in enumerate(numbers):
+        yield number, numbers[:k] + numbers[k + 1 :]
+    for k, number in enumerate(numbers):
+        for lower in sorted({number // 2, number - 1} - {-1, 0}):
+            yield number - lower, (*numbers[:k], lower, *numbers[k + 1 :])
+
+
+class SubsetSumProblem(Problem):
+    """Do some of the numbers add up to the target?"""
+
+    name = "subset sum"
+
+    def read(self, data: Any) -> SubsetSum:
+        try:
+            numbers, target = SubsetSum(**data) if isinstance(data, Mapping) else data
+        except (TypeError, ValueError):
+            raise InputError(f"expected SubsetSum(numbers, target), not {shown(data)}") from None
+        return SubsetSum(_naturals(numbers), *_naturals([target]))
+
+    def choices(self, instance: SubsetSum) -> range:
+        return range(len(instance.numbers))
+
+    def constraints(self, instance: SubsetSum) -> list[Constraint]:
+        return [exactly(instance.target, dict(enumerate(instance.numbers)), "the sum misses the target")]
+
+    def show(self, instance: SubsetSum) -> str:
+        return f"numbers {shown(list(instance.numbers))}, target {shown(instance.target)}"
+
+    def small(self) -> Iterator[SubsetSum]:
+        for numbers in _multisets(3, 4):
+            yield from (SubsetSum(numbers, target) for target in range(sum(numbers) + 2))
+
+    def random(self, rng: np.random.Generator) -> SubsetSum:
+        numbers = tuple(number * 4 + int(rng.integers(4)) for number in _near_threshold(rng))
+        return SubsetSum(numbers, int(rng.integers(sum(numbers) + 1)))
+
+    def structured(self) -> list[SubsetSum]:
+        """A wrong parity, a gap in the powers of two, a target far above the total, and zeros."""
+        cases = [((2, 4, 6, 8, 10), 15), ((1, 2, 8, 16, 32), 29), ((1, 2), 9), ((0, 0, 3), 3), ((0,), 1)]
+        return [SubsetSum(*case) for case in cases]
+
+    def smaller(self, instance: SubsetSum) -> Iterator[SubsetSum]:
+        numbers, target = instance
+        for fall, rest in _reduced(tuple(numbers)):
+            yield from (SubsetSum(rest, t) for t in (target - fall, target) if t >= 0)
+        yield from (SubsetSum(numbers, t) for t in (target // 2, target - 1) if 0 <= t < target)
+
+
+class Partition(Problem):
+    """Do the numbers split into two parts with equal sums? A witness is one part."""
+
+    name = "partition"
+
+    def read(self, data: Any) -> tuple[int, ...]:
+        return _naturals(data)
+
+    def choices(self, instance: tuple[int, ...]) -> range:
+        return range(len(instance))
+
+    def constraints(self, instance: tuple[int, ...]) -> list[Constraint]:
+        return [
+            exactly(Fraction(sum(instance), 2), dict(enumerate(instance)), "the part is not half the total")
+        ]
+
+    def show(self, instance: tuple[int, ...]) -> str:
+        return f"numbers {shown(list(instance))}"
+
+    def small(self) -> Iterator[tuple[int, ...]]:
+        return _multisets(5, 6)
+
+    def random(self, rng: np.random.Generator) -> tuple[int, ...]:
+        return _near_threshold(rng)
+
+    def structured(self) -> list[tuple[int, ...]]:
+        """Even totals that do not split, a split that the greedy rule misses, and zeros."""
+        return [(2, 2, 2, 2, 2), (2, 4, 8, 16, 32), (1, 1, 1, 9), (4, 5, 6, 7, 8), (0, 3, 3), (0, 2)]
+
+    def smaller(self, instance: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        yield from (rest for _, rest in _reduced(instance))
+        for fall, rest in _reduced(instance):
+            yield from (lower for second, lower in _reduced(rest) if second == fall)
+
+
+SUBSET_SUM = SubsetSumProblem()
+PARTITION = Partition()

@@ -1,0 +1,158 @@
+"""One run of a reduction's maps on one instance, recorded for the kernel to judge."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from verify.claims.find import describe_failure
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.reduction.question import Question
+from verify.reductions.cadical import GaveUp
+from verify.reductions.problem import Malformed, Posed, Problem, shown
+from verify.reductions.search import Evidence, Search
+
+if TYPE_CHECKING:
+    from verify.reductions.reduction import Reduction
+
+# A target that breaks the size bound is still solved up to this size.
+_OVERSIZE_SOLVED = 500
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The most witnesses to list on each side of a small instance, and the seconds for each search."""
+
+    witnesses: int
+    timeout: float
+
+    def listed(self, source: Question, target: Question) -> int:
+        if target.choices <= 40 or (source.choices <= 2 and target.choices <= 200):
+            return self.witnesses
+        return min(self.witnesses, 8 if target.choices <= 200 else 1)
+
+
+@dataclass
+class Record:
+    """`case` and `evidence` go to the kernel. `errors` holds, by duty, what went wrong in the user's code."""
+
+    case: dict[str, Any]
+    evidence: dict[str, Any] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+    gave_up: str | None = None
+
+
+class MapFailed(Exception):
+    """A map raised an error. The message has its place."""
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a user's function."""
+    try:
+        return function(*arguments)
+    except (MapFailed, InputError):
+        raise
+    except (Exception, SystemExit) as error:
+        code = getattr(function, "__code__", None)
+        raise MapFailed(describe_failure(error, code.co_filename if code else repr(function))) from error
+
+
+def posed(problem: Problem, data: Any) -> tuple[Any, Posed]:
+    """The instance that the data stands for, and its question."""
+    try:
+        instance = problem.read(data)
+        return instance, problem.pose(instance)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"not an instance of {problem.name} ({type(error).__name__}: {error})") from error
+
+
+class Trial:
+    """Each side is solved from its own question alone. Witnesses are mapped where both answers are yes."""
+
+    def __init__(self, reduction: "Reduction", data: Any, effort: Effort) -> None:
+        self.reduction, self._effort = reduction, effort
+        self.instance, self.source = posed(reduction.source, data)
+        self.image: Any = None
+        self.target: Posed | None = None
+        self._mutable = not _hashable(self.instance)
+        self.record = Record({"source": self.source.question, "target": None, "forward": [], "backward": []})
+        try:
+            self._run()
+        except (GaveUp, LimitError) as reason:
+            self.record.gave_up = str(reason)
+
+    def _run(self) -> None:
+        evidence, source = self.record.evidence, self.source.question
+        source_search = Search(source, self._effort.timeout)
+        self._build_target()
+        evidence["source"] = source_search.answer()
+        if self.target is None:
+            return
+        target, (factor, power) = self.target.question, self.reduction.size_bound
+        if target.size > max(_OVERSIZE_SOLVED, factor * source.size**power):
+            return
+        target_search = Search(target, self._effort.timeout)
+        evidence["target"] = target_search.answer()
+        if "witness" not in evidence["source"] or "witness" not in evidence["target"]:
+            return
+        limit = self._effort.listed(source, target)
+        self._map("forward", self.source, self.target, _witnesses(source_search, evidence["source"], limit))
+        witnesses = _witnesses(target_search, evidence["target"], limit)
+        self._map("backward", self.target, self.source, witnesses)
+        if len(witnesses) < limit and getattr(target, "policies", None) != "history":
+            evidence["complete"] = target_search.besides(witnesses)
+
+    def _build_target(self) -> None:
+        try:
+            self.image, self.target = posed(
+                self.reduction.target, call(self.reduction.instance, self._given())
+            )
+            self.record.case["target"] = self.target.question
+        except LimitError as reason:
+            self.record.gave_up = str(reason)
+        except (MapFailed, InputError) as error:
+            self.record.errors["valid_target"] = str(error)
+            self.record.case["target"] = error.question if isinstance(error, Malformed) else None
+
+    def _map(self, name: str, start: Posed, end: Posed, witnesses: list[list[int]]) -> None:
+        for witness in witnesses:
+            try:
+                image = call(getattr(self.reduction, name), self._given(), start.decode(set(witness)))
+                self.record.case[name].append((witness, _encoded(end, image)))
+            except (MapFailed, InputError) as error:
+                self.record.case[name].append((witness, None))
+                given = shown(start.decode(set(witness)))
+                self.record.errors.setdefault(f"{name}_witness", f"{name} fails on {given}: {error}")
+
+    def _given(self) -> Any:
+        """The instance, safe from a map that changes its argument."""
+        return copy.deepcopy(self.instance) if self._mutable else self.instance
+
+
+def _witnesses(search: Search, answer: Evidence, limit: int) -> list[list[int]]:
+    return search.witnesses(limit) if limit > 1 else [answer["witness"]]
+
+
+def _encoded(question: Posed, witness: Any) -> list[int]:
+    try:
+        return question.encode(witness)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{shown(witness)} is not a witness ({type(error).__name__}: {error})") from error
+
+
+def _hashable(value: Any) -> bool:
+    """Whether the value is hashed by its content, which only an immutable one is."""
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return type(value).__hash__ is not object.__hash__
+
+
+def record(reduction: "Reduction", effort: Effort, data: Any) -> Record:
+    """What a worker sends back: no object of the user's is in it."""
+    return Trial(reduction, data, effort).record

@@ -1,0 +1,99 @@
+"""Python values as JSON, between a submission and its judge. Reading runs none of the sender's code."""
+
+import dataclasses
+from collections import namedtuple
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.policy import Policy
+
+_CONTAINERS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+
+
+@dataclasses.dataclass(frozen=True)
+class Token:
+    """Stands for an object that stayed with its sender, such as a vertex of a class of its own."""
+
+    number: int
+    text: str = dataclasses.field(compare=False)
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Wire:
+    """One end. A record arrives as a look-alike with the same fields, and returns as its own class."""
+
+    def __init__(self) -> None:
+        self._classes: dict[tuple[str, ...], Any] = {}
+        self._numbers: dict[Any, int] = {}
+        self._kept: list[Any] = []
+
+    def pack(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or type(value) in (bool, float, str) or (type(value) is int and abs(value) < 2**63):
+            return value
+        if type(value) is int:
+            return ["int", hex(value)]
+        if isinstance(value, Fraction):
+            return ["fraction", hex(value.numerator), hex(value.denominator)]
+        if isinstance(value, Token):
+            return ["yours", value.number]
+        if isinstance(value, Episodic | Policy):
+            return self.pack(value.to_json() if isinstance(value, Episodic) else value.rules)
+        if dataclasses.is_dataclass(value):
+            return self._record("dataclass", value, [f.name for f in dataclasses.fields(value) if f.init])
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return self._record("namedtuple", value, value._fields)
+        if isinstance(value, Mapping):
+            return ["dict", *([self.pack(key), self.pack(entry)] for key, entry in value.items())]
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            shape = next((name for name, kind in _CONTAINERS.items() if isinstance(value, kind)), "tuple")
+            return [shape, *map(self.pack, value)]
+        return self._by_reference(value)
+
+    def _record(self, shape: str, value: Any, fields: Iterable[str]) -> list[Any]:
+        key = (shape, type(value).__name__, *fields)
+        self._classes.setdefault(key, type(value))
+        return ["record", key, *(self.pack(getattr(value, name)) for name in key[2:])]
+
+    def _by_reference(self, value: Any) -> list[Any]:
+        if value not in self._numbers:
+            self._numbers[value] = len(self._kept)
+            self._kept.append(value)
+        return ["mine", self._numbers[value], repr(value)[:100]]
+
+    def unpack(self, packed: Any) -> Any:
+        if not isinstance(packed, list):
+            return packed
+        shape, *parts = packed
+        match shape:
+            case "int":
+                return int(parts[0], 16)
+            case "fraction":
+                return Fraction(int(parts[0], 16), int(parts[1], 16))
+            case "mine":
+                return Token(int(parts[0]), str(parts[1]))
+            case "yours":
+                return self._kept[parts[0]]
+            case "dict":
+                return {self.unpack(key): self.unpack(entry) for key, entry in parts}
+            case "record":
+                key, values = tuple(parts[0]), map(self.unpack, parts[1:])
+                return self._class(key)(**dict(zip(key[2:], values, strict=True)))
+        return _CONTAINERS[shape](map(self.unpack, parts))
+
+    def _class(self, key: tuple[str, ...]) -> Any:
+        if key not in self._classes:
+            shape, name, *fields = key
+            self._classes[key] = (
+                namedtuple(name, fields)
+                if shape == "namedtuple"
+                else dataclasses.make_dataclass(name, fields, frozen=True)
+            )
+        return self._classes[key]
