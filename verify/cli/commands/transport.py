@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
+
+
+def command(
+    files: Annotated[
+        list[Path],
+        typer.Argument(help="A JSON or npz file of a, b and cost, or two files of points or images."),
+    ],
+    images: Annotated[bool, typer.Option("--images", help="The two files are matrices of masses.")] = False,
+    metric: Annotated[str | None, typer.Option(help="sqeuclidean, cityblock or euclidean.")] = None,
+    plan: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge this plan (JSON, CSV or npy).")
+    ] = None,
+    entropic: Annotated[
+        str | None, typer.Option(metavar="EPS", help="Bound the least cost - EPS * entropy.")
+    ] = None,
+    method: Annotated[
+        str, typer.Option(help="Who proposes the optimum: auto, cvxpy, pot or pivots.")
+    ] = "auto",
+    normalize: Annotated[bool, typer.Option("--normalize", help="Scale b to the total of a.")] = False,
+    rtol: Annotated[str, typer.Option(metavar="NUMBER", help="Relative tolerance.")] = "1e-6",
+    atol: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="Absolute tolerance on the cost.")
+    ] = None,
+    as_json: AsJson = False,
+    certificate: SaveCertificate = None,
+    plot: SavePlot = None,
+) -> None:
+    """Solve a transport problem exactly, or judge a solver's plan."""
+    from verify.kernel.errors import InputError
+    from verify.kernel.numbers import Tolerance
+    from verify.transport.files import read_plan, read_problem
+
+    Tolerance.read(rtol, atol or 0)
+    if method != "auto" and (plan is not None or entropic is not None):
+        raise InputError("--method applies to an exact solve, not to --plan or --entropic")
+    transport = read_problem(files, images=images, metric=metric, normalize=normalize)
+    if plan is None and entropic is None:
+        result = transport.solve(method.lower())
+    elif plan is None:
+        result = transport.entropic(entropic, rtol=rtol, atol=atol)
+    else:
+        answer = read_plan(plan, transport)
+        if entropic is None:
+            result = transport.check(answer, rtol=rtol, atol=atol or 0)
+        else:
+            result = transport.check_entropic(answer, entropic, rtol=rtol, atol=atol)
+    finish(result, as_json, certificate, plot)

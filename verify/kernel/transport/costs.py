@@ -1,0 +1,166 @@
+"""Costs, given as a matrix or by points, and the scans of the reduced costs c[i, j] - u[i] - v[j]."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.kernel.arrays import Numbers
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import nearest_float
+from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW
+from verify.kernel.transport.scaled import Floats, Indices, Scaled
+
+MAX_PAIRS = 10**8
+METRICS = ("sqeuclidean", "cityblock", "euclidean")
+ROOT_DIGITS = 20
+
+
+class Matrix:
+    """`floats` holds each cost correctly rounded, give or take `error`.
+
+    `whole` promises that a float that is an integer below 10^15 is the cost itself.
+    """
+
+    error = 0.0
+
+    def __init__(self, data: Any) -> None:
+        self.numbers = Numbers.read(data, "cost", 2, infinite=True)
+        self.floats = self.numbers.floats
+        self.whole = self.numbers.rationals is None
+        _check_size(*self.floats.shape)
+        if self.floats.min() == -math.inf and (self.numbers.infinite() & (self.floats < 0)).any():
+            raise InputError("cost must not hold -inf; inf marks a forbidden pair")
+
+    def allowed(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
+        return ~self.numbers.take((rows, columns)).infinite()
+
+    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
+        return Scaled.read(self.numbers.take((rows, columns)), "cost")
+
+
+class Distances:
+    """The same for points. An irrational distance is rounded down, or `up`, by under 1e-20 of itself."""
+
+    def __init__(self, x: Any, y: Any, metric: str) -> None:
+        sources, targets = Numbers.read(x, "x", 2), Numbers.read(y, "y", 2)
+        (m, dimension), n = sources.shape, len(targets.floats)
+        if metric not in METRICS:
+            raise InputError(f"the metric must be one of {', '.join(METRICS)}, not {str(metric)[:40]!r}")
+        if not 0 < dimension == targets.shape[1]:
+            raise InputError(f"the points of x have {dimension} coordinate(s), and of y {targets.shape[1]}")
+        _check_size(m, n)
+        parts = [Scaled.read(side.take(np.ones(side.shape, bool)), "a point") for side in (sources, targets)]
+        self.metric, self.scale = metric, math.lcm(*(part.denominator for part in parts))
+        points = np.concatenate([part.over(self.scale) for part in parts]).reshape(m + n, dimension)
+        points = (points - points[0]).T  # moved exactly, so that a far origin costs no accuracy
+        self.x, self.y = points[:, :m], points[:, m:]
+        reach = Fraction(2 * abs(points).max(), self.scale)
+        if reach and not 1e-100 < reach < 1e100:
+            raise LimitError("the spread of the points is past the limits of 1e-100 and 1e100")
+        largest = float(dimension * reach ** (2 if metric == "sqeuclidean" else 1))
+        self.whole = self.scale == 1 and metric != "euclidean" and largest < 1e15
+        self.error = 0.0 if self.whole else (dimension + 8) * 2 * ROUNDOFF * largest
+        near = (points / self.scale).astype(np.float64)
+        self.floats = np.empty((m, n))
+        for rows in row_blocks(self.floats):
+            self.floats[rows] = self._summed(near[:, :m][:, rows, None], near[:, m:])
+        if metric == "euclidean":
+            np.sqrt(self.floats, out=self.floats)
+
+    def _summed(self, x: Any, y: Any) -> Any:
+        gaps = (p - q for p, q in zip(x, y, strict=True))
+        return sum(abs(gap) if self.metric == "cityblock" else gap * gap for gap in gaps)
+
+    def allowed(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
+        return np.isfinite(self.floats[rows, columns])
+
+    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
+        sums = self._summed((axis[rows] for axis in self.x), (axis[columns] for axis in self.y))
+        if self.metric != "euclidean":
+            return Scaled(sums, self.scale ** (1 if self.metric == "cityblock" else 2))
+        roots = [square_root(square * 100**ROOT_DIGITS, up) for square in sums]
+        return Scaled(np.array(roots, dtype=object), self.scale * 10**ROOT_DIGITS)
+
+
+Cost = Matrix | Distances
+
+
+def square_root(square: int, up: bool) -> int:
+    root = math.isqrt(square)
+    return root + (up and root * root < square)
+
+
+def _check_size(m: int, n: int) -> None:
+    if not m or not n:
+        raise InputError("the cost needs at least one source and one target")
+    if m * n > MAX_PAIRS:
+        raise LimitError(f"{m:,} x {n:,} pairs is past the limit of {MAX_PAIRS:,}")
+
+
+def row_blocks(matrix: Floats) -> Iterator[slice]:
+    height = max(1, BLOCK // matrix.shape[1])
+    return (slice(start, start + height) for start in range(0, len(matrix), height))
+
+
+def reduced(cost: Cost, u: Scaled, v: Scaled, rows: Indices, columns: Indices) -> Scaled:
+    """The exact reduced costs of some allowed pairs."""
+    return cost.exact(rows, columns) - u.take(rows) - v.take(columns)
+
+
+def doubtful(cost: Cost, u: Scaled, v: Scaled) -> Iterator[tuple[Indices, Indices]]:
+    """In batches, every allowed pair whose reduced cost floats cannot show to be at least 0.
+
+    The float sum of the raised potentials is at least u[i] + v[j] + error. Rounding is monotone, so a cost
+    whose float is above that sum is above it too. An overflow gives inf or nan, and the pair stays in doubt.
+    """
+    whole = cost.whole and all(w.denominator == 1 and abs(w.numerators).max() < 10**14 for w in (u, v))
+    high_u, high_v = (w.floats() if whole else _raised(w.floats(), cost.error) for w in (u, v))
+    above = np.greater_equal if whole else np.greater
+    m, n = cost.floats.shape
+    batch: list[Indices] = []
+    for block in row_blocks(cost.floats):
+        with np.errstate(all="ignore"):
+            clear = above(cost.floats[block], high_u[block, None] + high_v)
+        batch.append(np.flatnonzero(~clear) + block.start * n)
+        if block.stop >= m or sum(map(len, batch)) >= BLOCK // 2:
+            rows, columns = np.divmod(np.concatenate(batch), n)
+            allowed, batch = cost.allowed(rows, columns), []
+            yield rows[allowed], columns[allowed]
+
+
+@np.errstate(all="ignore")
+def _raised(potentials: Floats, error: float) -> Floats:
+    return potentials + (8 * ROUNDOFF * abs(potentials) + error + UNDERFLOW)
+
+
+@np.errstate(all="ignore")
+def reduced_floor(cost: Cost, u: Scaled, v: Scaled, unit: Fraction, cap: float) -> Floats:
+    """Lower bounds, to 4 roundoffs, on each reduced cost over `unit`. Below `cap`, they are within 1e-8."""
+    near_u, near_v, near_unit = u.floats(), v.floats(), nearest_float(unit)
+    floor = np.empty(cost.floats.shape)
+    for block in row_blocks(floor):
+        costs = np.minimum(cost.floats[block], 1e308)
+        sizes = abs(costs) + abs(near_u[block, None]) + abs(near_v)
+        error = 8 * ROUNDOFF * sizes + (cost.error + UNDERFLOW)
+        low = (costs - near_u[block, None] - near_v - error) / near_unit
+        allowed = cost.allowed(block, slice(None))
+        rows, columns = np.nonzero(allowed & ~((low >= cap) | (error < 2.0**-30 * near_unit)))
+        low[rows, columns] = reduced(cost, u, v, rows + block.start, columns).times(1 / unit).floats()
+        floor[block] = np.where(allowed, np.minimum(low, cap), cap)
+    return floor
+
+
+def smallest_nonzero(cost: Cost) -> Fraction:
+    """The least size of a finite cost other than 0, or 0 if there is none."""
+    found = []
+    for block in row_blocks(cost.floats):
+        sizes = abs(cost.floats[block])
+        cut = sizes.min(where=sizes > cost.error, initial=math.inf) + 4 * cost.error
+        rows, columns = np.nonzero((sizes <= cut) & cost.allowed(block, slice(None)))
+        near = cost.exact(rows + block.start, columns)
+        found += [Fraction(abs(top), near.denominator) for top in set(near.numerators) if top]
+    return min(found, default=Fraction())

@@ -1,0 +1,90 @@
+"""Float arithmetic with error bounds.
+
+Only IEEE +, -, * and / are used, in a fixed order. No library's log or exp is trusted, and every machine
+gets the same bits.
+"""
+
+import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from verify.kernel.errors import require
+from verify.kernel.transport.scaled import Floats
+
+Interval = tuple[Fraction, Fraction]
+
+ROUNDOFF = 2.0**-53  # the relative error of one operation, and of reading one number
+UNDERFLOW = 2.0**-1070  # more than the absolute error of a few operations near zero
+EXP_ERROR = 2.0**-40
+LOG_ERROR = 2.0**-47
+BLOCK = 2**16  # entries handled at once, so that temporaries stay in the cache
+
+_LOG_2 = 0.6931471805599453
+
+
+def pairwise_sum(terms: Floats) -> float:
+    """Each term passes through at most 40 additions, so the error is below 41 roundoffs of the sizes."""
+    while len(terms) > 1:
+        half = len(terms) // 2
+        terms = np.concatenate([terms[:half] + terms[half : 2 * half], terms[2 * half :]])
+    return float(terms[0]) if len(terms) else 0.0
+
+
+def around(center: float, radius: float) -> Interval:
+    require(math.isfinite(center) and math.isfinite(radius), "a sum is too large for floats")
+    return Fraction(center) - Fraction(radius), Fraction(center) + Fraction(radius)
+
+
+def add(*intervals: Interval) -> Interval:
+    return sum((low for low, _ in intervals), Fraction()), sum((high for _, high in intervals), Fraction())
+
+
+def exp(x: Floats) -> Floats:
+    """For |x| <= 700, within EXP_ERROR relatively, even if x is itself off by 4 roundoffs.
+
+    The argument's error and its reduction cost 6 * 700 roundoffs, and the series fewer than 100.
+    """
+    power = np.rint(x / _LOG_2)
+    rest = x - power * _LOG_2
+    series = np.ones_like(x)
+    for k in range(14, 0, -1):
+        series = 1 + series * rest / k
+    return np.ldexp(series, power.astype(np.int32))
+
+
+def log(x: Floats) -> Floats:
+    """For finite x > 0, within LOG_ERROR * (1 + |log x|), by the series of 2 atanh z with |z| <= 1/3."""
+    mantissa, power = np.frexp(x)
+    z = (mantissa - 1) / (mantissa + 1)
+    square, series = z * z, np.zeros_like(x)
+    for k in range(33, 0, -2):
+        series = series * square + 1 / k
+    return power * _LOG_2 + 2 * z * series
+
+
+def sum_x_log_x(amounts: Floats) -> Interval:
+    """The sum of x log x, over amounts x >= 0 that are each known to 4 roundoffs, or to UNDERFLOW."""
+    total = around(0.0, len(amounts) * 1e-290)  # covers those that are left out below
+    for start in range(0, len(amounts), BLOCK):
+        block = amounts[start : start + BLOCK]
+        block = block[block > 1e-295]
+        terms = block * log(block)
+        total = add(total, around(pairwise_sum(terms), 2 * LOG_ERROR * pairwise_sum(block + abs(terms))))
+    return total
+
+
+def outward(interval: Interval, digits: int = 15) -> tuple[Decimal, Decimal]:
+    """Short decimals that enclose the interval."""
+    low, high = (
+        Context(digits, rounding).divide(Decimal(end.numerator), Decimal(end.denominator))
+        for end, rounding in zip(interval, (ROUND_FLOOR, ROUND_CEILING), strict=True)
+    )
+    return low, high
+
+
+def shortened(interval: Interval) -> Interval:
+    """A point as it is, and otherwise an enclosing interval with short ends."""
+    low, high = interval if interval[0] == interval[1] else outward(interval)
+    return Fraction(low), Fraction(high)

@@ -1,0 +1,196 @@
+"""The transport problem, plans for it, and the two bounds of weak duality."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.arrays import Numbers, indices
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import InputError, Rejected, require
+from verify.kernel.numbers import brief, exact, nearest_float
+from verify.kernel.transport.costs import Cost, Distances, Matrix, doubtful, reduced
+from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW, Interval, add, around, pairwise_sum
+from verify.kernel.transport.scaled import Floats, Indices, Scaled
+
+EXACT_ENTRIES = 20_000  # a longer plan is first measured in floats
+_SPELLED_PAIRS = 16
+
+
+class Model:
+    """Weights `a` and `b` and their costs. `b` is scaled to the total of `a`, and the description says so."""
+
+    def __init__(self, problem: Fields) -> None:
+        self.cost: Cost = (
+            Matrix(problem["cost"])
+            if "cost" in problem
+            else Distances(problem["x"], problem["y"], problem["metric"])
+        )
+        self.shape = m, n = self.cost.floats.shape
+        self.a, given = _weights(problem["a"], "a", m, "source"), _weights(problem["b"], "b", n, "target")
+        self.mass = self.a.total()
+        self.factor = self.mass / given.total()
+        self.b = given.times(self.factor)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        (m, n), problem = self.shape, self.problem
+        spelled = {name: "" for name in ("a", "b", "cost", "x", "y") if name in problem}
+        if m * n <= _SPELLED_PAIRS:
+            arrays = {name: Numbers.read(problem[name], name, infinite=True) for name in spelled}
+            spelled |= {k: f" = {listed(x.fractions())}" for k, x in arrays.items() if x.floats.size <= 16}
+        if isinstance(self.cost, Distances):
+            cost = f"the {self.cost.metric} cost between x{spelled['x']} and y{spelled['y']}"
+        else:
+            cost = f"the cost{spelled['cost']}"
+        sign = "+" if self.factor > 1 else "-"
+        scaled = "" if self.factor == 1 else f" (scaled by 1 {sign} {brief(abs(self.factor - 1), 4)})"
+        return f"the {m} x {n} problem of moving a{spelled['a']} to b{spelled['b']}{scaled} at {cost}"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if self.factor == 1:
+            return ()
+        return (f"b is rescaled exactly to the total of a, {brief(self.mass)}.",)
+
+
+def _weights(data: Any, name: str, count: int, role: str) -> Scaled:
+    weights = Scaled.read(data, name)
+    if len(weights) != count:
+        raise InputError(f"{name} has {len(weights)} weight(s), but the cost has {count} {role}(s)")
+    least = int(weights.numerators.argmin())
+    if weights[least] < 0:
+        raise InputError(f"{name}[{least}] is negative: {brief(weights[least])}")
+    if not weights.numerators.any():
+        raise InputError(f"the total mass of {name} is 0")
+    return weights
+
+
+def listed(entries: Any) -> str:
+    if isinstance(entries, list):
+        return f"[{', '.join(map(listed, entries))}]"
+    return brief(entries, 17) if isinstance(entries, Fraction) else str(entries)
+
+
+class Moves(tuple[tuple[int, int, Fraction], ...]):
+    """An exact plan, as (source, target, amount) for each pair that it uses."""
+
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, moves: Iterable[tuple[int, int, Fraction]], shape: tuple[int, ...]) -> "Moves":
+        plan = cls(moves)
+        plan.shape = shape
+        return plan
+
+    def toarray(self) -> Floats:
+        """The plan as a dense matrix of floats."""
+        matrix = np.zeros(self.shape)
+        for source, target, amount in self:
+            matrix[source, target] = nearest_float(amount)
+        return matrix
+
+
+def read_pairs(plan: Fields, model: Model) -> tuple[Indices, Indices]:
+    m, n = model.shape
+    rows, columns = indices(plan["rows"], "rows", m), indices(plan["columns"], "columns", n)
+    if len(rows) != len(columns) or (np.diff(rows * n + columns) <= 0).any():
+        raise InputError("a plan must list each pair once, row by row")
+    return rows, columns
+
+
+def price(cost: Cost, rows: Indices, columns: Indices, amounts: Numbers, exactly: bool = False) -> Interval:
+    """The cost of nonnegative amounts on allowed pairs."""
+    total = Fraction(), Fraction()
+    for start in range(0, len(rows), BLOCK):
+        part = slice(start, start + BLOCK)
+        with np.errstate(all="ignore"):
+            masses, costs = amounts.floats[part], cost.floats[rows[part], columns[part]]
+            terms = masses * costs
+            errors = 64 * ROUNDOFF * abs(terms) + 2 * cost.error * masses
+            radius = pairwise_sum(errors) + UNDERFLOW * pairwise_sum(1 + masses + abs(costs))
+            center = pairwise_sum(terms)
+        if exactly or len(rows) <= EXACT_ENTRIES or not math.isfinite(center + radius):
+            exact_amounts = Scaled.read(amounts.take(part), "plan")
+            total = add(total, _exact_price(cost, rows[part], columns[part], exact_amounts))
+        else:
+            total = add(total, around(center, radius))
+    return total
+
+
+def _exact_price(cost: Cost, rows: Indices, columns: Indices, amounts: Scaled) -> Interval:
+    low = amounts.dot(cost.exact(rows, columns))
+    return low, amounts.dot(cost.exact(rows, columns, up=True)) if cost.error else low
+
+
+@dataclass(frozen=True, eq=False)
+class Feasible:
+    """A plan that meets the weights exactly: listed `amounts`, and elsewhere `counts` of a small `unit`."""
+
+    rows: Indices
+    columns: Indices
+    amounts: Scaled
+    counts: Floats
+    unit: Fraction
+    cost: Interval
+
+    @classmethod
+    def read(cls, plan: Fields, model: Model) -> "Feasible":
+        (m, n), cost = model.shape, model.cost
+        rows, columns = read_pairs(plan, model)
+        amounts = Scaled.read(plan["amounts"], "amounts")
+        require(len(amounts) == len(rows), "each pair needs one amount")
+        require((amounts.numerators > 0).all(), "an amount is not positive")
+        require(cost.allowed(rows, columns).all(), "the plan uses a forbidden pair")
+        left = [model.a - amounts.sums(rows, m), model.b - amounts.sums(columns, n)]
+        total, counts, unit = _exact_price(cost, rows, columns, amounts), np.zeros(0), Fraction()
+        if "counts" in plan:
+            grid, unit = indices(plan["counts"], "counts", 10**15, 2), exact(plan["unit"], "unit")
+            require(grid.shape == (m, n) and unit > 0, "the counts have the wrong shape or unit")
+            require(int(grid.max()) * max(m, n) < 2**63, "the counts are too large to add")
+            require(not grid[rows, columns].any(), "a pair has both an amount and a count")
+            left = [left[k] - Scaled(grid.sum(1 - k).astype(object), 1).times(unit) for k in (0, 1)]
+            used = np.nonzero(grid)
+            require(cost.allowed(*used).all(), "the plan uses a forbidden pair")
+            counts = grid[used].astype(np.float64)
+            low, high = price(cost, used[0], used[1], Numbers(counts))
+            total = add(total, (unit * low, unit * high))
+        require(not any(side.numerators.any() for side in left), "the plan does not meet the weights")
+        return cls(rows, columns, amounts, counts, unit, total)
+
+
+def read_potentials(potentials: Fields, model: Model) -> tuple[Scaled, Scaled]:
+    u, v = Scaled.read(potentials["u"], "u"), Scaled.read(potentials["v"], "v")
+    require((len(u), len(v)) == model.shape, "each source and each target needs one potential")
+    return u, v
+
+
+def dual_bound(model: Model, u: Scaled, v: Scaled) -> Fraction:
+    """Weak duality: if u[i] + v[j] <= c[i, j] throughout, then no plan costs less than a.u + b.v."""
+    for rows, columns in doubtful(model.cost, u, v):
+        require(
+            (reduced(model.cost, u, v, rows, columns).numerators >= 0).all(), "the potentials exceed a cost"
+        )
+    return model.a.dot(u) + model.b.dot(v)
+
+
+@dataclass(frozen=True, eq=False)
+class Bracket:
+    """A feasible plan and feasible potentials, and so `bounds` on the least cost."""
+
+    plan: Feasible
+    u: Scaled
+    v: Scaled
+    bounds: Interval
+
+    @classmethod
+    def read(cls, evidence: Fields, model: Model) -> "Bracket":
+        try:
+            plan = Feasible.read(evidence["plan"], model)
+            u, v = read_potentials(evidence["potentials"], model)
+        except InputError as error:
+            raise Rejected(str(error)) from None
+        return cls(plan, u, v, (dual_bound(model, u, v), plan.cost[1]))

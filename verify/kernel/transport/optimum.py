@@ -1,0 +1,92 @@
+"""The least cost of a transport problem, or that it has no plan."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.arrays import indices
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import InputError, Rejected, require
+from verify.kernel.numbers import brief
+from verify.kernel.transport.costs import ROOT_DIGITS
+from verify.kernel.transport.enclosures import Interval, outward
+from verify.kernel.transport.model import Bracket, Feasible, Model, Moves, listed
+from verify.kernel.verdicts import Conclusion, Scope, Verdict
+
+_SHOWN = 12
+
+
+def spelled(interval: Interval) -> str:
+    """A value that is known exactly, or between two bounds."""
+    if interval[0] == interval[1]:
+        return brief(interval[0], 12)
+    return "between {:g} and {:g}".format(*outward(interval, 12))
+
+
+def check_optimum(problem: Fields, evidence: Fields) -> Conclusion:
+    """Equal objectives make both sides optimal. Their gap is the sum of amount times reduced cost, so
+    it is 0 exactly under complementary slackness."""
+    model = Model(problem)
+    bracket = Bracket.read(evidence, model)
+    plan, (dual, high) = bracket.plan, bracket.bounds
+    require(not len(plan.counts), "the plan must list every amount")
+    require(plan.cost[0] == dual, "the primal and dual objectives differ")
+    moves = zip(plan.rows.tolist(), plan.columns.tolist(), plan.amounts.fractions(), strict=True)
+    facts: dict[str, Any] = {"value": dual, "primal_objective": plan.cost[0], "dual_objective": dual}
+    statement = f"In {model}, the least cost is {brief(dual, 12)}."
+    if high != dual:
+        facts["bounds"] = (dual, high)
+        statement = (
+            f"In {model}, the least cost is {spelled((dual, high))}. The value, plan and potentials are "
+            "exactly optimal once each irrational distance is rounded down, "
+            f"by less than 1e-{ROOT_DIGITS} of itself."
+        )
+    facts |= {
+        "plan": Moves.of(moves, model.shape),
+        "potentials": (bracket.u.fractions(), bracket.v.fractions()),
+    }
+    sentence, monge = _monge(model, plan)
+    return Conclusion(
+        Verdict.CERTIFIED, Scope.INSTANCE, statement + sentence, facts | monge, notes=model.notes
+    )
+
+
+def _monge(model: Model, plan: Feasible) -> tuple[str, dict[str, Any]]:
+    """Whether a plan that splits no source is optimal, where this plan or a count settles it."""
+    targets = dict(zip(plan.rows.tolist(), plan.columns.tolist(), strict=True))
+    if len(targets) == len(plan.rows):
+        mapping = tuple(targets.get(source) for source in range(model.shape[0]))
+        return " A Monge map attains it.", {"monge": True, "monge_map": mapping}
+    sources, sinks = ([w for w in side.numerators if w] for side in (model.a, model.b))
+    if len(set(sources)) == len(set(sinks)) == 1 and len(sources) % len(sinks):
+        reason = f"{len(sources)} equal source(s) cannot fill {len(sinks)} equal targets unsplit"
+        return f" No Monge map exists: {reason}.", {"monge": False}
+    return "", {}
+
+
+def check_infeasible(problem: Fields, evidence: Fields) -> Conclusion:
+    """Hall's condition fails: some sources hold more than all the targets that they may use can take."""
+    model = Model(problem)
+    try:
+        sources = np.unique(indices(evidence["sources"], "sources", model.shape[0]))
+    except InputError as error:
+        raise Rejected(str(error)) from None
+    reached = np.zeros(model.shape[1], dtype=bool)
+    for source in sources:
+        reached |= model.cost.allowed(source, slice(None))
+    supply: Fraction = model.a.take(sources).total()
+    room = model.b.take(reached).total()
+    require(supply > room, "those sources fit in the targets that they may use")
+    targets = np.flatnonzero(reached).tolist()
+    facts = {"feasible": False, "sources": sources.tolist(), "targets": targets, "shortfall": supply - room}
+    reason = (
+        f"No plan exists: the sources {_some(sources.tolist())} hold {brief(supply)}, but may use only the "
+        f"targets {_some(targets)}, which take {brief(room)}."
+    )
+    statement = f"In {model}, some plan avoids the forbidden pairs."
+    return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, facts, notes=(reason, *model.notes))
+
+
+def _some(members: list[int]) -> str:
+    return listed([*members[:_SHOWN], "..."] if len(members) > _SHOWN else members)

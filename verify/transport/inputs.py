@@ -1,0 +1,104 @@
+"""Users' arrays, copied into the kernel's forms so that later changes to them change nothing."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.arrays import Numbers, indices
+from verify.kernel.errors import InputError
+from verify.kernel.transport.model import Model, Moves
+from verify.kernel.transport.scaled import Floats
+
+
+def frozen(data: Any, name: str, ndim: int | None, *, infinite: bool = False) -> Numbers:
+    if hasattr(data, "tocoo"):
+        raise InputError(f"{name} must be dense: a sparse matrix does not say what its missing entries mean")
+    numbers = Numbers.read(data, name, ndim, infinite=infinite)
+    floats = np.array(numbers.floats, order="C")
+    floats.flags.writeable = False
+    return replace(numbers, floats=floats)
+
+
+def weights(data: Any, name: str, count: int) -> Numbers:
+    """A vector, a single row or a single column. None stands for equal weights that sum to 1."""
+    if data is None:
+        return Numbers.read([Fraction(1, max(count, 1))] * count, name)
+    numbers = frozen(data, name, None)
+    if len(numbers.shape) == 2 and 1 in numbers.shape:
+        numbers = flattened(numbers)
+    return Numbers.read(numbers, name, 1)
+
+
+def flattened(numbers: Numbers) -> Numbers:
+    return numbers.take(np.ones(numbers.shape, dtype=bool))
+
+
+def points(data: Any, name: str) -> Numbers:
+    """One point to a row. A vector holds points on a line."""
+    numbers = frozen(data, name, None)
+    return Numbers.read(numbers.take(np.s_[:, None]) if len(numbers.shape) == 1 else numbers, name, 2)
+
+
+def plan_entries(plan: Any, model: Model) -> dict[str, Any]:
+    """The nonzero entries of a dense, scipy sparse or exact plan, row by row."""
+    if isinstance(plan, Moves):
+        check_shape(plan.shape, model.shape)
+        rows, columns, amounts = (list(part) for part in zip(*plan, strict=True))
+        return {
+            "rows": np.array(rows),
+            "columns": np.array(columns),
+            "amounts": Numbers.read(amounts, "plan"),
+        }
+    if hasattr(plan, "tocoo"):
+        check_shape(plan.shape, model.shape)
+        entries = plan.tocoo(copy=True)
+        entries.sum_duplicates()
+        cells = entries.row.astype(np.int64) * model.shape[1] + entries.col
+        cells, values = np.sort(cells), entries.data[np.argsort(cells)]
+    else:
+        plain = type(plan) is np.ndarray and plan.dtype.kind in "fiub"
+        numbers = None if plain else Numbers.read(plan, "plan")
+        dense = (
+            plan if numbers is None else numbers.floats if numbers.rationals is None else numbers.rationals
+        )
+        check_shape(dense.shape, model.shape)
+        cells = np.flatnonzero(dense != 0)
+        values = dense[np.divmod(cells, model.shape[1])]
+    rows, columns = np.divmod(cells, model.shape[1])
+    if values.dtype.kind == "f":
+        for k in np.flatnonzero(~np.isfinite(values))[:1]:
+            raise InputError(f"plan[{rows[k]}][{columns[k]}] must be finite, not {values[k]}")
+    return {"rows": rows, "columns": columns, "amounts": Numbers.read(values, "plan")}
+
+
+def check_shape(shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
+    if tuple(shape) != expected:
+        hint = "; it looks transposed" if tuple(shape) == expected[::-1] else ""
+        raise InputError(f"the plan's shape is {tuple(shape)}, but the problem's is {expected}{hint}")
+
+
+def map_entries(targets: Any, model: Model) -> dict[str, Any]:
+    """The plan that sends all of source i to targets[i]. A source of weight 0 may have None."""
+    m, n = model.shape
+    if np.ndim(targets) != 1 or len(targets) != m:
+        raise InputError(f"a map needs one target for each of the {m} source(s)")
+    filled = [0 if target is None and not model.a[i] else target for i, target in enumerate(targets)]
+    amounts = Numbers.read(model.a.fractions(), "a")
+    return {"rows": np.arange(m), "columns": indices(filled, "map", n), "amounts": amounts}
+
+
+def potential_floats(potentials: Any, model: Model) -> tuple[Floats, Floats]:
+    """A pair (u, v), or the log of `ot.emd`."""
+    try:
+        first, second = (potentials["u"], potentials["v"]) if isinstance(potentials, Mapping) else potentials
+    except (KeyError, TypeError, ValueError):
+        raise InputError("the potentials must be a pair (u, v)") from None
+    u, v = (Numbers.read(side, name).floats.ravel() for side, name in ((first, "u"), (second, "v")))
+    if (len(u), len(v)) != model.shape:
+        raise InputError(
+            f"the potentials have lengths {len(u), len(v)}, but the problem's shape is {model.shape}"
+        )
+    return u, v

@@ -1,0 +1,121 @@
+"""Turning nearly feasible float plans and potentials into exactly feasible ones, with no exact solve."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.certificate import Fields
+from verify.kernel.transport.costs import row_blocks
+from verify.kernel.transport.enclosures import ROUNDOFF
+from verify.kernel.transport.model import Model
+from verify.kernel.transport.scaled import Floats, Indices, Scaled
+from verify.transport.forest import Proposal
+from verify.transport.simplex import optimize
+
+_COUNT_BITS = 49  # the kernel takes counts below 10^15
+
+
+@np.errstate(all="ignore")
+def quick_bracket(model: Model, plan: Fields, u: Floats, v: Floats) -> dict[str, Any] | None:
+    """Evidence from a sparse plan and its potentials. It is narrow if both are nearly optimal."""
+    used = (plan["amounts"].floats > 0) & (plan["amounts"].floats < np.inf)
+    rows, columns, amounts = plan["rows"][used], plan["columns"][used], plan["amounts"].floats[used]
+    if not 0 < len(rows) <= 8 * sum(model.shape) or not 1e-100 < model.mass < 1e100:
+        return None
+    costs, sums = model.cost.floats[rows, columns], u[rows] + v[columns]
+    if amounts @ abs(costs + sums) < amounts @ abs(costs - sums):  # cvxpy's duals have the other sign
+        v = -v
+    u = np.concatenate(
+        [(model.cost.floats[block] - v).min(axis=1) for block in row_blocks(model.cost.floats)]
+    )
+    u -= 32 * ROUNDOFF * (abs(u) + abs(v).max()) + 4 * model.cost.error
+    if not np.isfinite(u).all():
+        return None
+    counts, unit = _counted(model, rows, columns, amounts)
+    a, b = _left_over(model, rows, columns, counts, unit)
+    scale = math.lcm(a.denominator, b.denominator, unit.denominator)
+    cells = (rows * model.shape[1] + columns).tolist()
+    moved = dict(zip(cells, Scaled(counts.astype(object), 1).times(unit).over(scale), strict=True))
+    for source, target, amount in _northwest(a.over(scale).tolist(), b.over(scale).tolist()):
+        cell = source * model.shape[1] + target
+        moved[cell] = moved.get(cell, 0) + amount
+    cells = sorted(cell for cell, amount in moved.items() if amount)
+    rows, columns = np.divmod(cells, model.shape[1])
+    exact = Scaled(np.array([moved[cell] for cell in cells], dtype=object), scale)
+    return {"plan": {"rows": rows, "columns": columns, "amounts": exact}, "potentials": {"u": u, "v": v}}
+
+
+@np.errstate(all="ignore")
+def _counted(model: Model, rows: Indices, columns: Indices, amounts: Floats) -> tuple[Indices, Fraction]:
+    """The amounts as counts of one unit, shrunk until no source or target has more than its weight."""
+    for groups, weights in ((rows, model.a.floats()), (columns, model.b.floats())):
+        spare = 1 - 2 * ROUNDOFF * (np.bincount(groups, minlength=len(weights)) + 4)
+        shrink = np.fmin(1, spare * weights / np.bincount(groups, amounts, len(weights)))
+        amounts = amounts * shrink[groups]
+    bits = min(_COUNT_BITS, 62 - max(model.shape).bit_length())
+    power = math.frexp(amounts.max(initial=0))[1] - bits
+    return np.ldexp(amounts, -power).astype(np.int64), Fraction(2) ** power
+
+
+def _left_over(
+    model: Model, rows: Indices, columns: Indices, counts: Indices, unit: Fraction
+) -> tuple[Scaled, Scaled]:
+    def rest(weights: Scaled, groups: Indices) -> Scaled:
+        totals = np.zeros(len(weights), dtype=np.int64)
+        np.add.at(totals, groups, counts)
+        return weights - Scaled(totals.astype(object), 1).times(unit)
+
+    return rest(model.a, rows), rest(model.b, columns)
+
+
+def _northwest(supplies: list[int], demands: list[int]) -> list[tuple[int, int, int]]:
+    """Some plan between equal totals: fill the targets in order."""
+    moves, target = [], 0
+    for source, supply in enumerate(supplies):
+        while supply > 0 and target < len(demands):
+            amount = min(supply, demands[target])
+            moves.append((source, target, amount))
+            supply, demands[target] = supply - amount, demands[target] - amount
+            target += not demands[target]
+    return moves
+
+
+def dense_plan(model: Model, plan: Floats, detour: Floats) -> dict[str, Any]:
+    """An exactly feasible plan near a dense one, or `Infeasible`.
+
+    A spanning forest of the largest entries absorbs the errors in the marginals. What it cannot absorb takes
+    the pairs of least `detour`, a positive matrix that this overwrites.
+    """
+    rows, columns = np.nonzero(plan)
+    counts, unit = _counted(model, rows, columns, plan[rows, columns])
+    grid = np.zeros(model.shape, dtype=np.int64)
+    grid[rows, columns] = counts
+    tree = _heaviest_forest(grid)
+    grid[tree], detour[tree] = 0, 0
+    a, b = _left_over(model, rows, columns, grid[rows, columns], unit)
+    zeros = [Scaled(np.zeros(count, dtype=object), 1) for count in model.shape]
+    rest = Model({"a": a, "b": b, "cost": detour})
+    listed = optimize(rest, Proposal(*tree, *zeros), refining=plan.size > 10**4).plan()
+    shared = listed["rows"], listed["columns"]
+    listed["amounts"] -= Scaled(grid[shared].astype(object), 1).times(-unit)
+    grid[shared] = 0
+    return {**listed, "counts": grid, "unit": unit}
+
+
+def _heaviest_forest(weights: Indices) -> tuple[Indices, Indices]:
+    """A maximum spanning forest of the positive entries, by Prim's method, which suits a dense matrix."""
+    m, n = weights.shape
+    best, link = np.zeros(m + n, dtype=np.int64), np.zeros(m + n, dtype=np.int64)
+    pairs = []
+    for _ in range(m + n):
+        node = int(best.argmax())
+        if best[node] > 0:
+            pairs.append(sorted((node, link[node])))
+        best[node] = -1
+        others, edges = (slice(m, None), weights[node]) if node < m else (slice(m), weights[:, node - m])
+        better = (edges > best[others]) & (best[others] >= 0)
+        best[others][better], link[others][better] = edges[better], node
+    rows, targets = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+    return rows, targets - m
