@@ -137,8 +137,8 @@ def _has_index(header: Row | None, body: list[Row], margin: int) -> bool:
             return True
         if len(names) > 1 and len(body) > 1 and header[0] + 1 == body[0][0]:
             raise InputError(
-                f"line {header[0]} is ambiguous, since it may be a title or a header that leaves out an index "
-                "column; put a blank line below a title, or name the first column index"
+                f"line {header[0]} is ambiguous, since it may be a title or a header that leaves out an "
+                "index column; put a blank line below a title, or name the first column index"
             )
     return False
 

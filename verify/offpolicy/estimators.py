@@ -1,0 +1,95 @@
+"""Estimates of a policy's value."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.errors import InputError, LimitError
+from verify.offpolicy.inputs import Floats, number
+from verify.offpolicy.kernels import Kernel
+from verify.offpolicy.logs import Log
+from verify.offpolicy.weighting import matching_weights, weights
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its standard error, which is None where the log cannot show it."""
+
+    value: float
+    standard_error: float | None = None
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.value + (self.standard_error or 0)):
+            raise LimitError(
+                "the estimate or its variance is past the limit of a float; rescale the outcomes"
+            )
+
+    def __float__(self) -> float:
+        return self.value
+
+    def interval(self, level: Any = 0.95) -> tuple[float, float] | None:
+        """A normal interval for the estimator's mean. It does not allow for the bias of smoothing."""
+        z = -NormalDist().inv_cdf((1 - number(level, "the level", above=0, below=1)) / 2)
+        if self.standard_error is None:
+            return None
+        return self.value - z * self.standard_error, self.value + z * self.standard_error
+
+
+def ipw(log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, clip: Any = None) -> Estimate:
+    """The mean of w*y, for the `weights` w."""
+    return weighted_mean(weights(log, bandwidth, kernel, clip=clip), log.outcome)
+
+
+def self_normalized(
+    log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, clip: Any = None
+) -> Estimate:
+    """sum(w*y) / sum(w), which shifts with the outcomes and stays in their range."""
+    return normalized_mean(weights(log, bandwidth, kernel, clip=clip), log.outcome)
+
+
+def doubly_robust(
+    log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, clip: Any = None
+) -> Estimate:
+    """The mean of r(target) + w*(y - r(treatment)), for the log's predictions r."""
+    logged, aimed = _predictions(log)
+    return weighted_mean(weights(log, bandwidth, kernel, clip=clip), log.outcome - logged, aimed)
+
+
+def direct(log: Log) -> Estimate:
+    """The mean prediction at the targets. Its error is the outcome model's, which the log cannot show."""
+    return Estimate(float(_predictions(log)[1].mean()))
+
+
+def discrete_ipw(log: Log, *, bins: Any = None, clip: Any = None) -> Estimate:
+    """The mean of y * [treatment = target] / propensity, where propensities are probabilities.
+
+    With `bins`, they are densities, and a treatment counts if it is in its target's bin.
+    """
+    return weighted_mean(matching_weights(log, bins, clip), log.outcome)
+
+
+def _predictions(log: Log) -> tuple[Floats, Floats]:
+    found = log.predictions()
+    if found is None:
+        raise InputError("this estimator needs prediction and target_prediction, or covariates to fit them")
+    return found
+
+
+@np.errstate(all="ignore")
+def weighted_mean(w: Floats, y: Floats, baseline: Floats | float = 0.0) -> Estimate:
+    terms = baseline + w * y
+    error = float(terms.std(ddof=1)) / math.sqrt(len(y)) if len(y) > 1 else None
+    return Estimate(float(terms.mean()), error)
+
+
+@np.errstate(all="ignore")
+def normalized_mean(w: Floats, y: Floats) -> Estimate:
+    shares = w / w.sum()
+    value = float(np.clip(shares @ y, y[w > 0].min(), y[w > 0].max()))
+    if shares.max() > 1 - 1e-9:
+        return Estimate(value)
+    # Each term is the change from leaving its row out. The delta method's are too small when few rows count.
+    return Estimate(value, float(np.linalg.norm(shares * (y - value) / (1 - shares))))

@@ -1,0 +1,106 @@
+"""Testing that a user's function is a smoothing kernel."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.errors import InputError
+from verify.kernel.verdicts import Conclusion, Scope, Verdict
+from verify.offpolicy.inputs import Floats, name_of, number
+from verify.offpolicy.kernels import check_pieces
+from verify.offpolicy.piecewise import Piecewise
+from verify.results import Result, unknown
+
+# Panels that double in length resolve a kernel of any usual width. Much further out, exp(u)**2 overflows.
+_PANELS = 2.0 ** np.arange(-8, 9)
+_BANDWIDTHS = (0.3, 2.5)
+_SEED, _COUNT = 0, 4_000
+
+
+def check_kernel(kernel: Any, scaled: bool, claims: dict[str, Any], rtol: Any) -> Result:
+    if isinstance(kernel, Piecewise) and not scaled:
+        return check_pieces(kernel, claims)
+    if not callable(kernel):
+        raise InputError("the kernel must be a function or a Piecewise")
+    tolerance = number(rtol, "rtol", above=0, below=1)
+    wanted = {"mass": 1.0} | {name: number(value, name) for name, value in claims.items()}
+    unit = _on_arrays((lambda u: kernel(u, 1.0)) if scaled else kernel)
+    statement = f"{name_of(kernel)} is a symmetric probability density"
+    statement += "".join(f", with {name} {wanted[name]:.6g}" for name in claims)
+    rng = np.random.default_rng(_SEED)
+    u = np.concatenate(
+        [[0.0], rng.uniform(0, 3, _COUNT // 2), _PANELS[-1] ** rng.uniform(-1, 1, _COUNT // 2)]
+    )
+    fault = next(_pointwise_faults(unit, u, tolerance), None)
+    if not fault and scaled:
+        fault = next(_scaling_faults(kernel, unit, u, tolerance), None)
+    if fault:
+        return unknown(statement, fault, Scope.SAMPLE)
+    found, tail = _integrals(unit)
+    for name, value in wanted.items():
+        if not abs(found[name] - value) <= tolerance * abs(value):
+            fix = "; divide K by that to normalize it" if name == "mass" else ""
+            return unknown(statement, f"Its {name} is {found[name]:.8g}, not {value:.8g}{fix}.", Scope.SAMPLE)
+    if tail > 0.01 * found["second_moment"]:
+        return unknown(statement, "Its tails are too heavy for a finite second moment to show.", Scope.SAMPLE)
+    return Result(
+        Conclusion(Verdict.TESTED, Scope.SAMPLE, statement, {**found, "seed": _SEED, "count": len(u)})
+    )
+
+
+def _on_arrays(function: Callable[[Any], Any]) -> Callable[[Floats], Floats]:
+    """The function on arrays, whether it was written for arrays or for one number."""
+    try:
+        vectorized = np.shape(function(np.array([0.0, 0.25, 0.5]))) == (3,)
+    except (TypeError, ValueError):
+        vectorized = False
+
+    @np.errstate(all="ignore")
+    def call(u: Floats) -> Floats:
+        values = function(u.copy()) if vectorized else [function(x) for x in u.tolist()]
+        return np.asarray(values, dtype=np.float64).reshape(u.shape)
+
+    return call
+
+
+def _pointwise_faults(kernel: Callable[[Floats], Floats], u: Floats, rtol: float) -> Iterator[str]:
+    both = np.concatenate([u, -u])
+    values = kernel(both)
+    right, left = np.split(values, 2)
+    slack = 1e-12 * np.abs(values[np.isfinite(values)]).max(initial=0)
+    for at in _nearest_to_zero(both, ~np.isfinite(values) | (values < -slack)):
+        yield f"K({both[at]:.6g}) is {values[at]:.6g}, but a density is finite and not negative."
+    for at in _nearest_to_zero(u, np.abs(right - left) > rtol * right.max()):
+        yield f"It is not symmetric: K({u[at]:.6g}) = {right[at]:.6g}, K({-u[at]:.6g}) = {left[at]:.6g}."
+
+
+def _scaling_faults(kernel: Any, unit: Callable[[Floats], Floats], u: Floats, rtol: float) -> Iterator[str]:
+    both = np.concatenate([u, -u])
+    values = unit(both)
+    for h in _BANDWIDTHS:
+        found = _on_arrays(lambda distance, h=h: kernel(distance, h))(both * h)  # type: ignore[misc]
+        for at in _nearest_to_zero(both, ~(np.abs(found * h - values) <= rtol * values.max())):
+            unscaled = np.allclose(found, values, rtol=0, atol=rtol * values.max())
+            yield (
+                f"At distance {both[at] * h:.6g} and h = {h} it gives {found[at]:.6g}, "
+                f"but K(distance/h)/h is {values[at] / h:.6g}.{' The factor 1/h is missing.' * unscaled}"
+            )
+
+
+def _nearest_to_zero(u: Floats, failed: Any) -> list[int]:
+    """The simplest failing point, if there is one."""
+    return [int(np.argmin(np.where(failed, np.abs(u), np.inf)))] if failed.any() else []
+
+
+def _integrals(kernel: Callable[[Floats], Floats]) -> tuple[dict[str, float], float]:
+    """The constants of a symmetric kernel, and the part of its second moment in the last panel."""
+    from scipy.integrate import quad_vec
+
+    def integrands(u: float) -> Floats:
+        k = kernel(np.array([u]))[0]
+        return 2 * np.array([k, u * u * k, k * k])
+
+    whole = quad_vec(integrands, 0, _PANELS[-1], epsrel=1e-10, points=_PANELS[:-1], limit=400)[0]
+    tail = quad_vec(integrands, *_PANELS[-2:], limit=10)[0]
+    return dict(zip(("mass", "second_moment", "roughness"), whole.tolist(), strict=True)), tail[1]

@@ -1,0 +1,192 @@
+"""Logged data, from arrays or from a file."""
+
+import copy
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from verify.files import at_file, read_text
+from verify.files.columns import Columns
+from verify.files.text import FileName
+from verify.kernel.errors import InputError
+from verify.offpolicy.inputs import Floats, floats, number
+from verify.offpolicy.regression import OutcomeCurves, fit_outcomes
+
+_COVARIATE = re.compile(r"(x|covariate)[ _]?\d*|(x|covariate)_.+", re.IGNORECASE)
+
+
+class Log:
+    """One row per unit: the treatment given, its outcome, and the logging density at that treatment.
+
+    `target` is the treatment that the evaluated policy would give. `prediction` and `target_prediction` are
+    an outcome model's values at the two treatments. `bounds` is the range of treatments, with None for no
+    limit; giving it turns on boundary correction. `lines` lets errors name a file's line in place of a row.
+    """
+
+    def __init__(
+        self,
+        treatment: Any,
+        outcome: Any,
+        propensity: Any,
+        target: Any = None,
+        *,
+        covariates: Any = None,
+        prediction: Any = None,
+        target_prediction: Any = None,
+        bounds: Sequence[Any] | None = None,
+        lines: Sequence[int] | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self._lines, self.notes = lines, tuple(notes)
+        self._curves: OutcomeCurves | None = None
+        self.treatment = floats(treatment, "treatment")
+        if self.treatment.ndim != 1 or not self.treatment.size:
+            raise InputError(f"treatment must be a nonempty vector, but its shape is {self.treatment.shape}")
+        self.outcome = self._column(outcome, "outcome")
+        self.propensity = self._column(propensity, "propensity")
+        self.bounds = _read_bounds(bounds)
+        self._check_in_bounds(self.treatment, "treatment")
+        if (self.propensity <= 0).any():
+            row = int(np.argmax(self.propensity <= 0))
+            raise InputError(
+                f"{self.place(row)}: the propensity is {self.propensity[row]:g}, but it must be positive, "
+                "since it is the density of a treatment that was given"
+            )
+        self.covariates = None if covariates is None else floats(covariates, "covariates")
+        if self.covariates is not None:
+            if self.covariates.ndim not in (1, 2) or len(self.covariates) != len(self):
+                raise InputError(
+                    f"covariates needs {len(self)} rows, but its shape is {self.covariates.shape}"
+                )
+            self.covariates = self.covariates.reshape(len(self), -1)
+        if (prediction is None) != (target_prediction is None):
+            raise InputError("prediction and target_prediction are needed together")
+        self.prediction = None if prediction is None else self._column(prediction, "prediction")
+        self._aim(target, target_prediction)
+
+    def __len__(self) -> int:
+        return len(self.treatment)
+
+    def __repr__(self) -> str:
+        return f"Log({len(self):,} rows)"
+
+    @property
+    def target(self) -> Floats:
+        if self._target is None:
+            raise InputError("this log has no target treatments; give them with log.with_target(...)")
+        return self._target
+
+    def with_target(self, target: Any, target_prediction: Any = None) -> "Log":
+        """The same rows under another policy. Predictions are kept only if the new target's are given."""
+        if target_prediction is not None and self.prediction is None:
+            raise InputError("prediction and target_prediction are needed together")
+        log = copy.copy(self)
+        log.prediction = None if target_prediction is None else self.prediction
+        log._aim(target, target_prediction)
+        return log
+
+    def fitted_curves(self) -> OutcomeCurves:
+        """Each row's outcome as a cubic in the treatment, fitted once from the other rows."""
+        if self.covariates is None:
+            raise InputError("an outcome model needs a log with covariates")
+        if self._curves is None:
+            self._curves = fit_outcomes(self.covariates, self.treatment, self.outcome)
+        return self._curves
+
+    def predictions(self) -> tuple[Floats, Floats] | None:
+        """Predicted outcomes at the logged and the target treatments: the given ones, or else fitted ones."""
+        if self.prediction is not None and self.target_prediction is not None:
+            return self.prediction, self.target_prediction
+        if self.covariates is None:
+            return None
+        return self.fitted_curves()(self.treatment), self.fitted_curves()(self.target)
+
+    def place(self, row: int) -> str:
+        return f"row {row}" if self._lines is None else f"line {self._lines[row]}"
+
+    def _aim(self, target: Any, prediction: Any) -> None:
+        self._target = None if target is None else self._column(target, "target")
+        self.target_prediction = None if prediction is None else self._column(prediction, "target_prediction")
+        if self._target is not None:
+            self._check_in_bounds(self._target, "target")
+
+    def _column(self, data: Any, name: str) -> Floats:
+        values = floats(data, name)
+        if values.shape not in ((), (len(self),)):
+            raise InputError(f"{name} must have the shape ({len(self)},) of treatment, not {values.shape}")
+        return np.broadcast_to(values, len(self))
+
+    def _check_in_bounds(self, values: Floats, name: str) -> None:
+        low, high = self.bounds or (-math.inf, math.inf)
+        outside = (values < low) | (values > high)
+        if outside.any():
+            row = int(np.argmax(outside))
+            raise InputError(
+                f"{self.place(row)}: the {name} {values[row]} is outside the bounds {low} to {high}"
+            )
+
+
+def _read_bounds(bounds: Sequence[Any] | None) -> tuple[float, float] | None:
+    if bounds is None:
+        return None
+    if np.ndim(bounds) != 1 or len(bounds) != 2:
+        raise InputError("bounds must be a pair: the lowest and the highest treatment")
+    low, high = (
+        endless if given is None or given == endless else number(given, "a bound")
+        for given, endless in zip(bounds, (-math.inf, math.inf), strict=True)
+    )
+    if low >= high:
+        raise InputError(f"the low bound {low:g} must be below the high bound {high:g}")
+    return None if math.isinf(low) and math.isinf(high) else (low, high)
+
+
+def read_log(
+    path: FileName,
+    *,
+    treatment: str = "treatment",
+    outcome: str = "outcome",
+    propensity: str = "propensity",
+    target: str | None = "target",
+    prediction: str | None = None,
+    target_prediction: str | None = None,
+    covariates: Sequence[str] | None = None,
+    bounds: Sequence[Any] | None = None,
+) -> Log:
+    """Read a delimited file, whose columns the arguments name.
+
+    Unless others are named, columns called `prediction` and `target_prediction` are used, and those called
+    `x1`, `x_age` or `covariate_age` are the covariates.
+    """
+    roles = {"treatment": treatment, "outcome": outcome, "propensity": propensity}
+    roles |= {"target": target} if target else {}
+    with at_file(path):
+        table = Columns(read_text(path), list(roles.values()))
+        for role, name in (("prediction", prediction), ("target_prediction", target_prediction)):
+            if name or table.find(role):
+                roles[role] = name or role
+        spare = [name for name in table.names if name and name not in map(table.find, roles.values())]
+        chosen = list(filter(_COVARIATE.fullmatch, spare) if covariates is None else covariates)
+        for name in chosen:
+            if table.find(name) in (table.find(outcome), table.find(treatment)):
+                raise InputError(f"{name!r} cannot be a covariate, which is known before the treatment")
+        columns = table.read([*roles.values(), *chosen])
+        unused = [name for name in spare if name not in map(table.find, chosen)]
+        notes = {
+            "Covariates": chosen,
+            "Columns not used": unused,
+            "Lines skipped as notes or totals": table.skipped,
+        }
+        return Log(
+            **dict(zip(roles, columns, strict=False)),
+            covariates=np.column_stack(columns[len(roles) :]) if chosen else None,
+            bounds=bounds,
+            lines=table.lines,
+            notes=[f"{heading}: {_first_few(entries)}." for heading, entries in notes.items() if entries],
+        )
+
+
+def _first_few(entries: Any) -> str:
+    return ", ".join(map(repr, entries[:10])) + (f" and {len(entries) - 10:,} more" if entries[10:] else "")

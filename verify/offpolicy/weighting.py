@@ -1,0 +1,91 @@
+"""Importance weights."""
+
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import exact, integer
+from verify.offpolicy.inputs import Floats, number
+from verify.offpolicy.kernels import Kernel, named
+from verify.offpolicy.logs import Log
+
+MAX_WEIGHT = 1e150
+
+
+def weights(log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, clip: Any = None) -> Floats:
+    """K((target - treatment)/h) / (h * max(propensity, clip)) for each row.
+
+    If the log has bounds, each weight is divided by the share of its kernel that lies between them.
+    """
+    smoother, h = named(kernel), number(bandwidth, "the bandwidth", above=0)
+    found = weights_at(log.target, log, h, smoother, clipped(log, clip))
+    if not (found[in_window(log, h, smoother)] > 0).any():
+        with np.errstate(over="ignore"):
+            nearest = np.abs(log.target - log.treatment).min()
+        raise InputError(
+            f"the window is empty at bandwidth {h:g}: the nearest treatment is {nearest:g} from its target, "
+            f"so the {smoother.name} kernel needs a bandwidth above {nearest / smoother.reach:g}"
+        )
+    return _moderate(found, log)
+
+
+def weights_at(target: Floats, log: Log, h: float, kernel: Kernel, propensity: Floats) -> Floats:
+    """The weights for any targets, unchecked."""
+    with np.errstate(all="ignore"):
+        found = kernel(_offsets(target, log.treatment, h)) / h / propensity
+        if log.bounds is None:
+            return found
+        low, high = log.bounds
+        return found / (kernel.cumulative((target - low) / h) - kernel.cumulative((target - high) / h))
+
+
+def in_window(log: Log, h: float, kernel: Kernel) -> Any:
+    with np.errstate(all="ignore"):
+        return np.abs(_offsets(log.target, log.treatment, h)) <= kernel.reach
+
+
+def _offsets(target: Floats, treatment: Floats, h: float) -> Floats:
+    """(target - treatment)/h. Decimals that are exactly h apart stay so, although 1.3 - 1 > 0.3 in floats."""
+    u = (target - treatment) / h
+    rounding = np.finfo(float).eps * ((np.abs(target) + np.abs(treatment)) / h + 2)
+    return np.where(np.abs(np.abs(u) - 1) <= np.minimum(rounding, 1e-6), np.sign(u), u)
+
+
+def clipped(log: Log, clip: Any) -> Floats:
+    if clip is None or exact(clip, "clip") == 0:
+        return log.propensity
+    return np.maximum(log.propensity, number(clip, "clip", above=0))
+
+
+def matching_weights(log: Log, bins: Any, clip: Any) -> Floats:
+    """Weights for the rows whose treatment is their target, or with `bins` lies in their target's bin."""
+    propensity = clipped(log, clip)
+    if bins is None:
+        matches, width = log.treatment == log.target, 1.0
+        if (log.propensity > 1).any():
+            row = int(np.argmax(log.propensity > 1))
+            raise InputError(f"{log.place(row)}: a discrete treatment's propensity cannot be above 1")
+    else:
+        count = integer(bins, "bins", 1, 10**6)
+        low, high = log.bounds or (-np.inf, np.inf)
+        low = low if np.isfinite(low) else log.treatment.min()
+        high = high if np.isfinite(high) else log.treatment.max()
+        width = number((high - low) / count, "the width of a bin", above=0)
+        given, wanted = (np.clip((t - low) // width, 0, count - 1) for t in (log.treatment, log.target))
+        matches = given == wanted
+    if not matches.any():
+        cause = "equals its target" if bins is None else "is in its target's bin"
+        raise InputError(f"the window is empty: no treatment {cause}; use a kernel and a bandwidth")
+    with np.errstate(all="ignore"):
+        return _moderate(matches / width / propensity, log)
+
+
+def _moderate(found: Floats, log: Log) -> Floats:
+    if not (found < MAX_WEIGHT).all() or found.max() < 1 / MAX_WEIGHT:
+        row = int(np.argmax(found))
+        raise LimitError(
+            f"{log.place(row)}: the weight {found[row]:g} is past the limit of {MAX_WEIGHT:g} or its "
+            "inverse; check the bandwidth and the propensity"
+        )
+    return found
