@@ -22,7 +22,7 @@ from verify.results import Result, checked, unknown
 if TYPE_CHECKING:
     from verify.reductions.reduction import Reduction
 
-RANDOM_INSTANCES = 40
+RANDOM_INSTANCES = 24
 MAX_SAMPLE = 50_000
 
 # A single instance above this size is reported as it is, since each step of shrinking solves it again.

@@ -59,9 +59,9 @@ def grade(
     memory: Any = 1024,
     workers: int | None = None,
 ) -> list[Grade]:
-    """Check each file under the folder as a reduction between two problems, given by name or as FILE.py:NAME.
+    """Check each file under the folder as a reduction between two problems, named as for the command.
 
-    A submission runs in its own process, with `timeout` seconds of CPU time and `memory` megabytes in all, and its
+    A submission runs in its own process, with `timeout` seconds of CPU time and `memory` megabytes, and its
     outputs are judged outside that process. This is no security sandbox: it runs with your permissions.
     """
     if os.name != "posix":
@@ -70,9 +70,8 @@ def grade(
     limits = seconds(timeout, "the timeout"), integer(memory, "the memory limit", 1, 2**30)
     workers = None if workers is None else integer(workers, "the number of workers", 1, MAX_WORKERS)
     # A fault in the teacher's own instances is reported once, and not in every row.
-    instances = [
-        posed(problems[0], data)[0] for data in standard_instances(problems[0], integer(seed, "the seed"))[0]
-    ]
+    offered, _ = standard_instances(problems[0], integer(seed, "the seed"))
+    instances = [posed(problems[0], data)[0] for data in offered]
     assignment = Assignment(_absolute(source), _absolute(target), *limits)
     root = Path(folder).resolve()
     names = _submissions(Path(folder), {Path(split_name(name)[0]).resolve() for name in (source, target)})

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief, exact
-from verify.kernel.reduction.policies import Feasible, ZeroVariance
+from verify.kernel.reduction.constrained import Feasible
+from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import CLASSES, Policy
 from verify.reductions.problem import Posed, Problem, shown

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from verify.kernel.reduction.policies import Feasible
+from verify.kernel.reduction.constrained import Feasible
 from verify.kernel.reduction.question import Question
 from verify.kernel.reduction.rup import Clause
 from verify.reductions.cadical import GaveUp, Solver, solve
@@ -57,10 +57,10 @@ class Search:
     def _cuts_against(self, policy: list[int]) -> list[list[int]]:
         """Budgets are not in the clauses, so a policy that breaks one is ruled out when it turns up."""
         question = self._question
-        if not isinstance(question, Feasible) or question.fault(set(policy)) is None:
+        if not isinstance(question, Feasible):
             return []
-        broken = (k for k in range(len(question.constraints)) if question.overspends(k, set(policy)))
-        return [[k, *self._culprits(question, k, [], policy)] for k in broken]
+        broken = question.excesses(question.visits(set(policy)))
+        return [[k, *self._culprits(question, k, [], policy)] for k, _ in broken]
 
     def _culprits(self, question: Feasible, constraint: int, kept: list[int], rest: list[int]) -> list[int]:
         """A minimal part of `rest` that breaks the constraint together with `kept`, found by halving."""

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from verify.kernel.reduction.policies import ZeroVariance
 from verify.kernel.reduction.question import Question
+from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.kernel.variance.model import Episodic
 from verify.reductions.cadical import GaveUp
 from verify.reductions.search import DEFAULT_TIMEOUT, Search

@@ -7,9 +7,10 @@ from typing import Any
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, require
 from verify.kernel.reduction.boolean import Satisfiable, Solvable
-from verify.kernel.reduction.policies import Feasible, ZeroVariance
+from verify.kernel.reduction.constrained import Feasible
 from verify.kernel.reduction.question import Question
 from verify.kernel.reduction.rup import check_refutation, whole_numbers
+from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 _QUESTIONS: dict[str, Any] = {shape.kind: shape for shape in (Satisfiable, Solvable, ZeroVariance, Feasible)}

@@ -42,7 +42,10 @@ class Question(ABC):
 
     @abstractmethod
     def clauses(self) -> list[Clause]:
-        """Clauses that each witness satisfies, given suitable values for the variables above `choices`."""
+        """Clauses that each witness satisfies, given suitable values for the variables above `choices`.
+
+        For a policy this holds once it has an action even at the points that it never reaches.
+        """
 
     def cut(self, reason: Any) -> Clause:
         """A further clause that each witness satisfies, for a reason that is checked here."""

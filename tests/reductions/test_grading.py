@@ -1,0 +1,113 @@
+"""`verify grade`."""
+
+import csv
+import enum
+import json
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from verify.reductions import Formula
+from verify.reductions.wire import Wire
+
+TEACHER = """
+from verify.reductions import Problem, exactly
+
+class Pick(Problem):
+    name = "pick"
+    def choices(self, items): return items
+    def constraints(self, items): return [exactly(2, items, "two are needed")]
+    def small(self): return [(), ("a",), ("a", "b"), ("a", "b", "c")]
+"""
+RIGHT = """
+import os, time
+import problems
+
+def instance(items):
+    print("noise")
+    return items
+def forward(items, chosen): return chosen
+def backward(items, chosen): return chosen
+"""
+SUBMISSIONS = {
+    "=right.py": (RIGHT, "pass"),
+    "team/whole.py": (
+        "import problems, verify\nP = problems.Pick()\n"
+        "r = verify.Reduction(P, P, lambda x: x, lambda x, w: w, lambda x, w: w)",
+        "pass",
+    ),
+    "wrong.py": (RIGHT.replace("return items", "return items[1:]"), "fail"),
+    "raises.py": (RIGHT.replace('print("noise")', "raise ValueError('\\x1b[2J')"), "fail"),
+    "spins.py": (RIGHT.replace('print("noise")', "while True: pass"), "timeout"),
+    "sleeps.py": (RIGHT + "time.sleep(600)", "timeout"),
+    "dies.py": (RIGHT.replace('print("noise")', "os._exit(0)"), "crash"),
+    "greedy.py": (RIGHT.replace('print("noise")', "bytearray(2**29)"), "memory"),
+    "unfinished.py": ("def instance(items): return items", "error"),
+    "notes.txt": ("", "error"),
+}
+
+
+def test_each_submission_costs_only_its_own_row(cli):
+    Path("problems.py").write_text(TEACHER)
+    for name, (code, _) in SUBMISSIONS.items():
+        Path("class", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("class", name).write_text(code)
+    ends = ["--source", "problems.py:Pick", "--target", "problems.py:Pick"]
+    run = cli("grade", "class", *ends, "--timeout", 1, "--memory", 200, "--csv", "grades.csv", "--json")
+    rows = {row["submission"]: row for row in run.json["submissions"]}
+    assert run.status == 0
+    assert {name: row["outcome"] for name, row in rows.items()} == {n: o for n, (_, o) in SUBMISSIONS.items()}
+    assert [rows[name]["verdict"] for name in ("=right.py", "wrong.py", "raises.py")] == [
+        "certified",
+        "refuted",
+        "unknown",
+    ]
+    assert (rows["wrong.py"]["yes_stays_yes"], rows["wrong.py"]["no_stays_no"]) == ("fail", "pass")
+    assert "raises.py:6: ValueError: \\x1b[2J" in rows["raises.py"]["detail"]
+    assert "forward, backward" in rows["unfinished.py"]["detail"]
+    with open("grades.csv", newline="") as table:
+        assert list(csv.DictReader(table)) == [
+            {**rows["=right.py"], "submission": "'=right.py"},
+            *list(rows.values())[1:],
+        ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("nowhere --source sat --target 3sat", "no such folder"),
+        (". --source sat --target 3sat", "no .py files"),
+        (". --source sat --target clique", "no such problem"),
+        (". --source zero-variance --target sat", "offers no instances"),
+    ],
+)
+def test_bad_input_exits_with_2(cli, arguments, words):
+    run = cli("grade", *arguments.split())
+    assert run.status == 2
+    assert words in run.err
+
+
+@dataclass(frozen=True)
+class Positive:
+    variable: int
+
+
+@dataclass(frozen=True)
+class Negative:
+    variable: int
+
+
+Color = enum.Enum("Color", "RED BLUE")
+
+
+def test_values_come_back_as_they_went_and_stay_distinct_on_the_way():
+    student, judge = Wire(), Wire()
+    vertices = {Positive(1), Negative(1), Color.RED, Color.BLUE, (1, "a"), frozenset({2})}
+    value = [vertices, {(0, 1): Fraction(1, 3)}, -(10**5000), Formula(1, [(np.int64(1),)]), None, True]
+    there = judge.unpack(json.loads(json.dumps(student.pack(value))))
+    assert len(there[0]) == 6
+    assert there[3].clauses == [(1,)]
+    assert student.unpack(json.loads(json.dumps(judge.pack(there)))) == value
