@@ -60,6 +60,12 @@ def test_points_and_images(transport):
     assert transport("x.csv", "y.csv", "--images", "--metric", "sqeuclidean", "--json").json["value"] == "3"
 
 
+def test_named_coordinates_are_matched_by_name(transport):
+    Path("x.csv").write_text("x,y\n0,5\n2,7\n")
+    Path("y.csv").write_text("Y,X\n5,0\n7,2\n")
+    assert transport("x.csv", "y.csv", "--metric", "cityblock", "--json").json["value"] == "0"
+
+
 def test_entropic_bounds_and_plans(transport):
     Path("q.json").write_text('{"a": [0.5, 0.5], "b": [0.5, 0.5], "cost": [[0, 1], [1, 0]]}')
     low, high = map(Fraction, transport("q.json", "--entropic", "1", "--json").json["bounds"])

@@ -105,3 +105,10 @@ def test_any_sinkhorn_output_gets_a_bracket(sweeps):
     assert list(map(float, result.excess)) == pytest.approx([(plan * cost).sum() - ot.emd2(a, b, cost)] * 2)
     assert (result.marginal_error > 1e-6) == (sweeps == 1)
     assert_replays(result)
+
+
+def test_an_objective_that_cancels_to_zero_still_passes_a_correct_plan():
+    a, b, cost = clouds(10, 12)
+    cost -= float(Transport(a, b, cost).entropic(0.1).bounds[0])
+    assert_entropic_plan(a, b, cost, 0.1, ot.sinkhorn(a, b, cost, 0.1))
+    assert Transport(a, b, cost).entropic(0.1).verdict == "certified"

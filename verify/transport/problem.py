@@ -145,8 +145,8 @@ class Transport:
 
     def entropic(self, epsilon: Any, *, rtol: Any = RTOL, atol: Any = None) -> Result:
         """`bounds`, as close as the tolerance, on the least cost - epsilon * entropy, and `cost_bounds` on
-        the least cost. The entropy is -sum p log p. `atol` defaults to 1e-10 * epsilon * mass."""
-        epsilon, limits = self._entropic_terms(epsilon, rtol, atol)
+        the least cost. The entropy is -sum p log p. `atol` defaults to 1e-4 * rtol * epsilon * mass."""
+        epsilon, limits = self._entropic_terms(epsilon, rtol, atol, Fraction(1, 10**4))
         tolerance = Tolerance.read(**limits)
 
         def narrow(result: Result) -> bool:
@@ -160,8 +160,11 @@ class Transport:
         return unknown(f"The entropic optimum of {self._model}", reason)
 
     def check_entropic(self, plan: Any, epsilon: Any, *, rtol: Any = RTOL, atol: Any = None) -> Result:
-        """Is this plan feasible, and does it minimize cost - epsilon * entropy?"""
-        epsilon, limits = self._entropic_terms(epsilon, rtol, atol)
+        """Is this plan feasible, and does it minimize cost - epsilon * entropy?
+
+        `atol` defaults to rtol * epsilon * mass.
+        """
+        epsilon, limits = self._entropic_terms(epsilon, rtol, atol, Fraction(1))
         claim = {"epsilon": epsilon, "plan": inputs.plan_entries(plan, self._model), **limits}
         return self._entropic("entropic_plan", claim, lambda _: True)
 
@@ -214,9 +217,12 @@ class Transport:
         cycle = improvement(self._model, plan, self._solved()) if too_dear else None
         return result.annotated(notes=[cycle]) if cycle else result
 
-    def _entropic_terms(self, epsilon: Any, rtol: Any, atol: Any) -> tuple[Fraction, dict[str, Fraction]]:
+    def _entropic_terms(
+        self, epsilon: Any, rtol: Any, atol: Any, share: Fraction
+    ) -> tuple[Fraction, dict[str, Fraction]]:
+        """The two terms of the objective can cancel, so `atol` defaults to a share of the entropy's unit."""
         exact_epsilon = read_epsilon(epsilon, self._model)
-        default = min(exact_epsilon * self._model.mass / 10**10, Fraction(10**300))
+        default = min(exact(rtol, "rtol") * share * exact_epsilon * self._model.mass, Fraction(10**300))
         return exact_epsilon, _tolerance(rtol, default if atol is None else atol)
 
     def _entropic(self, kind: str, claim: Fields, enough: Callable[[Result], bool]) -> Result:

@@ -72,7 +72,7 @@ def _weights(data: Any, name: str, count: int, role: str) -> Scaled:
 def listed(entries: Any) -> str:
     if isinstance(entries, list):
         return f"[{', '.join(map(listed, entries))}]"
-    return brief(entries, 17) if isinstance(entries, Fraction) else str(entries)
+    return brief(entries) if isinstance(entries, Fraction) else str(entries)
 
 
 class Moves(tuple[tuple[int, int, Fraction], ...]):
