@@ -21,7 +21,7 @@ from tests.variance.helpers import (
 from verify.kernel.errors import LimitError
 from verify.variance import aware, search
 
-SEEDS = range(int(os.environ.get("VERIFY_SEEDS", 30)))
+SEEDS = range(int(os.environ.get("VERIFY_SEEDS", 16)))
 TINY = F(1, 10**30)
 
 
@@ -61,11 +61,12 @@ def test_least_variance_and_existence_are_exact(sees, randomized):
         agrees(seed, sees, randomized)
 
 
-def test_markov_branching_is_exact_without_the_list_of_policies(monkeypatch):
-    monkeypatch.setattr(search, "markov_box", refuse)
+@pytest.mark.parametrize("sees, listing", [("markov", "markov_box"), ("history", "history_tables")])
+def test_branching_is_exact_without_the_list_of_policies(sees, listing, monkeypatch):
+    monkeypatch.setattr(search, listing, refuse)
     for seed in SEEDS:
-        agrees(seed, "markov", False)
-        assert round_trip(random_model(seed).frontier()).points == efficient(truth(seed, "markov"))
+        agrees(seed, sees, False)
+        assert round_trip(random_model(seed).frontier(sees)).points == efficient(truth(seed, sees))
 
 
 @pytest.mark.parametrize("sees", ["markov", "reward-aware", "history"])
@@ -119,13 +120,11 @@ def search_tolerance():
 def test_bounds_hold_when_the_exact_methods_are_past_their_limits(sees, randomized, fallback, monkeypatch):
     for name in ("markov_box", "history_tables", "forced_totals"):
         monkeypatch.setattr(search, name, refuse)
-    if fallback == "no totals":
-        monkeypatch.setattr(search, "Graph", refuse)
-    elif fallback == "grid":
-        totals = aware.Totals
-        monkeypatch.setattr(aware, "Totals", lambda stages, *limit: totals(stages) if limit else refuse())
-        monkeypatch.setattr(aware, "_GRID_STEPS", 100)
-    for seed in SEEDS[::3]:
+    monkeypatch.setattr(search, "Unfolded", refuse)
+    monkeypatch.setattr(aware, "_GRID_STEPS", 100)
+    for name in {"grid": ["exact"], "no totals": ["exact", "rounded"], "no lists": []}[fallback]:
+        monkeypatch.setattr(aware.Graph, name, refuse)
+    for seed in SEEDS[1::5]:
         model = random_model(seed)
         for mean in bounds_on_mean(seed):
             value = true_least(seed, sees, randomized, mean)

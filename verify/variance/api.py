@@ -200,12 +200,9 @@ class MeanVariance:
         """
         from verify.variance.occupancy import occupancy
 
-        graph = Graph(self._layout)
-        if graph.grid is not None:
-            raise LimitError("the reachable totals are past the limit for the occupancy LP")
         if not self.model.horizon:
             raise InputError("the occupancy LP needs a horizon of at least 1")
-        return occupancy(graph, fmpq(1))
+        return occupancy(Graph.exact(self._layout), fmpq(1))
 
     @cached_property
     def _layout(self) -> Layout:

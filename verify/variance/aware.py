@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from verify.kernel.errors import LimitError
 from verify.kernel.variance.arithmetic import plain, quick
 from verify.kernel.variance.chains import Point
-from verify.kernel.variance.policy import Policy
+from verify.kernel.variance.policy import Choice, Policy
 from verify.kernel.variance.stages import Stages
 from verify.kernel.variance.totals import Restriction, Totals
 from verify.variance.layout import Layout
@@ -22,7 +22,7 @@ from verify.variance.layout import Layout
 # For each time and node, a position among the distinct actions of the node's state.
 Plan = list[NDArray[np.int64]]
 
-_GRID_STEPS, _GRID_TRIES = 400_000, 4
+_GRID_STEPS, _GRID_TRIES, _ODDS = 400_000, 4, 2**24
 
 
 @dataclass(frozen=True)
@@ -35,30 +35,29 @@ class Probe:
 
 
 class Graph:
-    """The exact totals if they are few enough, and otherwise totals on a grid."""
+    """Totals for the search to probe. They are exact, or else rounded to multiples of `grid`."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.grid: fmpq | None = None
-        try:
-            self.totals = Totals(layout.stages)
-        except LimitError:
-            self.totals = self._on_grid()
-            self.grid = self.totals.stages.step
-        self.stages = self.totals.stages
+    def __init__(self, layout: Layout, totals: Totals, grid: fmpq | None = None) -> None:
+        self.layout, self.totals, self.grid, self.stages = layout, totals, grid, totals.stages
         self._indexes: dict[int, tuple[NDArray[np.int64], ...]] = {}
 
-    def _on_grid(self) -> Totals:
-        exact = self.layout.stages
-        span = exact.step * sum(high - low for low, high in self.layout.reward_spans)
-        cell = span * exact.size * exact.length / _GRID_STEPS or fmpq(1)
+    @classmethod
+    def exact(cls, layout: Layout) -> "Graph":
+        return cls(layout, Totals(layout.stages))
+
+    @classmethod
+    def rounded(cls, layout: Layout) -> "Graph":
+        """On about the finest grid that can be probed quickly."""
+        exact = layout.stages
+        span = exact.step * sum(high - low for low, high in layout.reward_spans)
+        cell = span * exact.size * (1 + layout.model.horizon // 25) / _GRID_STEPS or fmpq(1)
         grid = fmpq(2) ** (cell.p.bit_length() - cell.q.bit_length())
         for _ in range(_GRID_TRIES):
             try:
-                return Totals(Stages(self.layout.model, grid), 2 * _GRID_STEPS)
+                return cls(layout, Totals(Stages(layout.model, grid), 2 * _GRID_STEPS), grid)
             except LimitError:
-                grid *= 3
-        return Totals(Stages(self.layout.model, grid))
+                grid *= 2
+        return cls(layout, Totals(Stages(layout.model, grid)), grid)
 
     def _costs(self, aim: fmpq | int) -> tuple[NDArray[np.object_], int]:
         """Two costs in one number. The second breaks ties, and both expectations come out at once."""
@@ -78,6 +77,13 @@ class Graph:
         ratio = aim / self.stages.step
         second = (main - int(ratio.p) * tie) // int(ratio.q)
         return Probe(self.stages.point(-tie, second), aim, restrictions)
+
+    def error(self, tilt: fmpq) -> fmpq:
+        """How far below its probe a line of this slope must lie, to allow for rounding."""
+        if self.grid is None:
+            return fmpq(0)
+        costs, factor = self.totals.tilted(tilt)
+        return self.stages.slack + factor * self.totals.margin(costs)
 
     def plan(self, probe: Probe) -> Plan:
         kept: list[Any] = []
@@ -125,34 +131,44 @@ class Graph:
         model, step = self.layout.model, plain(self.stages.step)
         plans = [self.plan(probe) for _, probe in lottery]
         rules, updates = {}, {}
-        reached = {(model.start, 0): [quick(share) for share, _ in lottery]}
+        # Only a mixture with exact odds needs exact probabilities.
+        number = quick if len(plans) > 1 and self.grid is None else float
+        reached = {(model.start, 0): {index: number(share) for index, (share, _) in enumerate(lottery)}}
         for time, layer in enumerate(self.totals.layers):
-            following: dict[tuple[int, int], list[fmpq]] = defaultdict(lambda: [fmpq(0)] * len(plans))
-            moves_of = cache(partial(self._moves, time))
+            following: dict[tuple[int, int], dict[int, Any]] = defaultdict(dict)
+            moves_of = cache(partial(self._moves, number, time))
             for (state, total), masses in reached.items():
                 seen, draws = total * step if self.grid is None else _memory(total), []
-                for index, mass in enumerate(masses):
-                    if not mass:
-                        continue
+                for index, mass in masses.items():
                     action, moves = moves_of(state, int(plans[index][time][layer.nodes[state][total]]))
                     draws.append((action, mass))
                     for chance, successor, reward in moves:
-                        following[successor, total + reward][index] += mass * chance
+                        arrived = following[successor, total + reward]
+                        arrived[index] = arrived.get(index, 0) + mass * chance
                     if self.grid is not None and time + 1 < model.horizon:
                         updates[time, state, seen, action] = [_memory(total + r) for *_, r in moves]
-                alike = draws[0][0] == draws[-1][0]
-                weighted = ((action, plain(mass)) for action, mass in draws)
-                rules[time, state, seen] = draws[0][0] if alike else self.layout.choice(state, weighted)
+                rules[time, state, seen] = self._choice(state, draws)
             reached = following
         return self.layout.policy("reward-aware" if self.grid is None else "history", rules, updates)
 
-    def _moves(self, time: int, state: int, position: int) -> tuple[int, list[tuple[fmpq, int, int]]]:
+    def _choice(self, state: int, draws: list[tuple[int, Any]]) -> Choice:
+        (one, mass), (other, rest) = draws[0], draws[-1]
+        if one == other:
+            return one
+        if self.grid is None:
+            return self.layout.choice(state, [(one, plain(mass)), (other, plain(rest))])
+        # Exact odds would differ at each node, and swell the denominators of the moments.
+        odds = Fraction(round(_ODDS * mass / (mass + rest or 1)), _ODDS)
+        return self.layout.choice(state, [(one, odds), (other, 1 - odds)])
+
+    def _moves(
+        self, number: Any, time: int, state: int, position: int
+    ) -> tuple[int, list[tuple[Any, int, int]]]:
         model = self.layout.model
         action = self.layout.action(time, state, position, self.stages)
         rate = quick(model.discount) ** time / self.stages.step
-        return action, [
-            (quick(p), s, int((quick(r) * rate).round())) for p, s, r in model.actions[state][action]
-        ]
+        outcomes = model.actions[state][action]
+        return action, [(number(p), s, int((quick(r) * rate).round())) for p, s, r in outcomes]
 
 
 def _memory(total: int) -> int:

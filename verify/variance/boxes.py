@@ -38,16 +38,17 @@ class Corners:
 
     def policy(self, cuts: tuple[Cut, ...], *lottery: tuple[Fraction, Corner]) -> Policy:
         """At each decision, draw which corner to follow. The box is the one that `cuts` lead to."""
-        laws = [np.identity(size, dtype=object) * Fraction(1) for size in self.box.sums.shape[1:]]
-        for axis, moved, other in cuts:
-            laws[axis][moved] = (laws[axis][moved] + laws[axis][other]) / 2
         layout = self.layout
         layers = enumerate(layout.stages.layers)
         rules: dict[Any, Any] = {(t, s): layout.action(t, s, 0) for t, layer in layers for s in layer}
         for axis, (time, state) in enumerate(decisions(layout.stages)):
-            law = np.sum([share * laws[axis][corner[axis]] for share, corner in lottery], axis=0)
-            draws = [(layout.action(time, state, position), p) for position, p in enumerate(law)]
-            rules[time, state] = layout.choice(state, draws)
+            draws = [(corner[axis], share) for share, corner in lottery]
+            for cut_axis, moved, other in reversed(cuts):
+                if cut_axis == axis:
+                    weight = sum((share for position, share in draws if position == moved), Fraction(0))
+                    draws = [draw for draw in draws if draw[0] != moved]
+                    draws += [(moved, weight / 2), (other, weight / 2)]
+            rules[time, state] = layout.choice(state, [(layout.action(time, state, k), p) for k, p in draws])
         return layout.policy("markov", rules)
 
     def curve(self) -> list[Policy] | None:

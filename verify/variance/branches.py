@@ -51,13 +51,15 @@ class Branch(Case):
         self._update()
 
     def improve(self, point: Point, goal: Goal) -> tuple[Case, ...]:
-        mean, slack = point[0], self.graph.stages.slack
-        inner = mean, point_at(self.hull, mean)[1] - slack
+        mean = min(max(point[0], self.hull[0][0]), self.hull[-1][0])
+        ends = self._edge(mean)
+        tilt = slope(ends[0].point, ends[1].point) if len(ends) > 1 else fmpq(0)
+        error = self.graph.error(tilt)
+        inner = mean, point_at(self.hull, mean)[1] - error
         # Below the root, there is no use in a tighter bound at a point that no bound can lift far enough.
         hopeless = self.restrictions and goal.gap([inner])
-        if inner[1] - point[1] > slack / 4 and not hopeless:
-            ends = self._edge(mean)
-            self.add(slope(ends[0].point, ends[1].point) if len(self.hull) > 1 else fmpq(0))
+        if inner[1] - point_at(self.chain, mean)[1] > error / 4 and not hopeless:
+            self.add(tilt)
             self.offer(goal)
             return (self,)
         if self.splits:
@@ -78,9 +80,7 @@ class Branch(Case):
 
     def offer_rounded(self, goal: Goal) -> None:
         """On a grid, a probe's point is only near that of its policy, which has to be evaluated afresh."""
-        best = lowest(self.hull, goal.mean)
-        if best is None:
-            return
+        best = lowest(self.hull, goal.mean) or self.hull[-1]
         start = bisect_left(self.hull, best[0], key=lambda point: point[0])
         nearest = sorted(range(len(self.probes)), key=lambda index: abs(index - start + 0.25))
         under: tuple[Probe, Point] | None = None
@@ -96,7 +96,9 @@ class Branch(Case):
             if over and (under or best[0] != goal.mean or not self.randomized):
                 break
         if self.randomized and under and over:
-            self._offer_built(self._mixer(under[0], over[0], under[1], over[1], goal.mean), goal)
+            # The odds of the mixture are rounded, so it aims a little high.
+            aim = goal.mean + (over[1][0] - goal.mean) / 1000
+            self._offer_built(self._mixer(under[0], over[0], under[1], over[1], aim), goal)
 
     def trace(self, start: fmpq, clock: Clock) -> bool:
         """Find every corner of the hull from this mean on, coarse to fine. Say whether that was finished."""
@@ -132,7 +134,7 @@ class Branch(Case):
     def _probe(self, tilt: fmpq) -> Point:
         self.probes.append(self.graph.probe(tilt, self.restrictions))
         mean, second = self.probes[-1].point
-        self.lines.append((tilt, second - tilt * mean - self.graph.stages.slack))
+        self.lines.append((tilt, second - tilt * mean - self.graph.error(tilt)))
         return mean, second
 
     def _update(self) -> None:
@@ -141,7 +143,9 @@ class Branch(Case):
         self.hull = lower_hull(probe.point for probe in self.probes)
         points = [probe.point for probe in self.probes]
         self.probes = [self.probes[bisect_left(points, corner)] for corner in self.hull]
-        self.chain = above(self.lines, self.hull[0][0], self.hull[-1][0])
+        totals = self.graph.totals
+        margin = totals.margin(totals.finals) * totals.stages.step / totals.stages.mass[0]
+        self.chain = above(self.lines, self.hull[0][0] - margin, self.hull[-1][0] + margin)
         if len(self.chain) > 1:
             tilts = ((slope(a, b), a) for a, b in pairwise(self.chain))
             self.lines = [(m, a[1] - m * a[0]) for m, a in tilts if m or a[1]]

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from verify.kernel.variance.chains import Chain
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Choice, Policy
 from verify.kernel.variance.stages import Stages
@@ -23,6 +24,10 @@ class Layout:
         layers = self.stages.layers
         rewards = ([r for o in layer.values() for moves in o.values() for *_, r in moves] for layer in layers)
         return [(min(row), max(row)) for row in rewards]
+
+    @cached_property
+    def span(self) -> Chain:
+        return self.stages.span()
 
     def action(self, time: int, state: int, position: Any, stages: Stages | None = None) -> int:
         action = list((stages or self.stages).layers[time][state])[position]

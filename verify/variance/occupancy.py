@@ -12,8 +12,6 @@ from scipy import sparse
 from verify.kernel.variance.arithmetic import plain, quick
 from verify.variance.aware import Graph
 
-_SECONDS = 5.0
-
 
 @dataclass(frozen=True)
 class Occupancy:
@@ -53,7 +51,7 @@ def price_of_mean(graph: Graph, mean: fmpq) -> fmpq | None:
     fixed = program.mean == float(mean / unit)
     problem = cp.Problem(cp.Minimize(program.second_moment), [fixed, *program.constraints])
     try:
-        problem.solve(solver=cp.HIGHS, time_limit=_SECONDS)
+        problem.solve(solver=cp.HIGHS)
     except (cp.SolverError, ValueError):
         return None
     if problem.status != cp.OPTIMAL or not np.isfinite(fixed.dual_value):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from flint import fmpq
 
 from verify.kernel.errors import LimitError
+from verify.kernel.numbers import brief
 from verify.kernel.variance.arithmetic import plain
 from verify.kernel.variance.chains import Chain, lower_hull
 from verify.kernel.variance.exhaustive import decisions, forced_totals, history_tables, markov_box
@@ -19,14 +20,15 @@ from verify.variance.goals import Goal, Least, Staircase, Witness
 from verify.variance.layout import Layout
 from verify.variance.listed import Histories, sure_policy
 from verify.variance.markov import Climber
+from verify.variance.unfolded import Unfolded
 
 # An optimal randomized Markov policy may be irrational, so that search stops once its bounds are this close.
 RTOL = fmpq(1, 10**6)
 
 _SAMPLES = 16
 _POINTS_WHEN_BOUNDED = 32
-_STEPS_PER_SECOND = 400_000
-_LARGEST_LP = 50_000
+_STEPS_PER_SECOND = 1_000_000
+_LARGEST_LP = 5_000
 
 _HARDNESS = {
     ("markov", False): "The problem is NP-hard for deterministic Markov policies",
@@ -47,10 +49,11 @@ class Search:
     def __init__(self, layout: Layout, sees: str, randomized: bool, clock: Clock) -> None:
         self.layout, self.sees, self.randomized, self.clock = layout, sees, randomized, clock
         self.cover: Callable[[], dict[str, Any]] = lambda: {"method": "means"}
-        self.chains: Callable[[], list[Chain]] = lambda: [layout.stages.span()]
+        self.chains: Callable[[], list[Chain]] = lambda: [layout.span]
         self.obstacles: list[str] = []
         self._box_root: BoxCase | None = None
-        self._narrower: Branch | None = None
+        self._aware: Branch | None = None
+        self._tree: Branch | None = None
 
     def decide(self, goal: Least) -> dict[str, Any] | None:
         """Evidence for or against a policy within the goal's bounds, if there is any."""
@@ -107,7 +110,7 @@ class Search:
         return False
 
     def pursue(self, goal: Goal, clock: Clock) -> None:
-        if goal.met:
+        if goal.met or (goal.mean is not None and not goal.gap(self.layout.span)):
             return
         if not decisions(self.layout.stages) or (self.sees == "markov" and self._corners):
             self._list_markov(goal, clock)
@@ -122,7 +125,7 @@ class Search:
             self.pursue(Least(None), self.clock)
             if curve := self._corners.curve():
                 return curve
-        if not self.randomized and (self._listing() or (self._exact_root() and self.sees != "history")):
+        if not self.randomized and (self._listing() or self._branching()):
             self.pursue(stairs := Staircase(), self.clock)
             finished, witnesses = self.clock.running or self._listing(), stairs.steps
         elif self.randomized and self.sees != "markov" and (root := self._exact_root()):
@@ -144,7 +147,7 @@ class Search:
         """The best policy found at each of some evenly spaced means."""
         goals = [Least(None)]
         self.pursue(goals[0], self.clock.share(_SAMPLES))
-        high = self.layout.stages.span()[-1][0]
+        high = self.layout.span[-1][0]
         low = goals[0].best.point[0] if goals[0].best else high
         for step in range(1, _SAMPLES + 1) if low < high else ():
             goals.append(Least(low + (high - low) * step / _SAMPLES))
@@ -185,22 +188,27 @@ class Search:
             return
         self._branch(goal, clock)
         if root := self._exact_root():
-            self._narrower = self._narrower or Branch(
-                root.graph, "reward-aware", False, lines=tuple(root.lines)
-            )
-            refine(self._narrower, goal, clock)
+            # Reward-aware policies are fewer, so good ones turn up sooner, but they prove no bound.
+            self._aware = self._aware or Branch(root.graph, "reward-aware", False, lines=tuple(root.lines))
+            refine(self._aware, goal, clock.share(4 if self._unfolded else 1))
+        if root and self._unfolded:
+            self._tree = self._tree or Branch(self._unfolded, "reward-aware", False, lines=tuple(root.lines))
+            self._adopt(self._tree, goal)
+            refine(self._tree, goal, clock)
 
-    def _branch(self, goal: Goal, clock: Clock) -> None:
-        root = self._root
-        rounded = root is not None and root.graph.grid is not None
-        if root is None or rounded or self.sees == "markov":
-            self._climber.offer(goal, self.randomized, clock.share(2))
-        if root is None:
-            return
+    def _adopt(self, root: Branch, goal: Goal) -> None:
         grid = None if root.graph.grid is None else plain(root.graph.grid)
         self.cover = lambda: {"method": "branches", "grid": grid, "tree": root.tree()}
         self.chains = partial(_chains, root, self.randomized)
         root.offer(goal)
+
+    def _branch(self, goal: Goal, clock: Clock) -> None:
+        if self.sees == "markov" or not self._exact_root():
+            self._climber.offer(goal, self.randomized, clock.share(2))
+        if goal.met or (root := self._root) is None:
+            return
+        rounded = root.graph.grid is not None
+        self._adopt(root, goal)
         if self.sees == "markov" and self.randomized and goal.mean is not None:
             refine_hull(root, goal, clock)
             return
@@ -209,7 +217,7 @@ class Search:
         refine(root, goal, clock)
         remembers = self.sees == "history" or (self.sees == "reward-aware" and self.randomized)
         if rounded and remembers and not goal.met and goal.gap(root.chain):
-            root.offer_rounded(goal)
+            self._within_limits(partial(root.offer_rounded, goal))
 
     def _solve_lp(self, root: Branch, goal: Least) -> None:
         """Where a bound on the mean cuts through the polygon, the occupancy LP proposes the slope there."""
@@ -227,6 +235,10 @@ class Search:
             return not self.randomized and self._histories is not None
         return self.sees == "markov" and self._corners is not None
 
+    def _branching(self) -> bool:
+        """Whether branching would settle every question about the deterministic class, given time."""
+        return bool(self._exact_root() and (self.sees != "history" or self._unfolded))
+
     def _exact_root(self) -> Branch | None:
         return self._root if self._root and self._root.graph.grid is None else None
 
@@ -234,7 +246,8 @@ class Search:
         try:
             return build()
         except LimitError as error:
-            self.obstacles.append(str(error))
+            if str(error) not in self.obstacles:
+                self.obstacles.append(str(error))
             return None
 
     @cached_property
@@ -247,12 +260,15 @@ class Search:
 
     @cached_property
     def _root(self) -> Branch | None:
-        graph = self._within_limits(partial(Graph, self.layout))
+        graph = self._within_limits(partial(Graph.exact, self.layout))
+        graph = graph or self._within_limits(partial(Graph.rounded, self.layout))
         if graph is not None and graph.grid is not None:
-            self.obstacles.append(
-                f"the totals are too many to list, and were rounded to steps of {graph.grid}"
-            )
+            self.obstacles.append(f"totals were rounded to multiples of {brief(plain(graph.grid))}")
         return None if graph is None else Branch(graph, self.sees, self.randomized)
+
+    @cached_property
+    def _unfolded(self) -> Unfolded | None:
+        return self._within_limits(partial(Unfolded, self.layout))
 
     @cached_property
     def _climber(self) -> Climber:

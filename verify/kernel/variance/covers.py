@@ -65,7 +65,10 @@ def _boxes(stages: Stages, tree: Any) -> list[Chain]:
 def _branches(model: Episodic, sees: str, evidence: Fields) -> list[Chain]:
     grid = None if evidence["grid"] is None else quick(exact(evidence["grid"]))
     require(grid is None or grid > 0, "the grid must be positive")
+    require(grid is None or sees == "markov" or len(evidence["tree"]) == 1, "a rounded total cannot be seen")
     stages = Stages(model, grid)
+    if sees == "history" and len(evidence["tree"]) > 1:
+        stages = stages.unfolded()
     totals, budget = Totals(stages), Budget("checking the branches", MAX_STEPS)
 
     def split(case: tuple[Restriction, ...], place: Any) -> list[tuple[Restriction, ...]]:
@@ -73,7 +76,6 @@ def _branches(model: Episodic, sees: str, evidence: Fields) -> list[Chain]:
         time, state = integer(place[0], "a time", 0, model.horizon - 1), integer(place[1], "a state")
         total = None
         if sees != "markov":
-            require(sees == "reward-aware" and grid is None, "this class need not act alike at one total")
             steps = quick(exact(place[2])) / stages.step
             require(steps.q == 1, "no policy reaches that total")
             total = int(steps.p)

@@ -7,12 +7,12 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief, exact, integer, text
 from verify.kernel.variance.arithmetic import Budget, plain, quick
-from verify.kernel.variance.model import Episodic, listed
+from verify.kernel.variance.model import Episodic, common_multiple, listed
 
 # What a policy may see beside the time and the state: nothing, the reward so far, or everything.
 CLASSES = ("markov", "reward-aware", "history")
@@ -113,7 +113,7 @@ def returns(model: Episodic, policy: Policy) -> Returns:
         following: dict[tuple[int, int, int], fmpq] = defaultdict(fmpq)
         for (state, total, memory), mass in layer.items():
             outcomes = moves(state, total, memory)
-            budget.spend(len(outcomes) * _length(mass))
+            budget.spend(len(outcomes) * (1 + (mass.height_bits() + total.bit_length()) // 512))
             for p, successor, reward, remembered in outcomes:
                 following[successor, total + reward, remembered] += mass * p
         layer = following
@@ -132,22 +132,28 @@ def moments(model: Episodic, policy: Policy) -> tuple[fmpq, fmpq]:
         earned = returns(model, policy)
         return quick(earned.mean), quick(earned.variance + earned.mean**2)
     budget = Budget("evaluating the policy", MAX_STEPS)
-    unit = model.reward_denominator()
-    # The probability of (state, memory), and the total's first and second moments on that event.
-    layer = {(model.start, 0): [fmpq(1), fmpq(0), fmpq(0)]}
+    unit, scale = model.reward_denominator(), fmpz(1)
+    # The probability of (state, memory), and the total's two moments on that event, each times `scale`.
+    layer = {(model.start, 0): [fmpz(1), fmpz(0), fmpz(0)]}
     for time in range(model.horizon):
         moves = _Moves(model, policy, time, unit)
-        following: dict[tuple[int, int], list[fmpq]] = defaultdict(lambda: [fmpq(0)] * 3)
-        for (state, memory), (mass, first, second) in layer.items():
-            outcomes = moves(state, 0, memory)
-            budget.spend(len(outcomes) * _length(mass))
-            for p, successor, reward, remembered in outcomes:
-                sums, shifted = following[successor, remembered], first + reward * mass
-                sums[0] += p * mass
-                sums[1] += p * shifted
-                sums[2] += p * (second + reward * (first + shifted))
+        rows = [moves(state, 0, memory) for state, memory in layer]
+        common = fmpz(common_multiple({int(p.q) for row in rows for p, *_ in row}, "probabilities"))
+        scale *= common
+        budget.spend(
+            sum(map(len, rows)) * (1 + scale.bit_length() // 4096) * (1 + common.bit_length() // 512)
+        )
+        following: dict[tuple[int, int], list[fmpz]] = defaultdict(lambda: [fmpz(0)] * 3)
+        for row, (mass, first, second) in zip(rows, layer.values(), strict=True):
+            for p, successor, reward, remembered in row:
+                weight, shifted = p.p * (common // p.q), first + reward * mass
+                sums = following[successor, remembered]
+                sums[0] += weight * mass
+                sums[1] += weight * shifted
+                sums[2] += weight * (second + reward * (first + shifted))
         layer = following
-    return sum(x[1] for x in layer.values()) / unit, sum(x[2] for x in layer.values()) / unit**2
+    _, first, second = map(sum, zip(*layer.values(), strict=True))
+    return fmpq(first, scale * unit), fmpq(second, scale * unit**2)
 
 
 class _Moves:
@@ -177,10 +183,6 @@ class _Moves:
                 (quick(p), s, int((quick(r) * self.rate).p)) for p, s, r in outcomes
             ]
         return self.converted[state, action]
-
-
-def _length(mass: fmpq) -> int:
-    return 1 + mass.height_bits() // 1024
 
 
 def class_name(sees: str, randomized: bool) -> str:

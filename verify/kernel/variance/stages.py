@@ -1,6 +1,7 @@
 """The model laid out in time, in whole numbers."""
 
 from collections import defaultdict
+from copy import copy
 from typing import Any
 
 from flint import fmpq
@@ -11,6 +12,10 @@ from verify.kernel.variance.chains import Chain, Point, above
 from verify.kernel.variance.model import MAX_BITS, Episodic, common_multiple
 
 MAX_TRANSITIONS = 500_000
+MAX_HISTORIES = 100_000
+MAX_STEPS = 10_000_000
+
+_ROUNDED_SCALE = 2**40
 
 # (weight, successor, reward)
 Move = tuple[int, int, int]
@@ -25,18 +30,19 @@ class Stages:
 
     Given a `grid`, the step is the grid, and each reward goes at random to one of the two multiples beside
     it, keeping its mean. For a policy that ignores this noise, E W stays and E W^2 grows by at most `slack`.
+    Probabilities are then rounded too, which changes that of any event by at most `drift`.
     """
 
     def __init__(self, model: Episodic, grid: fmpq | None = None) -> None:
         self.start = model.start
         self.step = fmpq(1, model.reward_denominator()) if grid is None else grid
-        self.slack = fmpq(0)
+        self.slack = self.drift = fmpq(0)
         self.layers: list[dict[int, dict[int, list[Move]]]] = []
         self.mass = [1]
         self._budget = Budget("laying out the model in time", MAX_TRANSITIONS)
         scales, states = [], [model.start]
         for time in range(model.horizon):
-            scales.append(self._add_layer(model, time, states))
+            scales.append(self._add_layer(model, time, states, grid is not None))
             actions = (moves for offered in self.layers[-1].values() for moves in offered.values())
             states = sorted({successor for moves in actions for _, successor, _ in moves})
         for scale in reversed(scales):
@@ -48,8 +54,11 @@ class Stages:
         rewards = (abs(r) for layer in self.layers for o in layer.values() for m in o.values() for *_, r in m)
         widest = max(max(scales, default=1), max(rewards, default=1)).bit_length()
         self.length = 1 + (self.mass[0].bit_length() + widest) * (1 + widest // 64) // 1024
+        if self.size * self.length > MAX_STEPS:
+            advice = "give the model's numbers fewer digits, with rows that sum to exactly 1"
+            raise LimitError(f"exact arithmetic over this horizon is past the limit; {advice}")
 
-    def _add_layer(self, model: Episodic, time: int, states: list[int]) -> int:
+    def _add_layer(self, model: Episodic, time: int, states: list[int], rounded: bool) -> int:
         rate, last = quick(model.discount) ** time / self.step, time == model.horizon - 1
         laws: dict[tuple[int, int], dict[tuple[int, int], fmpq]] = {}
         noise = fmpq(0)
@@ -64,17 +73,38 @@ class Stages:
                         law[target, below + 1] += p * excess
                         p, noise = p * (1 - excess), max(noise, excess * (1 - excess))
                     law[target, below] += p
-        scale = common_multiple({int(p.q) for law in laws.values() for p in law.values()}, "probabilities")
+        denominators = {int(p.q) for law in laws.values() for p in law.values()}
+        scale = _ROUNDED_SCALE if rounded else common_multiple(denominators, "probabilities")
         layer: dict[int, dict[int, list[Move]]] = {state: {} for state in states}
-        seen = set()
+        seen, moved = set(), 0
         for (state, action), law in laws.items():
-            moves = [(int((p * scale).p), successor, reward) for (successor, reward), p in law.items()]
+            weights = [int((p * scale).floor()) for p in law.values()]
+            lost = scale - sum(weights)
+            weights[0], moved = weights[0] + lost, max(moved, lost)
+            moves = [(weight, *outcome) for weight, outcome in zip(weights, law, strict=True)]
             if (signature := (state, frozenset(moves))) not in seen:
                 seen.add(signature)
                 layer[state][action] = moves
         self.layers.append(layer)
         self.slack += noise * self.step**2
+        self.drift += fmpq(moved, scale)
         return scale
+
+    def unfolded(self) -> "Stages":
+        """The same process with a state for each history. Those of one time are numbered from 0."""
+        tree, budget = copy(self), Budget("listing the histories", MAX_HISTORIES)
+        tree.start, tree.layers, ends = 0, [], [self.start]
+        for time, layer in enumerate(self.layers):
+            states, ends, last = ends, [], time == len(self.layers) - 1
+            tree.layers.append({history: {} for history in range(len(states))})
+            for history, state in enumerate(states):
+                for action, moves in layer[state].items():
+                    budget.spend(len(moves))
+                    numbered = enumerate(moves, len(ends))
+                    tree.layers[-1][history][action] = [(w, 0 if last else n, r) for n, (w, _, r) in numbered]
+                    ends += [successor for _, successor, _ in moves]
+        tree.size = budget.spent
+        return tree
 
     def through(self, time: int, move: Move, first: Any, second: Any) -> tuple[Any, Any]:
         """A move's share of the sums for E W and E W^2, given those sums from its successor on."""

@@ -1,7 +1,9 @@
 """Backward induction over (time, state, total): the dual of the occupancy LP."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,13 @@ from numpy.typing import NDArray
 
 from verify.kernel.variance.arithmetic import Budget
 from verify.kernel.variance.chains import Chain, above
-from verify.kernel.variance.stages import Stages
+from verify.kernel.variance.stages import Move, Stages
 
 MAX_TRANSITIONS = 3_000_000
 
 # At this time, these nodes must play the action in this position among their state's distinct actions.
 Restriction = tuple[int, slice, int]
+Nodes = dict[int, dict[int, int]]
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,28 @@ class Layer:
     """`nodes[state][total]` numbers the nodes, state by state. Each has a run of actions, and each of those
     has a run of moves. `node_starts` and `action_starts` say where the runs begin."""
 
-    nodes: dict[int, dict[int, int]]
+    nodes: Nodes
     node_starts: NDArray[np.int64]
     action_starts: NDArray[np.int64]
     weights: NDArray[np.object_]
     children: NDArray[np.int64]
+
+
+def _numbered(reached: dict[int, set[int]]) -> Nodes:
+    numbers = count()
+    return {state: {total: next(numbers) for total in sorted(reached[state])} for state in sorted(reached)}
+
+
+def _layer(offered: dict[int, dict[int, list[Move]]], nodes: Nodes, following: Nodes) -> Layer:
+    actions, lengths, weights, children = [], [], [], []
+    for state, totals in nodes.items():
+        moves = [move for action in offered[state].values() for move in action]
+        actions += [len(offered[state])] * len(totals)
+        lengths += [len(action) for action in offered[state].values()] * len(totals)
+        weights += [weight for weight, _, _ in moves] * len(totals)
+        children += [following[successor][total + r] for total in totals for _, successor, r in moves]
+    node_starts, action_starts = (np.cumsum([0, *runs[:-1]]) for runs in (actions, lengths))
+    return Layer(nodes, node_starts, action_starts, np.array(weights, dtype=object), np.array(children))
 
 
 class Totals:
@@ -35,40 +55,20 @@ class Totals:
 
     def __init__(self, stages: Stages, limit: int = MAX_TRANSITIONS) -> None:
         self.stages = stages
-        self.layers: list[Layer] = []
         budget = Budget("listing each (time, state, total)", limit)
-        nodes = {stages.start: {0: 0}}
+        reached = [{stages.start: {0}}]
         for layer in stages.layers:
-            sizes = (len(nodes[s]) * len(moves) for s, offered in layer.items() for moves in offered.values())
-            budget.spend(sum(sizes) * stages.length)
-            nodes = self._add_layer(layer, nodes)
-        self.size = budget.spent
-        self.finals = np.array(list(nodes[stages.start]), dtype=object)
-
-    def _add_layer(
-        self, layer: dict[int, Any], nodes: dict[int, dict[int, int]]
-    ) -> dict[int, dict[int, int]]:
-        reached: dict[int, set[int]] = {}
-        for state, offered in layer.items():
-            for moves in offered.values():
+            following: dict[int, set[int]] = defaultdict(set)
+            for state, totals in reached[-1].items():
+                moves = [move for action in layer[state].values() for move in action]
+                budget.spend(len(totals) * len(moves) * stages.length)
                 for _, successor, reward in moves:
-                    reached.setdefault(successor, set()).update([total + reward for total in nodes[state]])
-        following, count = {}, 0
-        for state in sorted(reached):
-            following[state] = {total: node for node, total in enumerate(sorted(reached[state]), count)}
-            count += len(reached[state])
-        actions, lengths, weights, children = [], [], [], []
-        for state, totals in nodes.items():
-            moves = [move for action in layer[state].values() for move in action]
-            actions += [len(layer[state])] * len(totals)
-            lengths += [len(action) for action in layer[state].values()] * len(totals)
-            weights += [weight for weight, _, _ in moves] * len(totals)
-            children += [following[successor][total + r] for total in totals for _, successor, r in moves]
-        starts = (np.cumsum([0, *runs[:-1]]) for runs in (actions, lengths))
-        self.layers.append(
-            Layer(nodes, next(starts), next(starts), np.array(weights, object), np.array(children))
-        )
-        return following
+                    following[successor].update([total + reward for total in totals])
+            reached.append(following)
+        self.size = budget.spent
+        numbered = list(map(_numbered, reached))
+        self.layers = list(map(_layer, stages.layers, numbered, numbered[1:]))
+        self.finals = np.array(list(numbered[-1][stages.start]), dtype=object)
 
     def nodes(self, time: int, state: int, total: int | None = None) -> slice:
         """The node with this total, or all the nodes of the state."""
@@ -97,6 +97,10 @@ class Totals:
                 keep.append((actions, values))
         return values[0]
 
+    def margin(self, costs: NDArray[np.object_]) -> fmpq:
+        """How far the rounding of probabilities can move `induct` of these costs."""
+        return self.stages.drift and self.stages.drift * self.stages.mass[0] * (costs.max() - costs.min())
+
     def tilted(self, slope: fmpq) -> tuple[NDArray[np.object_], fmpq]:
         """Whole-number costs, and the factor that turns `induct` of them into E (W^2 - slope * W)."""
         ratio = slope / self.stages.step
@@ -105,9 +109,13 @@ class Totals:
 
     def chain(self, slopes: Sequence[fmpq], restrictions: Sequence[Restriction]) -> Chain:
         """Every policy that obeys has a mean within the extremes, and lies above each slope's line."""
+
+        def least(costs: NDArray[np.object_]) -> fmpq:
+            return self.induct(costs, restrictions) - self.margin(costs)
+
         lines = []
         for slope in slopes:
             costs, factor = self.tilted(slope)
-            lines.append((slope, factor * self.induct(costs, restrictions) - self.stages.slack))
-        low, high = (sign * self.induct(sign * self.finals, restrictions) for sign in (1, -1))
-        return above(lines, self.stages.point(low, 0)[0], self.stages.point(high, 0)[0])
+            lines.append((slope, factor * least(costs) - self.stages.slack))
+        unit = self.stages.step / self.stages.mass[0]
+        return above(lines, unit * least(self.finals), -unit * least(-self.finals))
