@@ -1,0 +1,31 @@
+"""Assertions on a user's tile coder and gradient. Both sample, so the most that they return is `tested`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from verify.assertions import expect
+from verify.features.coders import check_tile_coder
+from verify.features.gradients import check_gradient
+from verify.kernel.verdicts import Verdict
+from verify.results import Result
+
+
+def assert_tile_coder(coder: Callable[[Any], Any], low: Any, high: Any, **options: Any) -> Result:
+    """Pass if `coder(state)` behaves as distinct, shifted tilings of the box from `low` to `high`.
+
+    Give `tilings`, and either `tiles` or `width`; with `size`, indices must be below it. The coder returns
+    the active indices, a vector of 0 and 1, or a row of tile coordinates for each tiling.
+    """
+    __tracebackhide__ = True
+    return expect(check_tile_coder(coder, low, high, **options), Verdict.TESTED)
+
+
+def assert_gradient(
+    function: Callable[[Any], Any], gradient: Callable[[Any], Any], at: Any, **options: Any
+) -> Result:
+    """Pass if `gradient(w)` matches finite differences of the number `function(w)`, at and around `at`.
+
+    The options are `rtol`, `samples` and `seed`.
+    """
+    __tracebackhide__ = True
+    return expect(check_gradient(function, gradient, at, **options), Verdict.TESTED)

@@ -1,0 +1,92 @@
+"""Whether binning the states of a model keeps the Markov property."""
+
+from typing import Any
+
+import numpy as np
+
+from verify.features.maps import SparseMap
+from verify.features.models import read_policy, read_start
+from verify.kernel.arrays import ROUNDING
+from verify.kernel.errors import InputError
+from verify.kernel.features.binning import END
+from verify.kernel.mdp.model import Model
+from verify.kernel.numbers import brief, exact
+from verify.mdp import MDP
+from verify.mdp.answers import by_state
+from verify.results import Result, checked
+
+
+def check_binning(
+    mdp: MDP, bins: Any, policy: Any = None, *, states: Any = None, start: Any = None, rtol: Any = ROUNDING
+) -> Result:
+    """`certified` if the next bin and the expected reward depend on the current bin alone, or else `refuted`.
+
+    `bins` labels each state, or is a grid or function that is called on `states`. With a `policy`, only its
+    own moves count. The witness is two `.states` of one bin that differ by more than `rtol`. With a `start`,
+    only what can happen from there counts, and the witness is two `.histories` of bins and actions.
+    """
+    if not isinstance(mdp, MDP):
+        raise InputError(f"the model must be a verify.MDP, not {type(mdp).__name__}")
+    model = mdp.model
+    numbers, names = _numbered(_labels(model, bins, range(model.shown) if states is None else states))
+    problem = {
+        "model": model,
+        "bins": numbers,
+        "policy": None if policy is None else [read_policy(model, policy)],
+        "start": None if start is None else read_start(model, start),
+        "rtol": exact(rtol, "rtol"),
+    }
+    result = checked("features.binning", problem, {}, question="The binned model is Markov")
+    notes = [f"The bins are numbered in the order {', '.join(list(names.values())[:20])}."] if names else []
+    return result.annotated(notes=notes, explanation=_witness(model, result, names))
+
+
+def _labels(model: Model, bins: Any, states: Any) -> list[Any]:
+    if isinstance(bins, SparseMap):
+        bins = bins.active(states)
+    elif callable(bins):
+        bins = [bins(state) for state in states]
+    bins = by_state(model, bins, "bins")
+    if not np.iterable(bins) or len(bins := list(bins)) != model.shown:
+        raise InputError(f"bins needs a label for each of the {model.shown} states")
+    rows = [np.ravel(label).tolist() for label in bins]
+    if any(part != part or part is None for row in rows for part in row):
+        raise InputError("the bin of a state is missing")
+    return [row[0] if len(row) == 1 else tuple(row) for row in rows]
+
+
+def _numbered(labels: list[Any]) -> tuple[list[int], dict[int, str]]:
+    """Bin numbers and, unless the labels were such numbers already, the label of each."""
+    if all(type(label) is int and 0 <= label < 10**15 for label in labels):
+        return labels, {}
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    return [numbers[label] for label in labels], {number: repr(label) for label, number in numbers.items()}
+
+
+def _witness(model: Model, result: Result, names: dict[int, str]) -> list[str]:
+    if "values" not in result.facts:
+        return []
+
+    def bin_name(number: int) -> str:
+        return "the end" if number == END else f"bin {names.get(number, number)}"
+
+    def action_name(action: int) -> str:
+        return f"action {model.action_names[action]!r}" if model.action_names else f"action {action}"
+
+    if "states" in result.facts:
+        sides = [f"in state {model.state_name(state)}" for state in result.states]
+    else:
+        words = (bin_name, bin_name if result.action is None else action_name)
+        sides = [f"after {', '.join(words[k % 2](x) for k, x in enumerate(h))}" for h in result.histories]
+    under = "" if result.action is None else f" under {action_name(result.action)}"
+    if result.quantity == "available":
+        finding = f"{action_name(result.action)} is available {sides[1]}, but not {sides[0]}"
+    else:
+        what = (
+            "expected reward"
+            if result.next_bin is None
+            else f"chance of moving to {bin_name(result.next_bin)}"
+        )
+        values = [f"{brief(value, 18)} {side}" for value, side in zip(result.values, sides, strict=True)]
+        finding = f"the {what}{under} is {values[0]}, but {values[1]}"
+    return [f"In {bin_name(result.bin)}, {finding}."]

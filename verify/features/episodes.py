@@ -1,0 +1,138 @@
+"""Learning from episodes of a Gymnasium environment or of a `verify.MDP`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verify.features.inputs import Floats, real
+from verify.features.simulate import Simulator
+from verify.features.values import ActionValue, StateValue
+from verify.kernel.errors import InputError
+from verify.kernel.numbers import integer
+from verify.mdp import MDP
+
+_METHODS = {StateValue: ("monte-carlo", "td"), ActionValue: ("monte-carlo", "sarsa", "q-learning")}
+
+
+class _Step(NamedTuple):
+    """`next_state` is None once the episode has ended, but not when it is merely cut short."""
+
+    state: Any
+    action: Any
+    reward: float
+    next_state: Any
+    next_action: Any
+
+
+def learn(
+    value: StateValue | ActionValue,
+    env: Any,
+    method: str,
+    *,
+    episodes: int,
+    step: float | Callable[[int], float],
+    policy: Any = None,
+    epsilon: float | Callable[[int], float] = 0.1,
+    discount: float | None = None,
+    start: Any = None,
+    terminal: Any = None,
+    max_steps: int = 1000,
+    seed: int = 0,
+) -> Floats:
+    """Update `value` in place by "monte-carlo", "td", "sarsa" or "q-learning". Returns each episode's reward.
+
+    Actions come from `policy` or, without one, are epsilon-greedy in an `ActionValue`. `step` and `epsilon`
+    may be functions of the episode's number, from 0. An episode that is cut short, by `max_steps` or by the
+    environment, goes on at the estimated value. An MDP has a `discount`, and takes `start` and `terminal`.
+    """
+    if not any(isinstance(value, kind) and method in names for kind, names in _METHODS.items()):
+        methods = '"td" for a StateValue, "sarsa" or "q-learning" for an ActionValue, or "monte-carlo"'
+        raise InputError(f"method must be {methods}")
+    seed = integer(seed, "seed")
+    # Gymnasium makes this same generator from a seed, so the learner takes a stream of its own.
+    rng = np.random.default_rng(seed).spawn(1)[0]
+    if isinstance(env, MDP):
+        if discount is not None:
+            raise InputError("an MDP has its own discount")
+        env = Simulator(env, start, terminal, rng)
+        discount, policy = env.question.discount, env.prepare(value, policy)
+    else:
+        _check_environment(env, value, policy, discount, start, terminal)
+        env.reset(seed=seed)
+    gamma, limit = real(discount, "discount", 0, 1), integer(max_steps, "max_steps", 1)
+    totals = np.zeros(integer(episodes, "episodes"))
+    for episode in range(len(totals)):
+        rate, chance = (x(episode) if callable(x) else x for x in (step, epsilon))
+        act = policy or _explorer(value, real(chance, "epsilon", 0, 1), rng)
+        steps = _episode(env, act, limit, plan_ahead=method != "q-learning")
+        totals[episode] = _update(value, method, steps, discount=gamma, step=real(rate, "step", 0))
+    return totals
+
+
+def _check_environment(env: Any, value: Any, policy: Any, discount: Any, start: Any, terminal: Any) -> None:
+    if not (hasattr(env, "reset") and hasattr(env, "step")):
+        raise InputError("env must be a verify.MDP or a Gymnasium environment")
+    if discount is None:
+        raise InputError("a Gymnasium environment needs a discount")
+    if start is not None or terminal is not None:
+        raise InputError("start and terminal are for a verify.MDP; an environment has its own")
+    if not callable(policy) and (policy is not None or isinstance(value, StateValue)):
+        raise InputError("policy must be a function from a state to an action")
+    offered = getattr(getattr(env, "action_space", None), "n", None)
+    if isinstance(value, ActionValue) and offered not in (None, value.actions):
+        raise InputError(f"the environment has {offered} actions, but the values have {value.actions}")
+
+
+def _explorer(value: Any, epsilon: float, rng: np.random.Generator) -> Callable[[Any], int]:
+    """Epsilon-greedy, with ties broken at random."""
+
+    def act(state: Any) -> int:
+        preferences = value.preferences(state)
+        options = np.flatnonzero(
+            preferences > -np.inf if rng.random() < epsilon else preferences == preferences.max()
+        )
+        return int(options[int(rng.random() * len(options))])
+
+    return act
+
+
+def _episode(env: Any, act: Callable[[Any], Any], limit: int, *, plan_ahead: bool) -> Iterator[_Step]:
+    """SARSA must choose the next action before its update. Q-learning chooses it afterward."""
+    state = _kept(env.reset()[0])
+    action = act(state)
+    for _ in range(limit):
+        observed, reward, ended, cut, _ = env.step(action)
+        following = None if ended else _kept(observed)
+        planned = act(following) if plan_ahead and not ended else None
+        yield _Step(state, action, float(reward), following, planned)
+        if ended or cut:
+            return
+        state, action = following, planned if plan_ahead else act(following)
+
+
+def _kept(observation: Any) -> Any:
+    """An environment may reuse its array."""
+    return observation.copy() if isinstance(observation, np.ndarray) else observation
+
+
+def _update(value: Any, method: str, steps: Iterator[_Step], **rates: float) -> float:
+    if method == "monte-carlo":
+        states, actions, rewards, next_states, next_actions = zip(*steps, strict=True)
+        tail: Any = 0.0 if next_states[-1] is None else value(next_states[-1])
+        if isinstance(value, StateValue):
+            value.monte_carlo(states, rewards, tail=tail, **rates)
+        else:
+            tail = tail if next_states[-1] is None else tail[next_actions[-1]]
+            value.monte_carlo(states, actions, rewards, tail=tail, **rates)
+        return sum(rewards)
+    total = 0.0
+    for move in steps:
+        total += move.reward
+        if method == "td":
+            value.td(move.state, move.reward, move.next_state, **rates)
+        elif method == "sarsa":
+            value.sarsa(*move, **rates)
+        else:
+            value.q_learning(*move[:4], **rates)
+    return total

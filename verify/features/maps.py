@@ -1,0 +1,104 @@
+"""What all feature maps share, and the maps for finitely many states."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from verify.features.inputs import Floats, Indices, floats, spelled
+from verify.kernel.arrays import indices
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import integer
+
+MAX_SIZE = 10**8
+MAX_DENSE = 2 * 10**8
+
+
+class FeatureMap(ABC):
+    """Call it on a state for a vector of `size` features, or on an array of states for an array of vectors.
+
+    `shape` is the shape of one state: () for a number, and (axes,) for a point.
+    """
+
+    shape: tuple[int, ...]
+    size: int
+
+    def __call__(self, states: Any) -> Floats:
+        points, batch = self._points(states)
+        if len(points) * self.size > MAX_DENSE:
+            raise LimitError(f"{len(points):,} vectors of {self.size:,} are past the limit of {MAX_DENSE:,}")
+        return self._vectors(points).reshape(*batch, self.size)
+
+    @abstractmethod
+    def _vectors(self, points: Floats) -> Floats:
+        """A row of features for each row of coordinates."""
+
+    def _points(self, states: Any) -> tuple[Floats, tuple[int, ...]]:
+        """The states as rows of coordinates, and the shape in which they came."""
+        array = floats(states, "state")
+        if not self.shape:
+            return array.reshape(-1, 1), array.shape
+        if array.shape[-1:] != self.shape:
+            raise InputError(
+                f"a state has {self.shape[0]} coordinate(s), but the shape given is {array.shape}"
+            )
+        return array.reshape(-1, *self.shape), array.shape[:-1]
+
+
+class SparseMap(FeatureMap):
+    """Features that are 0 or 1, with the same number of ones for every state."""
+
+    def active(self, states: Any) -> Indices:
+        """The positions of the ones, along a last axis."""
+        points, batch = self._points(states)
+        active = self._active(points)
+        return active.reshape(*batch, active.shape[1])
+
+    @abstractmethod
+    def _active(self, points: Floats) -> Indices:
+        """A row of positions for each row of coordinates."""
+
+    def _vectors(self, points: Floats) -> Floats:
+        vectors = np.zeros((len(points), self.size))
+        np.put_along_axis(vectors, self._active(points), 1.0, axis=1)
+        return vectors
+
+
+def limited(size: int) -> int:
+    """A number of features for which weights fit in memory."""
+    if size > MAX_SIZE:
+        raise LimitError(f"the number of features is past the limit of {MAX_SIZE:,}")
+    return size
+
+
+class OneHot(SparseMap):
+    """A feature for each of the states 0, 1, ...; with it, each learner is its tabular method."""
+
+    shape = ()
+
+    def __init__(self, states: int) -> None:
+        self.size = limited(integer(states, "states", 1))
+
+    def _active(self, points: Floats) -> Indices:
+        return indices(points[:, 0], "state", self.size)[:, None]
+
+    def __repr__(self) -> str:
+        return f"OneHot({self.size})"
+
+
+class Table(FeatureMap):
+    """Row s of the matrix is the feature vector of state s."""
+
+    shape = ()
+
+    def __init__(self, matrix: Any) -> None:
+        self.matrix = floats(matrix, "features", 2).copy()
+        if not self.matrix.size:
+            raise InputError("features must have at least one row and one column")
+        self.size = self.matrix.shape[1]
+
+    def _vectors(self, points: Floats) -> Floats:
+        return self.matrix[indices(points[:, 0], "state", len(self.matrix))]
+
+    def __repr__(self) -> str:
+        return f"Table({spelled(self.matrix)})"

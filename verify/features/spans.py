@@ -1,0 +1,58 @@
+"""Exact answers on what a set of features can represent."""
+
+from typing import Any
+
+import numpy as np
+
+from verify.features.inputs import name_of
+from verify.features.maps import FeatureMap
+from verify.features.solve import conflict, solution_from_zero
+from verify.kernel.arrays import Numbers
+from verify.kernel.errors import InputError
+from verify.kernel.features.matrices import fractions, weighted_transpose
+from verify.kernel.features.spans import read_fit, read_span
+from verify.kernel.mdp.rows import snapshot
+from verify.results import Result, checked
+
+
+def rank(features: Any, states: Any = None) -> Result:
+    """The exact `.rank` of a feature matrix, or of a feature map on `states`, and its `.distinct_rows`."""
+    return checked("features.rank", tabulate("features", features, states), {}, question="The features' rank")
+
+
+def represents(features: Any, targets: Any, states: Any = None) -> Result:
+    """Whether some weights give exactly the targets: a value a state, or each feature of another map."""
+    problem = tabulate("features", features, states) | tabulate("targets", targets, states)
+    relation = conflict(*read_span(problem))
+    evidence = {} if relation is None else {"relation": fractions(relation.entries())}
+    return checked("features.span", problem, evidence, question="The features represent the targets")
+
+
+def fit(features: Any, targets: Any, states: Any = None, *, weighting: Any = None) -> Result:
+    """The exact least-squares `.weights`, `.values` and `.error`. Of tied weights, it gives the shortest."""
+    problem = tabulate("features", features, states) | tabulate("targets", targets, states)
+    shares = np.ones(problem["features"].shape[0]) if weighting is None else weighting
+    problem["weighting"] = snapshot(Numbers.read(shares, "weighting", 1))
+    evidence = {"weights": best_weights(*read_fit(problem))}
+    return checked("features.fit", problem, evidence, question="The best fit to the targets")
+
+
+def best_weights(X: Any, d: Any, v: Any) -> Any:
+    """A solution of the normal equations."""
+    weighted = weighted_transpose(X, d)
+    weights = solution_from_zero(weighted * X, weighted * v)
+    return None if weights is None else fractions(weights.entries())
+
+
+def tabulate(name: str, source: Any, states: Any) -> dict[str, Any]:
+    """A private copy of a matrix with a row for each state and the name of any code that produced it."""
+    fields: dict[str, Any] = {}
+    if callable(source):
+        if states is None:
+            raise InputError(f"{name} is a function, so give the states at which to call it")
+        fields[f"{name}_label"] = name_of(source)
+        source = source(states) if isinstance(source, FeatureMap) else [source(state) for state in states]
+    table = Numbers.read(source.toarray() if hasattr(source, "toarray") else source, name)
+    if len(table.shape) not in (1, 2):
+        raise InputError(f"{name} needs a number or a row for each state, but its shape is {table.shape}")
+    return {name: snapshot(table if len(table.shape) == 2 else table.take((..., None))), **fields}

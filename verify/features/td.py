@@ -1,0 +1,203 @@
+"""Exact answers on linear TD(0) for a model, a policy, features and a weighting of the states."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpq_poly
+
+from verify.features.chains import on_policy, true_values
+from verify.features.models import question_of, read_policy, read_shares, read_start, read_terminal
+from verify.features.solve import conflict, solution_from_zero
+from verify.features.spans import best_weights, tabulate
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.features.matrices import beside, distribution, fraction, fractions, rational
+from verify.kernel.features.stability import read_step, safe_step, settles, settling
+from verify.kernel.features.td import Chain, Update
+from verify.kernel.numbers import brief, exact
+from verify.results import Result, checked, unknown
+
+# Past this many features, or bits in the weighting, a cautious step is preferred to the eigenvalues.
+_QUICK_FEATURES, _QUICK_BITS = 64, 1000
+
+
+class LinearTD:
+    """Linear TD(0) for a policy of a `verify.MDP`, with states updated in proportion to `weighting`.
+
+    `features` is a matrix with a row for each state, or a feature map to call on `states` (by default
+    the states' numbers). `weighting` is a number for each state, "uniform", or "on-policy": the policy's own
+    visits from `start`. In a `terminal` state the episode ends, and the value is 0 whatever the features.
+    """
+
+    def __init__(
+        self,
+        mdp: Any,
+        features: Any,
+        policy: Any = None,
+        weighting: Any = "on-policy",
+        *,
+        states: Any = None,
+        start: Any = None,
+        terminal: Any = None,
+    ) -> None:
+        question = question_of(mdp)
+        model, ends = question.model, read_terminal(question, terminal)
+        problem = {"model": model, "discount": question.discount, "policy": [read_policy(model, policy)]}
+        problem |= {"terminal": ends} | tabulate(
+            "features", features, range(model.shown) if states is None else states
+        )
+        named = weighting if isinstance(weighting, str) else None
+        if named not in (None, "on-policy", "uniform"):
+            raise InputError('weighting must be "on-policy", "uniform" or a number for each state')
+        if start is not None and named != "on-policy":
+            raise InputError("start only serves the on-policy weighting")
+        if named == "on-policy":
+            first = distribution(read_start(model, start, ends), "start", model.shown)
+            weighting = fractions(on_policy(Chain(problem), first))
+        shares = (
+            read_start(model, "uniform", ends)
+            if named == "uniform"
+            else read_shares(model, weighting, "weighting")
+        )
+        self._problem = problem | {"weighting": shares}
+        self._update = Update(self._problem)
+        if not any(share for share, end in zip(self._update.d, self._update.ended, strict=False) if not end):
+            raise InputError("the weighting is 0 outside the terminal states")
+
+    @property
+    def weighting(self) -> list[Fraction]:
+        """The share of the updates that each state gets."""
+        return fractions(self._update.d)
+
+    def projection(self) -> Result:
+        """The `.weights` and `.values` nearest to the policy's `.true_values`: Monte Carlo's limit."""
+        self._update.afford()
+        return checked(
+            "features.projection", self._problem, self._projected, question="The best approximation"
+        )
+
+    def fixed_point(self) -> Result:
+        """The `.weights` at which the expected update is 0, and their `.error_bound`; or `refuted`.
+
+        Of several fixed points it gives the one that TD reaches from zero weights, if it converges.
+        """
+        A, b = self._update.system
+        asked = "The expected TD(0) update has a fixed point"
+        if (weights := solution_from_zero(A, b)) is None:
+            relation = conflict(A, b)
+            evidence = {"relation": None if relation is None else fractions(relation.entries())}
+            return checked("features.fixed-point", self._problem, evidence, question=asked)
+        evidence = {**self._projected, "projection": self._projected["weights"]}
+        evidence["weights"] = fractions(weights.entries())
+        result = checked("features.fixed-point", self._problem, evidence, question=asked)
+        notes = ["Whether TD reaches this point is a separate question, which stability() answers."]
+        if result.certificate is not None and result.error_bound is None:
+            notes.insert(
+                0, "The discounted step is not known to contract in this weighting, so no bound is given."
+            )
+        return result.annotated(notes=notes)
+
+    def stability(self, step: Any = None) -> Result:
+        """`certified` if the expected update converges from every start, or else `refuted` with a `.start`.
+
+        Without a `step`, it asks about all small enough constant steps, and finds a `.step` that is.
+        """
+        problem = self._problem | {"step": None if step is None else exact(step, "step")}
+        asked, question = read_step(problem), "The expected TD(0) update converges from every start"
+        evidence = self._contracting(asked) or self._spectral(asked)
+        if evidence is None:
+            return unknown(question, "No step was found that is small enough.")
+        result = checked("features.stability", problem, evidence, question=question)
+        return result.annotated(explanation=self._causes(asked) if "start" in evidence else ())
+
+    @cached_property
+    def _projected(self) -> dict[str, Any]:
+        update, values = self._update, true_values(self._update)
+        weights = best_weights(update.X, update.d, fmpq_mat(len(values), 1, values))
+        return {"values": fractions(values), "weights": weights}
+
+    def _contracting(self, asked: fmpq) -> dict[str, Any] | None:
+        """On policy, one pass over the transitions shows that short steps converge, whatever the features."""
+        safe = safe_step(self._update)
+        if asked >= safe or (not asked and self._spectrum_is_quick()):
+            return None
+        return {"step": fraction(asked) or _round_below(fraction(safe))}
+
+    def _spectrum_is_quick(self) -> bool:
+        update = self._update
+        if update.X.ncols() > _QUICK_FEATURES or max(share.height_bits() for share in update.d) > _QUICK_BITS:
+            return False
+        try:
+            return update.system is not None
+        except LimitError:
+            return False
+
+    @cached_property
+    def _characteristic(self) -> fmpq_poly:
+        return self._update.system[0].charpoly()
+
+    def _spectral(self, asked: fmpq) -> dict[str, Any] | None:
+        A, b = self._update.system
+        settled = settling(self._characteristic, asked)
+        if settled.degree() < beside(A, b).rank():
+            start = next(w for w in _starts(A.nrows()) if not settles(settled, A, b - A * w))
+            return {"start": fractions(start.entries())}
+        for step in [fraction(asked)] if asked else self._steps(settled.degree()):
+            if asked or settling(settled, rational(step)) == settled:
+                return {"step": step}
+        return None
+
+    def _steps(self, rank: int) -> Iterator[Fraction]:
+        """Just below the limit that floats suggest, and then ever further below, in case they are wrong."""
+        scale, eigenvalues = self._eigenvalues
+        largest = eigenvalues[np.argsort(-abs(eigenvalues))[:rank]]
+        limits = (2 / largest[largest != 0]).real
+        limit = exact(limits[limits > 0].min()) if (limits > 0).any() else Fraction(1)
+        for shift in (0, *(2**k for k in range(20))):
+            yield _round_below(limit * Fraction(999, 1000) / scale / 2**shift)
+
+    @cached_property
+    def _eigenvalues(self) -> tuple[Fraction, Any]:
+        """A's largest entry, and in floats the eigenvalues of A over it."""
+        A = self._update.system[0]
+        scale = max(map(abs, A.entries())) or fmpq(1)
+        entries = np.array(fractions((A / scale).entries()), dtype=float)
+        return fraction(scale), np.linalg.eigvals(entries.reshape(A.nrows(), -1)).astype(complex)
+
+    def _causes(self, asked: fmpq) -> Iterator[str]:
+        """Why the update diverges, in words."""
+        (A, b), (scale, eigenvalues) = self._update.system, self._eigenvalues
+        polynomial = self._characteristic
+        zeros = next(power for power in count() if polynomial[power])
+        if A.rank() < beside(A, b).rank():
+            yield "There is no fixed point, so the weights drift."
+        elif A.nrows() - zeros < A.rank():
+            yield "The eigenvalue 0 of A has a Jordan block, so the weights drift."
+        if settling(polynomial, fmpq(0)).degree() < A.nrows() - zeros:
+            worst = min(eigenvalues[np.argsort(abs(eigenvalues))[zeros:]], key=lambda z: z.real)
+            real, imaginary = (
+                brief(exact(float(f"{x:.4g}")) * scale, 4).lstrip("~") for x in (worst.real, abs(worst.imag))
+            )
+            near = f"{real} + {imaginary}i" if worst.imag else real
+            yield f"A has a nonzero eigenvalue whose real part is not positive; floats put it near {near}."
+        elif asked and A.nrows() - zeros == beside(A, b).rank():
+            yield "The step is too long; stability() without one finds a step that converges."
+
+
+def _starts(size: int) -> Iterator[fmpq_mat]:
+    """The starts that converge form an affine subspace, so it misses one of these unless it is everything."""
+    for row in (np.ones(size, dtype=int), np.zeros(size, dtype=int), *np.eye(size, dtype=int)):
+        yield fmpq_mat(size, 1, row.tolist())
+
+
+def _round_below(number: Fraction) -> Fraction:
+    """The largest number of two digits that is strictly less."""
+    unit = Fraction(10) ** (
+        int((number.numerator.bit_length() - number.denominator.bit_length()) // 3.3219281) - 3
+    )
+    while number > 100 * unit:
+        unit *= 10
+    return (-(-number // unit) - 1) * unit

@@ -1,0 +1,118 @@
+"""Exact matrices: reading them, printing them, and refusing those that would take too long."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz
+
+from verify.kernel.arrays import Numbers
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import InputError, LimitError, require
+from verify.kernel.mdp.exact import as_numbers
+from verify.kernel.mdp.solution import reading_evidence
+from verify.kernel.numbers import brief, exact
+
+MAX_ENTRIES = 2 * 10**6
+MAX_SOLUTION_BITS = 300_000  # so that a numerator and a denominator can be read back from a file
+MAX_WORK = 4 * 10**11
+_SHOWN = 64
+
+
+def rational(number: Fraction | int) -> fmpq:
+    return fmpq(number.numerator, number.denominator)
+
+
+def fractions(numbers: Iterable[fmpq]) -> list[Fraction]:
+    return as_numbers(np.array(list(numbers), dtype=object)).fractions()
+
+
+def fraction(number: fmpq) -> Fraction:
+    return fractions([number])[0]
+
+
+def matrix(data: Any, name: str, rows: int | None = None, ndim: int = 2) -> fmpq_mat:
+    """A vector becomes a column."""
+    numbers = Numbers.read(data, name, ndim)
+    if not numbers.floats.size or rows not in (None, numbers.shape[0]):
+        raise InputError(f"{name} has the shape {numbers.shape}, but needs {rows or 'some'} nonempty row(s)")
+    if numbers.floats.size > MAX_ENTRIES:
+        raise LimitError(f"{name} is past the limit of {MAX_ENTRIES:,} entries")
+    entries = numbers.take(np.unravel_index(np.arange(numbers.floats.size), numbers.shape)).fractions()
+    return fmpq_mat(numbers.shape[0], len(entries) // numbers.shape[0], list(map(rational, entries)))
+
+
+def given(evidence: Fields, name: str, rows: int) -> fmpq_mat:
+    """A column of evidence."""
+    with reading_evidence():
+        column = matrix(evidence[name], name, rows, 1)
+    require(
+        all(x.height_bits() <= MAX_SOLUTION_BITS for x in column.entries()),
+        f"{name} is past the limit of digits",
+    )
+    return column
+
+
+def distribution(data: Any, name: str, size: int) -> list[fmpq]:
+    """Nonnegative numbers, divided by their sum."""
+    shares = matrix(data, name, size, 1).entries()
+    if min(shares) < 0 or not any(shares):
+        raise InputError(f"{name} must be nonnegative, and not all 0")
+    afford(size, 1, shares)
+    total = sum(shares)
+    return [share / total for share in shares]
+
+
+def afford(rows: int, columns: int, *factors: Iterable[fmpq]) -> None:
+    """Refuse to solve in `columns` unknowns when products of the factors' entries have too many digits."""
+    allowed = min(
+        MAX_SOLUTION_BITS // columns, MAX_WORK // (columns**2 * (columns**2 + 20 * rows) + 200 * rows)
+    )
+    for factor in factors:
+        common, largest = fmpz(1), 0
+        for entry in filter(None, factor):
+            common, largest = common.lcm(entry.q), max(largest, entry.p.bit_length() - entry.q.bit_length())
+            if common.bit_length() + largest > allowed:
+                raise LimitError(
+                    f"exact algebra on {rows:,} states and {columns:,} feature(s) is past the limit: use "
+                    "fewer features, or round the features, the weighting or the model to fewer digits"
+                )
+        allowed -= common.bit_length() + largest
+
+
+def weighted_transpose(features: fmpq_mat, weighting: list[fmpq]) -> fmpq_mat:
+    """X^T D."""
+    rows = zip(weighting, features.tolist(), strict=True)
+    return fmpq_mat([[share * x for x in row] for share, row in rows]).transpose()
+
+
+def beside(left: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
+    return fmpq_mat([a + b for a, b in zip(left.tolist(), right.tolist(), strict=True)])
+
+
+def is_zero(entries: fmpq_mat) -> bool:
+    return not any(entries.entries())
+
+
+def require_no_solution(left: fmpq_mat, right: fmpq_mat, evidence: Fields) -> list[Fraction]:
+    """left W = right has no solution if some combination of the rows cancels on the left alone."""
+    relation = given(evidence, "relation", left.nrows()).transpose()
+    require(is_zero(relation * left) and not is_zero(relation * right), "the relation shows no conflict")
+    return fractions(relation.entries())
+
+
+def spelled(numbers: list[Any]) -> str:
+    """A vector or a matrix in full if it is small, and otherwise by its shape."""
+    shape = (len(numbers), len(numbers[0])) if numbers and isinstance(numbers[0], list) else (len(numbers),)
+    if math.prod(shape) > _SHOWN:
+        return f"<{' x '.join(map(str, shape))} numbers in the certificate>"
+    return f"[{', '.join(map(spelled, numbers) if len(shape) == 2 else (brief(exact(x)) for x in numbers))}]"
+
+
+def named(problem: Fields, key: str, entries: fmpq_mat) -> str:
+    """A matrix, with the label of the code that produced it. The label is quoted, since nothing checks it."""
+    label, rows = problem.get(f"{key}_label"), entries.tolist()
+    origin = "" if label is None else f" (labeled {str(label)[:300]!r})"
+    return spelled(entries.entries() if entries.ncols() == 1 else rows) + origin
