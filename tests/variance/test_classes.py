@@ -102,17 +102,13 @@ def test_randomized_markov_bounds_hold_every_sampled_policy(listed, monkeypatch)
         for mean in bounds_on_mean(seed)[:4]:
             low, high = round_trip(model.least_variance(mean, randomized=True)).bounds
             assert least_of_lotteries(corners, mean) <= low <= least(sample, mean)
-            assert low >= high * (1 - search_tolerance()) or not listed
+            assert low >= high * (1 - F(1, 10**9)) or not listed
             assert high <= least(corners, mean)
         for mean, spread in sample[-3:] if listed else ():
             assert model.exists(mean, spread + F(1, 1000), randomized=True).exists
         front = round_trip(model.frontier(randomized=True))
         for (mean, spread), floor in zip(front.points, front.floors or [0] * len(front.points), strict=True):
             assert floor <= min(spread, least(sample, mean))
-
-
-def search_tolerance():
-    return F(int(search.RTOL.p), int(search.RTOL.q))
 
 
 @pytest.mark.parametrize("sees, randomized", [pair for pair in CLASSES if pair != ("markov", True)])

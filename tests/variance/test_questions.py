@@ -8,8 +8,22 @@ from itertools import product
 import numpy as np
 import pytest
 from pysat.solvers import Glucose4
+from scipy.optimize import minimize
 
-from tests.variance.helpers import CLASSES, HALF, build, coin, fork, gadget, random_model, round_trip, sure
+from tests.variance.helpers import (
+    CLASSES,
+    HALF,
+    build,
+    coin,
+    fork,
+    gadget,
+    least_of_lotteries,
+    mean_and_variance,
+    paths,
+    random_model,
+    round_trip,
+    sure,
+)
 from tests.variance.helpers import deterministic_points as brute_force
 from verify import InputError, LimitError
 from verify.variance import aware
@@ -55,6 +69,30 @@ def test_all_eight_clauses_have_the_known_least_variance():
     assert [model.least_variance(None, sees, randomized=r).value for sees, r in CLASSES] == [
         F(32, 81)
     ] * 2 + [0] * 4
+
+
+@pytest.mark.parametrize("seed, mean", [(136, F(97, 90)), (494, F(61, 100))])
+def test_a_nonconvex_markov_optimum_agrees_with_a_float_optimizer(seed, mean):
+    """In these two, lotteries over deterministic Markov policies do better than any Markov policy."""
+    model, rng = random_model(seed, horizon=3), np.random.default_rng(0)
+    low, high = round_trip(model.least_variance(mean, randomized=True)).bounds
+
+    def moments(x):
+        def law(time, state, *_):
+            return x[3 * time + state], 1 - x[3 * time + state]
+
+        return mean_and_variance(paths(model.model, law))
+
+    floor = {"type": "ineq", "fun": lambda x: moments(x)[0] - mean}
+    runs = [
+        minimize(lambda x: moments(x)[1], rng.random(9), bounds=[(0, 1)] * 9, constraints=floor, tol=1e-12)
+        for _ in range(12)
+    ]
+    found = min(run.fun for run in runs if run.success)
+    assert float(low) == pytest.approx(found, rel=1e-7) == float(high)
+    assert least_of_lotteries(brute_force(model.model, "markov"), mean) < low
+    assert round_trip(model.exists(mean, low * F(999_999, 10**6), randomized=True)).exists is False
+    assert round_trip(model.exists(mean, high * F(10**6, 999_999), randomized=True)).exists
 
 
 def test_the_time_limit_gives_unknown_with_bounds_and_the_reason():

@@ -23,7 +23,7 @@ from verify.variance.markov import Climber
 from verify.variance.unfolded import Unfolded
 
 # An optimal randomized Markov policy may be irrational, so that search stops once its bounds are this close.
-RTOL = fmpq(1, 10**6)
+RTOL = fmpq(1, 10**9)
 
 _SAMPLES = 16
 _POINTS_WHEN_BOUNDED = 32

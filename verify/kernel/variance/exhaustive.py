@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.kernel.errors import LimitError
 from verify.kernel.variance.arithmetic import Budget
 from verify.kernel.variance.chains import Chain, lower_hull
 from verify.kernel.variance.stages import Move, Stages
@@ -58,8 +59,8 @@ class Box:
 def markov_box(stages: Stages) -> Box:
     """The box whose corners are the deterministic Markov policies."""
     axes = decisions(stages)
-    count = Budget("listing the Markov policies", MAX_MARKOV_POLICIES)
-    count.spend(math.prod(len(stages.layers[time][state]) for time, state in axes))
+    if math.prod(len(stages.layers[time][state]) for time, state in axes[:64]) > MAX_MARKOV_POLICIES:
+        raise LimitError(f"the number of Markov policies is past the limit of {MAX_MARKOV_POLICIES:,}")
     budget = Budget("evaluating the Markov policies", MAX_STEPS)
     later = {stages.start: np.zeros((2, *[1] * len(axes)), dtype=object)}
     for time in reversed(range(len(stages.layers))):
