@@ -61,6 +61,8 @@ def test_a_bad_file_is_named_with_the_place(tmp_path, content, words):
     ("clauses", "options", "status", "answers"),
     [
         ("2\n1 0 -1 1 1 0", [], 0, (True, True)),
+        ("2\n-1 0 1 -1 0", ["--policies", "reward-aware"], 0, (True, True)),
+        ("2\n-1 0 1 -1 0", ["--reduction", "exercise-7"], 1, (True, True)),
         ("0", [], 0, (True, True)),
         ("1\n0", [], 0, (False, False)),
         ("2\n1 0 -1 0", [], 0, (False, False)),

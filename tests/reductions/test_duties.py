@@ -127,3 +127,10 @@ def test_the_size_bound_is_inclusive():
         concluded({**saved, "problem": {**saved["problem"], "size_bound": [c, 0]}}).verdict for c in (3, 4)
     ]
     assert verdicts == ["refuted", "certified"]
+
+
+def test_comparing_only_the_answers_claims_nothing_of_the_maps():
+    result = EXERCISES["exercise-2"].check(FEW, witnesses=0)
+    assert (result.verdict, result.forward_witness["passed"]) == ("certified", 0)
+    assert result.statement.endswith("On 2 yes instance(s) nothing is claimed of the witness maps.")
+    assert "take witnesses" not in result.statement

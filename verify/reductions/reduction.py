@@ -16,6 +16,7 @@ from verify.results import Result
 
 DEFAULT_SIZE_BOUND = (20, 2)
 DEFAULT_WITNESSES = 256
+MAX_WITNESSES = 100_000
 MAX_WORKERS = 1024
 MAPS = ("instance", "forward", "backward")
 
@@ -65,8 +66,8 @@ class Reduction:
     ) -> Result:
         """Check every duty on the instances, or on the source problem's small, structured and random ones.
 
-        `witnesses` caps how many are mapped each way on one instance, and `timeout` is the seconds for one
-        side of one instance. The result does not depend on `workers` or on the Dask `scheduler`.
+        `witnesses` caps how many are mapped each way on one instance; 0 compares only the answers. `timeout`
+        is the seconds for one side of one instance. The result does not depend on `workers` or `scheduler`.
         """
         effort, origin = _effort(witnesses, timeout), []
         if instances is None:
@@ -103,7 +104,9 @@ def seconds(value: Any, place: str) -> float:
 
 
 def _effort(witnesses: Any, timeout: Any) -> Effort:
-    return Effort(integer(witnesses, "the number of witnesses", 1), seconds(timeout, "the timeout"))
+    return Effort(
+        integer(witnesses, "the number of witnesses", 0, MAX_WITNESSES), seconds(timeout, "the timeout")
+    )
 
 
 class _Chain:

@@ -27,9 +27,10 @@ class Effort:
     timeout: float
 
     def listed(self, source: Question, target: Question) -> int:
-        if target.choices <= 40 or (source.choices <= 2 and target.choices <= 200):
+        choices = max(source.choices, target.choices)
+        if choices <= 40 or (source.choices <= 2 and choices <= 200):
             return self.witnesses
-        return min(self.witnesses, 8 if target.choices <= 200 else 1)
+        return min(self.witnesses, 8 if choices <= 200 else 1)
 
 
 @dataclass
@@ -77,7 +78,8 @@ class Trial:
         self.image: Any = None
         self.target: Posed | None = None
         self._mutable = not _hashable(self.instance)
-        self.record = Record({"source": self.source.question, "target": None, "forward": [], "backward": []})
+        maps: dict[str, Any] = {"forward": [], "backward": []} if effort.witnesses else {}
+        self.record = Record({"source": self.source.question, "target": None, **maps})
         try:
             self._run()
         except (GaveUp, LimitError) as reason:
@@ -95,9 +97,9 @@ class Trial:
             return
         target_search = Search(target, self._effort.timeout)
         evidence["target"] = target_search.answer()
-        if "witness" not in evidence["source"] or "witness" not in evidence["target"]:
-            return
         limit = self._effort.listed(source, target)
+        if not (limit and "witness" in evidence["source"] and "witness" in evidence["target"]):
+            return
         self._map("forward", self.source, self.target, _witnesses(source_search, evidence["source"], limit))
         witnesses = _witnesses(target_search, evidence["target"], limit)
         self._map("backward", self.target, self.source, witnesses)

@@ -64,15 +64,17 @@ def command(
     # What a user's maps print must not end up inside the JSON.
     with redirect_stdout(sys.stderr):
         reduction = _chosen(names or ["sat-to-zero-variance"], policies, randomized)
+        effort: dict[str, Any] = {"timeout": timeout}
+        if not names and getattr(reduction.target, "policies", None) != "markov":
+            # The gadget's witness maps are made for Markov policies, so only the answers are compared.
+            effort["witnesses"] = 0
         if file is not None:
             with at_file(file):
-                result = reduction.check_one(_read(file, reduction), timeout=timeout)
+                result = reduction.check_one(_read(file, reduction), **effort)
         else:
             start = integer(seed, "--seed")
             instances = None if random is None else _sampled(reduction, random, variables, ratio, start)
-            result = reduction.check(
-                instances, seed=start, timeout=timeout, workers=workers, scheduler=scheduler
-            )
+            result = reduction.check(instances, seed=start, workers=workers, scheduler=scheduler, **effort)
             if instances is not None:
                 result = result.annotated(notes=[f"instances: {len(instances):,} random (seed {start})"])
     finish(result, as_json, certificate, plot)

@@ -2,7 +2,7 @@
 
 A case records a source question, the target made of it, and pairs (witness, image) for the forward and
 backward maps. None records that a map gave nothing usable, or that a search gave up. That leaves a duty
-unchecked, which is neither a pass nor a refutation.
+unchecked, which is neither a pass nor a refutation. A case without the pairs claims only the answers.
 """
 
 from collections import Counter
@@ -27,6 +27,8 @@ from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 DUTIES = ("valid_target", "yes_stays_yes", "no_stays_no", "forward_witness", "backward_witness", "size_bound")
 
+_SIDES = {"source", "target"}
+
 
 @dataclass
 class Judgment:
@@ -47,8 +49,8 @@ class Judgment:
 
 
 def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
-    if not isinstance(case, Mapping) or set(case) != {"source", "target", "forward", "backward"}:
-        raise InputError("a case has the fields source, target, forward and backward")
+    if not isinstance(case, Mapping) or set(case) not in (_SIDES, {*_SIDES, "forward", "backward"}):
+        raise InputError("a case has a source and a target, and may have both forward and backward")
     require(isinstance(evidence, Mapping), "each case needs its own evidence")
     judgment = Judgment(read_question(case["source"]))
     source, source_facts = judgment.source, dict[str, Any]()
@@ -69,7 +71,9 @@ def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
         judgment.answers.update({prefix + name: value for name, value in facts.items()})
     differ = None if yes == judgment.yes else f"{answered(source, judgment.yes)}, but {answered(target, yes)}"
     judgment.record("yes_stays_yes" if judgment.yes else "no_stays_no", differ)
-    if yes and judgment.yes:
+    if yes and judgment.yes and "forward" not in case:
+        judgment.mapped["skipped"] = 1
+    elif yes and judgment.yes:
         _judge_map("forward", source, target, case["forward"], judgment)
         listed = _judge_map("backward", target, source, case["backward"], judgment)
         if evidence.get("complete") is not None:
@@ -135,10 +139,10 @@ def _witness_maps(judgments: list[Judgment]) -> str:
     mixed = any(getattr(judgment.target, "randomized", False) for judgment in judgments)
     alike = ", counting policies that may play the same actions as one" * mixed
     complete = f" {mapped['complete']:,} target(s) have no other witness{alike}." * (mapped["complete"] > 0)
-    return (
-        f"\nThe maps take witnesses to witnesses: {mapped['forward']:,} listed forward and "
-        f"{mapped['backward']:,} backward.{complete}"
-    ) * bool(mapped)
+    counts = f"{mapped['forward']:,} listed forward and {mapped['backward']:,} backward"
+    taken = f"\nThe maps take witnesses to witnesses: {counts}.{complete}"
+    skipped = f"\nOn {mapped['skipped']:,} yes instance(s) nothing is claimed of the witness maps."
+    return taken * (mapped["forward"] > 0) + skipped * (mapped["skipped"] > 0)
 
 
 def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
