@@ -34,6 +34,7 @@ WITH_HEADER = {
     "aligned decimal commas": "a b\n0,5 -1,25\n2 0,75\n3 4\n",
     "aligned by tabs": "a\t\tb\n0.5\t-1.25\n2\t\t0.75\n3\t\t4\n",
     "markdown": "| a | b |\n|---|--:|\n| 0.5 | -1.25 |\n| 2 | 0.75 |\n| 3 | 4 |\n",
+    "fenced": "```csv\na,b\n0.5,-1.25\n2,0.75\n3,4\n```\n",
     "title": "Run 7; March, draft | v2\n\na,b\n0.5,-1.25\n2,0.75\n3,4\n",
     "footer": "a,b\n0.5,-1.25\n2,0.75\n3,4\n\nSource: ward 3; exported 2024-03-01\n",
     "totals": "a,b\n0.5,-1.25\n2,0.75\n3,4\nTotal,3.5\n",

@@ -42,6 +42,11 @@ def test_predictions_give_a_doubly_robust_estimate(cli):
     assert (found["doubly_robust"], found["direct"]) == pytest.approx((6.84375, 3))
 
 
+def test_a_lone_prediction_column_is_left_unused(cli):
+    write(FOUR_ROWS | {"prediction": "abcd"})
+    assert "Columns not used: 'prediction'." in cli("offpolicy", "log.csv").out
+
+
 @pytest.mark.parametrize(("column", "options"), [("x1", []), ("age", ["--covariates", "Age"])])
 def test_covariates_give_one_too(cli, column, options):
     log = op.ExperimentOne().sample(3000, beta=0.2)

@@ -74,6 +74,8 @@ def test_discrete_and_binned_baselines():
         (lambda: op.ipw(four_rows(), 1, "tricube"), "unknown kernel"),
         (lambda: op.ipw(four_rows(), 1, clip=-1), "clip"),
         (lambda: op.ipw(four_rows(target=10), 1, "gaussian"), "bandwidth above 1.75"),
+        (lambda: op.evaluate(four_rows(target=10)), "any sensible bandwidth"),
+        (lambda: op.evaluate(four_rows(covariates=np.ones((4, 101))), 1), "limit"),
         (lambda: op.doubly_robust(four_rows(), 1), "covariates"),
         (lambda: op.discrete_ipw(four_rows()), "above 1"),
         (lambda: op.discrete_ipw(four_rows(propensity=1, target=7)), "no treatment equals"),
@@ -113,6 +115,14 @@ def test_intervals_cover_the_exact_mean():
     for name in ("ipw", "self_normalized"):
         intervals = np.array([x.estimates[name].interval() for x in found])
         assert np.mean((intervals[:, 0] < 1.05) & (intervals[:, 1] > 1.05)) == pytest.approx(0.95, abs=0.03)
+
+
+def test_default_intervals_cover_the_true_value():
+    model = parabola()
+    intervals = np.array(
+        [op.evaluate(model.sample(1000, seed)).self_normalized.interval() for seed in range(500)]
+    )
+    assert np.mean((intervals[:, 0] < 1) & (intervals[:, 1] > 1)) > 0.92
 
 
 def cubic_log(rows, order=slice(None)):

@@ -14,7 +14,7 @@ ALIGNED = " "
 _SEPARATORS = (";", "\t", "|", ",", ALIGNED)
 _SAMPLE_LINES, _SAMPLE_WIDTH = 100, 2_000
 _DECLARATION = re.compile(r'\s*"?sep=([^"\n])"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
-_RULE = re.compile(r"[-=+|:\s]+")
+_RULE = re.compile(r"(?=.*(---|===))[-=+|:\s]+|```\w*\s*")
 _MISSING = re.compile(r"n/?a|n\.a\.|<na>|null|none|missing|error|true|false|#[a-z/0]+[!?]|#n/[av]", re.I)
 _DAMAGED = re.compile(r"\W*(\d[\d.,]*\s?\S{0,4})?|\w[.,]\d+")
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average|summe|gesamt)\s*(:|\(.*\))?", re.IGNORECASE)
@@ -43,8 +43,8 @@ def split(source: str) -> tuple[str, Iterator[Row]]:
     declared = _DECLARATION.match(source)
     if declared:
         lines[source.count("\n", 0, declared.end())] = ""
-    if "---" in source or "===" in source:
-        lines = ["" if _RULE.fullmatch(line) and re.search("---|===", line) else line for line in lines]
+    if any(mark in source for mark in ("---", "===", "```")):
+        lines = ["" if _RULE.fullmatch(line) else line for line in lines]
     sample = _sample(lines)
     separator = declared[1] if declared else _separator(sample)
     if not declared and separator == "," and _is_column_of_decimal_commas(lines):

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
@@ -34,20 +35,25 @@ class Columns:
         self._header = _find_header(rows, required)
         ahead = list(islice(rows, _ROWS_AHEAD))
         self._rows = chain(ahead, rows)
-        self._sample = [cells for _, cells in ahead if sum(map(_is_numeric, cells)) >= len(required)]
+        sample = [cells for _, cells in ahead if sum(map(_is_numeric, cells)) >= len(required)]
         self.names = list(self._header)
         if self._separator == ALIGNED and self.names[0] == "#":  # as numpy.savetxt writes it
             del self.names[0]
         # R, and pandas when it prints, leave the index column out of the header.
-        longer = [cells[0] for cells in self._sample if len(cells) == len(self.names) + 1 and cells[-1]]
-        if len(longer) == len(self._sample) > 1 and is_counter(longer):
+        longer = [cells[0] for cells in sample if len(cells) == len(self.names) + 1 and cells[-1]]
+        if len(longer) == len(sample) > 1 and is_counter(longer):
             self.names.insert(0, "")
+        self._by_key = defaultdict(list)
+        for name in self.names:
+            self._by_key[_key(name)].append(name)
+        self._shortest = min(map(len, sample), default=0)
+        self._last_number = max((i for row in sample for i, x in enumerate(row) if _is_numeric(x)), default=0)
         self.lines = array("q")
         self.skipped: list[int] = []
 
     def find(self, name: str) -> str | None:
         """The header's spelling of a name, if it is there."""
-        matches = [found for found in self.names if _key(found) == _key(name)]
+        matches = self._by_key[_key(name)]
         if len(matches) > 1 and matches.count(name) != 1:
             raise InputError(f"{len(matches)} columns are named {name!r}")
         return name if name in matches else next(iter(matches), None)
@@ -119,14 +125,9 @@ class Columns:
         """Only empty cells may be extra, and only text may be left off the end, or columns could shift."""
         width = len(self.names)
         if len(cells) > width:
-            fits = not any(cells[width:]) and (
-                width - 1 in positions or len(cells) == min(map(len, self._sample), default=0)
-            )
+            fits = not any(cells[width:]) and (width - 1 in positions or len(cells) == self._shortest)
         else:
-            lost = (cell for row in self._sample for cell in row[len(cells) :])
-            fits = (
-                self._separator != ALIGNED and len(cells) > max(positions) and not any(map(_is_numeric, lost))
-            )
+            fits = self._separator != ALIGNED and len(cells) > max(*positions, self._last_number)
         if not fits:
             hint = f"nothing is left for {_listed(self.names[len(cells) :])}"
             if len(cells) > width:

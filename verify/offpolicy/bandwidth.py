@@ -14,18 +14,30 @@ from verify.offpolicy.weighting import clipped, weights
 
 _PILOT = KERNELS["epanechnikov"]
 _PILOT_ROWS, _WINDOW_ROWS = 30, 5
+_UNDERSMOOTHING = 0.6
 
 
 def plug_in_bandwidth(
-    log: Log, kernel: str | Kernel = "epanechnikov", *, clip: Any = None, normalized: bool = True
+    log: Log,
+    kernel: str | Kernel = "epanechnikov",
+    *,
+    clip: Any = None,
+    normalized: bool = True,
+    undersmooth: bool = False,
 ) -> float:
     """(C / (4*B**2*n))**(1/5), with the bias constant B and the variance constant C estimated from the log.
 
-    C is the self-normalized estimator's, or with `normalized=False` that of plain IPW.
+    C is the self-normalized estimator's, or with `normalized=False` that of plain IPW. At this bandwidth
+    the bias is half a standard error. `undersmooth` takes 0.6 of it, where intervals can ignore the bias.
     """
     smoother, n = named(kernel), len(log)
     with np.errstate(over="ignore"):
         offset = log.treatment - log.target
+    if (gap := _nearest(offset, 1)) > standardized(log.treatment)[2]:
+        raise InputError(
+            f"the window is empty at any sensible bandwidth: the nearest treatment is {gap:g} from its "
+            "target, which is more than the treatments' standard deviation"
+        )
     pilot = _pilot_width(offset)
     # The pilot's window, as a bandwidth of this kernel. It is the answer where no curvature shows.
     widest = pilot * math.sqrt(_PILOT.second_moment / smoother.second_moment)
@@ -41,6 +53,7 @@ def plug_in_bandwidth(
         bias_squared = smoother.second_moment**2 * _curvature_squared(u, y, w)
         if variance > 0 and bias_squared > 0:
             best = min(widest, pilot * (variance / (4 * bias_squared * n)) ** 0.2)
+    best *= _UNDERSMOOTHING if undersmooth else 1
     return float(max(best, min(pilot, 1.25 * _nearest(offset, _WINDOW_ROWS)) / smoother.reach))
 
 

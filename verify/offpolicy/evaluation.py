@@ -96,8 +96,8 @@ def evaluate(
 ) -> Evaluation:
     """Estimate the value of the log's target policy in every way that the log allows.
 
-    With no bandwidth, the plug-in rule chooses one. `bins` adds the binned baseline. With `discrete`,
-    propensities are probabilities, and a row counts only if its treatment is its target.
+    With no bandwidth, the plug-in rule chooses an undersmoothed one. `bins` adds the binned baseline. With
+    `discrete`, propensities are probabilities, and a row counts only if its treatment is its target.
     """
     confidence, smoother, notes = number(level, "the level", above=0, below=1), named(kernel), [*log.notes]
     if discrete:
@@ -107,8 +107,8 @@ def evaluate(
         window = w > 0
     else:
         if bandwidth is None:
-            bandwidth = plug_in_bandwidth(log, smoother, clip=clip)
-            notes.append("The plug-in rule chose the bandwidth.")
+            bandwidth = plug_in_bandwidth(log, smoother, clip=clip, undersmooth=True)
+            notes.append("The bandwidth is the plug-in rule's, narrowed so that the intervals hold.")
         h = number(bandwidth, "the bandwidth", above=0)
         w = weights(log, h, smoother, clip=clip)
         window = in_window(log, h, smoother) & (w > 0)

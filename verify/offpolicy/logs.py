@@ -13,7 +13,7 @@ from verify.files.columns import Columns
 from verify.files.text import FileName
 from verify.kernel.errors import InputError
 from verify.offpolicy.inputs import Floats, floats, number
-from verify.offpolicy.regression import OutcomeCurves, fit_outcomes
+from verify.offpolicy.regression import OutcomeCurves, check_covariate_count, fit_outcomes
 
 _COVARIATE = re.compile(r"(x|covariate)[ _]?\d*|(x|covariate)_.+", re.IGNORECASE)
 
@@ -164,16 +164,19 @@ def read_log(
     roles |= {"target": target} if target else {}
     with at_file(path):
         table = Columns(read_text(path), list(roles.values()))
-        for role, name in (("prediction", prediction), ("target_prediction", target_prediction)):
-            if name or table.find(role):
-                roles[role] = name or role
-        spare = [name for name in table.names if name and name not in map(table.find, roles.values())]
+        predictions = {"prediction": prediction, "target_prediction": target_prediction}
+        if any(predictions.values()) or all(map(table.find, predictions)):
+            roles |= {role: name or role for role, name in predictions.items()}
+        used = set(map(table.find, roles.values()))
+        spare = [name for name in table.names if name and name not in used]
         chosen = list(filter(_COVARIATE.fullmatch, spare) if covariates is None else covariates)
+        check_covariate_count(len(chosen))
         for name in chosen:
             if table.find(name) in (table.find(outcome), table.find(treatment)):
                 raise InputError(f"{name!r} cannot be a covariate, which is known before the treatment")
         columns = table.read([*roles.values(), *chosen])
-        unused = [name for name in spare if name not in map(table.find, chosen)]
+        used.update(map(table.find, chosen))
+        unused = [name for name in spare if name not in used]
         notes = {
             "Covariates": chosen,
             "Columns not used": unused,

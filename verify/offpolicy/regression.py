@@ -49,10 +49,14 @@ def _blocks(x: Floats) -> list[Floats]:
     return [np.hstack([linear, x[:, i] * x[:, j]]), linear, linear, one]
 
 
+def check_covariate_count(count: int) -> None:
+    if count > MAX_COVARIATES:
+        raise LimitError(f"{count:,} covariates is past the limit of {MAX_COVARIATES}")
+
+
 def fit_outcomes(covariates: Floats, treatment: Floats, outcome: Floats) -> OutcomeCurves:
     """A row's own outcome never enters its regression, which keeps the doubly robust residuals honest."""
-    if covariates.shape[1] > MAX_COVARIATES:
-        raise LimitError(f"{covariates.shape[1]:,} covariates is past the limit of {MAX_COVARIATES}")
+    check_covariate_count(covariates.shape[1])
     if len(outcome) < 2:
         raise InputError("an outcome model needs at least 2 rows")
     x, (t, center, spread), (y, level, unit) = (
