@@ -230,3 +230,14 @@ def test_a_policy_may_be_keyed_by_state_alone():
         return {state: action for (_, state), action in reduction.forward(formula, assignment).items()}
 
     assert replace(reduction, forward=forward).check(FEW).verdict == "certified"
+
+
+def test_a_reduction_between_the_two_mdp_problems_reports_both_policies():
+    def unconstrained(model):
+        return reductions.ConstrainedMDP(model, [])
+
+    ends = reductions.ZeroVariancePolicy(), reductions.CONSTRAINED_MDP
+    model = reductions.Episodic([[[(1, 0, 0)], [(1, 0, 1)]]], 1)
+    result = verify.Reduction(*ends, unconstrained, same, same).check_one(model)
+    assert (result.verdict, result.zero_variance, result.feasible) == ("certified", True, True)
+    assert {"source_policy", "target_policy"} <= set(result.facts)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from verify.reductions.reduction import Reduction
 
 RANDOM_INSTANCES = 24
-MAX_SAMPLE = 50_000
+MAX_SAMPLE = 20_000
 
 # A single instance above this size is reported as it is, since each step of shrinking solves it again.
 _SHRUNK_UP_TO = 1_000

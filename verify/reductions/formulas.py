@@ -14,7 +14,7 @@ from verify.kernel.reduction.boolean import MAX_VARIABLES, Satisfiable
 from verify.kernel.reduction.question import Chosen
 from verify.reductions.problem import Malformed, Posed, Problem, shown
 
-MAX_SWEEP_SIZE = 2_000_000
+MAX_SWEEP_SIZE = 1_200_000
 
 _CLAUSES_SHOWN = 16
 

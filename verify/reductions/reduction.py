@@ -16,7 +16,7 @@ from verify.results import Result
 
 DEFAULT_SIZE_BOUND = (20, 2)
 DEFAULT_WITNESSES = 256
-MAX_WITNESSES = 100_000
+MAX_WITNESSES = 10_000
 MAX_WORKERS = 1024
 MAPS = ("instance", "forward", "backward")
 

@@ -1,6 +1,6 @@
 """The answer to one question: yes by a witness, no by a refutation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -8,7 +8,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, require
 from verify.kernel.reduction.boolean import Satisfiable, Solvable
 from verify.kernel.reduction.constrained import Feasible
-from verify.kernel.reduction.question import Question
+from verify.kernel.reduction.question import MAX_ENCODING, Question
 from verify.kernel.reduction.rup import check_refutation, whole_numbers
 from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
@@ -44,9 +44,10 @@ def witness(question: Question, data: Any) -> frozenset[int]:
     return chosen
 
 
-def check_no_other(question: Question, witnesses: Iterable[frozenset[int]], refutation: Any) -> None:
+def check_no_other(question: Question, witnesses: Sequence[frozenset[int]], refutation: Any) -> None:
     """Reject the refutation unless it shows that the question has no witness besides these."""
     require(isinstance(refutation, Mapping), "a refutation must have steps")
+    require(len(witnesses) * question.choices <= MAX_ENCODING, "the list of witnesses is past the limit")
     cuts = refutation.get("cuts", [])
     require(isinstance(cuts, list | tuple), "the cuts must be a list")
     clauses = [*question.clauses(), *map(question.excluding, witnesses), *map(question.cut, cuts)]

@@ -58,9 +58,10 @@ class Satisfiable(Question):
         return f"the formula with {self.variables:,} variable(s) and {len(self.formula):,} clause(s)"
 
     def fault(self, chosen: Chosen) -> str | None:
-        true = {x if x in chosen else -x for x in range(1, self.variables + 1)}
-        false = (number for number, clause in enumerate(self.formula, 1) if true.isdisjoint(clause))
-        return next((f"clause {number} is false" for number in false), None)
+        for number, clause in enumerate(self.formula, 1):
+            if not any((literal > 0) == (abs(literal) in chosen) for literal in clause):
+                return f"clause {number} is false"
+        return None
 
     def clauses(self) -> list[Clause]:
         return list(self.formula)

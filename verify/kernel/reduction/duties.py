@@ -7,7 +7,7 @@ unchecked, which is neither a pass nor a refutation. A case without the pairs cl
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from verify.kernel.certificate import Fields
@@ -34,8 +34,7 @@ _SIDES = {"source", "target"}
 class Judgment:
     """What one case shows. A duty that does not arise, such as a map of witnesses on a no, is left out."""
 
-    source: Question
-    target: Question | None = None
+    questions: list[Question]
     yes: bool | None = None
     answers: dict[str, Any] = field(default_factory=dict)
     outcomes: dict[str, str] = field(default_factory=dict)
@@ -52,13 +51,14 @@ def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
     if not isinstance(case, Mapping) or set(case) not in (_SIDES, {*_SIDES, "forward", "backward"}):
         raise InputError("a case has a source and a target, and may have both forward and backward")
     require(isinstance(evidence, Mapping), "each case needs its own evidence")
-    judgment = Judgment(read_question(case["source"]))
-    source, source_facts = judgment.source, dict[str, Any]()
+    source, source_facts = read_question(case["source"]), dict[str, Any]()
+    judgment = Judgment([source])
     if evidence.get("source") is not None:
         judgment.yes, source_facts = answer(source, evidence["source"])
-    target = judgment.target = _valid_target(case["target"], judgment)
+    target = _valid_target(case["target"], judgment)
     if target is None:
         return judgment
+    judgment.questions.append(target)
     size, allowed = target.size, bound[0] * source.size ** bound[1]
     judgment.record("size_bound", None if size <= allowed else f"the target has size {size}, over {allowed}")
     if judgment.yes is None or evidence.get("target") is None:
@@ -67,6 +67,8 @@ def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
     yes, target_facts = answer(target, evidence["target"])
     prefixes = ("source_", "target_") if source.kind == target.kind else ("", "")
     judgment.answers = {prefixes[0] + source.answer_name: judgment.yes, prefixes[1] + target.answer_name: yes}
+    if source_facts.keys() & target_facts.keys():
+        prefixes = ("source_", "target_")
     for prefix, facts in zip(prefixes, (source_facts, target_facts), strict=True):
         judgment.answers.update({prefix + name: value for name, value in facts.items()})
     differ = None if yes == judgment.yes else f"{answered(source, judgment.yes)}, but {answered(target, yes)}"
@@ -78,7 +80,7 @@ def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
         listed = _judge_map("backward", target, source, case["backward"], judgment)
         if evidence.get("complete") is not None:
             check_no_other(target, listed, evidence["complete"])
-            judgment.mapped["complete"] = 1
+            judgment.mapped.update(complete=1, randomized=getattr(target, "randomized", 0))
     return judgment
 
 
@@ -136,8 +138,7 @@ def _refuted(problem: Fields, judgment: Judgment, facts: dict[str, Any]) -> Conc
 
 def _witness_maps(judgments: list[Judgment]) -> str:
     mapped = sum((judgment.mapped for judgment in judgments), Counter[str]())
-    mixed = any(getattr(judgment.target, "randomized", False) for judgment in judgments)
-    alike = ", counting policies that may play the same actions as one" * mixed
+    alike = ", counting policies that may play the same actions as one" * (mapped["randomized"] > 0)
     complete = f" {mapped['complete']:,} target(s) have no other witness{alike}." * (mapped["complete"] > 0)
     counts = f"{mapped['forward']:,} listed forward and {mapped['backward']:,} backward"
     taken = f"\nThe maps take witnesses to witnesses: {counts}.{complete}"
@@ -152,14 +153,14 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
     if judgment.faults:
         return _refuted(problem, judgment, judgment.answers)
     reduction, source, target = _named(problem)
-    if judgment.target is None or "unchecked" in judgment.outcomes.values():
+    if "unchecked" in judgment.outcomes.values():
         statement = f"{reduction} reduces this instance of {source} to {target}."
         return Conclusion(Verdict.UNKNOWN, Scope.INSTANCE, statement, judgment.answers)
-    yes = bool(judgment.yes)
+    yes, (given, made) = bool(judgment.yes), judgment.questions
     statement = (
-        f"{reduction} reduces this instance of {source} to {target}:\n{answered(judgment.source, yes)}, and "
-        f"{answered(judgment.target, yes)}.\nSize s = {judgment.source.size:,} becomes "
-        f"{judgment.target.size:,} <= {factor}*s^{power}.{_witness_maps([judgment])}"
+        f"{reduction} reduces this instance of {source} to {target}:\n{answered(given, yes)}, and "
+        f"{answered(made, yes)}.\nSize s = {given.size:,} becomes "
+        f"{made.size:,} <= {factor}*s^{power}.{_witness_maps([judgment])}"
     )
     return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, judgment.answers)
 
@@ -169,7 +170,11 @@ def check_family(problem: Fields, evidence: Fields) -> Conclusion:
     factor, power = bound = read_bound(problem.get("size_bound"))
     cases, reasons = rows(problem.get("cases"), "the cases"), evidence.get("cases")
     require(isinstance(reasons, list | tuple) and len(reasons) == len(cases), "each case needs its evidence")
-    judgments = [judge(case, reason, bound) for case, reason in zip(cases, evidence["cases"], strict=True)]
+    judgments, sought = [], set()
+    for case, reason in zip(cases, evidence["cases"], strict=True):
+        judgment = judge(case, reason, bound)
+        sought.add(tuple(question.sought for question in judgment.questions))
+        judgments.append(replace(judgment, questions=[], answers={}))  # The bulk is not kept.
     answers = Counter(judgment.yes for judgment in judgments)
     tallies = {duty: Counter(judgment.outcomes.get(duty) for judgment in judgments) for duty in DUTIES}
     facts: dict[str, Any] = {"yes": answers[True], "no": answers[False]}
@@ -190,8 +195,7 @@ def check_family(problem: Fields, evidence: Fields) -> Conclusion:
             f"A run needs both answers to pass, and this one has {answers[True]} yes and {answers[False]} no."
         )
         return Conclusion(Verdict.UNKNOWN, Scope.FAMILY, f"{claim}.", facts, notes=(note,))
-    asked = " or ".join(sorted({judgment.source.sought for judgment in judgments}))
-    found = " or ".join(sorted({judgment.target.sought for judgment in judgments if judgment.target}))
+    asked, found = (" or ".join(sorted(set(side))) for side in zip(*sought, strict=True))
     statement = (
         f"{claim}:\nthe target has a {found} exactly when the source has a {asked}, and size s becomes at "
         f"most {factor}*s^{power}.{_witness_maps(judgments)}"
