@@ -8,8 +8,8 @@ import numpy as np
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
-from verify.kernel.mdp.rows import Indices, Rows, signs, snapshot
-from verify.mdp.tables import Sparse, depth, distributions, joined, numbered, position
+from verify.kernel.mdp.rows import Indices, Rows, snapshot
+from verify.mdp.tables import Sparse, distributions, is_sparse, joined, numbered, position
 
 
 def by_state(model: Model, answer: Any, name: str) -> Any:
@@ -45,10 +45,8 @@ def read_terminal(model: Model, values: Any) -> Numbers:
 
 def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
     """One value for each choice. Whatever a table holds for an action that is not available is ignored."""
-    table, width = by_state(model, q_values, "q_values"), int(model.offsets[model.shown])
-    if isinstance(table, list | tuple) and not all(isinstance(row, np.ndarray) for row in table):
-        table = np.array(table, dtype=object)
-    table, shape = np.asarray(table), (model.shown, model.action_count)
+    table = _array(by_state(model, q_values, "q_values"), "q_values")
+    width, shape = int(model.offsets[model.shown]), (model.shown, model.action_count)
     if table.shape[-2:] == shape and table.shape[:-2] in ((), (horizon or None,)):
         table = table[..., model.owner[:width], model.actions[:width]]
     elif table.shape != (width,):
@@ -58,32 +56,48 @@ def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
 
 def read_policies(model: Model, policy: Any, horizon: int, normalize: bool) -> list[Rows]:
     """One policy, or one for each stage. Each gives a state an action, or a probability for each action."""
-    policy, size = by_state(model, policy, "policy"), model.shown
-    if depth(policy) == 1 and not any(
-        isinstance(x, Mapping) for x in policy[: 0 if hasattr(policy, "dtype") else None]
-    ):
-        return [_deterministic(model, policy)]
-    if depth(policy) == 1:
-        return [_stochastic(model, [_row(model, state, x) for state, x in enumerate(policy)], normalize)]
-    shape, mixed = (
-        np.array(policy, dtype=object if isinstance(policy, list) else None).shape,
-        (size, model.action_count),
-    )
+    table, size = _array(by_state(model, policy, "policy"), "policy"), model.shown
+    shape, mixed = table.shape, (size, model.action_count)
+    if table.ndim == 1 and table.dtype == object and any(isinstance(x, Mapping) for x in table):
+        _require_length(model, table)
+        return [_stochastic(model, [_row(model, state, x) for state, x in enumerate(table)], normalize)]
     if horizon and shape == (horizon, *mixed):
-        return [_stochastic(model, stage, normalize) for stage in policy]
-    staged = bool(horizon) and shape in ((horizon, size), (size, horizon))
-    if shape == mixed and model.action_count > 1 and not (staged and _is_staged(policy)):
-        return [_stochastic(model, policy, normalize)]
-    table = np.array(policy, dtype=object if isinstance(policy, list) else None)
-    if staged:
+        return [_stochastic(model, stage, normalize) for stage in table]
+    if horizon and shape in ((horizon, size), (size, horizon)) and (shape != mixed or _is_staged(table)):
         return [_deterministic(model, stage) for stage in (table if shape == (horizon, size) else table.T)]
-    if shape == mixed and (signs(Numbers.read(policy, "policy")) != 0).any():
-        return [_stochastic(model, policy, normalize)]
-    if shape in ((1, size), (size, 1)):
+    # With one action, a column of zeros names it, and a column of ones gives its probability.
+    if shape == mixed and (model.action_count > 1 or str(table.flat[0]) in ("1", "1.0")):
+        return [_stochastic(model, table, normalize)]
+    if table.ndim == 1 or shape in ((1, size), (size, 1)):
         return [_deterministic(model, table.ravel())]
     stages = f", or the shape {(horizon, size)} by stage" if horizon else ""
     forms = f"an action for each of the {size} states, or probabilities in the shape {mixed}{stages}"
     raise InputError(f"policy must hold {forms}, but has the shape {shape}")
+
+
+def _array(table: Any, name: str) -> Any:
+    """An array in which no entry has been rounded or changed its type."""
+    if np.ma.is_masked(table):
+        raise InputError(f"{name} has masked entries")
+    if not isinstance(table, list | tuple):
+        return table.toarray() if is_sparse(table) else np.asarray(table)
+    kinds = {str(getattr(row, "dtype", object)) for row in table}
+    try:
+        array = np.array(
+            table, dtype=table[0].dtype if len(kinds) == 1 and hasattr(table[0], "dtype") else object
+        )
+    except ValueError:
+        array = None
+    if array is None or (array.dtype == object and any(isinstance(x, list | tuple) for x in array.flat)):
+        raise InputError(f"the rows of {name} differ in length")
+    return array
+
+
+def _require_length(model: Model, policy: Any) -> None:
+    if len(policy) != model.shown:
+        raise InputError(
+            f"policy must hold an action for each of the {model.shown} states, not {len(policy)}"
+        )
 
 
 def _is_staged(policy: Any) -> bool:
@@ -101,7 +115,9 @@ def _is_staged(policy: Any) -> bool:
 
 
 def _action(model: Model, state: int, key: Any, names: Mapping[str, int]) -> int:
-    if model.choice_names:
+    if isinstance(key, bool | int):  # results give actions by number, so a number is never taken for a name
+        key, names = int(key), {}
+    elif model.choice_names:
         own = model.choice_names[model.offsets[state] : model.offsets[state + 1]]
         names = {
             name: action for action, name in enumerate(own) if own.count(name) == 1 and not name.isdigit()
@@ -113,21 +129,15 @@ def _row(model: Model, state: int, entry: Any) -> list[Any]:
     """The probability of each action, from one action or a mapping from actions."""
     row, names = [0] * model.action_count, numbered(model.action_names)
     for key, share in (entry if isinstance(entry, Mapping) else {entry: 1}).items():
-        row[_action(model, min(state, model.size - 1), key, names)] = share
+        row[_action(model, state, key, names)] = share
     return row
 
 
 def _deterministic(model: Model, policy: Any) -> Rows:
-    if len(policy) != model.shown:
-        raise InputError(
-            f"policy must hold an action for each of the {model.shown} states, not {len(policy)}"
-        )
-    if not (hasattr(policy, "dtype") and policy.dtype.kind in "iuf"):
+    _require_length(model, policy)
+    if policy.dtype.kind not in "iuf":
         names = numbered(model.action_names)
-        # Results give actions by number, so in a list a number is never taken for a name.
-        policy = np.array(
-            [_action(model, s, x, names if isinstance(x, str) else {}) for s, x in enumerate(policy)]
-        )
+        policy = [_action(model, state, key, names) for state, key in enumerate(policy.tolist())]
     actions = indices(np.asarray(policy), "policy", model.action_count)
     return _over_choices(
         model, Sparse(np.arange(model.shown + 1), actions, Numbers(np.ones(model.shown))), False
@@ -152,11 +162,9 @@ def _over_choices(model: Model, rows: Sparse, normalize: bool) -> Rows:
     )
     choices = np.searchsorted(keys, wanted)
     for entry in np.flatnonzero(np.append(keys, -1)[choices] != wanted)[:1]:
-        action = rows.columns[entry]
+        action, state = rows.columns[entry], model.state_name(states[entry])
         name = repr(model.action_names[action]) if model.action_names else action
-        raise InputError(
-            f"the policy takes action {name} in state {model.state_name(states[entry])}, where it is not available"
-        )
+        raise InputError(f"the policy takes action {name} in state {state}, where it is not available")
 
     def place(state: int) -> str:
         return f"the policy's row for state {model.state_name(state)}"

@@ -1,6 +1,7 @@
 """The public class."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Self
@@ -17,10 +18,10 @@ from verify.kernel.mdp.question import Question
 from verify.kernel.numbers import Tolerance, exact, nearest_float
 from verify.mdp import answers
 from verify.mdp.drn import read_drn
-from verify.mdp.files import read_model
+from verify.mdp.files import read_answer, read_model
 from verify.mdp.labels import goal_of
 from verify.mdp.libraries import gymnasium_model, quantecon_model
-from verify.mdp.tables import from_tables
+from verify.mdp.tables import from_tables, numbered, position
 from verify.progress import progress
 from verify.results import Result, checked, every, unknown
 
@@ -62,7 +63,9 @@ class MDP:
         normalize: bool = False,
     ) -> None:
         if isinstance(P, Model):
-            self.model = P
+            if any(x is not None for x in (R, states, actions, available)):
+                raise InputError("this model already has its rewards, states and actions")
+            self.model = P if start is None else _starting(P, start)
         elif R is None and reach is None:
             raise InputError("R is missing; only reach needs no rewards")
         else:
@@ -82,6 +85,18 @@ class MDP:
                 self._problem[name] = np.flatnonzero(goal_of(self.model, goal, labels, name))
         self._question = Question({**self._problem, "horizon": horizon})
         self._problem["horizon"] = self._question.horizon or None
+
+    @property
+    def discount(self) -> Fraction:
+        return self._question.discount
+
+    @property
+    def horizon(self) -> int:
+        """The number of steps, or 0 if there is no limit."""
+        return self._question.horizon
+
+    def __repr__(self) -> str:
+        return f"<MDP: {self._question}>"
 
     @classmethod
     def load(cls, path: FileName, discount: Any = None, *, reward: str | None = None, **options: Any) -> Self:
@@ -144,7 +159,7 @@ class MDP:
         rtol: Any = 1e-6,
         atol: Any = None,
     ) -> Result:
-        """Judge an answer: `certified` if each entry is within `atol + rtol*|truth|`, and otherwise `refuted`.
+        """Judge an answer: `certified` if each entry is within `atol + rtol*|truth|`, or else `refuted`.
 
         `values` and `q_values` are held against the optimal ones or, with `under`, those of that policy. A
         `policy` is judged by its value in each state. Several answers are judged separately, and the first
@@ -166,6 +181,18 @@ class MDP:
             results.append(_judged_policy(self._following(policy) | limits))
         return every(results)
 
+    def read_answer(self, path: FileName, name: str) -> Any:
+        """The `values`, `q_values` or `policy` in a JSON, CSV or npy file. An error in it names the file."""
+        with at_file(path):
+            answer = read_answer(path, self.model, named=name == "policy")
+            if name == "values":
+                return answers.read_values(self.model, answer, self.horizon)
+            if name == "q_values":
+                answers.read_q_values(self.model, answer, self.horizon)
+            else:
+                self._following(answer)
+            return answer
+
     def _following(self, policy: Any) -> Problem:
         policies = answers.read_policies(self.model, policy, self._question.horizon, self._normalize)
         return {**self._problem, "policy": policies}
@@ -184,7 +211,13 @@ class MDP:
                 () if insist is False else search.exact(FULL_WORK),
             )
             result = _first_decided("solution", problem, proposals, f"The values for {question}", [search])
-        return result.annotated(explanation=_named_policy(self.model, result))
+        return result.annotated(explanation=_explained(self.model, result))
+
+
+def _starting(model: Model, start: Any) -> Model:
+    return Model(
+        {**model.to_json(), "start": position(start, numbered(model.state_names), model.shown, "start")}
+    )
 
 
 def _criterion(options: dict[str, Any]) -> dict[str, Any]:
@@ -252,10 +285,11 @@ def _judged_policy(problem: Problem) -> Result:
         return _first_decided("policy", problem, proposals(), f"The policy attains {question}", searches)
 
 
-def _named_policy(model: Model, result: Result) -> list[str]:
+def _explained(model: Model, result: Result) -> Iterator[str]:
+    if "value" in result.facts:
+        yield f"start state: {model.state_name(model.start)}"
     policy = result.facts.get("policy")
-    if not policy or isinstance(policy[0], list) or not (model.state_names or model.action_names):
-        return []
-    names = model.action_names or range(model.action_count)
-    pairs = [f"{model.state_name(state)}: {names[action]!r}" for state, action in enumerate(policy[:12])]
-    return [f"by name: {', '.join(pairs)}{', ...' if len(policy) > 12 else ''}"]
+    if policy and not isinstance(policy[0], list) and (model.state_names or model.action_names):
+        names = model.action_names or range(model.action_count)
+        pairs = [f"{model.state_name(state)}: {names[action]!r}" for state, action in enumerate(policy[:12])]
+        yield f"policy by name: {', '.join(pairs)}{', ...' if len(policy) > 12 else ''}"

@@ -30,7 +30,7 @@ def assert_optimal_q_values(
 def assert_optimal_policy(
     P: Any, R: Any, discount: Any, policy: Any, *, rtol: Any = 1e-6, atol: Any = None, **options: Any
 ) -> Result:
-    """Pass only if the policy's value in each state is certified to be within the tolerance of the optimum."""
+    """Pass only if the policy's value in each state is certified to be within the tolerance of the best."""
     __tracebackhide__ = True
     return expect(
         MDP(P, R, discount, **options).check(policy=policy, rtol=rtol, atol=atol), Verdict.CERTIFIED

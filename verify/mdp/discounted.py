@@ -8,8 +8,8 @@ from flint import fmpq, fmpz
 
 from verify.kernel.mdp.exact import System, Vector
 from verify.kernel.mdp.question import Question
-from verify.kernel.mdp.rows import Floats, Indices
-from verify.mdp.floats import EPSILON, Evaluator, Floating, Stuck
+from verify.kernel.mdp.rows import Floats, Indices, owners
+from verify.mdp.floats import EPSILON, Evaluator, Floating, Stuck, distances
 
 Report = Callable[[str], None]
 
@@ -26,35 +26,53 @@ def iterate(
         raise Stuck("the discount is past the limit of floats")
     P, evaluator = model.P * discount, Evaluator(model)
     x = np.zeros(model.size) if guess is None else guess
-    rows, last_span, idle, slow = np.empty(0, dtype=np.int64), np.inf, 0, 0
+    rows, last_span, idle, waited = np.empty(0, dtype=np.int64), np.inf, 0, 0
+    # One linear solve costs about as much as this many rounds.
+    solve_cost, heading = 4 if model.size <= 1_000 else 30, _heading(model)
     for count in range(_MAX_ROUNDS):
-        previous = rows
-        backed_up, rows = model.greedy(model.rewards + P @ x)
+        previous, q = rows, P @ x
+        q += model.rewards
+        if heading is None:
+            backed_up, rows = model.greedy(q)
+        else:
+            backed_up = model.best(q)
+            rows = model.greedy(q + heading * (EPSILON * np.abs(backed_up).max()))[1]
         residual = backed_up - x
         low, high = residual.min(), residual.max()
         # Adding a constant to x shifts the residual, so only its span matters.
-        centered, span = x + (low + high) / 2 / (1 - discount), high - low
-        size = max(np.abs(centered).max(), np.abs(x).max())
-        if not np.isfinite(size):
+        centered, span = x if low <= 0 <= high else x + (low + high) / 2 / (1 - discount), high - low
+        top = np.abs(centered).max()
+        if not np.isfinite(top):
             raise Stuck("the values are past the limit of floats")
-        idle += span <= 64 * EPSILON * size
-        if (
-            span <= max(rtol * (1 - discount) * np.abs(centered).max(), 2 * EPSILON * size)
-            or idle > _PATIENCE
-        ):
+        floor = 2 * EPSILON * max(top, np.abs(x).max())
+        aim, idle = max(rtol * (1 - discount) * top, floor), idle + (span <= 32 * floor)
+        if span <= aim or idle > _PATIENCE:
             break
         report(f"round {count:,}, error below {span / (1 - discount):.1e}")
-        if not np.array_equal(rows, previous):
+        changes = np.count_nonzero(rows != previous) if count else model.size
+        if changes:
             chain, rewards = P[rows], model.rewards[rows]
-        slow, last_span = slow + (span > last_span / 2), span
-        if model.size <= 1_000 or (slow > 3 and np.count_nonzero(rows != previous) * 50 < model.size):
-            x = evaluator.solve(chain, rewards, backed_up)
+        rate, last_span = min(span / last_span, discount**_SWEEPS), span
+        waited += 1
+        if span * rate**solve_cost > aim and (waited > solve_cost or (not changes and count > 4)):
+            x, waited = evaluator.solve(chain, rewards, backed_up), 0
         else:
             x = backed_up
             for _ in range(_SWEEPS):
                 x = chain @ x
                 x += rewards
     return centered, rows
+
+
+def _heading(model: Floating) -> Floats | None:
+    """Where rewards are sparse, a tie-break toward the good ones, or news of them travels a step a round."""
+    paid = model.best(model.rewards)
+    usual = np.median(paid)
+    if len(model.rewards) == model.size or (paid == usual).mean() < 0.5 or not (paid > usual).any():
+        return None
+    steps = distances(model.states[owners(model.P.indptr)], model.P.indices, paid > usual)
+    steps = np.minimum(steps, model.size)
+    return 4 * np.clip(steps[model.states] - model.P @ steps, -1, 1)
 
 
 def refine(

@@ -1,5 +1,6 @@
 """Policy iteration in exact arithmetic, from a policy that floats have found."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpz
 
-from verify.kernel.errors import InputError
+from verify.kernel.errors import InputError, Rejected
+from verify.kernel.mdp.bounded import backup
 from verify.kernel.mdp.exact import System, Vector, leading_signs, quotients
 from verify.kernel.mdp.graph import attractor
 from verify.kernel.mdp.question import Question
@@ -22,12 +24,28 @@ def discounted(question: Question, system: System, rows: Indices, budget: Budget
     while True:
         chain = system.take(rows)
         x = Chain(chain, budget).solve(chain.constants)
-        if not _improve(system, rows, system.advantage(x) * question.sign, budget):
+        close, advantage = _contenders(question, system, rows, x), np.zeros(len(system.scales), dtype=object)
+        if len(close):
+            advantage[close] = system.take(close).advantage(x) * question.sign
+        if not _improve(system, rows, advantage, budget):
             return _evidence(question, rows, values=x)
 
 
+def _contenders(question: Question, system: System, rows: Indices, x: Vector) -> Indices:
+    """The other rows, less those that floats show to be worse."""
+    close = np.ones(len(system.scales), dtype=bool)
+    close[rows] = False
+    with suppress(OverflowError, Rejected):
+        if close.any():
+            bottom = int(x.bottom)
+            values = np.array([int(top) / bottom for top in x.tops])
+            q, noise = backup(question, values)
+            close &= question.sign * (values[system.states] - q) < 16 * noise
+    return np.flatnonzero(close)
+
+
 def until(question: Question, system: System, rows: Indices | None, budget: Budget) -> Evidence:
-    """A policy that ends in the goal improves only to others that do, unless some cycle gains without limit."""
+    """A policy that ends in the goal improves only to others that do, unless a cycle pays forever."""
     rows = _ending_policy(question, rows)
     while True:
         chain = _pinned(system.take(rows), question.missed)
@@ -119,7 +137,7 @@ def _pinned(chain: System, states: Mask) -> System:
 
 
 class _Limits:
-    """The long run of a chain: its recurrent classes, and averages and deviations of functions of the state."""
+    """The long run of a chain: its recurrent classes, and averages and deviations of functions."""
 
     def __init__(self, chain: System, budget: Budget) -> None:
         self.chain, self.budget, self.size = chain, budget, len(chain.scales)

@@ -1,10 +1,13 @@
-"""Models in JSON and npz files."""
+"""Models in JSON and npz files, and answers in JSON, CSV and npy files."""
 
 from collections.abc import Iterable
+from itertools import dropwhile
+from pathlib import Path
 from typing import Any
 
-from verify.files import at_file, read_array, read_record
+from verify.files import at_file, read_array, read_json, read_record, read_rows, read_text
 from verify.files.text import FileName
+from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
 from verify.mdp.tables import from_tables
 
@@ -27,5 +30,18 @@ def read_model(
         return from_tables(P, R, normalize=normalize, minimize=minimize, **layout), fields
 
 
-def read_answer(path: FileName, name: str, mdp: Any) -> Any:
+def read_answer(path: FileName, model: Model, *, named: bool) -> Any:
+    """An array, a JSON object by state or, if `named`, a row or column of the names of actions."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".json":
+        answer = read_json(path)
+        if not isinstance(answer, list | dict):
+            raise InputError("expected a JSON array, or an object with an entry for each state")
+        return answer
+    names = {name.casefold() for name in (*model.action_names, *model.choice_names)}
+    if named and names and suffix != ".npy":
+        rows = [[cell for cell in cells if cell] for _, cells in read_rows(read_text(path))]
+        rows = list(dropwhile(lambda row: row[0].casefold() not in names, rows))
+        if rows and (len(rows) == 1 or all(len(row) == 1 for row in rows)):
+            return [cell for row in rows for cell in row]
     return read_array(path)

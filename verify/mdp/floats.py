@@ -107,7 +107,7 @@ def factor(M: sparse.csr_array) -> SuperLU:
     """The LU of I - M. An M-matrix needs no pivoting, and is more accurate without."""
     A = (sparse.eye_array(M.shape[0], format="csr") - M).tocsc()
     try:
-        return splu(A, permc_spec="COLAMD", diag_pivot_thresh=0.0, panel_size=4, relax=4)
+        return splu(A, permc_spec="COLAMD", diag_pivot_thresh=0.0, panel_size=1, relax=1)
     except RuntimeError:
         raise Stuck("the linear system is singular in floats") from None
 

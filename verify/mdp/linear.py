@@ -1,21 +1,23 @@
 """Exact solutions of x = b + Px, for a chain that is discounted or sure to end."""
 
 import heapq
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz
 from scipy import sparse
 
-from verify.kernel.mdp.exact import System, Vector
+from verify.kernel.mdp.exact import System, Vector, quotients
 from verify.kernel.mdp.rows import Floats, Indices, Objects, owners
 from verify.kernel.numbers import MAX_DIGITS
 from verify.mdp.floats import Stuck, components, factor
 
 _DENSE = 24  # states up to which FLINT's dense solver is the quickest
 _MAX_BITS = 3 * MAX_DIGITS  # so that a certificate can be read back
+_MAX_TABLE_BITS = 2 * 10**9
 
 
 @dataclass
@@ -37,8 +39,8 @@ class Budget:
 
 def vector(rationals: Objects) -> Vector:
     bottom = fmpz(1)
-    for entry in rationals:
-        bottom = bottom if bottom % entry.q == 0 else bottom.lcm(entry.q)
+    for denominator in {entry.q for entry in rationals}:
+        bottom = bottom.lcm(denominator)
     return Vector(np.array([entry.p * (bottom // entry.q) for entry in rationals], dtype=object), bottom)
 
 
@@ -50,28 +52,35 @@ class Chain:
     """A system with one row for each state, factored once for any right-hand side."""
 
     def __init__(self, system: System, budget: Budget) -> None:
-        self.system, self.budget, self.size = system, budget, len(system.scales)
-        self.sources = owners(system.offsets)
+        self.budget, self.size, self.sources = budget, len(system.scales), owners(system.offsets)
+        # A factor that only the rewards need would inflate the determinant, so `solve` divides it out.
+        self.spare = np.gcd(np.gcd.reduceat(system.weights, system.offsets[:-1]), system.scales)
+        weights, scales = system.weights // self.spare[self.sources], system.scales // self.spare
+        self.system = replace(system, weights=weights, scales=scales)
 
     def solve(self, constants: Objects, bottom: fmpz | int = 1) -> Vector:
         """The x with scales * x = constants / bottom + sums(x)."""
         if not (constants != 0).any():
             return zeros(self.size)
+        b = vector(quotients(constants, self.spare))
+        constants, bottom = b.tops, b.bottom * bottom
         x = (self._lifted(constants) if self.size > _DENSE else None) or self._eliminated(constants)
         if max(top.bit_length() for top in (*x.tops, x.bottom * bottom)) > _MAX_BITS:
             raise Stuck(f"the exact values are past the limit of {MAX_DIGITS:,} digits")
         return Vector(x.tops, x.bottom * bottom)
 
-    @cached_property
-    def _lifting(self) -> "_Lifting | None":
+    def afford(self) -> None:
+        """Give up early: a component's values have about as many bits as all of its scales together."""
         system, edges = self.system, self.system.weights != 0
         bits = np.array([scale.bit_length() for scale in system.scales])
         group = components(self.sources[edges], system.targets[edges], self.size)
-        cyclic = np.bincount(group)[group] > 1
-        # The determinant of the cyclic part has about this many bits, and so has each value.
-        self.budget.afford(self.size * float(bits[cyclic].sum()) * 5e-8)
+        self.budget.afford(float((np.bincount(group) * np.bincount(group, bits)).max()) * 1e-7)
+
+    @cached_property
+    def _lifting(self) -> "_Lifting | None":
+        self.afford()
         try:
-            return _Lifting(system, self.sources, int(bits.sum()), self.budget)
+            return _Lifting(self.system, self.sources, self.budget)
         except Stuck:
             return None
 
@@ -148,8 +157,8 @@ def _eliminate(
 class _Lifting:
     """One float LU gives the binary digits of the solution, a few bytes at a time, from exact residuals."""
 
-    def __init__(self, system: System, sources: Indices, hadamard: int, budget: Budget) -> None:
-        self.system, self.hadamard, self.budget = system, hadamard, budget
+    def __init__(self, system: System, sources: Indices, budget: Budget) -> None:
+        self.system, self.budget = system, budget
         size = len(system.scales)
         layout = (system.targets, system.offsets)
         shares = (system.weights / system.scales[sources]).astype(float)
@@ -157,6 +166,10 @@ class _Lifting:
         steps = self.lu.solve(np.ones(size))
         if not (steps.min() > 0.5 and steps.max() < 2.0**40):
             raise Stuck("the system is too ill-conditioned for floats")
+        # Every denominator divides the determinant, whose size the LU gives.
+        self.determinant_bits = (
+            sum(map(math.log2, system.scales)) + np.log2(np.abs(self.lu.U.diagonal())).sum()
+        )
         self.noise = int(np.log2(steps.max())) + 8
         self.bits = 8 * ((56 - self.noise) // 8)
         # Residuals stay near the size of the scales, so it does no harm that int64 products wrap around.
@@ -171,9 +184,12 @@ class _Lifting:
         fed, size = self._digits_of(constants), len(constants)
         residual = np.zeros(size, dtype=object if self.words is None else np.int64)
         digits: list[Indices] = []
-        precision, enough = 256, 2 * (self.hadamard + self.noise) + 64
-        sample = np.random.default_rng(0).integers(size, size=6)
+        precision, enough = 256, 2 * (self.determinant_bits + self.noise) + 64
+        sample = np.linspace(0, size - 1, 6, dtype=int)
         while True:
+            # Denominators that are not small are seldom far below the determinant.
+            likely = precision if precision <= 2048 else min(enough, 8 * precision)
+            self.budget.afford((likely / self.bits + len(fed) - len(digits)) * self.step_cost)
             while (len(digits) - len(fed)) * self.bits < precision:
                 self.budget.spend(self.step_cost, f"{len(digits) * self.bits:,} bits")
                 digit, residual = self._step(residual, fed[len(digits)] if len(digits) < len(fed) else 0)
@@ -181,15 +197,20 @@ class _Lifting:
                     return None
                 digits.append(digit.astype(np.int64))
             known, table = (len(digits) - len(fed)) * self.bits, np.array(digits)
-            x = self._rationals(self._assembled(table[:, sample]), known, fmpz(1))
+            # Unless this is the last try, a few entries show cheaply whether the digits are too few.
+            x = (
+                zeros(1)
+                if known >= enough
+                else self._rationals(self._assembled(table[:, sample]), known, fmpz(1))
+            )
             x = x and self._rationals(self._assembled(table), known, x.bottom)
             if x and (self.system.drift(x) + constants * x.bottom == 0).all():
                 return x
             if known >= enough:
                 return None
-            if known > 2 * _MAX_BITS:
-                raise Stuck(f"the exact values are past the limit of {MAX_DIGITS:,} digits")
-            precision = min(known * (4 if known < 2048 else 1.4), enough)
+            if known > 2 * _MAX_BITS or known * size > _MAX_TABLE_BITS:
+                raise Stuck("the exact values are past the limit of size")
+            precision = enough if enough < max(8192, 3 * known) else 2 * known
 
     def _digits_of(self, constants: Objects) -> Indices:
         """The right-hand side enters a digit at a time, highest first, so it may be of any size."""
@@ -212,12 +233,15 @@ class _Lifting:
     def _assembled(self, table: Indices) -> list[fmpz]:
         """The integer that each column of signed digits spells."""
         width, size = self.bits // 8, table.shape[1]
-        table = np.concatenate(
-            [table[::-1], np.zeros((64 // self.bits + 1, size), dtype=np.int64)], dtype="<i8"
-        )
+        spare = np.zeros((64 // self.bits + 1, size), dtype=np.int64)
+        table = np.concatenate([table[::-1], spare], dtype="<i8")
         for place in range(len(table) - 1):
             table[place + 1] += table[place] >> self.bits
-        raw = np.ascontiguousarray(table.T).view(np.uint8).reshape(size, -1, 8)[:, :, :width]
+        raw = (
+            np.ascontiguousarray(table.T)
+            .view([("low", f"V{width}"), ("high", f"V{8 - width}")])["low"]
+            .copy()
+        )
         return [fmpz(int.from_bytes(column.tobytes(), "little", signed=True)) for column in raw]
 
     def _rationals(self, scaled: list[fmpz], known: int, bottom: fmpz) -> Vector | None:

@@ -1,7 +1,6 @@
 """Evidence for the kernel, from the cheapest to the most precise."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +12,11 @@ from verify.mdp import exact
 from verify.mdp.discounted import Report, dyadic, iterate, refine
 from verify.mdp.exact import Evidence
 from verify.mdp.floats import Floating, Stuck
-from verify.mdp.linear import Budget
+from verify.mdp.linear import Budget, Chain
 from verify.mdp.undiscounted import Collapsed
 
-QUICK_WORK, FULL_WORK = 6.0, 300.0
-_SMALL_STATES, _SMALL_TRANSITIONS = 20_000, 400_000
+QUICK_WORK, FULL_WORK = 10.0, 300.0
+_SMALL_STATES, _SMALL_TRANSITIONS = 50_000, 400_000
 _TINY_STATES, _TINY_TRANSITIONS = 100, 2_000
 _REFINED_FROM = 2_000  # states from which a second exact evaluation costs more than settling near ties first
 
@@ -46,6 +45,8 @@ class Search:
         yield from self.bounds(0.0)
         if self._discounted:
             yield from self._guarded(self._refined)
+        elif self.question.horizon:
+            yield from self._guarded(self._rounded_induction)
         yield from self.exact(FULL_WORK)
 
     def _guarded(self, method: Callable[[], Iterator[Evidence]]) -> Iterator[Evidence]:
@@ -91,6 +92,12 @@ class Search:
             x, rows = refine(self.question, self._floating, self._system, x, self.report)
             yield {"arithmetic": "rational", "values": x, "choices": self._choices(rows)}
 
+    def _rounded_induction(self) -> Iterator[Evidence]:
+        question, model = self.question, self.question.model
+        Budget(FULL_WORK, self.report).afford(1e-6 * question.horizon * len(model.transitions.columns))
+        size = max(np.abs(numbers.floats).max() for numbers in (model.rewards, question.terminal))
+        yield {"arithmetic": "rational", "bits": int(np.clip(120 - np.frexp(size)[1], 120, 1000))}
+
     def _exact(self, budget: Budget) -> Evidence:
         question = self.question
         budget.afford(5e-6 * len(question.model.transitions.columns))
@@ -107,16 +114,22 @@ class Search:
     def _first_policy(self, budget: Budget) -> Indices | None:
         if len(self._system.scales) == self.question.model.size:
             return None
-        with suppress(Stuck):
-            if not self._discounted:
-                return self._collapsed.policy()
-            if self.question.model.size < _REFINED_FROM or budget.work <= QUICK_WORK:
-                return self._iterate(0.0)[1]
+        try:
+            rows = self._iterate(0.0)[1] if self._discounted else self._collapsed.policy()
+        except Stuck:
+            return None
+        if self._discounted and len(rows) >= _REFINED_FROM and self._near_ties(rows):
+            Chain(self._system.take(rows), budget).afford()
             return list(self._refined(4))[-1]["choices"]
-        return None
+        return rows
+
+    def _near_ties(self, rows: Indices) -> bool:
+        model, x = self._floating, self.question.sign * np.asarray(self.guess)
+        q = model.rewards + float(self.question.discount) * (model.P @ x)
+        return np.count_nonzero(q[rows][model.states] - q < 1e-11 * np.abs(x).max()) > model.size
 
     def _induction_work(self) -> float:
-        """Each stage can multiply the denominators by every distinct scale, but no more than all paths can."""
+        """Each stage can multiply the denominators by every distinct scale."""
         system, steps = self._system, self.question.horizon
         bits = steps * sum(scale.bit_length() - 1 for scale in set(system.scales.tolist()))
         return steps * (1e-4 + len(system.targets) * (1e-6 + bits**1.3 * 2e-10))

@@ -14,6 +14,8 @@ from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Mask, Rows, entries_of, owners, signs
 from verify.kernel.numbers import brief, integer
 
+_LAYOUT = "{} is indexed [action][state][next state]"
+
 
 @dataclass(frozen=True, eq=False)
 class Sparse:
@@ -82,7 +84,7 @@ def joined(parts: Sequence[Numbers]) -> Numbers:
 
 
 def distributions(rows: Sparse, width: int, place: Callable[[int], str], normalize: bool, hint: str) -> Rows:
-    """Refuse a negative entry, and a row that misses 1 by more than rounding unless it is to be normalized."""
+    """Refuse a negative entry, and a row that misses 1 by more than rounding, unless asked to normalize."""
     for entry in np.flatnonzero(signs(rows.entries) < 0)[:1]:
         row = np.searchsorted(rows.offsets, entry, side="right") - 1
         raise InputError(f"{place(int(row))} has the negative probability {brief(rows.entries[entry])}")
@@ -178,6 +180,8 @@ def from_tables(
     count, size = len(matrices), _length(matrices[0])
     if size == 0:
         raise InputError("P has no states")
+    if _width(matrices[0]) not in (None, size):
+        raise InputError(f"P[0] must be square, not {size} by {_width(matrices[0])}; {_LAYOUT.format('P')}")
     usable = np.ones((size, count), dtype=bool) if available is None else _mask(available, (size, count))
     rewards = _rewards(R, usable, minimize)
     transitions = _stack(matrices, "P", usable)
@@ -235,7 +239,7 @@ def _stack(matrices: list[Any], name: str, usable: Mask) -> Sparse:
                 matrix = np.where(usable[:, action, None], matrix, 0)
         part, shape = Sparse.of(matrix, f"{name}[{action}]")
         if shape != (size, size):
-            layout = f"{name} is indexed [action][state][next state]"
+            layout = _LAYOUT.format(name)
             raise InputError(f"{name}[{action}] must have the shape {(size, size)}, not {shape}; {layout}")
         parts.append(part)
     return Sparse.stacked(parts)
@@ -254,7 +258,7 @@ def _rewards(R: Any, usable: Mask, minimize: bool) -> Numbers | Sparse:
     if R is None:
         return Numbers(np.zeros(usable.shape))
     dimensions = depth(R)
-    square = dimensions == 2 and count == 1 < size == (R.shape[1] if hasattr(R, "shape") else _width(R))
+    square = dimensions == 2 and count == 1 < size == _width(R)
     if dimensions == 3 or square:
         matrices = _matrices(R, "R")
         if len(matrices) != count:
@@ -275,8 +279,10 @@ def _rewards(R: Any, usable: Mask, minimize: bool) -> Numbers | Sparse:
     return rewards
 
 
-def _width(rows: Any) -> int:
-    return next((len(row) for row in rows if depth(row)), 0)
+def _width(matrix: Any) -> int | None:
+    if len(getattr(matrix, "shape", ())) == 2:
+        return matrix.shape[1]
+    return next((len(row) for row in matrix if depth(row)), None)
 
 
 def _filled(row: Any, minimize: bool) -> Any:

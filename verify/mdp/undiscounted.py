@@ -1,7 +1,8 @@
-"""Bounds at discount 1, in floats. Loops that pay nothing are collapsed, which makes the fixed point unique."""
+"""Bounds at discount 1, in floats. Loops that pay nothing are collapsed, for a unique fixed point."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -13,8 +14,9 @@ from verify.mdp.discounted import Report
 from verify.mdp.exact import Evidence, missing_policy
 from verify.mdp.floats import Evaluator, Floating, Stuck, components, distances
 
-_MAX_ROUNDS = 500
+_MAX_ROUNDS = 100
 _LOOKAHEAD = 20
+_INFINITE = "some total is infinite or undefined, which only exact arithmetic decides"
 # The slack that each step is given, relative to the values next to it and to the largest value.
 _MARGINS = ((16, 1e-250), (64, 1e-14), (1024, 1e-11))
 
@@ -41,11 +43,8 @@ class Collapsed:
             np.flatnonzero(active & ~self.inner), np.unique(self.group[stops])
         )
         self.evaluator = Evaluator(self.quotient)
-        ending = np.diff(self.quotient.P.indptr) == 0
-        rows = _toward(self.quotient, ending, np.ones(len(ending), dtype=bool))
-        if (rows < 0).any():
-            raise Stuck("some total is infinite or undefined, which only exact arithmetic decides")
-        self.x, self.rows = self._iterate(self.quotient, rows, np.zeros(self.quotient.size), _MARGINS[1])
+        first = _first_policy(self.quotient)
+        self.x, self.rows = self._iterate(self.quotient, first, np.zeros(self.quotient.size), _MARGINS[1])
 
     def _end_components(self, inner: Mask) -> tuple[Mask, Indices]:
         sources, targets = self.model.states[self.edge_rows], self.model.P.indices
@@ -73,12 +72,20 @@ class Collapsed:
             raise Stuck("some probability is past the limit of floats")
         return Floating(P[order], rewards, offsets), origin
 
+    @cached_property
+    def _reward_errors(self) -> Floats:
+        question, policy = self.question, self.question.policy()
+        errors = np.broadcast_to(
+            0.0 if question.reach else question.model.float_rewards[1], question.stopped.shape
+        )
+        return errors if policy is None else policy.mean(errors)
+
     def _margin(self, model: Floating, x: Floats, margin: tuple[float, float]) -> Floats:
         """More than the kernel's rounding bound for each row. A row that ends the process needs none."""
         question, size = self.question, np.abs(x)
         rounding = sum(rows.rounding for rows in (question.model.transitions, *question.policies)) + SLACK
         local = rounding * (model.P @ size + np.abs(model.rewards) + size[model.states])
-        local += 0 if question.reach else question.model.float_rewards[1].max()
+        local += self._reward_errors if model is self.model else self._reward_errors[self.origin]
         return np.where(np.diff(model.P.indptr) > 0, margin[0] * local + margin[1] * max(size.max(), 1e-9), 0)
 
     def _iterate(
@@ -87,11 +94,11 @@ class Collapsed:
         """Policy iteration among the policies that are sure to end."""
         for count in range(_MAX_ROUNDS):
             chain = model.P[rows]
-            if np.isinf(distances(owners(chain.indptr), chain.indices, np.diff(chain.indptr) == 0)).any():
-                raise Stuck("some total is infinite or undefined, which only exact arithmetic decides")
+            if _endless(chain).any():
+                raise Stuck(_INFINITE)
             x = self.evaluator.solve(chain, model.rewards[rows], x)
             threshold, ahead = self._margin(model, x, margin) / 4, x
-            for step in range(_LOOKAHEAD):
+            for step in range(_LOOKAHEAD * (count + 1)):
                 q = model.rewards + model.P @ ahead
                 ahead, greedy = model.greedy(q)
                 better = ahead - q[rows] > threshold[greedy]
@@ -119,7 +126,10 @@ class Collapsed:
         x, evaluator = self.x[self.group], Evaluator(model)
         for margin in _MARGINS:
             generous = replace(quotient, rewards=quotient.rewards + self._margin(quotient, self.x, margin))
-            high = self._iterate(generous, self.rows, self.x, margin)[0][self.group]
+            try:
+                high = self._iterate(generous, self.rows, self.x, margin)[0][self.group]
+            except Stuck:
+                continue
             stingy = (model.rewards - self._margin(model, x, margin))[rows] * moving
             low = evaluator.solve(chain, stingy, x)
             ends = np.diff(chain.indptr) == 0
@@ -138,6 +148,21 @@ def _pays(question: Question) -> Mask:
         pays = np.logical_or.reduceat(pays, model.transitions.offsets[:-1])
     pays = question.stopped if question.reach else pays & ~question.stopped
     return pays if policy is None else policy.any(pays)
+
+
+def _first_policy(model: Floating) -> Indices:
+    """One that is sure to end. It heads for rewards where it can, so that its values show where they are."""
+    anything = np.ones(len(model.rewards), dtype=bool)
+    ending = _toward(model, np.diff(model.P.indptr) == 0, anything)
+    if (ending < 0).any():
+        raise Stuck(_INFINITE)
+    earning = _toward(model, model.rewards > 0, anything)
+    rows = np.where(earning < 0, ending, earning)
+    return np.where(_endless(model.P[rows]), ending, rows)
+
+
+def _endless(chain: sparse.csr_array) -> Mask:
+    return np.isinf(distances(owners(chain.indptr), chain.indices, np.diff(chain.indptr) == 0))
 
 
 def _toward(model: Floating, last: Mask, allowed: Mask) -> Indices:

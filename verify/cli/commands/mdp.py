@@ -44,20 +44,24 @@ def command(
     """Solve an MDP with a certificate, or judge another solver's values, q-values or policy."""
     from verify.files import at_file
     from verify.mdp import MDP
-    from verify.mdp.files import read_answer
 
     criterion = {"minimize": minimize or None, "horizon": horizon, "reach": reach, "until": until}
     mdp = MDP.load(file, discount, reward=reward, normalize=normalize, **criterion)
     paths = {"values": values, "q_values": q_values, "policy": policy, "under": under}
-    answers = {name: read_answer(path, name, mdp) for name, path in paths.items() if path is not None}
-    tolerance = {} if rtol is None else {"rtol": rtol}
+    answers = {
+        name: mdp.read_answer(path, "policy" if name == "under" else name)
+        for name, path in paths.items()
+        if path
+    }
+    tolerance: dict[str, Any] = {} if rtol is None else {"rtol": rtol}
     judging = bool(answers.keys() - {"under"})
     if (exact is not None) if judging else (atol is not None):
         raise InputError("--exact and --bounds go with solving, and --atol with an answer to judge")
     with at_file(file):
-        options = {"exact": exact, "q_values": len(mdp.model.actions) <= _Q_VALUES_SHOWN, **tolerance}
         if judging:
             result = mdp.check(**answers, atol=atol, **tolerance)
         else:
+            with_q = mdp.discount < 1 and len(mdp.model.actions) <= _Q_VALUES_SHOWN
+            options = {"exact": exact, "q_values": with_q, **tolerance}
             result = mdp.evaluate(answers["under"], **options) if answers else mdp.solve(**options)
     finish(result, as_json, certificate, plot)

@@ -45,17 +45,22 @@ def backup(
         q[question.stopped] = float(question.reach)
     largest(q)
     if policy is not None:
-        noise = (2 * policy.mean(noise) if by_row else noise) + _noise(policy, q, by_row)
+        noise = (mean_above(policy, noise) if by_row else noise) + _noise(policy, q, by_row)
         q = policy.mean(q)
     require(np.isfinite(noise).all(), "the floats overflow")
     return q, noise
+
+
+def mean_above(rows: Rows, x: Floats) -> Floats:
+    """At least the true means of a nonnegative x."""
+    return rows.mean(x) * (1 + rows.rounding + SLACK) + UNDERFLOW * (1 + largest(x))
 
 
 def _noise(rows: Rows, x: Floats, by_row: bool) -> Any:
     """A bound on the error of `rows.mean(x)` and of a few more operations on it."""
     # Most choices are not a policy's, and one of those may hold a huge penalty.
     top = largest(x[rows.columns] if len(rows.columns) < len(x) else x)
-    size = 2 * rows.mean(np.abs(x)) if by_row else top
+    size = mean_above(rows, np.abs(x)) if by_row else top
     return (rows.rounding + SLACK) * size + UNDERFLOW * (1 + top)
 
 

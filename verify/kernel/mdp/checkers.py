@@ -13,9 +13,9 @@ from verify.kernel.mdp import bounded, exact, horizon
 from verify.kernel.mdp.compare import Comparison, compare, tolerances
 from verify.kernel.mdp.model import Model, flag
 from verify.kernel.mdp.question import Question
-from verify.kernel.mdp.rows import Rows
+from verify.kernel.mdp.rows import Mask, Rows
 from verify.kernel.mdp.solution import Enclosure, Solution, reading_evidence, rounded_up
-from verify.kernel.numbers import brief
+from verify.kernel.numbers import brief, nearest_float
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 MAX_TABLE = 10**8
@@ -51,7 +51,7 @@ def check_solution(problem: Fields, evidence: Fields) -> Conclusion:
     facts["exact"] = solution.exact
     if solution.exact:
         attained = "" if question.policies else ", and the policy attains them"
-        statement = f"These values are exactly {question}{attained}. {_equations(question)}"
+        statement = f"These values are exactly {question}{attained}.{_equations(question)}"
     else:
         value = facts["value"]
         facts["error"] = error
@@ -63,12 +63,10 @@ def check_solution(problem: Fields, evidence: Fields) -> Conclusion:
 
 def _equations(question: Question) -> str:
     if question.horizon or question.discount == 1:
-        return (
-            f"They are the {'result of backward induction' if question.horizon else 'limit over long runs'}."
-        )
+        return ""
     outer = "sum_a policy(a|s)" if question.policies else "max_a" if question.sign > 0 else "min_a"
     return (
-        f"The Bellman equations for v and q hold exactly in every state: v(s) = {outer} q(s,a) and "
+        f" The Bellman equations for v and q hold exactly in every state: v(s) = {outer} q(s,a) and "
         "q(s,a) = R(s,a) + discount * sum_t P(t|s,a) v(t)."
     )
 
@@ -91,13 +89,13 @@ def _table(model: Model, q: Enclosure, is_exact: bool) -> Any:
 def check_values(problem: Fields, evidence: Fields) -> Conclusion:
     """Whether the values in the problem are within the tolerance of the true ones."""
     question = Question(problem)
-    model = question.model
-    claimed = _read_answer(problem, "values", model.shown, question.horizon + 1 if question.horizon else 0)
+    width = question.model.shown
+    claimed = _read_answer(problem, "values", width, question.horizon + 1 if question.horizon else 0)
     solution = establish(question, evidence)
-    truth = _flat(solution.values, model.shown, claimed)
-    outcome = compare(problem, claimed, truth)
-    place = {} if outcome.worst is None else _place(question, solution, *divmod(outcome.worst, model.shown))
-    return _judgment(question, "the given values", claimed, truth, outcome, place, solution.exact)
+    outcome = compare(problem, claimed, _flat(solution.values, width, claimed))
+    place = {} if outcome.worst is None else _place(question, solution, *divmod(outcome.worst, width))
+    claim = f"The given values {_relation(outcome, width)} {question}."
+    return _judgment(question, claim, outcome, place, solution.exact)
 
 
 @np.errstate(all="ignore")
@@ -108,46 +106,54 @@ def check_q_values(problem: Fields, evidence: Fields) -> Conclusion:
     width = int(model.offsets[model.shown])
     claimed = _read_answer(problem, "q_values", width, question.horizon)
     solution = establish(question, evidence)
-    truth = _flat(solution.q(), width, claimed)
-    outcome, place = compare(problem, claimed, truth), {}
+    outcome, place = compare(problem, claimed, _flat(solution.q(), width, claimed)), {}
     if outcome.worst is not None:
         stage, choice = divmod(outcome.worst, width)
         place = _place(question, solution, stage, int(model.owner[choice])) | {"action": choice}
-    return _judgment(question, "the given q-values", claimed, truth, outcome, place, solution.exact)
+    claim = f"The given q-values {_relation(outcome, width)} those for {question}."
+    return _judgment(question, claim, outcome, place, solution.exact)
 
 
 @np.errstate(all="ignore")
 def check_policy(problem: Fields, evidence: Fields) -> Conclusion:
     """Whether the policy's value in each state is within the tolerance of the optimum."""
     given, question = Question(problem), Question({**problem, "policy": None})
-    model = question.model
+    width = question.model.shown
     if not given.policies:
         raise InputError("there is no policy to check")
     with reading_evidence():
         of_optimum, of_policy = evidence["optimum"], evidence.get("policy")
-    optimum = establish(question, of_optimum)
-    truth = _flat(optimum.values, model.shown)
+    optimum, place = establish(question, of_optimum), {}
+    truth = _flat(optimum.values, width)
     if of_policy is None:
         _require_only_best(question, given.policies[0], optimum)
-        outcome = Comparison(None, Fraction(0), tolerances(problem, truth)[0])
-        return _judgment(given, "the given policy's values", truth, truth, outcome, {}, True, question)
-    attained = establish(given, of_policy)
-    claimed = _flat(attained.values, model.shown)
+        outcome, is_exact = Comparison(truth, truth, None, Fraction(0), tolerances(problem, truth)[0]), True
+    else:
+        attained = establish(given, of_policy)
+        outcome = compare(problem, _flat(attained.values, width), truth, _strays(given, optimum).ravel())
+        is_exact = optimum.exact and attained.exact
+    if outcome.worst is not None:
+        stage, state = divmod(outcome.worst, width)
+        place, policy = _place(question, optimum, stage, state), given.policies[stage % len(given.policies)]
+        if policy.offsets[state + 1] - policy.offsets[state] == 1:
+            place["action"] = int(policy.columns[policy.offsets[state]])
+    claim = f"The values of the given policy {_relation(outcome, width)} {question}."
+    return _judgment(given, claim, outcome, place, is_exact)
+
+
+def _strays(given: Question, optimum: Solution) -> Mask:
+    """By stage and state, where the given policy may leave the optimal one."""
     require(optimum.choices is not None, "the optimal policy is missing")
     strays = np.zeros(np.atleast_2d(optimum.values.radius).shape, dtype=bool)
     for stage, choices in enumerate(np.atleast_2d(np.asarray(optimum.choices))):
-        other = np.ones(len(model.actions), dtype=bool)
+        other = np.ones(len(given.model.actions), dtype=bool)
         other[choices] = False
         strays[stage] = given.policies[stage % len(given.policies)].any(other)
-    blamed = strays[:, : model.shown].ravel()
-    outcome = compare(problem, claimed, truth, blamed)
-    place = {} if outcome.worst is None else _place(question, optimum, *divmod(outcome.worst, model.shown))
-    is_exact = optimum.exact and attained.exact
-    return _judgment(given, "the given policy's values", claimed, truth, outcome, place, is_exact, question)
+    return strays[:, : given.model.shown]
 
 
 def _require_only_best(question: Question, policy: Rows, optimum: Solution) -> None:
-    """Below discount 1, a policy is exactly optimal if every action that it leaves is worse than the optimum."""
+    """Below discount 1, a policy is exactly optimal if each action that it leaves is not."""
     require(question.discount < 1 and not question.horizon, "the policy's own values are missing")
     require(len(policy.columns) == len(policy), "the policy mixes actions")
     q, v = optimum.q(), optimum.values.take(question.model.owner)
@@ -182,35 +188,30 @@ def _place(question: Question, solution: Solution, stage: int, state: int) -> di
     return place
 
 
+def _relation(outcome: Comparison, width: int) -> str:
+    rtol, atol = outcome.tolerance.rtol, outcome.tolerance.atol
+    relation = f"are within rtol {_spelled(rtol)} and atol {_spelled(atol)} of" if rtol or atol else "equal"
+    return f"at every stage {relation}" if len(outcome.truth.radius) > width else relation
+
+
 def _judgment(
-    asked: Question,
-    subject: str,
-    claimed: Enclosure,
-    truth: Enclosure,
-    outcome: Comparison,
-    place: dict[str, int],
-    is_exact: bool,
-    optimum: Question | None = None,
+    asked: Question, claim: str, outcome: Comparison, place: dict[str, int], is_exact: bool
 ) -> Conclusion:
-    model, tolerance, worst = asked.model, outcome.tolerance, outcome.worst
-    within = f"are within rtol {_spelled(tolerance.rtol)} and atol {_spelled(tolerance.atol)} of"
-    relation = within if tolerance.rtol or tolerance.atol else "equal"
-    stages = ", at every stage" if len(truth.radius) > model.offsets[model.shown] and asked.horizon else ""
-    statement = f"{subject.capitalize()} {relation} those for {optimum or asked}{stages}."
+    model, worst = asked.model, outcome.worst
     facts: dict[str, Any] = {"error": outcome.error, "exact": is_exact}
     if worst is None:
-        return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, facts, notes=_notes(asked))
+        return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, claim, facts, notes=_notes(asked))
     where = f"state {model.state_name(place['state'])}"
     where += f" at stage {place['stage']}" if "stage" in place else ""
     where += f", action {model.action_name(place['action'])}" if "action" in place else ""
-    ours, theirs = (_with_radius(side, worst) for side in (truth, claimed))
-    finding = f"Worst is {where}: {theirs} against the true {ours}."
+    claimed, true = (_with_radius(side, worst) for side in (outcome.claimed, outcome.truth))
+    finding = f"Worst is {where}: {claimed} against the true {true}."
     if "best_action" in place:
         action = model.action_name(place["best_action"])
         finding += f" {'An optimal action' if is_exact else 'The best action found'} there is {action}."
     place |= {key: int(model.actions[place[key]]) for key in ("action", "best_action") if key in place}
-    facts = {**place, "claimed": claimed.entry(worst), "true": truth.entry(worst), **facts}
-    return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, facts, notes=(finding, *_notes(asked)))
+    facts = {**place, "claimed": outcome.claimed.entry(worst), "true": outcome.truth.entry(worst), **facts}
+    return Conclusion(Verdict.REFUTED, Scope.INSTANCE, claim, facts, notes=(finding, *_notes(asked)))
 
 
 def _with_radius(enclosure: Enclosure, index: int) -> str:
@@ -222,8 +223,8 @@ def _spelled(number: Fraction | float) -> str:
     """A short decimal as people type it, and anything else as `brief` has it."""
     if isinstance(number, float):
         return str(number)
-    short = f"{float(number):.10g}" if abs(number) < 1e300 else str(math.pi)
-    return short if Fraction(short) == number else brief(number)
+    short = f"{nearest_float(number):.10g}"
+    return short if "inf" not in short and Fraction(short) == number else brief(number)
 
 
 def _notes(question: Question) -> tuple[str, ...]:
@@ -232,11 +233,10 @@ def _notes(question: Question) -> tuple[str, ...]:
     for name, rows in [("P", question.model.transitions), *(("the policy", p) for p in question.policies)]:
         miss = max(rows.totals.max() - 1, 1 - rows.totals.min()) + rows.rounding
         size = f" (none misses by more than {miss * 1.1:.2g})" if math.isfinite(miss) else ""
-        if len(rows.columns) <= _COUNTED_EXACTLY:
-            if rows.integers[2]:
-                notes[name] = (
-                    f"{rows.integers[2]:,} row(s) of {name} were rescaled to sum to exactly 1{size}."
-                )
-        elif len(rows.columns) > len(rows) or miss > rows.rounding:
+        if len(rows.columns) == len(rows) and rows.weights.rationals is None and (rows.totals == 1).all():
+            continue
+        if len(rows.columns) > _COUNTED_EXACTLY:
             notes[name] = f"Any row of {name} that does not sum to exactly 1 was rescaled{size}."
+        elif rows.integers[2]:
+            notes[name] = f"{rows.integers[2]:,} row(s) of {name} were rescaled to sum to exactly 1{size}."
     return tuple(notes.values())

@@ -18,8 +18,10 @@ DEFAULT_ATOL = Fraction(1, 10**12)  # of the largest finite true magnitude
 
 @dataclass(frozen=True)
 class Comparison:
-    """`worst` is the failing entry with the largest error, if any fails. No entry's error is above `error`."""
+    """`worst` is the failing entry with the largest error, if any fails. No error is above `error`."""
 
+    claimed: Enclosure
+    truth: Enclosure
     worst: int | None
     error: Fraction | float
     tolerance: Tolerance
@@ -62,12 +64,12 @@ def compare(problem: Fields, claimed: Enclosure, truth: Enclosure, blamed: Mask 
             if gap + both <= tight.allowance(max(size - radius, Fraction(0))):
                 continue
             require(gap - both > loose.allowance(size + radius), "the bounds are too wide to decide")
-        return Comparison(i, error, tight)
-    return Comparison(None, error, tight)
+        return Comparison(claimed, truth, i, error, tight)
+    return Comparison(claimed, truth, None, error, tight)
 
 
 def _scan(claimed: Enclosure, truth: Enclosure, tolerance: Tolerance) -> tuple[Floats, Floats, Mask, Mask]:
-    """In floats: the gaps, bounds on the errors, the entries that surely pass, and those that seem to fail."""
+    """In floats: the gaps, bounds on the errors, what surely passes, and what seems to fail."""
     rtol, atol = (min(nearest_float(x), 1e100) * (1 - SLACK) for x in (tolerance.rtol, tolerance.atol))
     size, gaps = np.abs(truth.center.floats), np.abs(claimed.center.floats - truth.center.floats)
     radii = claimed.radius + truth.radius

@@ -36,18 +36,29 @@ class Vector:
                 data = {"numerators": data.tops, "denominator": data.bottom}
             tops, bottom = [_whole(top) for top in data["numerators"]], _whole(data["denominator"])
         require(len(tops) == size and bottom > 0, "each state needs a numerator, over a positive denominator")
-        return cls(np.array(tops, dtype=object), bottom)
+        return cls(np.fromiter(tops, dtype=object), bottom)
+
+    def numbers(self) -> Numbers:
+        """In lowest terms. A factor that any numerator shares with the denominator divides `shared`."""
+        shared = fmpz(1)
+        for top in self.tops:
+            shared = shared * (top or 1) % self.bottom
+        shared = shared.gcd(self.bottom)
+        factors = [shared.gcd(top) if top else self.bottom for top in self.tops]
+        return _numbers([(top // f, self.bottom // f) for top, f in zip(self.tops, factors, strict=True)], -1)
 
 
 def _whole(value: Any) -> fmpz:
-    number = value if isinstance(value, fmpz) else exact(value)
+    if isinstance(value, fmpz):
+        return value
+    number = exact(value)
     require(number.denominator == 1, "numerators and denominators must be whole")
     return fmpz(number.numerator)
 
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """Row i belongs to `states[i]`, and backs x up to (constants[i] + sum of weights * x[targets]) / scales[i]."""
+    """Row i belongs to `states[i]`, and its backup of x is (constant + sum of weight * x[target]) / scale."""
 
     states: Indices
     offsets: Indices
@@ -116,9 +127,13 @@ class _LowestTerms(NamedTuple):
 
 def as_numbers(rationals: Objects) -> Numbers:
     """From an array of FLINT rationals."""
-    entries = [Fraction(_LowestTerms(int(x.p), int(x.q))) for x in rationals.flat]  # type: ignore[call-overload]
-    floats = np.array([nearest_float(x) for x in entries]).reshape(rationals.shape)
-    return Numbers(floats, np.array(entries, dtype=object).reshape(rationals.shape))
+    return _numbers([(x.p, x.q) for x in rationals.flat], rationals.shape)
+
+
+def _numbers(pairs: list[tuple[fmpz, fmpz]], shape: Any) -> Numbers:
+    lowest: list[Any] = [_LowestTerms(int(top), int(bottom)) for top, bottom in pairs]
+    entries = np.fromiter(map(Fraction, lowest), dtype=object)
+    return Numbers(np.array([nearest_float(x) for x in entries]).reshape(shape), entries.reshape(shape))
 
 
 def discounted(question: Question, evidence: Fields) -> Solution:
@@ -126,7 +141,7 @@ def discounted(question: Question, evidence: Fields) -> Solution:
     x, choices = Vector.read(evidence.get("values"), question.model.size), read_choices(question, evidence)
     by_choice = System.of_choices(question)
     system = by_choice.following(question.policy())
-    advantage = system.advantage(x) * question.sign
+    advantage = system.advantage(x) if question.sign > 0 else -system.advantage(x)
     taken = np.arange(question.model.size) if question.policies else choices
     require(taken is not None, "the policy is missing")
     # No row exceeds x by more than the residual, and no row that is taken falls short by more.
@@ -136,7 +151,7 @@ def discounted(question: Question, evidence: Fields) -> Solution:
     if positive.any():
         residual = exact(max(quotients(excess[positive], scales[positive])) / x.bottom)
         radius = math.nextafter(nearest_float(residual / (1 - question.discount)), math.inf)
-    values = Enclosure.around(as_numbers(quotients(x.tops, x.bottom)), radius)
+    values = Enclosure.around(x.numbers(), radius)
     return Solution(
         values, choices, lambda: Enclosure.around(as_numbers(by_choice.backup(x)), radius), radius == 0
     )
@@ -172,7 +187,7 @@ def undiscounted(question: Question, evidence: Fields) -> Solution:
     def q() -> Enclosure:
         return spread_infinite(question, Enclosure.around(as_numbers(by_choice.backup(x))), above, below)
 
-    values = Enclosure.around(as_numbers(quotients(x.tops, x.bottom))).with_infinite(above, below)
+    values = Enclosure.around(x.numbers()).with_infinite(above, below)
     return Solution(values, choices, q, exact=True)
 
 
@@ -185,7 +200,7 @@ def leading_signs(levels: list[Objects]) -> Indices:
 
 
 def _require_rest(question: Question, followed: Mask, infinite: Mask, busy: Mask) -> None:
-    """From each finite state the policy must come to the goal, or to states that pay 0 and are worth 0 forever."""
+    """From each finite state the policy must come to the goal, or to where all pays 0 and is worth 0."""
     model = question.model
     escapes = followed & ~infinite[model.owner] & model.transitions.any(infinite)
     require(not escapes.any(), "the policy leads from a finite value to an infinite one")

@@ -33,7 +33,7 @@ def attractor(model: Model, goal: Mask, allowed: Mask, *, every: bool = False) -
 
 
 def may_miss(model: Model, goal: Mask, allowed: Mask, *, choosing: bool = False) -> Mask:
-    """Where the goal may be missed: by a policy that mixes all the allowed choices, or by some `choosing` one."""
+    """Where the goal may be missed: by mixing all the allowed choices, or by `choosing` among them."""
     avoiding = ~attractor(model, goal, allowed, every=choosing)[0]
     return attractor(model, avoiding, allowed & ~goal[model.owner])[0] if avoiding.any() else avoiding
 

@@ -1,15 +1,17 @@
 """Backward induction. It takes no search, so the evidence names only the arithmetic."""
 
 import numpy as np
+from flint import fmpq
 
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
-from verify.kernel.mdp.bounded import SLACK, backup, best, largest, q_values
+from verify.kernel.mdp.bounded import SLACK, UNDERFLOW, backup, best, mean_above
 from verify.kernel.mdp.exact import System, as_numbers, quotients
 from verify.kernel.mdp.question import Question
-from verify.kernel.mdp.rows import Indices, Objects, ratios
-from verify.kernel.mdp.solution import Enclosure, Solution
+from verify.kernel.mdp.rows import Floats, Indices, Objects, Rows, ratios
+from verify.kernel.mdp.solution import Enclosure, Solution, reading_evidence
+from verify.kernel.numbers import integer
 
 MAX_BITS = 2 * 10**9
 
@@ -21,49 +23,59 @@ def _greedy(question: Question, q: Objects) -> tuple[Objects, Indices]:
     return values, attained[np.searchsorted(attained, model.offsets[:-1])]
 
 
-def exact(question: Question, _: Fields) -> Solution:
+def exact(question: Question, evidence: Fields) -> Solution:
+    """With `bits` in the evidence, each stage is cut to that many binary places, and the cuts add up."""
+    with reading_evidence():
+        bits = evidence.get("bits")
+        unit = None if bits is None else fmpq(1, 2 ** integer(bits, "bits", 0, 1000))
     by_choice = System.of_choices(question)
 
     def back_up(system: System, x: Objects) -> Objects:
         return (system.sums(x) + system.constants) / system.scales
 
-    stages, choices, bits = [quotients(*ratios(question.terminal))], [], 0
+    stages, choices, size = [quotients(*ratios(question.terminal))], [], 0
     for stage in reversed(range(question.horizon)):
         values = back_up(by_choice.following(question.policy(stage)), stages[-1])
         if not question.policies:
             values, chosen = _greedy(question, values)
             choices.append(chosen)
-        stages.append(values)
-        bits += sum(value.height_bits() for value in values)
-        require(bits <= MAX_BITS, f"the exact values are past the limit of {MAX_BITS:,} bits")
+        stages.append(values if unit is None else np.array([(x / unit).floor() * unit for x in values]))
+        size += sum(value.height_bits() for value in stages[-1])
+        require(size <= MAX_BITS, f"the exact values are past the limit of {MAX_BITS:,} bits")
     stages.reverse()
+    radius = 0.0 if unit is None else question.horizon * float(unit)
     return Solution(
-        Enclosure.around(as_numbers(np.array(stages))),
+        Enclosure.around(as_numbers(np.array(stages)), radius),
         np.array(choices[::-1]) if choices else None,
-        lambda: Enclosure.around(as_numbers(np.array([back_up(by_choice, x) for x in stages[1:]]))),
-        exact=True,
+        lambda: Enclosure.around(as_numbers(np.array([back_up(by_choice, x) for x in stages[1:]])), radius),
+        exact=unit is None,
     )
 
 
 def bounded(question: Question, _: Fields) -> Solution:
-    """A backup does not widen an error, so each stage adds only its own rounding."""
-    x = np.empty((question.horizon + 1, question.model.size))
+    """The error of a stage is at most its own rounding, plus the mean error of the states that follow."""
+    model = question.model
+    x, radius = np.empty((2, question.horizon + 1, model.size))
     x[-1] = question.terminal.floats
-    radius = np.zeros(len(x))
-    radius[-1] = SLACK * largest(x[-1]) + (question.terminal.rationals is not None) * 2.0**-1074
+    radius[-1] = SLACK * np.abs(x[-1]) + UNDERFLOW
     choices = None if question.policies else np.empty(x[1:].shape, dtype=np.int64)
+
+    def back_up(stage: int, policy: Rows | None) -> tuple[Floats, Floats]:
+        q, noise = backup(question, x[stage + 1], policy, by_row=True)
+        carried = float(question.discount) * mean_above(model.transitions, radius[stage + 1])
+        return q, noise + (carried if policy is None else mean_above(policy, carried))
+
+    def widened(q: Floats, error: Floats) -> Floats:
+        return (error + SLACK * np.abs(q)) * (1 + SLACK)
+
     for stage in reversed(range(question.horizon)):
-        q, noise = backup(question, x[stage + 1], question.policy(stage))
+        q, error = back_up(stage, question.policy(stage))
         if choices is not None:
-            q, choices[stage] = _greedy(question, q)
-        x[stage] = q
-        radius[stage] = (float(question.discount) * radius[stage + 1] + noise + SLACK * largest(q)) * (
-            1 + SLACK
-        )
+            (q, choices[stage]), error = _greedy(question, q), np.maximum.reduceat(error, model.offsets[:-1])
+        x[stage], radius[stage] = q, widened(q, error)
 
     def all_q() -> Enclosure:
-        stages = [q_values(question, *later) for later in zip(x[1:], radius[1:], strict=True)]
-        centers, radii = [q.center.floats for q in stages], [q.radius for q in stages]
-        return Enclosure(Numbers(np.array(centers)), np.array(radii))
+        q, error = np.array([back_up(stage, None) for stage in range(question.horizon)]).swapaxes(0, 1)
+        return Enclosure.around(Numbers(q), widened(q, error))
 
-    return Solution(Enclosure.around(Numbers(x), radius[:, None]), choices, all_q, exact=False)
+    return Solution(Enclosure.around(Numbers(x), radius), choices, all_q, exact=False)

@@ -34,8 +34,10 @@ class Question:
         self.goal = np.zeros(model.size, dtype=bool)
         if self.reach or self.until:
             self.goal[indices(problem["reach" if self.reach else "until"], "the goal", model.size)] = True
-            if self.discount != 1 or self.reach == self.until:
-                raise InputError("give either reach or until, and with discount 1")
+            if self.reach == self.until:
+                raise InputError("give either reach or until, not both")
+            if self.discount != 1:
+                raise InputError(f"reach and until need discount 1, not {brief(self.discount)}")
         self._read_horizon(problem)
         self.policies = [Rows.read(p, "policy", len(model.actions)) for p in problem.get("policy") or ()]
         if len(self.policies) not in (0, 1, self.horizon):

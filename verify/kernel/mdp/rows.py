@@ -21,7 +21,7 @@ _BLOCK = 2**14  # rows at a time, so that the products stay in the cache
 
 
 class Rows:
-    """Row i has the entries from `offsets[i]` up to `offsets[i + 1]`. Its weights are divided by their sum."""
+    """Row i has the entries from `offsets[i]` up to `offsets[i + 1]`. Weights are divided by their sum."""
 
     def __init__(self, fields: Fields, name: str, width: int) -> None:
         self.width = width

@@ -1,0 +1,151 @@
+"""`verify mdp`, with JSON, npz and DRN files."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+MODEL = {"P": [[[0.5, 0.5], ["1/10", 0.9]], [[1, 0], [0.3, 0.7]]], "R": [[1, 0], [2, 3]], "discount": 0.5}
+NAMES = {"states": ["low", "high"], "actions": ["wait", "work"]}
+DRN = """// A retry loop
+@type: MDP
+@value_type: rational
+@parameters
+
+@reward_models
+time cost
+@nr_states
+3
+@nr_choices
+4
+@model
+state 0 [1, 0] init
+\taction try [0, 2]
+\t\t0 : 1/2
+\t\t1 : 0.25
+\t\t2 : 0.25
+\taction pay [0.5, 9]
+\t\t1 : 1
+state 1 [0, 0] done "all good"
+\taction 0 [0, 0]
+\t\t1 : 1
+state 2 [0, 0] done
+\taction 0 [0, 0]
+\t\t2 : 1
+"""
+
+
+def write(name, content):
+    Path(name).write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
+    return name
+
+
+def test_solving_confirms_the_bellman_equations_and_replays(cli):
+    run = cli("mdp", write("m.json", MODEL | NAMES | {"start": "high"}), "--certificate", "c.json", "--json")
+    assert (run.status, run.json["values"], run.json["value"], run.json["policy"]) == (
+        0,
+        ["28/9", "16/3"],
+        "16/3",
+        [0, 1],
+    )
+    assert run.json["q_values"] == [["28/9", "14/9"], ["41/9", "16/3"]]
+    assert "Bellman equations for v and q hold exactly" in cli("mdp", "m.json").out
+    assert cli("replay", "c.json", "--json").json == run.json
+
+
+def test_options_override_the_file(cli):
+    write("m.json", MODEL)
+    assert cli("mdp", "m.json", "--discount", "0", "--minimize", "--json").json["values"] == ["0", "2"]
+    assert cli("mdp", "m.json", "--horizon", "2", "--json").json["values"] == ["2", "21/5"]
+    assert cli("mdp", "m.json", "--discount", "1", "--json").json["values"] == ["inf", "inf"]
+    assert cli("mdp", "m.json", "--bounds", "--json").json["exact"] is False
+    assert cli("mdp", "m.json", "--under", write("p.csv", "1\n1\n"), "--json").json["values"] == [
+        "0",
+        "60/13",
+    ]
+
+
+def test_npz(cli):
+    np.savez(
+        "m.npz",
+        P=np.full((1, 2, 2), 0.5),
+        R=[1, 3],
+        discount=0.5,
+        minimize=True,
+        states=["a", "b"],
+        start="b",
+    )
+    assert cli("mdp", "m.npz", "--json").json["value"] == "5"
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "content", "status"),
+    [
+        ("--values", "v.csv", "\ufeffvalue\r\n3.1111111\r\n\r\n5.3333333\r\n", 0),
+        ("--values", "v.csv", "3,1111111;5,3333333\n", 0),
+        ("--values", "v.json", {"high": "16/3", "low": "28/9"}, 0),
+        ("--values", "v.json", [3.11, 5.33], 1),
+        ("--q-values", "q.csv", "wait,work\n28/9,14/9\n41/9,16/3\n", 0),
+        ("--policy", "p.csv", "Action\nWait\nwork\n", 0),
+        ("--policy", "p.csv", "wait,work\n1,0\n0,1\n", 0),
+        ("--policy", "p.json", [[0.5, 0.5], [0, 1]], 1),
+        ("--policy", "p.json", [0, 5], 2),
+        ("--values", "v.json", [1, 2, 3], 2),
+    ],
+)
+def test_answers(cli, option, name, content, status):
+    run = cli("mdp", write("m.json", MODEL | NAMES), option, write(name, content))
+    assert run.status == status
+    assert run.err.startswith(f"verify: {name}: ") == (status == 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "value"),
+    [
+        (["--reach", '"all good"', "--minimize"], "1/2"),
+        (["--reach", 'done & !"all good"'], "1/2"),
+        (["--reach", "done", "--horizon", "2", "--minimize"], "3/4"),
+        (["--until", "done", "--reward", "time"], "2"),
+        (["--until", "done", "--reward", "time", "--minimize"], "3/2"),
+        (["--until", "done", "--reward", "cost", "--minimize"], "4"),
+        (["--until", "all good", "--reward", "cost", "--minimize"], "9"),
+        (["--until", "all good", "--reward", "cost"], "inf"),
+        (["--reward", "cost", "--discount", "0.5", "--minimize"], "8/3"),
+    ],
+)
+def test_drn(cli, options, value):
+    for source in (DRN, "\ufeff" + DRN.replace("\n", " \r\n\r\n").replace("\t", "  ")):
+        assert cli("mdp", write("m.drn", source), *options, "--json").json["value"] == value
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("@type: MDP", "@type: CTMC", "CTMC"),
+        ("@type: MDP", "@type: POMDP", "POMDP"),
+        ("@type: MDP", "@type: DTMC", "one action in each state"),
+        ("@parameters\n", "@parameters\np q", "parametric"),
+        ("1/2", "[0.4, 0.6]", "line 15: an interval model"),
+        ("1/2", "1/3", "state 0, action 0 sums to 5/6"),
+        ("1/2", "half", "line 15: the probability must be a finite number"),
+        ("2 : 1\n", "3 : 1\n", "line 25: the target must be"),
+        ("[1, 0]", "[1]", "line 13: there are 1 rewards for 2"),
+        ("state 2", "state 1", "line 23: expected states 0 to 2 in order"),
+        ("\n3\n", "\n3000000000000\n", "but the file has 3 states"),
+        ("\n4\n", "\n5\n", "but the file has 4 choices"),
+        ("@model", "", "expected a DRN header"),
+        ("time cost", "fuel cost", "no reward model 'time'; the file has fuel, cost"),
+        ("done", "over", "no label or state 'done'"),
+    ],
+)
+def test_bad_drn(cli, old, new, message):
+    run = cli("mdp", write("m.drn", DRN.replace(old, new)), "--until", "done", "--reward", "time")
+    assert run.status == 2 and run.err.startswith("verify: m.drn: ") and message in run.err
+
+
+def test_options_that_would_be_ignored_are_refused(cli):
+    write("m.json", MODEL)
+    for options in (["--atol", "1"], ["--reward", "time"], ["--exact", "--values", write("v.json", [1, 2])]):
+        assert cli("mdp", "m.json", *options).status == 2
+    assert "name the reward model" in cli("mdp", write("m.drn", DRN), "--until", "done").err

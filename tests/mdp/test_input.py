@@ -1,0 +1,209 @@
+"""Models and answers in the forms that users have, and the messages for bad ones."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import verify
+
+P = [[[0.5, 0.5], [0.1, 0.9]], [[1, 0], [0.3, 0.7]]]
+R = [[1, 0], [2, 3]]
+VALUES = [Fraction(28, 9), Fraction(16, 3)]  # of actions 0 and 1, at discount 1/2
+NAMES = {"states": ["low", "high"], "actions": ["wait", "work"]}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.array,
+        lambda P: np.array(P, dtype=np.float32),
+        lambda P: [sparse.csr_matrix(M) for M in P],
+        lambda P: tuple(sparse.coo_array(np.array(M, dtype=np.float32)) for M in P),
+        lambda P: np.array([sparse.csc_matrix(M) for M in P], dtype=object),
+        lambda P: [np.array(P[0]), sparse.lil_array(P[1])],
+        lambda P: [[[str(Fraction(str(p))) for p in row] for row in M] for M in P],
+    ],
+)
+def test_forms_of_p(form):
+    assert verify.MDP(form(P), R, 0.5).solve().values == VALUES
+
+
+@pytest.mark.parametrize("form", [list, np.array, lambda R: [sparse.csr_array(M) for M in R]])
+def test_rewards_by_transition(form):
+    by_transition = [[[0, 2], [11, 1]], [[0, 99], [10, 0]]]
+    assert verify.MDP(P, form(by_transition), 0.5).solve().values == VALUES
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ((P, R), {"available": [[True, True], [True, False]]}),
+        ((P, [[1, 0], [2, None]]), {}),
+        ((P, np.array([[1, 0], [2, -np.inf]])), {}),
+        (([P[0], [[1, 0], None]], R), {}),
+        (
+            (np.array([P[0], [[1, 0], [np.nan, 0]]]), np.array([[1, 0], [2, np.nan]])),
+            {"available": np.array([[1, 1], [1, 0]])},
+        ),
+    ],
+)
+def test_unavailable_actions(model, options):
+    mdp = verify.MDP(*model, 0.5, **options)
+    result = mdp.solve(q_values=True)
+    assert (result.values, result.q_values[1][1]) == ([Fraction(21, 8), Fraction(31, 8)], None)
+    assert mdp.check(q_values=np.array(result.q_values, dtype=float)).verdict == "certified"
+
+
+def test_rows_that_miss_by_rounding_are_rescaled_and_others_only_on_request():
+    thirds = verify.MDP(np.full((3, 3), 1 / 3, dtype=np.float32), [1, 2, 3], 0.9).solve()
+    assert thirds.values == [19, 20, 21] and "3 row(s) of P were rescaled" in thirds.notes[0]
+    assert verify.MDP(P, R, 0.5).solve().notes == ()
+    with pytest.raises(verify.InputError, match="state 0, action 0 sums to 999999/1000000"):
+        verify.MDP(np.full((3, 3), 0.333333), [1, 2, 3], 0.9)
+    assert verify.MDP(np.ones((3, 3)), [1, 2, 3], 0.9, normalize=True).solve().values == [19, 20, 21]
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        [0, 1],
+        np.array([0.0, 1.0]),
+        np.array([False, True]),
+        [[0], [1]],
+        ["wait", "WORK"],
+        np.array(["wait", "work"]),
+        {"high": "work", "low": 0},
+        {"low": {"wait": 1}, "high": "work"},
+        np.eye(2),
+    ],
+)
+def test_forms_of_a_policy(policy):
+    assert verify.MDP(P, R, 0.5, **NAMES).evaluate(policy).values == VALUES
+
+
+def test_a_failure_speaks_in_names():
+    result = verify.MDP(P, R, 0.5, **NAMES).check(policy=["work", "work"])
+    assert (result.state, result.action, result.best_action, result.claimed, result.true) == (
+        0,
+        1,
+        0,
+        0,
+        VALUES[0],
+    )
+    assert result.notes == (
+        "Worst is state 'low', action 'work': 0 against the true 28/9. An optimal action there is 'wait'.",
+    )
+
+
+def test_at_discount_one_the_state_that_strays_is_blamed():
+    """State 0 loses as much as state 1, but only state 1 takes a wrong action."""
+    onward = [[0, 1, 0], [0, 0, 1], [0, 0, 1]]
+    result = verify.MDP([onward, onward], [[0, 0], [0, 1], [0, 0]], 1).check(policy=[0, 0, 0])
+    assert (result.state, result.best_action) == (1, 1)
+
+
+def test_infinite_answers():
+    mdp = verify.MDP(np.eye(3), [1, -1, 0], 1)
+    assert mdp.check(values=[math.inf, "-inf", 0]).verdict == "certified"
+    assert mdp.check(values=[1e300, -math.inf, 0]).error == math.inf
+    assert mdp.check(values=[math.inf, math.inf, 0]).state == 1
+
+
+@pytest.mark.parametrize(
+    ("goal", "values"),
+    [
+        ("a", [1, 1, 0]),
+        ("a & b", [0, 1, 0]),
+        ("!a | b & a", [0, 1, 1]),
+        ('!("a" | b)', [0, 0, 0]),
+        ("2", [0, 0, 1]),
+        ([True, False, False], [1, 0, 0]),
+    ],
+)
+def test_goals(goal, values):
+    assert verify.MDP(np.eye(3), reach=goal, labels={"a": [0, 1], "b": {1, 2}}).solve().values == values
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((P, R, 1.5), {}, "discount must be from 0 to 1"),
+        ((P, R), {}, "discount is missing"),
+        ((P, None, 0.5), {}, "R is missing"),
+        (([], [], 0.5), {}, "P must be indexed"),
+        (([[]], [], 0.5), {}, r"P\[0\] must be square"),
+        ((7, R, 0.5), {}, "P must be indexed"),
+        (([P[0], 3], R, 0.5), {}, "a matrix for each action"),
+        (([[[1, 0], [1]]], [0, 0], 0.5), {}, "differ in length"),
+        ((np.full((2, 3, 2), 0.5), R, 0.5), {}, r"indexed \[action\]\[state\]\[next state\]"),
+        (([[1.5, -0.5], [0, 1]], [0, 0], 0.5), {}, "state 0, action 0 has the negative probability -1/2"),
+        (([[0, 1], [0, 0]], [0, 0], 0.5), {}, "state 1, action 0 sums to 0"),
+        (([[0, 1], [0, math.nan]], [0, 0], 0.5), {}, r"P\[0\]\[1\]\[1\] must be finite"),
+        ((sparse.csr_array([[0, 1], [0, math.nan]]), [0, 0], 0.5), {}, r"P\[0\]\[1\]\[1\] must be finite"),
+        ((P, [1, 2, 3], 0.5), {}, r"R has the shape \(3,\)"),
+        ((P, [[1, math.inf], [0, 0]], 0.5), {}, r"R\[0\]\[1\] must be finite"),
+        ((P, [[None, None], [0, 0]], 0.5), NAMES, "state 'low' has no available action"),
+        ((P, R, 0.5), {"states": ["a", "a"]}, "the name 'a' twice"),
+        ((P, R, 0.5), {"start": 2}, "start must be a whole number from 0 to 1"),
+        ((P, R, 0.5), {"available": [1, 1]}, "available must be"),
+        ((P, R, 0.5), {"minimize": "no"}, "minimize must be true or false"),
+        ((P, R, 0.5), {"reach": [1]}, "need discount 1"),
+        ((P, R, 0.5), {"terminal": [0, 0]}, "need a horizon"),
+        ((P, R), {"horizon": 10**9}, "limit"),
+        ((P, R), {"reach": "goal"}, "no label or state 'goal'"),
+        ((P, R), {"reach": "0 &"}, "expected a label, not the end"),
+        ((P, R), {"reach": "(0"}, "not closed"),
+        ((P, R), {"reach": "!" * 5000 + "0"}, "limit"),
+    ],
+)
+def test_bad_models(arguments, options, message):
+    with pytest.raises(verify.InputError, match=message):
+        verify.MDP(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ({}, "give values"),
+        ({"values": [1]}, "must hold 2 numbers"),
+        ({"values": [1, math.nan]}, r"values\[1\] must be finite"),
+        ({"values": {"low": 1}}, "no entry for state 'high'"),
+        ({"values": [1, 2], "rtol": -1}, "must not be negative"),
+        ({"q_values": [[1, 2, 3], [1, 2, 3]]}, "must have the shape"),
+        ({"q_values": [[1, 2], [1]]}, "differ in length"),
+        ({"policy": [0, 2]}, "state 'high' must be a whole number from 0 to 1"),
+        ({"policy": np.array([0, -1])}, "outside 0 to 1"),
+        ({"policy": [0, "rest"]}, "not a known name"),
+        ({"policy": [0]}, "an action for each of the 2 states"),
+        ({"policy": 0}, "policy must hold"),
+        ({"policy": [[0.5, 0.4], [1, 0]]}, "state 'low' sums to 9/10"),
+    ],
+)
+def test_bad_answers(answer, message):
+    with pytest.raises(verify.InputError, match=message):
+        verify.MDP(P, R, 0.5, **NAMES).check(**answer)
+
+
+def test_a_policy_with_two_readings_is_refused():
+    with pytest.raises(verify.InputError, match="could hold actions by stage"):
+        verify.MDP(P, R, horizon=2).check(policy=[[0, 1], [1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (
+            ([[0, 1], [1, 0]], [1, -1], 1),
+            {"states": ["up", "down"]},
+            r"undefined: in the cycle through state\(s\) 'up', 'down'",
+        ),
+        (([[0, 0.5, 0.5], [0, 1, 0], [0, 0, 1]], [0, 2, -1], 1), {}, "undefined from state 0: it is inf in"),
+        (([np.eye(2), [[0, 1], [0, 1]]], [[-1, 0], [0, 0]]), {"until": [1], "minimize": True}, "no optimum"),
+    ],
+)
+def test_undefined_totals_name_the_cycle(model, options, message):
+    with pytest.raises(verify.InputError, match=message):
+        verify.MDP(*model, **options).solve()
