@@ -115,7 +115,11 @@ class Columns:
             captioned = len(filled) == 2 and filled[0] in wanted  # such as "Rows,120"
             if is_word(filled[0]) and (captioned or all(map(is_word, wanted))):
                 return False
-        elif not self.lines and not any(map(_is_numeric, cells)) and any(map(is_word, wanted)):
+        elif (
+            not self.lines
+            and not any(map(_is_numeric, cells))
+            and all(cell == "-" or is_word(cell) for cell in wanted)
+        ):
             return False  # units
         if len(cells) != len(self.names):
             self._check_width(line, cells, positions)

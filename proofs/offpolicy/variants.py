@@ -1,0 +1,205 @@
+"""Self-normalization, double robustness and boundary correction."""
+
+import sympy as sp
+
+import verify
+from verify.offpolicy import Context, Model, Piecewise, confirm_by_simulation, weights
+
+h = sp.Symbol("h", positive=True)
+
+NORMALIZED = {"estimate": "sum(w[i]*y[i] for i in I)/W"}
+TOTAL = {"total": "W == sum(w[i] for i in I)", "window": "W > 0"}
+WEIGHTS = "all(w[i] >= 0 for i in I)"
+
+
+def two_contexts(regression: int | None = None) -> Model:
+    """Outcomes 0 and 2, logged with densities 1/4 and 1, so V = 1."""
+    return Model(
+        Context(Piecewise.uniform(-2, 2), mean=0, target=0, regression=regression),
+        Context(Piecewise.uniform("-1/2", "1/2"), mean=2, target=0, regression=regression),
+    )
+
+
+@verify.claim("offpolicy.self-normalized.shift")
+def shifts() -> verify.Result:
+    """Adding c to each outcome adds c to the estimate. With c = -V, its error is a weighted mean of y - V,
+    which is why (y - V)**2 replaces y**2 in the leading variance."""
+    return verify.prove("sum(w[i]*(y[i] + c) for i in I)/W == estimate + c", TOTAL, let=NORMALIZED)
+
+
+@verify.claim("offpolicy.self-normalized.range")
+def stays_in_range() -> verify.Result:
+    """It is a weighted mean of the outcomes. Plain IPW is not, and can leave their range."""
+    proof = verify.Proof(
+        "low <= estimate <= high",
+        given={"weights": WEIGHTS, **TOTAL, "range": "all(low <= y[i] <= high for i in I)"},
+        let=NORMALIZED,
+    )
+    divide = verify.prove("b <= A/W", given=["b*W <= A", "W > 0"])
+    above = proof.have("low*W <= sum(w[i]*y[i] for i in I)", ["weights", "total", "range"])
+    below = proof.have("sum(w[i]*y[i] for i in I) <= high*W", ["weights", "total", "range"])
+    least = proof.apply(divide, {"b": "low", "A": "sum(w[i]*y[i] for i in I)"}, [above, "window"])
+    most = proof.apply(divide, {"b": "-high", "A": "-sum(w[i]*y[i] for i in I)"}, [below, "window"])
+    return proof.qed(using=[least, most])
+
+
+@verify.claim("offpolicy.self-normalized.empty-window")
+def empty_window() -> verify.Result:
+    """When the weights total 0, every number v solves the equation that defines the estimate."""
+    proof = verify.Proof(
+        "v*sum(w[i] for i in I) == sum(w[i]*y[i] for i in I)", given=[WEIGHTS, "sum(w[i] for i in I) == 0"]
+    )
+    return proof.qed(using=proof.have("all(w[i] == 0 for i in I)"))
+
+
+@verify.claim("offpolicy.self-normalized.ratio")
+def ratio_is_close() -> verify.Result:
+    """A is the plain estimate and W the mean weight. If A is near V and W is near 1, then A/W is near V."""
+    proof = verify.Proof("abs(A/W - V) <= 2*abs(A - V*W)", given=["W >= 1/2"])
+    scaled = verify.prove("abs(c*d) <= 2*abs(d)", given=["c > 0", "c <= 2"])
+    proof.apply(scaled, {"c": "1/W", "d": "A - V*W"})
+    proof.have("A/W - V == (A - V*W)/W")
+    return proof.qed()
+
+
+@verify.claim("offpolicy.self-normalized.consistent", expect="conditional")
+def consistent() -> verify.Result:
+    """The mean weight is the plain estimator for the outcome 1, so it tends to 1."""
+    return verify.cite(
+        "Under the hypotheses of offpolicy.consistency, sum(w*y)/sum(w) tends to V in probability too. Its "
+        "leading variance is the plain estimator's, with (y - V)**2 in place of y**2.",
+        "Slutsky's theorem (Kallus and Zhou, Corollary 4)",
+        using=[ratio_is_close(), shifts()],
+    )
+
+
+@verify.claim("offpolicy.self-normalized.can-be-worse", expect="certified")
+def normalizing_can_raise_the_variance() -> verify.Result:
+    """To first order the normalized estimator is V + w*(y - V). Here its constant is (5/2)*R = 3/2, against
+    2*R = 6/5 for the plain one, since centering gives the rarely logged context an outcome that is not 0."""
+    return verify.every(
+        [
+            two_contexts().moments(up_to="1/2", variance=6 / (5 * h) - 1),
+            two_contexts(regression=1).moments(up_to="1/2", variance=3 / (2 * h)),
+        ]
+    )
+
+
+@verify.claim("offpolicy.self-normalized.simulated", expect="tested")
+def simulated_variance() -> verify.Result:
+    """The ratio itself has that first-order variance."""
+    rows, repeats, seed = 800, 600, 1
+    log = two_contexts().sample(rows * repeats, seed)
+    w, y = weights(log, "1/2").reshape(repeats, rows), log.outcome.reshape(repeats, rows)
+    linear = two_contexts(regression=1).moments(bandwidth="1/2")
+    subject = f"the self-normalized estimate on the two-context model at n = {rows} and h = 1/2"
+    estimates = (w * y).sum(axis=1) / w.sum(axis=1)
+    return confirm_by_simulation(subject, estimates, linear.mean, linear.variance / rows, seed=seed)
+
+
+# Context x has probability p, and treatment t then has probability Q. The kernel gives t the mass k, the
+# estimator assumes Qhat, and r0 and m0 are the regression and the true mean at the target.
+ROBUST = {
+    "term[x, t]": "r0[x] + k[x, t]/Qhat[x, t]*(m[x, t] - r[x, t])",
+    "bias": "sum(p[x]*Q[x, t]*term[x, t] for x in X for t in T) - sum(p[x]*m0[x] for x in X)",
+}
+LOGGING = ["all(sum(Q[x, t] for t in T) == 1 for x in X)", "all(Qhat[x, t] > 0 for x in X for t in T)"]
+
+
+@verify.claim("offpolicy.doubly-robust")
+def doubly_robust_bias() -> verify.Result:
+    """The regression's error at the target, plus the weighted residuals that are meant to cancel it."""
+    return verify.prove(
+        "bias == sum(p[x]*(r0[x] - m0[x]) for x in X)"
+        " + sum(p[x]*k[x, t]*Q[x, t]/Qhat[x, t]*(m[x, t] - r[x, t]) for x in X for t in T)",
+        given=LOGGING,
+        let=ROBUST,
+    )
+
+
+@verify.claim("offpolicy.doubly-robust.right-regression")
+def right_regression() -> verify.Result:
+    """If the regression is right there is no bias, whatever the propensities and the bandwidth."""
+    right = ["all(r[x, t] == m[x, t] for x in X for t in T)", "all(r0[x] == m0[x] for x in X)"]
+    proof = verify.Proof("bias == 0", given=[*LOGGING, *right], let=ROBUST)
+    proof.apply(doubly_robust_bias)
+    return proof.qed()
+
+
+@verify.claim("offpolicy.doubly-robust.right-propensity")
+def right_propensity() -> verify.Result:
+    """If the propensities are right, what is left is the plain estimator's smoothing bias for the outcome
+    m - r. So its leading term is (kappa2/2) * h**2 * E (m - r)''."""
+    proof = verify.Proof(
+        "bias == sum(p[x]*(sum(k[x, t]*(m[x, t] - r[x, t]) for t in T) - (m0[x] - r0[x])) for x in X)",
+        given=[*LOGGING, "all(Qhat[x, t] == Q[x, t] for x in X for t in T)"],
+        let=ROBUST,
+    )
+    general = proof.apply(doubly_robust_bias)
+    cancels = proof.have("all(Q[x, t]/Qhat[x, t] == 1 for x in X for t in T)")
+    return proof.qed(using=[general, cancels])
+
+
+@verify.claim("offpolicy.doubly-robust.example", expect="certified")
+def doubly_robust_example() -> verify.Result:
+    """With m = 1 + 3*t**2: a right regression survives a wrong propensity; a wrong one leaves a bias of
+    (1/10) * (m - r)'' * h**2; and with both wrong the bias does not vanish with h."""
+
+    def bias_is(bias: sp.Expr, regression: list[int], propensity: str) -> verify.Result:
+        context = Context(
+            Piecewise.uniform(-1, 1), [1, 0, 3], 0, regression=regression, propensity=propensity
+        )
+        return Model(context).moments(up_to=1, bias=bias)
+
+    return verify.every(
+        [
+            bias_is(0, [1, 0, 3], "1"),
+            bias_is(2 * h**2 / 5, [5, 1, 1], "1/2"),
+            bias_is(2 + h**2 / 5, [5, 1, 1], "1"),
+        ]
+    )
+
+
+def at_lower_edge(mean: list[int]) -> Model:
+    return Model(Context(Piecewise.uniform(0, 1), mean, target=0))
+
+
+@verify.claim("offpolicy.boundary", expect="certified")
+def boundary() -> verify.Result:
+    """The mean is linear in m, so the outcomes 1 and t give it for any straight line. At the edge it is
+    m/2 + 3*h*m'/16 uncorrected, and m + 3*h*m'/8 corrected: the bias that is left is O(h), not O(h**2)."""
+    level, slope = at_lower_edge([1]), at_lower_edge([0, 1])
+    return verify.every(
+        [
+            level.moments(up_to=1, mean="1/2"),
+            slope.moments(up_to=1, mean=3 * h / 16),
+            level.moments(up_to=1, boundary=True, mean=1),
+            slope.moments(up_to=1, boundary=True, mean=3 * h / 8),
+        ]
+    )
+
+
+@verify.claim("offpolicy.boundary.order")
+def boundary_bias_is_first_order() -> verify.Result:
+    """k is the kernel's mass on the treatments in range. Dividing by its total gives a weighted mean, so an
+    L-Lipschitz outcome is off by at most L*h, however the window is cut."""
+    proof = verify.Proof(
+        "abs(sum(k[i]*m[i] for i in I)/W - m0) <= L*h",
+        given={
+            "weights": "all(k[i] >= 0 for i in I)",
+            "total": "W == sum(k[i] for i in I)",
+            "mass": "W > 0",
+            "lipschitz": "all(abs(m[i] - m0) <= L*h for i in I)",
+        },
+    )
+    between = proof.have("all(m0 - L*h <= m[i] <= m0 + L*h for i in I)", "lipschitz")
+    names = {"w[i]": "k[i]", "y[i]": "m[i]", "low": "m0 - L*h", "high": "m0 + L*h"}
+    return proof.qed(using=proof.apply(stays_in_range, names, [between, "weights", "total", "mass"]))
+
+
+@verify.claim("offpolicy.boundary.printed-divisor", expect="refuted", corrected_by="offpolicy.boundary")
+def printed_divisor() -> verify.Result:
+    """Without its 1/h, the divisor is h in the interior, where it should be 1. Even the constant outcome 1
+    is then estimated as 1/h."""
+    model = Model(Context(Piecewise.uniform(-1, 1), mean=1, target=0))
+    return model.moments(bandwidth="1/4", boundary="integral", bias=0)
