@@ -60,9 +60,14 @@ def test_awkward_problems_get_narrow_bounds_near_the_least_cost(kind):
             assert result.bounds[1] >= exact.value - 3 * epsilon * sum(a)
 
 
-def test_a_forbidden_pair_can_force_another_to_be_empty():
-    low, high = Transport(HALVES, HALVES, [[1, 0], [INF, 1]]).entropic(1).bounds
+@pytest.mark.parametrize("barrier", [INF, 1e16])
+def test_a_barred_pair_can_force_another_to_be_empty(barrier):
+    low, high = Transport(HALVES, HALVES, [[1, 0], [barrier, 1]]).entropic(1).bounds
     assert low <= 1 - math.log(2) <= high
+
+
+def test_rounding_is_not_sent_through_a_huge_cost():
+    assert Transport(*small_problem(268, "huge", 6)).entropic(1).verdict == "certified"
 
 
 @pytest.mark.parametrize("epsilon", [1e-2, 1e-4, 1e-6])

@@ -108,18 +108,21 @@ class Sinkhorn:
             yield {**evidence, "entropic_potentials": self._potentials()}  # the entropy hardly counts
         for error in _MARGINAL_ERRORS:
             self.converge(error)
-            yield {**evidence, "plan": self._feasible_plan(), "entropic_potentials": self._potentials()}
+            # Forbidden or very dear pairs can force others to be empty. Those hold at most the plan's error.
+            for dust in (0.0, 4 * self.error + 1e-15):
+                yield {
+                    **evidence,
+                    "plan": self._feasible_plan(dust),
+                    "entropic_potentials": self._potentials(),
+                }
 
-    def _feasible_plan(self) -> dict[str, Any]:
-        """Forbidden pairs can force others to be empty. On those, the plan holds at most its own error."""
+    def _feasible_plan(self, dust: float) -> dict[str, Any]:
         plan = self.plan()
-        for dust in (0.0, 4 * self.error + 1e-15):
-            plan[plan <= dust * float(self.model.mass)] = 0
-            try:
-                return dense_plan(self.model, plan, self._detours())
-            except Infeasible:
-                continue
-        return self.optimum.plan()
+        plan[plan <= dust * float(self.model.mass)] = 0
+        try:
+            return dense_plan(self.model, plan, self._detours())
+        except Infeasible:
+            return self.optimum.plan()
 
     def _detours(self) -> Floats:
         cost, (u, v) = self.model.cost, (np.clip(side.floats(), -1e300, 1e300) for side in self.base)

@@ -60,7 +60,9 @@ def _monge(model: Model, plan: Feasible) -> tuple[str, dict[str, Any]]:
         return " A Monge map attains it.", {"monge": True, "monge_map": mapping}
     sources, sinks = ([w for w in side.numerators if w] for side in (model.a, model.b))
     if len(set(sources)) == len(set(sinks)) == 1 and len(sources) % len(sinks):
-        reason = f"{len(sources)} equal source(s) cannot fill {len(sinks)} equal targets unsplit"
+        reason = (
+            f"the weights are uniform, and {len(sinks)} targets cannot share {len(sources)} whole source(s)"
+        )
         return f" No Monge map exists: {reason}.", {"monge": False}
     return "", {}
 
