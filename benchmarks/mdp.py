@@ -12,6 +12,7 @@ import tempfile
 import time
 import tracemalloc
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from scipy import sparse
 import verify
 
 ACTIONS = 4
+DISCOUNTS = (0.95, 0.999)
 STORM_SECONDS = 40
 
 
@@ -140,12 +142,12 @@ def _require(condition):
 
 
 def exact():
-    for name, build in MODELS.items():
+    for (name, build), discount in product(MODELS.items(), DISCOUNTS):
         P, R = build(400)
-        seconds, result = timed(lambda P=P, R=R: verify.MDP(P, R, 0.95).solve(exact=True), 5)
-        peer, value = storm(P, R, 0.95, exact=True)
+        seconds, result = timed(lambda P=P, R=R, g=discount: verify.MDP(P, R, g).solve(exact=True), 5)
+        peer, value = storm(P, R, discount, exact=True)
         _require(result.exact and (value is None or Fraction(value) == result.value))
-        print(f"exact, {name}, 400 states: {_beside(seconds, peer, value)}", flush=True)
+        print(f"exact, {name}, 400 states, discount {discount}: {_beside(seconds, peer, value)}", flush=True)
 
 
 def large_exact():
@@ -161,7 +163,7 @@ def bounded():
     quantecon_model(*random_model(10), 0.9).solve("mpi")  # compiles its loops
     for name, build in MODELS.items():
         P, R = build(100_000)
-        for discount in (0.95, 0.999):
+        for discount in DISCOUNTS:
             seconds, result = timed(lambda P=P, R=R, g=discount: verify.MDP(P, R, g).solve(exact=False), 2)
             peer, value = storm(P, R, discount, exact=False)
             ddp = quantecon_model(P, R, discount)

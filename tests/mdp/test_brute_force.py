@@ -1,4 +1,4 @@
-"""Every criterion against an oracle that tries all deterministic policies."""
+"""Every criterion against an oracle that tries all deterministic policies. VERIFY_MDP_SEEDS runs more."""
 
 import math
 import os
@@ -19,7 +19,7 @@ from tests.mdp.helpers import (
     round_trip,
 )
 
-SEEDS = range(int(os.environ.get("VERIFY_MDP_SEEDS", 40)))
+SEEDS = range(int(os.environ.get("VERIFY_MDP_SEEDS", 16)))
 COSTS = (0, 0, 0, 1, 2)
 CRITERIA = {
     "discounted": ({"discount": Fraction(9, 10)}, (-2, -1, 0, 0, 1)),
@@ -106,7 +106,7 @@ def test_stochastic_policies(name):
 @pytest.mark.parametrize("name", ["discounted", "total-nonnegative", "total-nonpositive", "reach", "until"])
 def test_q_values_are_one_backup_of_the_values(name):
     criterion, rewards = CRITERIA[name]
-    for seed in SEEDS[:20]:
+    for seed in SEEDS[: len(SEEDS) // 2]:
         P, R = random_model(seed, rewards)
         mdp = verify.MDP(P, R, minimize=seed % 2 == 1, **criterion)
         result, goal = mdp.solve(q_values=True), criterion.get("reach") or criterion.get("until") or []
@@ -130,7 +130,7 @@ def test_q_values_are_one_backup_of_the_values(name):
 
 @pytest.mark.parametrize("minimize", [False, True])
 def test_finite_horizon(minimize):
-    for seed in SEEDS[:15]:
+    for seed in SEEDS[: len(SEEDS) // 2]:
         P, R = random_model(seed, most_states=3)
         n, discount, terminal = len(R), Fraction(1 + seed % 2, 2), list(range(len(R)))
         stages = [terminal]

@@ -84,6 +84,17 @@ def test_forms_of_a_policy(policy):
     assert verify.MDP(P, R, 0.5, **NAMES).evaluate(policy).values == VALUES
 
 
+def test_actions_named_by_numbers_are_positions_in_an_array_and_names_in_a_mapping():
+    mdp = verify.MDP(P, R, 0.5, actions=[1, 2])
+    assert mdp.evaluate([0, 1]).values == mdp.evaluate({0: 1, 1: 2}).values == VALUES
+
+
+def test_several_answers_are_judged_separately():
+    result = verify.MDP(P, R, 0.5).check(values=[0, 0], policy=[0, 1])
+    assert result.verdict == "refuted"
+    assert result.explanation == ("values: refuted, error 16/3", "policy: certified, error 0")
+
+
 def test_a_failure_speaks_in_names():
     result = verify.MDP(P, R, 0.5, **NAMES).check(policy=["work", "work"])
     assert (result.state, result.action, result.best_action, result.claimed, result.true) == (

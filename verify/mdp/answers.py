@@ -1,6 +1,7 @@
 """From the shapes in which solvers give their answers to the kernel's."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,9 @@ def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
 
 def read_policies(model: Model, policy: Any, horizon: int, normalize: bool) -> list[Rows]:
     """One policy, or one for each stage. Each gives a state an action, or a probability for each action."""
-    table, size = _array(by_state(model, policy, "policy"), "policy"), model.shown
+    if isinstance(policy, Mapping):
+        policy = [_as_name(model, entry) for entry in by_state(model, policy, "policy")]
+    table, size = _array(policy, "policy"), model.shown
     shape, mixed = table.shape, (size, model.action_count)
     if table.ndim == 1 and table.dtype == object and any(isinstance(x, Mapping) for x in table):
         _require_length(model, table)
@@ -114,9 +117,14 @@ def _is_staged(policy: Any) -> bool:
     return True
 
 
+def _as_name(model: Model, key: Any) -> Any:
+    """In an array a number is a position, as in results. In a mapping it may be the name of an action."""
+    return str(key) if isinstance(key, Real) and str(key) in model.action_names else key
+
+
 def _action(model: Model, state: int, key: Any, names: Mapping[str, int]) -> int:
-    if isinstance(key, bool | int):  # results give actions by number, so a number is never taken for a name
-        key, names = int(key), {}
+    if isinstance(key, Real):
+        key, names = int(key) if isinstance(key, bool) else key, {}
     elif model.choice_names:
         own = model.choice_names[model.offsets[state] : model.offsets[state + 1]]
         names = {
@@ -128,7 +136,8 @@ def _action(model: Model, state: int, key: Any, names: Mapping[str, int]) -> int
 def _row(model: Model, state: int, entry: Any) -> list[Any]:
     """The probability of each action, from one action or a mapping from actions."""
     row, names = [0] * model.action_count, numbered(model.action_names)
-    for key, share in (entry if isinstance(entry, Mapping) else {entry: 1}).items():
+    shares = {_as_name(model, k): x for k, x in entry.items()} if isinstance(entry, Mapping) else {entry: 1}
+    for key, share in shares.items():
         row[_action(model, state, key, names)] = share
     return row
 

@@ -23,6 +23,7 @@ from verify.mdp.labels import goal_of
 from verify.mdp.libraries import gymnasium_model, quantecon_model
 from verify.mdp.tables import from_tables, numbered, position
 from verify.progress import progress
+from verify.report.text import show
 from verify.results import Result, checked, every, unknown
 
 Problem = dict[str, Any]
@@ -170,16 +171,19 @@ class MDP:
         tolerance = Tolerance.read(rtol, 0 if atol is None else atol)
         limits = {"rtol": tolerance.rtol, "atol": None if atol is None else tolerance.atol}
         problem = (self._problem if under is None else self._following(under)) | limits
-        horizon, results = self._question.horizon, []
+        model, horizon, results = self.model, self.horizon, {}
         if values is not None:
-            claimed = answers.read_values(self.model, values, horizon)
-            results.append(_judged_values("values", problem, claimed))
+            results["values"] = _judged_values("values", problem, answers.read_values(model, values, horizon))
         if q_values is not None:
-            claimed = answers.read_q_values(self.model, q_values, horizon)
-            results.append(_judged_values("q_values", problem, claimed))
+            claimed = answers.read_q_values(model, q_values, horizon)
+            results["q-values"] = _judged_values("q_values", problem, claimed)
         if policy is not None:
-            results.append(_judged_policy(self._following(policy) | limits))
-        return every(results)
+            results["policy"] = _judged_policy(self._following(policy) | limits)
+        parts = [
+            f"{name}: {r.verdict}, error {show(r.facts.get('error', 'unknown'))}"
+            for name, r in results.items()
+        ]
+        return every(results.values()).annotated(explanation=parts if len(parts) > 1 else ())
 
     def read_answer(self, path: FileName, name: str) -> Any:
         """The `values`, `q_values` or `policy` in a JSON, CSV or npy file. An error in it names the file."""

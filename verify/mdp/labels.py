@@ -55,6 +55,7 @@ class _Parser:
         mask = self._either(0)
         if self.tokens[-1]:
             raise InputError(f"{self.what}: expected & or | before {self.tokens[-1][:40]!r}")
+        mask[self.model.shown :] = False
         return mask
 
     def _skip(self, *marks: str) -> bool:

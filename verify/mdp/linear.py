@@ -85,7 +85,7 @@ class Chain:
             return None
 
     def _lifted(self, constants: Objects) -> Vector | None:
-        return self._lifting and self._lifting.solve(constants)
+        return None if self._lifting is None else self._lifting.solve(constants)
 
     def _eliminated(self, constants: Objects) -> Vector:
         """Remove the states that cause little fill, one by one, and solve what is left as a dense system."""

@@ -126,7 +126,7 @@ class Search:
     def _near_ties(self, rows: Indices) -> bool:
         model, x = self._floating, self.question.sign * np.asarray(self.guess)
         q = model.rewards + float(self.question.discount) * (model.P @ x)
-        return np.count_nonzero(q[rows][model.states] - q < 1e-11 * np.abs(x).max()) > model.size
+        return int(np.count_nonzero(q[rows][model.states] - q < 1e-11 * np.abs(x).max())) > model.size
 
     def _induction_work(self) -> float:
         """Each stage can multiply the denominators by every distinct scale."""

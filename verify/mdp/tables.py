@@ -191,7 +191,7 @@ def from_tables(
         paid = rewards.take(action * size + state).at(transitions, size)
     else:
         paid = rewards.take((state, action))
-    names = {
+    names: dict[str, Any] = {
         "state_names": read_names(states, size, "states"),
         "action_names": read_names(actions, count, "actions"),
     }
@@ -258,6 +258,8 @@ def _rewards(R: Any, usable: Mask, minimize: bool) -> Numbers | Sparse:
     if R is None:
         return Numbers(np.zeros(usable.shape))
     dimensions = depth(R)
+    if dimensions == 0:
+        raise InputError("R must be an array: R[state][action], R[state] or R[action][state][next state]")
     square = dimensions == 2 and count == 1 < size == _width(R)
     if dimensions == 3 or square:
         matrices = _matrices(R, "R")
