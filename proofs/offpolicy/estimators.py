@@ -103,20 +103,11 @@ def clipping_scales_the_mean() -> verify.Result:
     """The density Q no longer cancels. A treatment whose propensity is below theta keeps only the share
     Q/theta of its part in the mean, and that is the bias of clipping."""
     proof = verify.Proof("Q/max(Q, theta) == min(1, Q/theta)", given={"Q": "Q >= 0", "theta": "theta > 0"})
-    same = verify.prove("Q/d == Q/e", given=["e > 0", "d == e"])
-    with proof.suppose("Q >= theta"):
-        kept = [
-            proof.apply(same, {"d": "max(Q, theta)", "e": "Q"}, "theta"),
-            proof.have("Q/Q == 1", "theta"),
-            proof.have("Q/theta >= 1", "theta"),
-        ]
-    with proof.suppose("Q < theta"):
-        clipped = [
-            proof.apply(same, {"d": "max(Q, theta)", "e": "theta"}, "theta"),
-            proof.have("Q/theta < 1", "theta"),
-        ]
-    cases = verify.prove("a == min(1, b)", given=["(a == 1 and b >= 1) or (a == b and b < 1)"])
-    return proof.qed(using=proof.apply(cases, {"a": "Q/max(Q, theta)", "b": "Q/theta"}, kept + clipped))
+    product = verify.prove("min(1, c)*max(Q, theta) == Q", given=["theta > 0", "c*theta == Q"])
+    divide = verify.prove("Q/d == q", given=["d > 0", "q*d == Q"])
+    cleared = proof.apply(product, {"c": "Q/theta"}, "theta")
+    names = {"d": "max(Q, theta)", "q": "min(1, Q/theta)"}
+    return proof.qed(using=proof.apply(divide, names, [cleared, "theta"]))
 
 
 @verify.claim("offpolicy.clipping.second-moment")
