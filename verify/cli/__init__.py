@@ -14,7 +14,8 @@ from verify.kernel.errors import InputError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for module in pkgutil.iter_modules(commands.__path__):
-    app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    definition = import_module(f"{commands.__name__}.{module.name}")
+    app.command(module.name, context_settings=getattr(definition, "SETTINGS", None))(definition.command)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verify.cli.output import AsJson, SaveCertificate, finish
+
+
+def command(
+    statement: Annotated[
+        str, typer.Argument(help='Such as "sum(p[i]*x[i] for i in I) <= max(x[i] for i in I)".')
+    ],
+    given: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A hypothesis; repeat for more.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="Processor time for the search.")] = 10,
+    latex: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the statement and proof as LaTeX.")
+    ] = None,
+    certificate: SaveCertificate = None,
+    as_json: AsJson = False,
+) -> None:
+    """Prove a statement for every size, or refute it."""
+    from verify.files import write_text
+    from verify.symbolic import prove, to_latex
+
+    result = prove(statement, given or [], seconds=seconds)
+    if latex is not None and result.certificate is not None:
+        write_text(latex, to_latex(result))
+    elif latex is not None:
+        typer.echo(f"verify: {latex} is not written: there is no proof or witness to show", err=True)
+    finish(result, as_json, certificate)
+
+
+# A statement may begin with a minus sign.
+SETTINGS = {"ignore_unknown_options": True}

@@ -1,0 +1,142 @@
+"""From a statement and its steps to a verdict: proof search and witness search take turns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from verify.kernel.symbolic.statements import Statement, duties, show
+from verify.kernel.symbolic.terms import Term
+from verify.kernel.symbolic.theorems import premises, scope_of
+from verify.report.text import show as show_values
+from verify.results import Result, checked, unknown
+from verify.symbolic.derivation import ALL_LEVELS, FALSE, Derivation
+from verify.symbolic.explain import explain, leftover, used_positions
+from verify.symbolic.inputs import problem_of
+from verify.symbolic.search.context import Deadline
+
+if TYPE_CHECKING:
+    from verify.symbolic.witnesses import Witnesses
+
+
+def _witnesses(statement: Statement) -> "Witnesses":
+    from verify.symbolic.witnesses import Witnesses
+
+    return Witnesses(statement)
+
+
+class Question:
+    def __init__(self, statement: Statement, names: list[str], seconds: float) -> None:
+        self.statement, self.names, self.seconds = statement, names, seconds
+        self.scope = scope_of(statement)
+        premises(statement.given, statement.goal)  # refuses, before any search, what is past a limit
+        self.derivation = Derivation(statement)
+
+    @cached_property
+    def witnesses(self) -> "Witnesses":
+        return _witnesses(self.statement)
+
+    def conclude(
+        self, using: Sequence[int], known: Sequence[int], sources: list[str], failure: list[str]
+    ) -> Result:
+        deadline = Deadline.after(self.seconds)
+        if failure:
+            refuted = self._refutation(sources, self._share(0.2), thorough=False)
+            return self._unknown(*failure) if refuted is None else refuted.annotated(notes=failure)
+        for levels, share, thorough in (
+            (ALL_LEVELS[:1], 0.1, False),
+            (ALL_LEVELS[1:3], 0.2, True),
+            (ALL_LEVELS[3:], 0, True),
+        ):
+            if self.derivation.search(self.statement.goal, using, levels, deadline) is not None:
+                return self._theorem(known, sources)
+            if (
+                share
+                and (refuted := self._refutation(sources, self._share(share), thorough=thorough)) is not None
+            ):
+                return refuted
+            if not thorough and (undefined := self._undefined()) is not None:
+                refuted = self._refutation(sources, self._share(0.2), thorough=True)
+                return self._unknown(undefined) if refuted is None else refuted
+        reason = (
+            f"No proof and no counterexample was found in {self.seconds:g} s. Try steps, with verify.Proof."
+        )
+        return self._unknown(reason, *leftover(self.statement.goal))
+
+    def diagnose(self, claim: Term, using: Sequence[int]) -> list[str]:
+        """What a failed step leaves over, and a counterexample to it if there is one."""
+        step = Statement(tuple(self.derivation.known[n] for n in using), claim)
+        point = _witnesses(step).counterexample(self._share(0.3), thorough=True)
+        if point is None:
+            return [*leftover(claim), "No counterexample to the step was found. Try smaller steps."]
+        return [
+            *leftover(claim),
+            f"The step does not follow from what it uses: it fails at {show_values(point)}.",
+        ]
+
+    def _share(self, fraction: float) -> Deadline:
+        return Deadline.after(self.seconds * fraction)
+
+    def _unknown(self, reason: str, *more: str) -> Result:
+        return unknown(str(self.statement), reason, self.scope).annotated(notes=more)
+
+    def _refutation(self, sources: list[str], deadline: Deadline, *, thorough: bool) -> Result | None:
+        point = self.witnesses.counterexample(deadline, thorough=thorough)
+        if point is None:
+            return None
+        if sources:
+            return self._unknown(
+                f"It fails at {show_values(point) or 'once'}, but only if sympy is right.", *sources
+            )
+        return checked(
+            "symbolic.point", problem_of(self.statement), {"point": point}, question=str(self.statement)
+        )
+
+    def _undefined(self) -> str | None:
+        if not any(duty for formula in self.statement.formulas for duty in duties(formula)):
+            return None
+        found = self.witnesses.undefined_at(self._share(0.1))
+        return found and f"The statement is not defined everywhere: {found[0]}" + (
+            f" when {show_values(found[1])}." if found[1] else "."
+        )
+
+    def _theorem(self, known: Sequence[int], sources: list[str]) -> Result:
+        if (gap := self._show_defined(known) or self._vacuity()) is not None:
+            return self._unknown(gap)
+        problem: dict[str, Any] = problem_of(self.statement) | ({"rests_on": sources} if sources else {})
+        evidence = {"steps": list(self.derivation.steps), "names": self.names}
+        result = checked("symbolic.theorem", problem, evidence, question=str(self.statement))
+        return (
+            result if result.certificate is None else replace(result, explanation=explain(result.certificate))
+        )
+
+    def _show_defined(self, known: Sequence[int]) -> str | None:
+        """Prove each condition for the statement to be defined, or say which is missing."""
+        deadline = Deadline.after(self.seconds)
+        hypotheses = range(len(self.names))
+        for duty in (duty for formula in self.statement.formulas for duty in duties(formula)):
+            if (
+                duty in self.derivation.known
+                or self.derivation.search(duty, hypotheses, [0], deadline) is not None
+            ):
+                continue
+            if (undefined := self._undefined()) is not None:
+                return undefined
+            if self.derivation.search(duty, known, ALL_LEVELS, deadline) is None:
+                return f"The statement is not shown to be defined. That needs {show(duty)}."
+        return None
+
+    def _vacuity(self) -> str | None:
+        """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
+        possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
+        if possible:
+            return None
+        trial = Derivation(self.statement)
+        if trial.search(
+            FALSE, range(len(self.names)), ALL_LEVELS[: 2 if possible is False else 1], self._share(0.1)
+        ):
+            culprits = (self.statement.given[n] for n in sorted(used_positions(trial.steps[-1], trial.known)))
+            return f"The hypotheses contradict each other: {'; '.join(map(show, culprits))}."
+        if possible is False:
+            return "The hypotheses seem to contradict each other: no values meet them at any size that was tried."
+        return None

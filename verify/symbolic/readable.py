@@ -1,0 +1,164 @@
+"""Normal forms back as terms that a person can read, with indices named as the statement names them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import count, groupby
+
+from verify.kernel.numbers import exact
+from verify.kernel.symbolic.atoms import unshifted, variable
+from verify.kernel.symbolic.binders import substitute, substitute_index
+from verify.kernel.symbolic.clauses import Literal
+from verify.kernel.symbolic.polynomials import Monomial, Node, Poly, node
+from verify.kernel.symbolic.statements import ZERO, show_index
+from verify.kernel.symbolic.terms import NAT, Index, Term, free_names, parts
+from verify.symbolic.search.facts import relation_of
+
+UNIT: Term = ("num", Fraction(1))
+
+
+def product(factors: Sequence[Term]) -> Term:
+    kept = [inner for x in factors if x != UNIT for inner in (x[1:] if x[0] == "mul" else [x])]
+    return ("mul", *kept) if len(kept) > 1 else kept[0] if kept else UNIT
+
+
+class Namer:
+    """Converts one proof's normal forms. An index keeps its name until `forget`, or for good once pinned."""
+
+    def __init__(self, formulas: Iterable[Term]) -> None:
+        self._letters: dict[str, list[str]] = {}
+        self._reserved: set[str] = set()
+        for formula in formulas:
+            self._reserved |= free_names(formula)
+            self._learn(formula)
+        self._pinned: dict[Node, str] = {}
+        self._passing: dict[Node, str] = {}
+        self._maximizers: dict[Node, str] = {}
+        self._serial = count()
+        self.introduced: list[tuple[str, str, str, Term]] = []  # name, its index, its set, what it maximizes
+
+    def _learn(self, term: Term) -> None:
+        for letter, part in parts(term):
+            if letter == "B":
+                self._letters.setdefault(NAT if term[0] == "series" else term[2], []).append(part)
+            elif letter in "TF":
+                self._learn(part)
+
+    def forget(self) -> None:
+        self._passing = {}
+
+    def pin(self, indices: Iterable[Node]) -> None:
+        for index in sorted(indices):
+            self._pinned[index] = self.name(index)
+
+    def unpin(self, indices: Iterable[Node]) -> None:
+        for index in indices:
+            self._pinned.pop(index, None)
+
+    def name(self, v: Node) -> str:
+        if v not in self._pinned and v not in self._passing:
+            self._passing[v] = next(
+                self._unused(v.sort, v.label.partition(".")[0] if "." in v.label else None)
+            )
+        return self._pinned.get(v) or self._passing[v]
+
+    def _unused(self, sort: str, wish: str | None = None, plain: bool = True) -> Iterator[str]:
+        letters = [*([wish] if wish else []), *self._letters.get(sort, ["k" if sort == NAT else "i"])]
+        taken = {*self._reserved, *self._pinned.values(), *self._passing.values()}
+        yield from (name for name in letters if plain and name not in taken)
+        yield from (name for n in count(1) if (name := f"{letters[0]}{n}") not in taken)
+
+    def literal(self, literal: Literal) -> Term:
+        """The comparison with the negative terms moved to the right."""
+        left = Poly({m: weight for m, weight in literal.poly.terms.items() if weight > 0})
+        return (relation_of(literal), self.term(left), self.term(left - literal.poly))
+
+    def term(self, p: Poly) -> Term:
+        signed = [self._monomial(monomial, exact(weight)) for monomial, weight in p.terms.items()]
+        terms = sorted(signed, key=lambda term: term[0] == "neg")
+        return ("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO
+
+    def _monomial(self, monomial: Monomial, weight: Fraction) -> Term:
+        above: list[Term] = []
+        below: list[Term] = []
+        for atom, copies in groupby(monomial):
+            power, factor = (
+                len(list(copies)),
+                self.term(atom.polys[0]) if atom.kind == "inverse" else self._atom(atom),
+            )
+            if factor[0] == "neg":
+                factor, weight = factor[1], weight * (-1) ** power
+            (below if atom.kind == "inverse" else above).append(
+                factor if power == 1 else ("pow", factor, ("num", Fraction(power)))
+            )
+        top = product([("num", Fraction(abs(weight.numerator))), *above])
+        bottom = product([("num", Fraction(weight.denominator)), *below])
+        term = top if bottom == UNIT else ("div", top, bottom)
+        return term if weight > 0 else ("neg", term)
+
+    def _atom(self, atom: Node) -> Term:
+        if atom.bound:
+            return self._binder(atom)
+        indices, args = [self._index(x) for x in atom.indices], [self.term(p) for p in atom.polys]
+        match atom.kind:
+            case "var":
+                return ("var", atom.label, *indices)
+            case "power":
+                return ("pow", args[0], ("count", indices[0]))
+            case "root":
+                return (
+                    ("sqrt", *args)
+                    if atom.label == "2"
+                    else ("pow", *args, ("num", Fraction(1, int(atom.label))))
+                )
+        return (atom.kind, *indices, *args)
+
+    def _open(self, binder: Node) -> tuple[list[Node], Poly]:
+        bound = [variable(f"shown{next(self._serial)}", v.sort) for v in binder.bound]
+        return bound, substitute(binder.polys[0], dict(zip(binder.bound, bound, strict=True)))
+
+    def _binder(self, atom: Node) -> Term:
+        for v in sorted(atom.free):
+            self.name(v)
+        bound, body = self._open(atom)
+        names = [self.name(v) for v in bound]
+        if atom.kind == "series":
+            term = ("series", names[0], self._index(atom.indices[0]), self.term(body))
+        elif atom.kind == "sum" and body.constant is not None:
+            term = ("len", bound[0].sort)
+        elif atom.kind == "max" and all(weight < 0 for weight in body.terms.values()):
+            term = ("neg", ("min_over", names[0], bound[0].sort, self.term(-body)))
+        else:
+            term = self.term(body)
+            for name, v in zip(reversed(names), reversed(bound), strict=True):
+                term = ("sum" if atom.kind == "sum" else "max_over", name, v.sort, term)
+        for v in bound:
+            del self._passing[v]
+        return term
+
+    def _index(self, index: Node) -> Index:
+        if index.kind in ("shift", "origin"):
+            base, offset = unshifted(index)
+            return (None if base.kind == "origin" else self._index(base)[0], offset)
+        if index.kind == "index":
+            return (self.name(index), 0)
+        if index.kind == "skolem":
+            head = node("skolem", label=index.label, sort=index.sort)
+            self.pin([head])
+            return (_applied(self.name(head), [show_index(self._index(x)) for x in index.indices]), 0)
+        return (self._maximizer(index), 0)
+
+    def _maximizer(self, index: Node) -> str:
+        general = sorted(index.free - self._pinned.keys())
+        arguments = [self.name(v) for v in general]
+        key = substitute_index(index, {v: variable(f"argument{n}", v.sort) for n, v in enumerate(general)})
+        if key not in self._maximizers:
+            name = self._maximizers[key] = next(self._unused(index.sort, plain=False))
+            self._reserved.add(name)
+            [v], body = self._open(index)
+            self.introduced.append((_applied(name, arguments), self.name(v), v.sort, self.term(body)))
+            del self._passing[v]
+        return _applied(self._maximizers[key], arguments)
+
+
+def _applied(name: str, arguments: Sequence[str]) -> str:
+    return f"{name}({', '.join(arguments)})" if arguments else name

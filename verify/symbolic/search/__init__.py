@@ -1,0 +1,1 @@
+"""The untrusted search for refutations. No part of it knows a particular theorem."""

@@ -1,0 +1,205 @@
+"""Growing a list of candidate products until some combination of them is a contradiction.
+
+Every monomial of a contradiction cancels. So each monomial of a candidate is a need, and candidates are listed
+only to meet a need: first single facts, and then, if the need stays open, ever more far-fetched products.
+"""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+
+from verify.kernel.errors import LimitError
+from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
+from verify.symbolic.search.context import Context
+from verify.symbolic.search.facts import Known, Law, Summand, Use, by_combination, relation_of
+from verify.symbolic.search.guide import Guide, Need
+from verify.symbolic.search.matching import flatten
+from verify.symbolic.search.products import Offer, Products
+from verify.symbolic.search.squares import Squares
+from verify.symbolic.search.weights import Candidate, find_weights
+
+import os
+
+_STEP_PRICE = float(os.environ.get("SP", 0.3))
+_ROUND_PRICES = eval(
+    os.environ.get("RP", "(1, 4, 8, 24, 200)")
+)  # of leaving a need open, by the rounds spent on it
+_ROUND_DELAYS = (0, 2, 3, 5)
+_GROWTH = float(os.environ.get("GR", 3))
+_FAIR = float(os.environ.get("FAIR", 0.7))
+_MAX_OFFERS = 60
+
+
+class Closure:
+    """`rounds` limits how far-fetched a product may be. A quick search, with one or two, gives up early."""
+
+    def __init__(
+        self, context: Context, goals: Iterable[Known], rounds: int = 4, equalities_only: bool = False
+    ) -> None:
+        self.context = context
+        self.equalities_only = equalities_only
+        self.products = Products(context)
+        self.squares = Squares(self.products)
+        self.candidates: list[Candidate] = []
+        self.kinks: list[Node] = []  # absolute values whose sign would be worth knowing
+        self.rounds: dict[Need, int] = {}
+        self._last_round = rounds
+        self._distance: dict[Need, float] = {}  # from the goal
+        self._agenda: list[tuple[float, int, int, Need]] = []
+        self._goals = [known for known in goals if len(known.clause) == 1]
+        self._usual_size = max((_size(m) for known in self._goals for m in known.poly.terms), default=1)
+        self._guide = Guide(wants_goal=any(known.relation != "==" for known in self._goals))
+        self._seen: set[object] = set()
+        self._spent = self._spent_in_order = 0
+        if not equalities_only:
+            self.admit(Summand(), distance=4)
+
+    def seed(self, *uses: Use) -> None:
+        is_goal = uses[0].known in self._goals
+        self.admit(Summand(uses), distance=(0 if is_goal else 1.5) + (len(uses) > 1))
+
+    def search(self, budget: int) -> Known | None:
+        """A contradiction, found before `budget` candidates and rounds are spent.
+
+        The guide can be led astray, so part of the budget goes to the needs nearest to the goal, in order.
+        """
+        checkpoint = max(100, 2 * self._spent)
+        while self._spent < budget and self._agenda:
+            self.context.deadline.check()
+            needs = self._guide.open_needs()
+            if needs == [] or self._spent >= checkpoint:
+                checkpoint = max(100, 2 * self._spent)
+                if found := self.solve():
+                    return found
+            chosen = [need for need in needs or () if self.rounds[need] < self._last_round]
+            if not chosen and self._last_round < len(_ROUND_DELAYS):
+                return None
+            for need in chosen:
+                self._meet(need)
+            if self._last_round == len(_ROUND_DELAYS):
+                self._meet_in_order(0 if chosen else 8 + self._spent // 10)
+        return self.solve()
+
+    def _meet_in_order(self, at_least: int) -> None:
+        quota = max(at_least + self._spent_in_order, _FAIR * (self._spent - self._spent_in_order))
+        while self._agenda and self._spent_in_order < quota:
+            _, _, rounds, need = heapq.heappop(self._agenda)
+            if self.rounds[need] == rounds:
+                self._spent_in_order += self._meet(need)
+
+    def solve(self) -> Known | None:
+        weights = find_weights(self.candidates, self.context.deadline)
+        if weights is None:
+            return None
+        summands = [
+            c.summand._replace(times=c.summand.times * weight)
+            for c, weight in weights
+            if c.summand != Summand()
+        ]
+        return by_combination(summands, self.context.fixed)
+
+    def admit(self, summand: Summand, distance: float = 9, penalty: float = 0, size: float = 99) -> None:
+        """List a product, unless it is listed already. `size` is that of the monomial it is meant to cancel."""
+        if (candidate := self._candidate(summand, distance)) is None:
+            return
+        signs = {
+            m: (1, -1) if candidate.relation == "==" else (-1 if w > 0 else 1,)
+            for m, w in candidate.poly.terms.items()
+        }
+        new = [(m, sign) for m in signs for sign in signs[m] if (m, sign) not in self.rounds]
+        if summand.square != ONE and any(_size(m) > max(size + 1, self._usual_size) for m, _ in new):
+            return
+        self.candidates.append(candidate)
+        uses_goal = any(use.known in self._goals for use in summand.uses)
+        self._guide.add(candidate, _STEP_PRICE * (1 + penalty) * (len(signs) > 1), uses_goal=uses_goal)
+        crowding = 0.25 * len({m for m, _ in new}) if distance else 0
+        for need in new:
+            self._distance[need] = distance + crowding + 2 * max(0, _size(need[0]) - size)
+            self._schedule(need, 0)
+
+    def _candidate(self, summand: Summand, distance: float) -> Candidate | None:
+        if summand in self._seen:
+            return None
+        self._seen.add(summand)
+        try:
+            literal = summand.literal()
+        except LimitError:
+            return None
+        poly, relation = literal.poly, relation_of(literal)
+        if relation in ("<", "<="):
+            poly, relation, summand = (
+                -poly,
+                relation.replace("<", ">"),
+                summand._replace(times=-summand.times),
+            )
+        key = _fingerprint(poly, relation)
+        if key in self._seen or not (poly.terms or relation in (">", "!=")):
+            return None
+        self._seen.add(key)
+        return Candidate(summand, poly, relation, distance)
+
+    def _schedule(self, need: Need, rounds: int) -> None:
+        self.rounds[need] = rounds
+        price = _ROUND_PRICES[rounds if rounds < self._last_round else -1]
+        self._guide.excuse(need, price * _GROWTH ** min(8, max(0, _size(need[0]) - self._usual_size)))
+        if rounds < self._last_round:
+            heapq.heappush(
+                self._agenda, (self._distance[need] + _ROUND_DELAYS[rounds], len(self.rounds), rounds, need)
+            )
+
+    def _meet(self, need: Need) -> int:
+        """Spend the next round on a need, and return the cost."""
+        self._note_kinks(need)
+        before, rounds = len(self.candidates), self.rounds[need]
+        for penalty, summand in islice(self._offers(need, rounds), _MAX_OFFERS):
+            distance = self._distance[need] + 1 + _ROUND_DELAYS[rounds] + penalty
+            self.admit(summand, distance, penalty + rounds, _size(need[0]))
+        self._schedule(need, rounds + 1)
+        cost = 1 + len(self.candidates) - before
+        self._spent += cost
+        return cost
+
+    def _offers(self, need: Need, rounds: int) -> Iterator[Offer]:
+        target, sign, products, only = flatten(need[0]), need[1], self.products, self.equalities_only
+        if rounds == 0:
+            yield from () if only else products.of_facts(target, sign, 0)
+            yield from products.of_facts(target, sign, 1, only)
+        if rounds == 1 and not only:
+            yield from products.of_facts(target, sign, 2)
+            yield from self.squares.plain(target, sign)
+        if rounds == 2 and not only:
+            yield from products.with_one_term_left_out(target, sign)
+            yield from self.squares.weighted(target, sign)
+        if rounds == 3 or (rounds == 0 and not need[0]):
+            yield from products.raising(target, sign, only)
+            yield from () if only else products.of_facts(target, sign, 3)
+
+    def _note_kinks(self, need: Need) -> None:
+        """The facts of abs bound it from below. Only an upper bound needs cases."""
+        monomial, sign = need
+        for atom in flatten(monomial).factors:
+            if atom.kind == "abs" and self.context.is_ground(atom) and atom not in self.kinks:
+                if sign < 0 or self.products.cover(flatten(monomial)) is None:
+                    self.kinks.append(atom)
+
+
+def _fingerprint(poly: Poly, relation: str) -> object:
+    if not poly.terms:
+        return relation
+    scale = poly.lead if relation == "==" else abs(poly.lead)
+    return relation, frozenset((m, str(weight / scale)) for m, weight in poly.terms.items())
+
+
+@lru_cache(maxsize=1 << 16)
+def _size(monomial: Monomial) -> float:
+    flat = flatten(monomial)
+    return 0.5 * (len(flat.factors) + len(flat.bound)) + max(map(_index_depth, flat.factors), default=0)
+
+
+@lru_cache(maxsize=1 << 16)
+def _index_depth(x: Node) -> int:
+    """Maximizers at maximizers, and steps after steps, would otherwise unfold without end."""
+    inner = [*x.indices, *(atom for p in x.polys for m in p.terms for atom in m)]
+    own = int(x.label) if x.kind == "shift" else x.kind == "argmax" or (x.kind == "skolem" and bool(x.args))
+    return own + max(map(_index_depth, inner), default=0)

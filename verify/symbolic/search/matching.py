@@ -1,0 +1,180 @@
+"""Finding a fact's monomial inside a product, at some values of the fact's indices."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import permutations, product
+from typing import NamedTuple
+
+from verify.kernel.symbolic.atoms import ORIGIN, shifted, unshifted, variable
+from verify.kernel.symbolic.binders import substitute
+from verify.kernel.symbolic.polynomials import Monomial, Node, Poly
+from verify.kernel.symbolic.terms import NAT
+from verify.symbolic.search.facts import Binding, Known, Use
+
+_CACHED = 1 << 16
+
+
+class Flat(NamedTuple):
+    """A monomial with its sums opened: up to a positive scale, `sign` times the sum of `factors` over `bound`."""
+
+    bound: tuple[Node, ...]
+    factors: Monomial
+    sign: int = 1
+
+
+@lru_cache(maxsize=_CACHED)
+def flatten(monomial: Monomial, prefix: str = "t") -> Flat:
+    bound: list[Node] = []
+    poly = Poly.product(atom for atom in monomial if atom.kind != "sum")
+    for atom in (atom for atom in monomial if atom.kind == "sum"):
+        names = []
+        for v in atom.bound:
+            names.append(variable(f"{prefix}{sum(w.sort == v.sort for w in bound)}", v.sort))
+            bound.append(names[-1])
+        poly *= substitute(atom.polys[0], dict(zip(atom.bound, names, strict=True)))
+    return Flat(tuple(bound), min(poly.terms), 1 if poly.lead > 0 else -1)
+
+
+@lru_cache(maxsize=_CACHED)
+def shape(atom: Node) -> str:
+    """What stays of an atom when its indices are erased."""
+    inside = sorted(",".join(sorted(map(shape, m))) for p in atom.polys for m in p.terms)
+    return f"{atom.kind}:{atom.label}({'+'.join(inside)})"
+
+
+@lru_cache(maxsize=_CACHED)
+def index_terms(x: Node) -> tuple[Node, ...]:
+    """The indices that occur in an atom or index, but for those that depend on a binder inside it."""
+    found = [x] if x.sort else []
+    for inner in [*x.indices, *(atom for p in x.polys for m in p.terms for atom in m)]:
+        found += (index for index in index_terms(inner) if index.free.isdisjoint(x.bound))
+    return tuple(dict.fromkeys(found))
+
+
+def names_in(p: Poly) -> frozenset[str]:
+    return frozenset().union(*(_names(atom) for monomial in p.terms for atom in monomial))
+
+
+@lru_cache(maxsize=_CACHED)
+def _names(atom: Node) -> frozenset[str]:
+    return frozenset([atom.label or atom.kind] if not atom.polys else ()).union(*map(names_in, atom.polys))
+
+
+def free_in(factors: Monomial) -> frozenset[Node]:
+    return frozenset(v for atom in factors for v in atom.free)
+
+
+class Pattern(NamedTuple):
+    """One monomial of a fact. Its `sign` is that of its coefficient once the fact reads `>= 0`."""
+
+    known: Known
+    flat: Flat
+    variables: frozenset[Node]
+    shapes: frozenset[str]
+
+
+def patterns(known: Known) -> list[Pattern]:
+    found = []
+    for monomial, weight in known.poly.terms.items():
+        bound, factors, sign = flatten(monomial, "p")
+        flat = Flat(bound, factors, sign * known.direction * (1 if weight > 0 else -1))
+        found.append(Pattern(known, flat, known.forall.union(bound), frozenset(map(shape, factors))))
+    return found
+
+
+class Match(NamedTuple):
+    """The target is `use`'s monomial, with coefficient of sign `sign`, times `rest`."""
+
+    use: Use
+    sign: int
+    rest: Flat
+
+
+def matches(pattern: Pattern, target: Flat, shared: frozenset[Node] = frozenset()) -> Iterator[Match]:
+    """`shared` are summed indices that other factors, already set aside, depend on."""
+    if len(pattern.flat.factors) > len(target.factors) or len(pattern.flat.bound) > len(target.bound):
+        return
+    for pairs, sign, rest in _embeddings(pattern.flat, pattern.variables, target):
+        for binding, bound in _close_sums(pattern.flat.bound, dict(pairs), target.bound, rest, shared):
+            yield Match(Use(pattern.known, binding), sign * pattern.flat.sign, Flat(bound, rest))
+
+
+def _close_sums(
+    inner: tuple[Node, ...],
+    binding: dict[Node, Node],
+    bound: tuple[Node, ...],
+    rest: Monomial,
+    shared: frozenset[Node],
+) -> Iterator[tuple[Binding, tuple[Node, ...]]]:
+    """The pattern's own sums must be sums of the target that nothing else depends on."""
+    outer = tuple(sorted((v, x) for v, x in binding.items() if v not in inner))
+    if not inner:
+        yield outer, bound
+        return
+    busy = shared.union(*(atom.free for atom in rest), *(x.free for _, x in outer))
+    spare = [v for v in bound if v not in busy]
+    for v in sorted(inner, key=lambda v: v not in binding):
+        image = binding.get(v) or next((w for w in spare if w.sort == v.sort), None)
+        if image not in spare:
+            return
+        spare.remove(image)
+    yield outer, tuple(v for v in bound if v in busy or v in spare)
+
+
+@lru_cache(maxsize=_CACHED)
+def _embeddings(
+    pattern: Flat, variables: frozenset[Node], target: Flat
+) -> list[tuple[Binding, int, Monomial]]:
+    states: dict[tuple[Binding, int, Monomial], None] = {((), 1, target.factors): None}
+    for atom in pattern.factors:
+        following: dict[tuple[Binding, int, Monomial], None] = {}
+        for pairs, sign, rest in states:
+            known = dict(pairs)
+            for n, other in enumerate(rest):
+                for more, flip in (
+                    _match_atom(atom, atom.free & variables, other) if shape(atom) == shape(other) else ()
+                ):
+                    if all(known.get(v, x) == x for v, x in more):
+                        following[tuple(sorted({*pairs, *more})), sign * flip, rest[:n] + rest[n + 1 :]] = (
+                            None
+                        )
+        states = following
+    return list(states)
+
+
+@lru_cache(maxsize=_CACHED)
+def _match_atom(pattern: Node, variables: frozenset[Node], target: Node) -> list[tuple[Binding, int]]:
+    """The values of the variables at which the pattern is a multiple of the target, with the multiple's sign."""
+    if not variables:
+        return [((), 1)] if pattern == target else []
+    names = sorted(variables)
+    pools = [_values_for(v, pattern, target) for v in names]
+    found = []
+    for values in product(*pools):
+        binding = tuple(zip(names, values, strict=True))
+        image = substitute(Poly.of(pattern), dict(binding))
+        if list(image.terms) == [(target,)]:
+            found.append((binding, 1 if image.lead > 0 else -1))
+    return found
+
+
+def _values_for(v: Node, pattern: Node, target: Node) -> list[Node]:
+    if pattern.kind == "var" and v in pattern.indices:
+        pool = [target.indices[pattern.indices.index(v)]]
+    elif v.sort == NAT:
+        counts = [unshifted(index) for index in index_terms(target) if index.sort == NAT] or [(ORIGIN, 0)]
+        pool = [shifted(base, n) for base, offset in counts for n in range(max(0, offset - 3), offset + 1)]
+    else:
+        pool = list(index_terms(target))
+    return [x for x in dict.fromkeys(pool) if x.sort == v.sort]
+
+
+def generic(p: Poly, variables: frozenset[Node]) -> Poly:
+    """`p` with standard names for the given indices, so that renamed copies coincide."""
+    ordered = sorted(p.free & variables, key=lambda v: (v.sort, v))
+    names = [
+        variable(f"g{sum(w.sort == v.sort for w in ordered[:n])}", v.sort) for n, v in enumerate(ordered)
+    ]
+    orders = permutations(ordered) if len(ordered) <= 4 else [tuple(ordered)]
+    fitting = (order for order in orders if all(v.sort == w.sort for v, w in zip(order, names, strict=True)))
+    return min((substitute(p, dict(zip(order, names, strict=True))) for order in fitting), key=str)

@@ -1,0 +1,193 @@
+"""Looking for points: z3 proposes at growing sizes, and the kernel's evaluator has the last word."""
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice, product
+from math import prod
+from typing import Any
+
+import z3
+
+from verify.kernel.errors import LimitError, Rejected
+from verify.kernel.symbolic.points import Point, Undefined
+from verify.kernel.symbolic.statements import Statement, duties
+from verify.kernel.symbolic.terms import NAT, Term, free_names
+from verify.symbolic.encoding import Encoding, furthest_literal, real, value_in
+from verify.symbolic.search.context import Deadline, OutOfTime
+
+Values = dict[str, Any]
+Sizes = Mapping[str, int]
+
+_NICE = [Fraction(x) for x in ("0", "1", "-1", "2", "1/2", "-2", "3", "1/3", "1/4", "-1/2", "3/4", "4", "10")]
+_LARGE_SIZES = (4, 5, 6, 8, 12, 16, 32, 64, 128, 256)
+_MAX_UNKNOWNS = 600
+
+
+class Witnesses:
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        self.signature = statement.signature()
+        self.sets = [
+            *self.signature.sets,
+            *([NAT] if any(NAT in free_names(f) for f in statement.formulas) else []),
+        ]
+        self.literals = max(map(furthest_literal, statement.formulas))
+        self._impossible: set[object] = set()
+
+    def counterexample(self, deadline: Deadline, *, thorough: bool) -> Values | None:
+        """The smallest point found that meets the hypotheses and breaks the goal."""
+
+        def breaks(point: Point) -> bool:
+            return all(point.truth(f, {}) for f in self.statement.given) and not point.truth(
+                self.statement.goal, {}
+            )
+
+        defined = [duty for formula in self.statement.formulas for duty in duties(formula)]
+        formulas = [*self.statement.given, *defined, ("not", self.statement.goal)]
+        return self._smallest(formulas, breaks, deadline, thorough)
+
+    def undefined_at(self, deadline: Deadline) -> tuple[str, Values] | None:
+        """An operation that is undefined at a point which meets every hypothesis that is defined there."""
+        reasons: list[str] = []
+
+        def is_undefined(point: Point) -> bool:
+            reasons.clear()
+            for position, formula in enumerate(self.statement.formulas):
+                try:
+                    if not point.truth(formula, {}) and position < len(self.statement.given):
+                        return False
+                except Undefined as error:
+                    reasons.append(str(error))
+            return bool(reasons)
+
+        gaps = [[("not", duty) for duty in duties(formula)] for formula in self.statement.formulas]
+        given = [("or", formula, *gap) for formula, gap in zip(self.statement.given, gaps, strict=False)]
+        somewhere = ("or", *(failure for gap in gaps for failure in gap))
+        found = self._smallest([*given, somewhere], is_undefined, deadline, False) if any(gaps) else None
+        return None if found is None or not self._accepts(is_undefined, found) else (reasons[0], found)
+
+    def hypotheses_can_hold(self, deadline: Deadline) -> bool | None:
+        """False if z3 rules the hypotheses out at every size that it gets through."""
+        answers = []
+        with suppress(OutOfTime):
+            for sizes in self._sizes(thorough=True):
+                length = sizes.get(NAT, 1) + self.literals + 1
+                if (posed := self._pose(self.statement.given, sizes, length, deadline)) is not None:
+                    answers.append(_check(posed[0], deadline, 0.5))
+                    if answers[-1] != z3.unsat:
+                        return True if answers[-1] == z3.sat and posed[1].is_exact else None
+        return False if answers else None
+
+    def _sizes(self, thorough: bool) -> Iterator[Sizes]:
+        small = islice(product((1, 2, 3) if len(self.sets) <= 4 else (1, 2), repeat=len(self.sets)), 256)
+        for sizes in sorted(small, key=lambda sizes: (max(sizes, default=0), sum(sizes))):
+            yield dict(zip(self.sets, sizes, strict=True))
+        for size in _LARGE_SIZES if thorough and self.sets else ():
+            for grown in self.sets if len(self.sets) > 1 else ():
+                yield {name: size if name == grown else 1 for name in self.sets}
+            yield dict.fromkeys(self.sets, size)
+
+    def _smallest(
+        self, formulas: Sequence[Term], test: Callable[[Point], bool], deadline: Deadline, thorough: bool
+    ) -> Values | None:
+        best = None
+        with suppress(OutOfTime):
+            for sizes in self._sizes(thorough):
+                if (best := self._at(sizes, formulas, test, deadline, thorough)) is not None:
+                    low, high = 3, max(sizes.values(), default=0)
+                    while high - low > 1:
+                        middle = (low + high) // 2
+                        smaller = {name: min(size, middle) for name, size in sizes.items()}
+                        found = self._at(smaller, formulas, test, deadline, thorough)
+                        best, low, high = (best, middle, high) if found is None else (found, low, middle)
+                    break
+        return best
+
+    def _pose(
+        self, formulas: Sequence[Term], sizes: Sizes, length: int, deadline: Deadline
+    ) -> tuple[Any, Encoding] | None:
+        deadline.check()
+        axes = self.signature.axes.values()
+        if sum(prod(sizes.get(axis or "", length) for axis in each) for each in axes) > _MAX_UNKNOWNS:
+            return None
+        encoding, solver = Encoding(self.signature, sizes, length, deadline), z3.SimpleSolver()
+        solver.add([encoding.formula(formula, {}) for formula in formulas])
+        solver.add(encoding.lemmas)
+        return solver, encoding
+
+    def _at(
+        self,
+        sizes: Sizes,
+        formulas: Sequence[Term],
+        test: Callable[[Point], bool],
+        deadline: Deadline,
+        thorough: bool,
+    ) -> Values | None:
+        key = (tuple(sizes.values()), tuple(formulas))
+        length = sizes.get(NAT, 1) + self.literals
+        steps = {**sizes, NAT: length + 1} if NAT in sizes else sizes
+        if key in self._impossible or (posed := self._pose(formulas, steps, length, deadline)) is None:
+            return None
+        solver, encoding = posed
+        generator = random.Random(0)
+        for attempt in range((3 if encoding.is_exact else 10) * (4 if thorough else 1)):
+            answer = _check(solver, deadline, 0.6 if thorough and not attempt else 0.15)
+            if answer == z3.unsat:
+                self._impossible.add(key)
+                return None
+            if answer != z3.sat and attempt > 1:
+                return None
+            first = solver.model() if answer == z3.sat else None
+            last = _pinned(solver, encoding, first, generator if attempt else None, deadline)
+            for model in filter(lambda model: model is not None, (last, first)):
+                if self._accepts(test, values := encoding.point(model)):
+                    return values
+                solver.add(list(encoding.refinements(model)))
+        return None
+
+    def _accepts(self, test: Callable[[Point], bool], values: Values) -> bool:
+        try:
+            return test(Point(self.signature, values))
+        except (Rejected, LimitError):
+            return False
+
+
+def _check(solver: Any, deadline: Deadline, seconds: float) -> Any:
+    """The resource limit does the stopping, since it does not depend on the machine's load."""
+    deadline.check()
+    solver.set("rlimit", int(1_500_000 * seconds), "timeout", int(4000 * seconds))
+    return solver.check()
+
+
+def _pinned(
+    solver: Any, encoding: Encoding, model: Any, generator: random.Random | None, deadline: Deadline
+) -> Any:
+    """Fix the unknowns one by one to readable numbers: the simplest that fit, or random ones."""
+    unknowns = list(encoding.unknowns.values())
+    if generator:
+        generator.shuffle(unknowns)
+    with suppress(OutOfTime):
+        for unknown in unknowns:
+            options = generator.sample(_NICE, 4) if generator else _NICE
+            current = None if model is None else value_in(model, unknown)
+            near = (
+                []
+                if current is None
+                else [current.limit_denominator(10**n) for n in (0, 1, 2, 4)] + [current]
+            )
+            for value in dict.fromkeys([*options, *near]):
+                solver.push()
+                solver.add(unknown == real(value))
+                if model is not None and z3.is_true(
+                    model.eval(unknown == real(value), model_completion=True)
+                ):
+                    break
+                answer = _check(solver, deadline, 0.03)
+                model = solver.model() if answer == z3.sat else model
+                if answer == z3.sat or (model is None and answer == z3.unknown):
+                    break
+                solver.pop()
+    solver.pop(solver.num_scopes())
+    return model
