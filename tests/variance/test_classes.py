@@ -64,7 +64,7 @@ def test_least_variance_and_existence_are_exact(sees, randomized):
 @pytest.mark.parametrize("sees, listing", [("markov", "markov_box"), ("history", "history_tables")])
 def test_branching_is_exact_without_the_list_of_policies(sees, listing, monkeypatch):
     monkeypatch.setattr(search, listing, refuse)
-    for seed in SEEDS:
+    for seed in [*SEEDS, 38]:
         agrees(seed, sees, False)
         assert round_trip(random_model(seed).frontier(sees)).points == efficient(truth(seed, sees))
 

@@ -75,6 +75,8 @@ def refine(root: Case, goal: Goal, clock: Clock, rtol: fmpq = ZERO) -> None:
         case = heapq.heappop(heap)[-1]
         gap = goal.gap(case.chain, rtol)
         fresh = case.improve(gap[1], goal) if gap else ()
+        if gap and not fresh and (moved := goal.gap(case.chain)) and moved[1] != gap[1]:
+            fresh = (case,)  # A policy that was offered closed that gap, and the case has another.
 
 
 def refine_hull(root: Case, goal: Goal, clock: Clock) -> None:

@@ -118,9 +118,9 @@ def check_forced(problem: Fields, evidence: Fields) -> Conclusion:
     """The returns that can be earned with variance 0, alike in all the classes that see the total."""
     model = Episodic.read(problem["model"])
     totals = _forced(model)
-    found = f"exactly these returns: {_some(list(map(brief, totals)))}" if totals else "no return"
+    found = f"are exactly {_some(list(map(brief, totals)))}" if totals else "are none"
     return _conclude(
-        model, f"a policy that sees the reward so far can make certain {found}", {"totals": totals}
+        model, f"the returns that a reward-aware policy can make certain {found}", {"totals": totals}
     )
 
 
