@@ -1,0 +1,1 @@
+"""Value-function approximation: grids, tiles and receptive fields, linear updates, and when TD converges."""
