@@ -186,6 +186,37 @@ def test_a_reward_aware_policy_cannot_be_split_on_a_rounded_total():
         ask("exists", memory(), "reward-aware", False, {"cover": cover}, variance=0)
 
 
+@pytest.mark.parametrize("rewards", [(0, 3), (3, 0)])
+@pytest.mark.parametrize("grid, loss", [(1, F(1, 10**9)), (2, 1 + F(1, 10**9))])
+def test_a_grid_allows_for_the_rounding_of_rewards_and_of_probabilities(rewards, grid, loss):
+    model = build([[[(F(1, 3), 0, rewards[0]), (F(2, 3), 0, rewards[1])]]], 1)
+    mean = model.evaluate([0]).mean
+    evidence = {"policy": Policy("markov", {}), "cover": branches({"slopes": [2 * mean]}, grid=grid)}
+    low, high = ask("least", model, "markov", False, evidence, mean=mean).facts["bounds"]
+    assert 2 - loss < low <= high == 2
+
+
+def test_a_variance_that_is_just_attained_is_not_ruled_out():
+    with pytest.raises(Rejected, match="leaves room"):
+        ask("exists", coin(), "markov", False, {"cover": {"method": "enumeration"}}, mean=1, variance=1)
+
+
+@pytest.mark.parametrize("cut", [[0, 0, 1], [0, 1, 0]])
+def test_the_halves_of_a_box_hold_all_of_it(cut):
+    cover = {"method": "boxes", "tree": [{"split": cut}, {}, {}]}
+    for p in (F(1, 4), F(3, 4)):
+        evidence = {"policy": Policy("markov", {(0, 0): [1 - p, p]}), "cover": cover}
+        assert ask("least", coin(), "markov", True, evidence, mean=p).facts["value"] == 2 * p - p**2
+
+
+def test_an_efficient_point_inside_the_hull_cannot_be_passed_over():
+    model = build([[sure(0), [(HALF, 0, "-3/2"), (HALF, 0, "7/2")], [(HALF, 0, -1), (HALF, 0, 5)]]], 1)
+    assert model.frontier().points == [(0, 0), (1, F(25, 4)), (2, 9)]
+    ends = [Policy("markov", {(0, 0): action}) for action in (0, 2)]
+    evidence = {"policies": ends, "cover": branches({"slopes": ["13/2"]})}
+    assert not ask("frontier", model, "markov", False, evidence).facts["exact"]
+
+
 def test_no_evidence_settles_only_what_forced_totals_do():
     assert not ask("exists", memory(), "history", True, {}, mean="1.001", variance=0).facts["exists"]
     assert not ask("exists", memory(), "history", True, {}, variance=-1).facts["exists"]

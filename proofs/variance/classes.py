@@ -1,0 +1,117 @@
+"""What a policy gains by randomizing, by seeing the reward so far, and by seeing the whole history."""
+
+from fractions import Fraction
+from itertools import product
+
+import verify
+from proofs.variance.examples import COIN, FORK, TOP_UP, formulas, random_model
+
+
+@verify.claim("variance.randomization-helps", expect="certified")
+def randomization_helps() -> verify.Result:
+    """Action a pays 0, and b pays 0 or 2. The target (1/4, 1/2) lies between them: a coin that picks b one
+    time in four meets it with variance 7/16, and no deterministic policy does, whatever it sees."""
+    return verify.every(
+        [
+            COIN.exists("1/4", "1/2", "markov", randomized=True, expect=True),
+            COIN.least_variance("1/4", "markov", randomized=True, expect="7/16"),
+            COIN.exists("1/4", "1/2", "history", expect=False),
+        ]
+    )
+
+
+@verify.claim("variance.randomization-helps.moments")
+def moments_of_a_mixture() -> verify.Result:
+    """If b is played with probability p, the sums over that model's paths give J = p and V = 2p - p^2."""
+    return verify.prove("J == p and V == 2*p - p**2", let=formulas(COIN.model, {0: ["1 - p", "p"]}))
+
+
+@verify.claim("variance.reward-memory-helps", expect="certified")
+def reward_memory_helps() -> verify.Result:
+    """After a fair reward of 0 or 1 comes a choice of 0 or 1. A policy that sees the first reward tops it up
+    to exactly 1. A Markov policy cannot, and keeps the variance of the toss."""
+    return verify.every(
+        [
+            TOP_UP.exists(1, 0, "reward-aware", expect=True),
+            TOP_UP.least_variance(None, "markov", randomized=True, expect="1/4"),
+        ]
+    )
+
+
+@verify.claim("variance.reward-memory-helps.markov")
+def markov_variance() -> verify.Result:
+    """A Markov policy takes the second reward with some probability p, independently of the first, so the two
+    variances add."""
+    paths = formulas(TOP_UP.model, {1: ["1 - p", "p"]})
+    return verify.prove("V == 1/4 + p*(1 - p) and V >= 1/4", given=["0 <= p", "p <= 1"], let=paths)
+
+
+@verify.claim("variance.history-helps", expect="certified")
+def history_helps() -> verify.Result:
+    """A fair fork that pays nothing comes before the choice of a or b. A deterministic policy that remembers
+    the fork can use it as a coin. One that sees only the reward so far reaches (0, 0) and (1, 1) alone."""
+    return verify.every(
+        [
+            FORK.exists("1/2", "3/4", "history", expect=True),
+            FORK.exists("1/2", "3/4", "reward-aware", expect=False),
+            FORK.frontier("history"),
+            FORK.frontier("reward-aware"),
+        ]
+    )
+
+
+@verify.claim("variance.reward-state-suffices", expect="certified")
+def reward_state_suffices() -> verify.Result:
+    """A policy that may randomize gains nothing from the history beyond the reward so far: it can play each
+    action at each (time, state, total) as often as the other does. Here that is done for policies of the
+    fork, and for one that weighs the whole history in each of ten random models."""
+    odds = (Fraction(0), Fraction(1, 3), Fraction(1))
+
+    def by_fork(left: Fraction, right: Fraction) -> verify.Result:
+        return FORK.reward_aware(lambda history: [1 - (p := left if history[3] == 1 else right), p])
+
+    def weigh(history: tuple[int, ...]) -> list[Fraction]:
+        p = Fraction(sum(place * entry for place, entry in enumerate(history, 1)) % 5, 4)
+        return [1 - p, p]
+
+    forks = [by_fork(left, right) for left, right in product(odds, odds) if left != right]
+    return verify.every([*forks, *(random_model(seed).reward_aware(weigh) for seed in range(10))])
+
+
+# History h has probability m[h], and z[h, n] is 1 if it ends at the node n = (state, total), and otherwise 0.
+# A history-dependent policy pi reaches n with probability d[n], and rho plays there as pi does on average.
+FORGETFUL = {
+    "d[n]": "sum(z[h, n]*m[h] for h in H)",
+    "rho[n, a]": "sum(z[h, n]*m[h]*pi[h, a] for h in H)/d[n]",
+}
+REACHED = "all(d[n] > 0 for n in N)"
+
+
+@verify.claim("variance.reward-state-suffices.step")
+def one_step_is_the_same() -> verify.Result:
+    """The step of the induction, at every size. The next node k depends on the history only through the node
+    and the action, so if both policies reach each node equally often now, they do at the next time too."""
+    by_history = "sum(m[h]*pi[h, a]*z[h, n]*P[n, a, k] for h in H for a in A for n in N)"
+    by_node = "sum(d[n]*rho[n, a]*P[n, a, k] for n in N for a in A)"
+    return verify.prove(f"all({by_node} == {by_history} for k in K)", given=[REACHED], let=FORGETFUL)
+
+
+@verify.claim("variance.reward-state-suffices.policy")
+def the_average_is_a_policy() -> verify.Result:
+    """At each node that is reached, the averaged action probabilities are nonnegative and sum to 1."""
+    given = {
+        "reached": REACHED,
+        "m": "all(m[h] >= 0 for h in H)",
+        "z": "all(z[h, n] >= 0 for h in H for n in N)",
+        "pi": "all(pi[h, a] >= 0 for h in H for a in A)",
+        "rows": "all(sum(pi[h, a] for a in A) == 1 for h in H)",
+    }
+    goal = "all(rho[n, a] >= 0 for n in N for a in A) and all(sum(rho[n, a] for a in A) == 1 for n in N)"
+    proof = verify.Proof(goal, given, let=FORGETFUL)
+    with proof.fix("n in N, a in A"):
+        flow = proof.have("sum(z[h, n]*m[h]*pi[h, a] for h in H) >= 0", using=["m", "z", "pi"])
+        signs = proof.have("rho[n, a] >= 0", using=["reached", flow])
+    with proof.fix("n in N"):
+        total = proof.have("sum(z[h, n]*m[h]*pi[h, a] for h in H for a in A) == d[n]", using="rows")
+        rows = proof.have("sum(rho[n, a] for a in A) == 1", using=["reached", total])
+    return proof.qed([signs, rows])
