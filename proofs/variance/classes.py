@@ -78,11 +78,11 @@ def reward_state_suffices() -> verify.Result:
     return verify.every([*forks, *(random_model(seed).reward_aware(weigh) for seed in range(10))])
 
 
-# History h has probability m[h], and z[h, n] is 1 if it ends at the node n = (state, total), and otherwise 0.
+# m[h, n] is the probability of history h if it ends at the node n = (state, total), and otherwise 0.
 # A history-dependent policy pi reaches n with probability d[n], and rho plays there as pi does on average.
 FORGETFUL = {
-    "d[n]": "sum(z[h, n]*m[h] for h in H)",
-    "rho[n, a]": "sum(z[h, n]*m[h]*pi[h, a] for h in H)/d[n]",
+    "d[n]": "sum(m[h, n] for h in H)",
+    "rho[n, a]": "sum(m[h, n]*pi[h, a] for h in H)/d[n]",
 }
 REACHED = "all(d[n] > 0 for n in N)"
 
@@ -91,7 +91,7 @@ REACHED = "all(d[n] > 0 for n in N)"
 def one_step_is_the_same() -> verify.Result:
     """The step of the induction, at every size. The next node k depends on the history only through the node
     and the action, so if both policies reach each node equally often now, they do at the next time too."""
-    by_history = "sum(m[h]*pi[h, a]*z[h, n]*P[n, a, k] for h in H for a in A for n in N)"
+    by_history = "sum(m[h, n]*pi[h, a]*P[n, a, k] for h in H for a in A for n in N)"
     by_node = "sum(d[n]*rho[n, a]*P[n, a, k] for n in N for a in A)"
     return verify.prove(f"all({by_node} == {by_history} for k in K)", given=[REACHED], let=FORGETFUL)
 
@@ -101,17 +101,16 @@ def the_average_is_a_policy() -> verify.Result:
     """At each node that is reached, the averaged action probabilities are nonnegative and sum to 1."""
     given = {
         "reached": REACHED,
-        "m": "all(m[h] >= 0 for h in H)",
-        "z": "all(z[h, n] >= 0 for h in H for n in N)",
+        "m": "all(m[h, n] >= 0 for h in H for n in N)",
         "pi": "all(pi[h, a] >= 0 for h in H for a in A)",
         "rows": "all(sum(pi[h, a] for a in A) == 1 for h in H)",
     }
     goal = "all(rho[n, a] >= 0 for n in N for a in A) and all(sum(rho[n, a] for a in A) == 1 for n in N)"
     proof = verify.Proof(goal, given, let=FORGETFUL)
     with proof.fix("n in N, a in A"):
-        flow = proof.have("sum(z[h, n]*m[h]*pi[h, a] for h in H) >= 0", using=["m", "z", "pi"])
+        flow = proof.have("sum(m[h, n]*pi[h, a] for h in H) >= 0", using=["m", "pi"])
         signs = proof.have("rho[n, a] >= 0", using=["reached", flow])
     with proof.fix("n in N"):
-        total = proof.have("sum(z[h, n]*m[h]*pi[h, a] for h in H for a in A) == d[n]", using="rows")
+        total = proof.have("sum(m[h, n]*pi[h, a] for h in H for a in A) == d[n]", using="rows")
         rows = proof.have("sum(rho[n, a] for a in A) == 1", using=["reached", total])
     return proof.qed([signs, rows])
