@@ -175,7 +175,13 @@ class _Teller:
                 words = _LAW_WORDS.get(step["name"]) or _LAW_WORDS.get(step["name"].partition("_")[0])
                 reasons.append([words] if words else [])
             elif step["rule"] == "combine" and derived.clause:
-                reasons.append(["a square being nonnegative"])
+                reasons.append(
+                    [
+                        "a sum bounding its terms"
+                        if step["summands"][0]["over"]
+                        else "a square being nonnegative"
+                    ]
+                )
             elif step["rule"] == "combine":
                 self._say(
                     depth,

@@ -14,19 +14,19 @@ from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Known, Law, Summand, Use, by_combination, relation_of
 from verify.symbolic.search.guide import Guide, Need
-from verify.symbolic.search.matching import flatten
+from verify.symbolic.search.matching import Flat, flatten
 from verify.symbolic.search.products import Offer, Products
 from verify.symbolic.search.squares import Squares
 from verify.symbolic.search.weights import Candidate, find_weights
 
 import os
 
-_STEP_PRICE = float(os.environ.get("SP", 0.3))
+_STEP_PRICE = float(os.environ.get("SP", 0.15))
 _ROUND_PRICES = eval(
     os.environ.get("RP", "(1, 4, 8, 24, 200)")
 )  # of leaving a need open, by the rounds spent on it
 _ROUND_DELAYS = (0, 2, 3, 5)
-_GROWTH = float(os.environ.get("GR", 3))
+_GROWTH = float(os.environ.get("GR", 2.5))
 _FAIR = float(os.environ.get("FAIR", 0.7))
 _MAX_OFFERS = 60
 
@@ -48,7 +48,8 @@ class Closure:
         self._distance: dict[Need, float] = {}  # from the goal
         self._agenda: list[tuple[float, int, int, Need]] = []
         self._goals = [known for known in goals if len(known.clause) == 1]
-        self._usual_size = max((_size(m) for known in self._goals for m in known.poly.terms), default=1)
+        stated = [*self._goals, *(known for known in context.units if known.reason is None and rounds == 4)]
+        self._usual_size = max((_size(m) for known in stated for m in known.poly.terms), default=1)
         self._guide = Guide(wants_goal=any(known.relation != "==" for known in self._goals))
         self._seen: set[object] = set()
         self._spent = self._spent_in_order = 0
@@ -89,7 +90,7 @@ class Closure:
                 self._spent_in_order += self._meet(need)
 
     def solve(self) -> Known | None:
-        weights = find_weights(self.candidates, self.context.deadline)
+        weights = find_weights(self.candidates, self.context.deadline) if self._guide.is_complete() else None
         if weights is None:
             return None
         summands = [
@@ -175,12 +176,19 @@ class Closure:
             yield from products.raising(target, sign, only)
             yield from () if only else products.of_facts(target, sign, 3)
 
+    def goal_kinks(self) -> list[Node]:
+        for need in [need for need, distance in self._distance.items() if distance == 0]:
+            self._note_kinks(need)
+        return self.kinks
+
     def _note_kinks(self, need: Need) -> None:
         """The facts of abs bound it from below. Only an upper bound needs cases."""
         monomial, sign = need
         for atom in flatten(monomial).factors:
             if atom.kind == "abs" and self.context.is_ground(atom) and atom not in self.kinks:
-                if sign < 0 or self.products.cover(flatten(monomial)) is None:
+                others = tuple(x for x in flatten(monomial).factors if x != atom)
+                cover = self.products.cover(Flat(flatten(monomial).bound, others))
+                if cover is None or sign * cover.sign < 0:
                     self.kinks.append(atom)
 
 
@@ -194,7 +202,7 @@ def _fingerprint(poly: Poly, relation: str) -> object:
 @lru_cache(maxsize=1 << 16)
 def _size(monomial: Monomial) -> float:
     flat = flatten(monomial)
-    return 0.5 * (len(flat.factors) + len(flat.bound)) + max(map(_index_depth, flat.factors), default=0)
+    return 0.5 * (len(flat.factors) + len(flat.bound)) + 0.7 * max(map(_index_depth, flat.factors), default=0)
 
 
 @lru_cache(maxsize=1 << 16)

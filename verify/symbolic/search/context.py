@@ -12,7 +12,7 @@ from verify.kernel.symbolic.clauses import Literal
 from verify.kernel.symbolic.polynomials import Node, Poly
 from verify.kernel.symbolic.rules import Fixed
 from verify.kernel.symbolic.terms import NAT
-from verify.symbolic.search.facts import Binding, Known, Use, assumed
+from verify.symbolic.search.facts import Binding, Known, Law, Use, assumed
 from verify.symbolic.search.matching import Flat, Pattern, index_terms, names_in, patterns, shape
 
 
@@ -88,7 +88,9 @@ class Context:
             self.unread.append(known)
             (self.units if len(known.clause) == 1 else self.clauses).append(known)
             self._index(known)
-            if len(known.clause) == 1 and self.unrefuted:
+            if len(known.clause) == 1 and (
+                known.reason is None or len(known.poly.terms) <= 2 and not isinstance(known.reason, Law)
+            ):
                 names = names_in(known.poly)
                 self.unrefuted = {x: its for x, its in self.unrefuted.items() if its.isdisjoint(names)}
 

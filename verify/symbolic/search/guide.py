@@ -57,6 +57,15 @@ class Guide:
         else:
             self._excuses[need] = self._column(price, {self._row(need[0]): need[1]})
 
+    def is_complete(self) -> bool:
+        """Whether a proof seems to exist with no need excused. This spares most calls to cvxpy."""
+        excuses, zeros = list(self._excuses.values()), [0.0] * len(self._excuses)
+        self._lp.changeColsBounds(len(excuses), excuses, zeros, zeros)
+        self._lp.run()
+        status = self._lp.getModelStatus()
+        self._lp.changeColsBounds(len(excuses), excuses, zeros, [_INFINITY] * len(excuses))
+        return bool(status != highspy.HighsModelStatus.kInfeasible)
+
     def open_needs(self) -> list[Need] | None:
         """None if the solver has no answer."""
         self._lp.run()

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from verify.kernel.symbolic.atoms import variable
 from verify.kernel.symbolic.binders import max_over, substitute, sum_over
 from verify.kernel.symbolic.clauses import Literal, Scope, holds, normal_form
-from verify.kernel.symbolic.polynomials import Poly
+from verify.kernel.symbolic.polynomials import Node, Poly
 from verify.kernel.symbolic.rules import read_poly
 from verify.kernel.symbolic.terms import NAT, Term, parts
 from verify.symbolic.search.context import Context
-from verify.symbolic.search.facts import Known, write_poly
-from verify.symbolic.search.matching import Flat, flatten, generic, index_terms
+from verify.symbolic.search.facts import Known, Use, by_combination, by_law, write_poly
+from verify.symbolic.search.matching import Flat, flatten, generic, index_terms, names_in
 from verify.symbolic.search.products import Products
 
 
@@ -27,6 +27,29 @@ def extremes(known: Known) -> Literal | None:
     for v in reversed(general.values()):
         worst = max_over(v, worst)
     return holds(worst, ">=" if "=" in known.relation else ">")
+
+
+def is_recursive(known: Known) -> bool:
+    """Whether an array occurs both at a general index and under a sum or maximum."""
+    atoms = [atom for literal in known.clause for atom in _outside_binders(literal.poly)]
+    plain = {atom.label for atom in atoms if atom.kind == "var" and atom.free}
+    return any(plain & names_in(atom.polys[0]) for atom in atoms if atom.bound)
+
+
+def _outside_binders(p: Poly) -> Iterator[Node]:
+    for atom in (atom for monomial in p.terms for atom in monomial):
+        yield atom
+        yield from (inner for arg in atom.polys if not atom.bound for inner in _outside_binders(arg))
+
+
+def single_terms(context: Context) -> Iterator[Known]:
+    """A sum of nonnegative terms is at least any one of them."""
+    for atom in context.atoms:
+        if atom.kind == "sum" and len(atom.bound) == 1 and (flat := flatten((atom,))).factors:
+            [v] = flat.bound
+            guard = Use(by_law("delta_at_most_one", v, variable("term", v.sort), fixed=context.fixed))
+            for summand, _ in Products(context).signed(flat, 0, frozenset([v])):
+                yield by_combination([summand._replace(uses=(*summand.uses, guard))], context.fixed)
 
 
 def written_squares(term: Term, scope: Scope) -> Iterator[Poly]:
@@ -53,15 +76,15 @@ def minima(context: Context) -> Iterator[Poly]:
 
 
 def unsigned(context: Context) -> Iterator[Literal]:
-    """Signs to try for the atoms whose sign is not known yet, strongest first."""
+    """Bounds to try for the atoms: a sign where none is known yet, strongest first, and at most 1."""
     for atom in context.atoms:
+        p = Poly.of(atom)
         if atom.kind in ("var", "max", "log", "series", "sum"):
-            for relation in (">", ">=", "<="):
-                cover = Products(context).cover(flatten((atom,)))
-                if cover is None or (
-                    relation == ">" and any("=" in use.known.relation for use in cover.uses)
-                ):
-                    yield holds(Poly.of(atom), relation)
+            for literal in (holds(p, ">"), holds(p, ">="), holds(p, "<=")):
+                if not Products(context).plain_signs(p) <= literal.signs:
+                    yield literal
+        if atom.kind == "var" and atom.free and -1 not in Products(context).plain_signs(p):
+            yield holds(p - 1, "<=")
 
 
 def termwise(p: Poly) -> Poly | None:

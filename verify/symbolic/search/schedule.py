@@ -8,15 +8,15 @@ from verify.kernel.symbolic.terms import Term
 from verify.kernel.symbolic.theorems import premises
 from verify.symbolic.search.context import Context, Deadline, OutOfTime
 from verify.symbolic.search.facts import Known, Summand, by_combination, write_refutation
-from verify.symbolic.search.ideas import extremes, written_squares
+from verify.symbolic.search.ideas import extremes, is_recursive, written_squares
 from verify.symbolic.search.tactics import Effort, refute
 
 EFFORTS = (
-    Effort(candidates=160, splits=3, tier=0),
-    Effort(candidates=500, splits=5, tier=1),
-    Effort(candidates=1500, splits=8, tier=2),
-    Effort(candidates=5000, splits=10, tier=2),
-    Effort(candidates=25000, splits=12, tier=3),
+    Effort(candidates=400, conditions=24, splits=6, tier=0),
+    Effort(candidates=1200, conditions=40, splits=8, tier=1),
+    Effort(candidates=3000, conditions=100, splits=10, tier=2),
+    Effort(candidates=9000, conditions=100, splits=12, tier=2),
+    Effort(candidates=40000, conditions=300, splits=16, tier=2),
 )
 
 
@@ -39,6 +39,11 @@ def find_refutation(claim: Term, used: Sequence[Term], level: int, deadline: Dea
 
 
 def _variants(effort: Effort, groups: list[list[Known]]) -> Iterator[Effort]:
-    yield effort
-    if any(map(extremes, groups[-1])) and any(known.forall for group in groups[:-1] for known in group):
-        yield effort._replace(at_extreme=True)
+    """A hypothesis that bounds an entry by sums or maxima of its own array calls for the worst index."""
+    recursive = any(is_recursive(known) for group in groups[:-1] for known in group)
+    worst = (
+        [effort._replace(at_extreme=True)]
+        if any(map(extremes, groups[-1])) and (recursive or effort.tier >= 2)
+        else []
+    )
+    yield from [*worst, effort] if recursive and effort.tier else [effort, *worst]

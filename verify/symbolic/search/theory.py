@@ -11,6 +11,7 @@ from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Cases, Known, Law, by_law
 from verify.symbolic.search.matching import flatten, generic
+from verify.symbolic.search.products import Products
 
 _MAX_PAIRED = 8
 
@@ -73,19 +74,15 @@ def _laws_of(atom: Node, context: Context, tier: int) -> Iterator[Law]:
             [v], body = opened(atom, context.fixed)
             names, arguments = ["max_bounds", "max_attained"], (v, body)
         case "abs":
-            names = ["abs_bounds", "abs_nonnegative", "abs_exact", "abs_square"]
+            names = ["abs_bounds", "abs_nonnegative", "abs_exact", *(["abs_square"] if tier else [])]
             yield from (Law(name, (-p,)) for name in ("abs_bounds", "abs_exact"))
-            if tier >= 2 and not context.is_ground(atom):
+            if tier and not context.is_ground(atom) and (tier >= 2 or p.height):
                 names += ["abs_steps", "step_total", "step_nonnegative"]
                 yield Law("step_nonnegative", (-p,))
         case "inverse":
-            names = [
-                "inverse_cancels",
-                "inverse_positive",
-                "inverse_nonnegative",
-                "inverse_absorbs",
-                "inverse_at_zero",
-            ]
+            names = ["inverse_positive", "inverse_cancels"]
+            if tier and not Products(context).plain_signs(p) <= {-1, 1}:
+                names += ["inverse_nonnegative", "inverse_absorbs", "inverse_at_zero"]
             yield Law("inverse_positive", (-p,))
         case "root":
             names, arguments = (
