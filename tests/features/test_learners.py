@@ -141,6 +141,8 @@ RATES = {"episodes": 1, "step": 0.1}
         (lambda: StateValue(OneHot(2)).td(0, 1, 1, discount=1.5, step=1), "from 0 to 1"),
         (lambda: StateValue(OneHot(2)).monte_carlo([0, 1], [1], discount=1, step=1), "2 states, 1 rewards"),
         (lambda: ActionValue(OneHot(2), 2).update(0, -1, 1, step=1), "action must be"),
+        (lambda: StateValue(lambda s: [1, s]), "Custom"),
+        (lambda: StateValue(OneHot(2))([[0, 1], [1]]), "differ in length"),
         (lambda: StateValue(OneHot(2), activation="cubic"), "activation"),
     ],
 )

@@ -6,7 +6,16 @@ import numpy as np
 import pytest
 
 from verify import InputError, LimitError
-from verify.features import AdaptiveTileCoding, CoarseCoding, Grid, OneHot, RadialBasis, Table, TileCoding
+from verify.features import (
+    AdaptiveTileCoding,
+    CoarseCoding,
+    Custom,
+    Grid,
+    OneHot,
+    RadialBasis,
+    Table,
+    TileCoding,
+)
 
 PLANE_MAPS = [
     Grid.uniform([0, -1], [1, 1], [3, 4]),
@@ -15,6 +24,7 @@ PLANE_MAPS = [
     AdaptiveTileCoding([0, -1], [1, 1], 2).split(1, 0).split(4, 1).split(1, 1),
     CoarseCoding([[0, 0], [0.5, 0.5], [1, -1]], [0.5, 1]),
     RadialBasis([[0, 0], [0.5, 0.5], [1, -1]], 0.4),
+    Custom(lambda s: [1, s[0], s[0] * s[1]], [0, 0]),
 ]
 
 
@@ -121,6 +131,7 @@ def test_finite_maps_copy_their_input():
     matrix[:] = 0
     assert table([1, 0]).tolist() == [[3, 4], [1, 2]]
     assert np.array_equal(OneHot(3)(range(3)), np.eye(3))
+    assert np.array_equal(Custom(lambda s: np.eye(3)[s], 0)(range(3)), np.eye(3))
 
 
 @pytest.mark.parametrize(

@@ -227,3 +227,5 @@ def test_bad_questions_are_refused(make, message):
 def test_work_past_the_limit_is_refused():
     with pytest.raises(LimitError, match="limit"):
         rank(np.diag([F(1, 10**4000 + k) for k in range(30)]))
+    with pytest.raises(LimitError, match="limit"):
+        with_system(np.eye(30, k=1, dtype=int).tolist()).stability("1e-5000")

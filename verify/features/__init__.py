@@ -12,7 +12,7 @@ __all__, __getattr__ = exports(
         "verify.features.gradients": "check_gradient",
         "verify.features.grids": "Grid TileCoding",
         "verify.features.episodes": "learn",
-        "verify.features.maps": "FeatureMap OneHot Table",
+        "verify.features.maps": "Custom FeatureMap OneHot Table",
         "verify.features.spans": "fit rank represents",
         "verify.features.td": "LinearTD",
         "verify.features.values": "ActionValue StateValue",

@@ -1,5 +1,6 @@
 """Whether binning the states of a model keeps the Markov property."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,11 @@ def _labels(model: Model, bins: Any, states: Any) -> list[Any]:
     if not np.iterable(bins) or len(bins := list(bins)) != model.shown:
         raise InputError(f"bins needs a label for each of the {model.shown} states")
     rows = [np.ravel(label).tolist() for label in bins]
-    if any(part != part or part is None for row in rows for part in row):
-        raise InputError("the bin of a state is missing")
+    for state, row in enumerate(rows):
+        if any(part != part or part is None or not isinstance(part, Hashable) for part in row):
+            raise InputError(
+                f"the bin of state {model.state_name(state)} is missing, or is no number or text"
+            )
     return [row[0] if len(row) == 1 else tuple(row) for row in rows]
 
 

@@ -92,6 +92,8 @@ def _explorer(value: Any, epsilon: float, rng: np.random.Generator) -> Callable[
         options = np.flatnonzero(
             preferences > -np.inf if rng.random() < epsilon else preferences == preferences.max()
         )
+        if not options.size:
+            raise OverflowError("the values have diverged: lower the step")
         return int(options[int(rng.random() * len(options))])
 
     return act

@@ -1,11 +1,12 @@
-"""What all feature maps share, and the maps for finitely many states."""
+"""What all feature maps share, the maps for finitely many states, and a user's own."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from verify.features.inputs import Floats, Indices, floats, spelled
+from verify.features.inputs import Floats, Indices, floats, name_of, spelled
 from verify.kernel.arrays import indices
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import integer
@@ -102,3 +103,27 @@ class Table(FeatureMap):
 
     def __repr__(self) -> str:
         return f"Table({spelled(self.matrix)})"
+
+
+class Custom(FeatureMap):
+    """Your own function from one state to a vector. It is called on `example` to learn the shape of both."""
+
+    def __init__(self, function: Callable[[Any], Any], example: Any) -> None:
+        self.function, self.shape = function, floats(example, "example").shape
+        if len(self.shape) > 1 or not callable(function):
+            raise InputError("give a function, and an example state that is a number or a list of numbers")
+        self._whole = np.asarray(example).dtype.kind in "iu"
+        self.size = len(floats(function(example), "features", 1))
+
+    def _vectors(self, points: Floats) -> Floats:
+        # Whole states may serve as indices, so they go back as they came.
+        states = points.astype(np.int64) if self._whole and not (points % 1).any() else points.copy()
+        vectors = [
+            floats(self.function(row if self.shape else row.item()), "features", 1).copy() for row in states
+        ]
+        if any(len(vector) != self.size for vector in vectors):
+            raise InputError(f"the function must give {self.size} features for every state")
+        return np.array(vectors)
+
+    def __repr__(self) -> str:
+        return f"Custom({name_of(self.function)})"

@@ -53,7 +53,7 @@ def read_start(model: Model, start: Any, terminal: Any = ()) -> Numbers:
         start = ~np.isin(np.arange(model.shown), terminal)
     elif start is None:
         start = np.arange(model.shown) == model.start
-    elif np.ndim(start) == 0 and not isinstance(start, dict):
+    elif isinstance(start, str) or not np.iterable(start):
         start = states_of(model, start, "start")[: model.shown]
     shares = read_shares(model, start, "start")
     if not np.delete(signs(shares), np.array(terminal, dtype=int)).any():

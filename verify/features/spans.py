@@ -48,7 +48,7 @@ def tabulate(name: str, source: Any, states: Any) -> dict[str, Any]:
     """A private copy of a matrix with a row for each state and the name of any code that produced it."""
     fields: dict[str, Any] = {}
     if callable(source):
-        if states is None:
+        if not np.iterable(states):
             raise InputError(f"{name} is a function, so give the states at which to call it")
         fields[f"{name}_label"] = name_of(source)
         source = source(states) if isinstance(source, FeatureMap) else [source(state) for state in states]

@@ -15,7 +15,7 @@ from verify.features.solve import conflict, solution_from_zero
 from verify.features.spans import best_weights, tabulate
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.matrices import beside, distribution, fraction, fractions, rational
-from verify.kernel.features.stability import read_step, safe_step, settles, settling
+from verify.kernel.features.stability import characteristic, read_step, safe_step, settles, settling
 from verify.kernel.features.td import Chain, Update
 from verify.kernel.numbers import brief, exact
 from verify.results import Result, checked, unknown
@@ -137,7 +137,7 @@ class LinearTD:
 
     @cached_property
     def _characteristic(self) -> fmpq_poly:
-        return self._update.system[0].charpoly()
+        return characteristic(self._update.system[0])
 
     def _spectral(self, asked: fmpq) -> dict[str, Any] | None:
         A, b = self._update.system

@@ -32,6 +32,8 @@ class _Unit:
     """f(x(s) . w), with a column of weights for each output."""
 
     def __init__(self, features: Any, outputs: tuple[int, ...], activation: Any, weights: Any) -> None:
+        if callable(features) and not isinstance(features, FeatureMap):
+            raise InputError("wrap a function of your own in Custom(function, example_state)")
         self.features = features if isinstance(features, FeatureMap) else Table(features)
         pair: Any = ACTIVATIONS.get(activation) if isinstance(activation, str) else activation
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and all(map(callable, pair))):
@@ -47,7 +49,8 @@ class _Unit:
         self._recent: dict[Any, tuple[Any, Floats]] = {}
 
     def __call__(self, states: Any) -> Any:
-        if np.shape(states) == self.features.shape:
+        states = _array(states)
+        if states.shape == self.features.shape:
             where, vector = self._entries(states)
             return self._activation(vector @ self.weights[where])
         if isinstance(self.features, SparseMap):
@@ -57,7 +60,7 @@ class _Unit:
 
     def _entries(self, state: Any) -> tuple[Any, Floats]:
         """Where one state's features may be nonzero, and their values there."""
-        array = np.asarray(state)
+        array = _array(state)
         if array.shape != self.features.shape:
             raise InputError(f"an update takes one state of shape {self.features.shape}, not {array.shape}")
         # A learner asks for each state three times in a row, and coding it is most of the work.
@@ -66,10 +69,10 @@ class _Unit:
             if len(self._recent) >= _RECENT:
                 self._recent.clear()
             if isinstance(self.features, SparseMap):
-                active = self.features.active(state)
+                active = self.features.active(array)
                 self._recent[key] = active, np.ones(len(active))
             else:
-                self._recent[key] = slice(None), self.features(state)
+                self._recent[key] = slice(None), self.features(array)
         return self._recent[key]
 
     def _gradient(self, state: Any, output: tuple[int, ...]) -> Floats:
@@ -157,7 +160,11 @@ class ActionValue(_Unit):
     def preferences(self, states: Any) -> Floats:
         """The values, signed so that more is better, and -inf for an action that is not available."""
         signed = -self(states) if self.minimize else self(states)
-        return signed if self.available is None else np.where(self.available[states], signed, -np.inf)
+        return (
+            signed
+            if self.available is None
+            else np.where(self.available[_array(states).astype(int)], signed, -np.inf)
+        )
 
     def gradient(self, state: Any, action: int) -> Floats:
         """The gradient of the action's value in the weights."""
@@ -208,6 +215,12 @@ class ActionValue(_Unit):
 
     def _column(self, action: Any) -> tuple[int]:
         return (integer(action, "action", 0, self.actions - 1),)
+
+
+def _array(states: Any) -> NDArray[Any]:
+    """Numeric arrays are checked when they are coded, which a recent state skips."""
+    numeric = isinstance(states, np.ndarray | np.generic) and states.dtype.kind in "iuf"
+    return np.asarray(states) if numeric or type(states) in (int, float) else floats(states, "state")
 
 
 def returns(rewards: Any, discount: float, tail: float, *, visits: int) -> list[float]:

@@ -17,7 +17,8 @@ from verify.kernel.numbers import brief, exact
 
 MAX_ENTRIES = 2 * 10**6
 MAX_SOLUTION_BITS = 300_000  # so that a numerator and a denominator can be read back from a file
-MAX_WORK = 4 * 10**11
+MAX_TOTAL_BITS = 10**8
+MAX_WORK = 10**11
 _SHOWN = 64
 
 
@@ -67,8 +68,9 @@ def distribution(data: Any, name: str, size: int) -> list[fmpq]:
 
 def afford(rows: int, columns: int, *factors: Iterable[fmpq]) -> None:
     """Refuse to solve in `columns` unknowns when products of the factors' entries have too many digits."""
-    allowed = min(
-        MAX_SOLUTION_BITS // columns, MAX_WORK // (columns**2 * (columns**2 + 20 * rows) + 200 * rows)
+    # A solution has about `columns` times the bits of an entry, and each state then has a value that long.
+    allowed = (
+        min(MAX_SOLUTION_BITS, MAX_TOTAL_BITS // rows, MAX_WORK // (columns * (columns + rows))) // columns
     )
     for factor in factors:
         common, largest = fmpz(1), 0

@@ -10,13 +10,23 @@ from typing import Any
 from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, require
-from verify.kernel.features.matrices import beside, fraction, fractions, given, is_zero, rational, spelled
+from verify.kernel.errors import InputError, LimitError, require
+from verify.kernel.features.matrices import (
+    afford,
+    beside,
+    fraction,
+    fractions,
+    given,
+    is_zero,
+    rational,
+    spelled,
+)
 from verify.kernel.features.td import Update
 from verify.kernel.mdp.solution import reading_evidence
 from verify.kernel.numbers import brief, exact
 from verify.kernel.verdicts import Conclusion, Verdict
 
+MAX_SPECTRUM_WORK = 2 * 10**12
 _PRECISIONS = (256, 4096, 65536)
 _RULE = "the expected TD(0) update w <- w + step (b - Aw) converges from every start"
 
@@ -32,7 +42,9 @@ def check_stability(problem: Fields, evidence: Fields) -> Conclusion:
     if step >= safe_step(update):
         A, b = update.system
         # The subspace that settles lies in the range of A, so equal dimensions mean that it holds every u.
-        require(settling(A.charpoly(), step).degree() == beside(A, b).rank(), "some start does not settle")
+        require(
+            settling(characteristic(A), step).degree() == beside(A, b).rank(), "some start does not settle"
+        )
     claim = f"{_RULE}, for each constant step above 0 and up to {brief(fraction(step))}."
     return update.conclude(Verdict.CERTIFIED, claim, {"step": fraction(step)})
 
@@ -41,7 +53,8 @@ def _divergence(update: Update, asked: fmpq, evidence: Fields) -> Conclusion:
     A, b = update.system
     start = given(evidence, "start", A.nrows())
     require(
-        not settles(settling(A.charpoly(), asked), A, b - A * start), "the weights converge from that start"
+        not settles(settling(characteristic(A), asked), A, b - A * start),
+        "the weights converge from that start",
     )
     steps = f"at the step {brief(fraction(asked))}" if asked else "for some constant positive step"
     fate = "do not converge" if asked else "are unbounded, whatever the constant positive step"
@@ -68,13 +81,20 @@ def safe_step(update: Update) -> fmpq:
     return 1 / size if size else fmpq(0)
 
 
-def settling(characteristic: fmpq_poly, step: fmpq) -> fmpq_poly:
+def characteristic(A: fmpq_mat) -> fmpq_poly:
+    if A.nrows() ** 4 * max(entry.height_bits() for entry in A.entries()) > MAX_SPECTRUM_WORK:
+        raise LimitError(f"the exact eigenvalues for {A.nrows():,} features are past the limit of work")
+    return A.charpoly()
+
+
+def settling(polynomial: fmpq_poly, step: fmpq) -> fmpq_poly:
     """The product of the irreducible factors whose roots all have |1 - step root| < 1.
 
     A rational vector that has a component along one root of a factor has one along each of them.
     """
+    afford(1, max(polynomial.degree(), 1), [step])
     product = fmpq_poly(1)
-    for factor, power in characteristic.factor()[1]:
+    for factor, power in polynomial.factor()[1]:
         # The condition on a root is that step / 2 - 1 / root has a negative real part.
         if factor[0] and _hurwitz(fmpq_poly(factor.coeffs()[::-1])(fmpq_poly([step / 2, -1]))):
             product *= factor**power
