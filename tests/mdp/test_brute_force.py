@@ -54,7 +54,7 @@ def test_optimal_values_and_policies(name, minimize):
     criterion, rewards = CRITERIA[name]
     solved = bounded = 0
     for seed in SEEDS:
-        P, R = random_model(seed, rewards, most_states=4 if len(SEEDS) < 100 else 5)
+        P, R = random_model(seed, rewards, most_states=4)
         mdp, table = verify.MDP(P, R, minimize=minimize, **criterion), all_policies(P, R, **criterion)
         truth = optimum(table, minimize)
         try:

@@ -28,7 +28,7 @@ def iterate(
     x = np.zeros(model.size) if guess is None else guess
     rows, last_span, idle, waited = np.empty(0, dtype=np.int64), np.inf, 0, 0
     # One linear solve costs about as much as this many rounds.
-    solve_cost, heading = 4 if model.size <= 1_000 else 30, _heading(model)
+    solve_cost, heading = 3 if model.size <= 1_000 else 30, _heading(model)
     for count in range(_MAX_ROUNDS):
         previous, q = rows, P @ x
         q += model.rewards

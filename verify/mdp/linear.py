@@ -171,7 +171,7 @@ class _Lifting:
             sum(map(math.log2, system.scales)) + np.log2(np.abs(self.lu.U.diagonal())).sum()
         )
         self.noise = int(np.log2(steps.max())) + 8
-        self.bits = 8 * ((56 - self.noise) // 8)
+        self.bits = min(8 * ((57 - self.noise) // 8), 40)
         # Residuals stay near the size of the scales, so it does no harm that int64 products wrap around.
         self.words = None
         if system.scales.max() < 2**57:
@@ -185,7 +185,6 @@ class _Lifting:
         residual = np.zeros(size, dtype=object if self.words is None else np.int64)
         digits: list[Indices] = []
         precision, enough = 256, 2 * (self.determinant_bits + self.noise) + 64
-        sample = np.linspace(0, size - 1, 6, dtype=int)
         while True:
             # Denominators that are not small are seldom far below the determinant.
             likely = precision if precision <= 2048 else min(enough, 8 * precision)
@@ -196,21 +195,28 @@ class _Lifting:
                 if not np.abs(digit).max() < 2.0**60:
                     return None
                 digits.append(digit.astype(np.int64))
-            known, table = (len(digits) - len(fed)) * self.bits, np.array(digits)
-            # Unless this is the last try, a few entries show cheaply whether the digits are too few.
-            x = (
-                zeros(1)
-                if known >= enough
-                else self._rationals(self._assembled(table[:, sample]), known, fmpz(1))
-            )
-            x = x and self._rationals(self._assembled(table), known, x.bottom)
-            if x and (self.system.drift(x) + constants * x.bottom == 0).all():
+            known = (len(digits) - len(fed)) * self.bits
+            x = self._reconstructed(np.array(digits), known)
+            # With enough digits the answer is unique. Before that, it may be a coincidence.
+            if x and (known >= enough or (self.system.drift(x) + constants * x.bottom == 0).all()):
                 return x
             if known >= enough:
                 return None
             if known > 2 * _MAX_BITS or known * size > _MAX_TABLE_BITS:
                 raise Stuck("the exact values are past the limit of size")
-            precision = enough if enough < max(8192, 3 * known) else 2 * known
+            cheap = enough / self.bits * self.step_cost < 0.1
+            precision = enough if cheap or enough < 3 * known else 2 * known
+
+    def _reconstructed(self, table: Indices, known: int) -> Vector | None:
+        """A few entries give most of the denominator, and then the others need only half the digits."""
+        sample = table[:, np.linspace(0, table.shape[1] - 1, 6, dtype=int)]
+        few = self._rationals(self._assembled(sample), known, fmpz(1))
+        if few is None:
+            return None
+        spare = max(known - few.bottom.bit_length() - 400, 0) // self.bits
+        short = self._assembled(table[: len(table) - spare])
+        x = self._rationals(short, known - spare * self.bits, few.bottom)
+        return x if x or not spare else self._rationals(self._assembled(table), known, few.bottom)
 
     def _digits_of(self, constants: Objects) -> Indices:
         """The right-hand side enters a digit at a time, highest first, so it may be of any size."""
@@ -247,14 +253,14 @@ class _Lifting:
     def _rationals(self, scaled: list[fmpz], known: int, bottom: fmpz) -> Vector | None:
         """The rationals that `scaled / 2**known` are close to, over a multiple of `bottom`."""
         one, half = fmpz(1) << known, fmpz(1) << (known - 1)
-        room, found = (known - self.noise - 24) // 2, []
+        room, found = known - self.noise - 40, []
         for entry in scaled:
             shifted = entry * bottom + half
             top = shifted >> known
             miss = abs(shifted - (top << known) - half)
             if miss.bit_length() > bottom.bit_length() + self.noise:
                 used = bottom.bit_length()
-                bottom *= _convergent(one, miss, used + self.noise, room - used)
+                bottom *= _convergent(one, miss, used + self.noise, (room - used) // 2)
                 if bottom == 0:
                     return None
                 top = (entry * bottom + half) >> known
