@@ -118,14 +118,12 @@ def three_centers_are_independent() -> Result:
     gram = {"k01": "exp(-(0 - 1)**2 / 2)", "k03": "exp(-(0 - 3)**2 / 2)", "k13": "exp(-(1 - 3)**2 / 2)"}
     length = "(a**2 + b**2 + c**2)"
     proof = Proof(f"{length} + 2 * (k01 * a * b + k03 * a * c + k13 * b * c) >= {length} / 5", let=gram)
-    bounds = []
-    for entry, most, p, q in (
-        ("k01", "0.61", "a", "b"),
-        ("k03", "0.02", "a", "c"),
-        ("k13", "0.14", "b", "c"),
-    ):
-        size = proof.have(f"0 < {entry} <= {most}", [])
-        bounds.append(proof.have(f"2 * {entry} * {p} * {q} >= -{most} * ({p}**2 + {q}**2)", size))
+    product = Proof("2 * k * p * q >= -most * (p**2 + q**2)", "0 < k <= most")
+    product.have("k * (p + q)**2 >= 0")
+    product.have("(most - k) * (p**2 + q**2) >= 0")
+    lemma = product.qed()
+    entries = (("k01", "0.61", "a", "b"), ("k03", "0.02", "a", "c"), ("k13", "0.14", "b", "c"))
+    bounds = [proof.apply(lemma, dict(zip(("k", "most", "p", "q"), row, strict=True)), []) for row in entries]
     return proof.qed(bounds)
 
 

@@ -75,15 +75,18 @@ def an_update_scales_the_error() -> Result:
 @claim("features.step-size")
 def when_an_update_helps() -> Result:
     """So it shrinks the error exactly when alpha |x|^2 lies strictly between 0 and 2."""
-    scalar = Proof("iff(((1 - g) * e)**2 < e**2, 0 < g < 2)", "e != 0")
+    shrinks = "iff(((1 - g) * e)**2 < e**2, 0 < g < 2)"
+    scalar = Proof(shrinks, "e != 0")
     size = scalar.have("e**2 > 0")
     for case, relation in (("0 < g < 2", "<"), ("g <= 0", ">="), ("g >= 2", ">=")):
         with scalar.suppose(case):
             scalar.have(
                 f"((1 - g) * e)**2 {relation} e**2", [size, scalar.have(f"(1 - g)**2 {relation} 1", [])]
             )
-    proof = Proof("iff(after**2 < error**2, 0 < alpha * length2 < 2)", "error != 0", let=UPDATE)
-    return proof.qed(proof.apply(scalar.qed(), {"g": "alpha * length2", "e": "error"}))
+    statement = "iff(after**2 < error**2, 0 < alpha * length2 < 2)"
+    proof = Proof(statement, "error != 0", let=UPDATE)
+    scaled = proof.apply(scalar.qed(scalar.have(shrinks)), {"g": "alpha * length2", "e": "error"})
+    return proof.qed(proof.have(statement, scaled))
 
 
 @claim("features.step-size.any-step", expect="refuted", corrected_by="features.step-size")
