@@ -1,0 +1,1 @@
+"""Entropic transport: entropy bounds, the Sinkhorn distances, the scaling form and the iteration."""

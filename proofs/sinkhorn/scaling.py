@@ -1,0 +1,310 @@
+"""P^lambda, the plan that minimizes cost - entropy / lambda, and how it changes with lambda."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+import verify
+from proofs.sinkhorn.entropy import entropy_bound, information_is_bounded
+from proofs.sinkhorn.logarithms import logarithm_of_an_entry, tangent, touching
+from proofs.sinkhorn.notation import (
+    KERNEL,
+    UNIT_MASS,
+    entropy,
+    entropy_is_defined,
+    information,
+    scaled,
+    scaling_point,
+    symmetric,
+    weight_entropy,
+)
+from proofs.transport.notation import HALVES, SWAP_COST, cost, coupling, is_coupling, prove_each
+from proofs.transport.plans import no_term_is_left
+from verify import Proof, Result, Transport, claim
+
+RIVALS = scaled("P") | coupling("Q", "a", "b") | {"lam": "lam > 0"}
+TWO_LAMBDAS = scaled("P") | scaled("Q", lam="mu") | {"lam": "lam > 0", "mu": "mu > 0", "order": "lam < mu"}
+SAME = "all(Q[i, j] == P[i, j] for i in I for j in J)"
+EXCESS = "xlogy(Q[i, j], Q[i, j]) - Q[i, j] * log(P[i, j]) - Q[i, j] + P[i, j]"
+SWAPPED = {"P[i, j]": "Q[i, j]", "Q[i, j]": "P[i, j]", "rP[i]": "rQ[i]", "sP[j]": "sQ[j]", "lam": "mu"}
+SUMS = ["P rows", "P columns", "Q rows", "Q columns"]
+STATIONARY = "exp(-1/2 - lam * alpha) * exp(-lam * m) * exp(-1/2 - lam * beta)"
+SWAP_PLAN = {"a": HALVES, "b": HALVES, "M": SWAP_COST, "lam": "log(2)"} | scaling_point(
+    "P", symmetric("1/3", "1/6"), KERNEL
+)
+
+
+def objective(plan: str, lam: str = "lam") -> str:
+    """lambda times cost - entropy / lambda."""
+    return f"{lam} * {cost(plan)} - {entropy(plan)}"
+
+
+def logarithms(proof: Proof, plan: str, lam: str) -> Any:
+    """The step that log P[i, j] = log r[i] - lambda M[i, j] + log s[j], for a plan in scaling form."""
+    where = {"p": f"{plan}[i, j]", "r": f"r{plan}[i]", "s": f"s{plan}[j]", "m": "M[i, j]", "lam": lam}
+    with proof.fix("i in I, j in J"):
+        return proof.apply(logarithm_of_an_entry, where, [f"{plan} scalings", f"{plan} form"])
+
+
+def rivals(statement: str, given: dict[str, str], *marginals: str) -> Proof:
+    """Begin a proof about the entropies of two plans, P and Q."""
+    proof = Proof(statement, given)
+    entropy_is_defined(proof, "P", *marginals)
+    entropy_is_defined(proof, "Q")
+    return proof
+
+
+def positive(proof: Proof) -> Any:
+    return proof.have("all(P[i, j] > 0 for i in I for j in J)", ["P scalings", "P form"])
+
+
+@claim("sinkhorn.scaling-form.divergence")
+def the_gap_is_a_divergence() -> Result:
+    """If P = diag(r) K diag(s), with K = exp(-lambda M), then any plan's objective exceeds P's by KL(Q,
+    P)."""
+    proof = rivals(f"{objective('Q')} == {objective('P')} + sum({EXCESS} for i in I for j in J)", RIVALS)
+    positive(proof)
+    logs, difference = logarithms(proof, "P", "lam"), "(Q[i, j] - P[i, j])"
+    scalings = proof.have(
+        f"sum({difference} * (log(rP[i]) + log(sP[j]) + 1) for i in I for j in J) == 0", SUMS
+    )
+    return proof.qed([logs, scalings])
+
+
+@claim("sinkhorn.scaling-form")
+def the_scaled_plan_is_the_minimizer() -> Result:
+    """No divergence is negative, so a plan in scaling form is P^lambda."""
+    proof = rivals(f"{objective('P')} <= {objective('Q')}", RIVALS)
+    sign = positive(proof)
+    with proof.fix("i in I, j in J"):
+        each = proof.apply(tangent, {"p": "Q[i, j]", "q": "P[i, j]"}, [sign, "Q nonnegative"])
+    return proof.qed([each, proof.apply(the_gap_is_a_divergence)])
+
+
+@claim("sinkhorn.scaling-form.unique")
+def the_minimizer_is_unique() -> Result:
+    """A plan that does as well has no divergence from it, entry by entry."""
+    proof = rivals(SAME, RIVALS | {"as good": f"{objective('Q')} <= {objective('P')}"})
+    signs, entries = [positive(proof), "Q nonnegative"], {"p": "Q[i, j]", "q": "P[i, j]"}
+    with proof.fix("i in I, j in J"):
+        each = proof.apply(tangent, entries, signs)
+    none = proof.have(
+        f"sum({EXCESS} for i in I for j in J) <= 0", [proof.apply(the_gap_is_a_divergence), "as good"]
+    )
+    tight = proof.apply(no_term_is_left, {"x[i, j]": EXCESS}, [each, none])
+    with proof.fix("i in I, j in J"):
+        equal = proof.apply(touching, entries, [*signs, tight])
+    return proof.qed(equal)
+
+
+@claim("sinkhorn.scaling-form.factor")
+def scalings_are_unique_up_to_a_factor() -> Result:
+    """Two pairs of scalings for one plan are proportional."""
+    given = {
+        "s": "all(s[j] > 0 for j in J)",
+        "K": "all(K[i, j] > 0 for i in I for j in J)",
+        "same plan": "all(r[i] * K[i, j] * s[j] == x[i] * K[i, j] * y[j] for i in I for j in J)",
+    }
+    proof = Proof("all(r[i] * x[k] == r[k] * x[i] for i in I for k in I for j in J)", given)
+    cancel = verify.prove("u == v", ["c > 0", "c * u == c * v"])
+    with proof.fix("i in I, j in J"):
+        same = proof.apply(
+            cancel, {"c": "K[i, j]", "u": "r[i] * s[j]", "v": "x[i] * y[j]"}, ["K", "same plan"]
+        )
+    with proof.fix("i in I, k in I, j in J"):
+        crossed = proof.apply(cancel, {"c": "s[j]", "u": "r[i] * x[k]", "v": "r[k] * x[i]"}, ["s", same])
+    return proof.qed(crossed)
+
+
+@claim("sinkhorn.scaling-form.example", expect="certified")
+def the_plan_at_log_two() -> Result:
+    """For two equal points a unit apart and lambda = log 2, the plan has entries 1/3 and 1/6."""
+    return verify.confirm(" and ".join(scaled("P").values()), at=SWAP_PLAN)
+
+
+@claim("sinkhorn.scaling-form.exists", expect="conditional")
+def scalings_exist() -> Result:
+    """That the scalings can always be solved for is the cited part."""
+    return verify.cite(
+        "For positive weights of equal mass, P^lambda is diag(r) exp(-lambda M) diag(s) for positive r and s.",
+        "Sinkhorn's theorem on scaling a positive matrix",
+        using=[
+            the_scaled_plan_is_the_minimizer(),
+            the_minimizer_is_unique(),
+            scalings_are_unique_up_to_a_factor(),
+        ],
+    )
+
+
+@claim("sinkhorn.scaling-form.marginals", expect="refuted", corrected_by="sinkhorn.scaling-form")
+def the_scalings_are_not_the_marginals() -> Result:
+    """diag(a) K diag(b) is not even a plan: here its mass is 3/4."""
+    wrong = {"P[i, j]": "a[i] * exp(-lam * M[i, j]) * b[j]"}
+    given = ["lam > 0", "sum(a[i] for i in I) == 1", "sum(b[j] for j in J) == 1"]
+    return verify.refute(is_coupling("P", "a", "b"), given, let=wrong, at=SWAP_PLAN)
+
+
+@claim("sinkhorn.stationarity")
+def stationarity() -> Result:
+    """An entry p has cost m, its row's multiplier alpha and its column's multiplier beta. The Lagrangian's
+    derivative in p vanishes at exp(-1/2 - lambda alpha) K exp(-1/2 - lambda beta)."""
+    import sympy
+
+    p, m, lam, alpha, beta = sympy.symbols("p m lam alpha beta")
+    slope = sympy.diff(p * m + p * sympy.log(p) / lam + alpha * p + beta * p, p)
+    return verify.prove(f"{slope} == 0", ["lam > 0"], let={"p": STATIONARY})
+
+
+@claim("sinkhorn.stationarity.minimum")
+def the_stationary_point_is_the_minimum() -> Result:
+    """No entry q makes its term of the Lagrangian, here times lambda, smaller than that entry p does."""
+    term = "lam * (m + alpha + beta) * {0} + xlogy({0}, {0})"
+    proof = Proof(f"{term.format('p')} <= {term.format('q')}", ["q >= 0"], let={"p": STATIONARY})
+    return proof.qed(proof.apply(tangent, {"p": "q", "q": "p"}))
+
+
+@claim("sinkhorn.stationarity.no-transpose", expect="refuted", corrected_by="sinkhorn.stationarity")
+def both_constraints_on_the_rows() -> Result:
+    """Without the transpose, the second constraint asks the rows to sum to b too, which no plan does if a !=
+    b."""
+    point = {"a": ["1/3", "2/3"], "b": ["2/3", "1/3"], "P": [["1/3", 0], ["1/3", "1/3"]]}
+    return verify.refute(
+        "all(sum(P[i, j] for j in I) == b[i] for i in I)", coupling("P", "a", "b", "II"), at=point
+    )
+
+
+@claim("sinkhorn.stationarity.beta-by-row", expect="refuted", corrected_by="sinkhorn.stationarity")
+def beta_belongs_to_the_column() -> Result:
+    """With beta indexed by the row, each row of P would be proportional to that row of K. The true plan's is
+    not."""
+    point = (
+        SWAP_PLAN | {"b": ["7/20", "13/20"]} | scaling_point("P", [["1/4", "1/4"], ["1/10", "2/5"]], KERNEL)
+    )
+    proportional = "P[i, j] * exp(-lam * M[i, k]) == P[i, k] * exp(-lam * M[i, j])"
+    return verify.refute(f"all({proportional} for i in I for j in J for k in J)", scaled("P"), at=point)
+
+
+@claim("sinkhorn.entropy-monotone.exchange")
+def exchange() -> Result:
+    """Let (c, h) and (d, k) be the cost and entropy at lam and at a larger mu. Each is best at its own
+    parameter, and adding the two inequalities orders the costs."""
+    return verify.prove("d <= c", ["lam < mu", "lam * c - h <= lam * d - k", "mu * d - k <= mu * c - h"])
+
+
+@claim("sinkhorn.entropy-monotone.cost")
+def the_cost_falls() -> Result:
+    """As lambda grows, the cost of P^lambda does not rise."""
+    proof = Proof(f"{cost('Q')} <= {cost('P')}", TWO_LAMBDAS)
+    best = [
+        proof.apply(the_scaled_plan_is_the_minimizer, where, list(TWO_LAMBDAS)) for where in ({}, SWAPPED)
+    ]
+    totals = {"c": cost("P"), "h": entropy("P"), "d": cost("Q"), "k": entropy("Q")}
+    return proof.qed(proof.apply(exchange, totals, [*best, "order"]))
+
+
+@claim("sinkhorn.entropy-monotone")
+def the_entropy_falls() -> Result:
+    """Nor does its entropy: a plan that was both cheaper and more spread would have won at the smaller
+    lambda."""
+    proof = rivals(f"{entropy('Q')} <= {entropy('P')}", TWO_LAMBDAS)
+    return proof.qed([proof.apply(the_scaled_plan_is_the_minimizer), proof.apply(the_cost_falls), "lam"])
+
+
+@claim("sinkhorn.entropy-monotone.additive")
+def additive_costs_change_nothing() -> Result:
+    """If M[i, j] = f[i] + g[j], all plans cost the same, and P^lambda is the same plan for every lambda."""
+    proof = Proof(SAME, TWO_LAMBDAS | {"additive": "all(M[i, j] == f[i] + g[j] for i in I for j in J)"})
+    level = proof.have(f"{cost('P')} == {cost('Q')}", ["additive", *SUMS])
+    rival = proof.apply(the_scaled_plan_is_the_minimizer, SWAPPED)
+    proof.have(f"{objective('Q')} <= {objective('P')}", [level, rival])
+    return proof.qed(proof.apply(the_minimizer_is_unique))
+
+
+@claim("sinkhorn.entropy-monotone.constant")
+def only_additive_costs_change_nothing() -> Result:
+    """If two values of lambda give the same entropy, they give the same plan, and M is additive."""
+    rows, columns = "log(rQ[i]) - log(rP[i])", "log(sQ[j]) - log(sP[j])"
+    additive = f"all((mu - lam) * M[i, j] == ({rows}) + ({columns}) for i in I for j in J)"
+    proof = rivals(additive, TWO_LAMBDAS | {"level": f"{entropy('Q')} == {entropy('P')}"})
+    proof.have(f"{objective('Q')} <= {objective('P')}", [proof.apply(the_cost_falls), "level", "lam"])
+    same = proof.have(
+        "all(log(Q[i, j]) == log(P[i, j]) for i in I for j in J)", proof.apply(the_minimizer_is_unique)
+    )
+    return proof.qed([same, logarithms(proof, "P", "lam"), logarithms(proof, "Q", "mu")])
+
+
+@claim("sinkhorn.entropy-monotone.increasing", expect="refuted", corrected_by="sinkhorn.entropy-monotone")
+def entropy_does_not_rise() -> Result:
+    """From lambda = log 2 to log 3 the entropy falls from 1.3297 to 1.2555, since 3**21 > 2**32."""
+    kernel = [[Fraction(1, 3**distance) for distance in row] for row in SWAP_COST]
+    point = SWAP_PLAN | {"mu": "log(3)"} | scaling_point("Q", symmetric("3/8", "1/8"), kernel)
+    return verify.refute(f"{entropy('Q')} >= {entropy('P')}", TWO_LAMBDAS, at=point)
+
+
+@claim("sinkhorn.gap")
+def the_price_of_entropy() -> Result:
+    """P^lambda costs at most min(h(a), h(b)) / lambda more than any plan Q, the optimal one included.
+    Being a plan itself, it costs no less than the optimum."""
+    smaller = f"min({weight_entropy('a', 'I')}, {weight_entropy('b', 'J')})"
+    proof = rivals(f"lam * ({cost('P')} - {cost('Q')}) <= {smaller}", RIVALS | UNIT_MASS, "a", "b")
+    best, most = proof.apply(the_scaled_plan_is_the_minimizer), proof.apply(entropy_bound)
+    return proof.qed([best, most, proof.apply(information_is_bounded, {"P[i, j]": "Q[i, j]"})])
+
+
+@claim("sinkhorn.gap.example", expect="certified")
+def the_gap_on_two_points() -> Result:
+    """At lambda = log 2, P^lambda costs 1/3 more than the optimum. The bound is log(2) / log(2) = 1."""
+    return Transport(HALVES, HALVES, SWAP_COST).bracket(SWAP_PLAN["P"])
+
+
+@claim("sinkhorn.alpha-lambda")
+def each_lambda_solves_an_alpha_problem() -> Result:
+    """P^lambda is the cheapest plan of U_alpha, where alpha is its own information, which depends on a and
+    b."""
+    given = RIVALS | {"inside": f"{information('Q')} <= {information('P')}"}
+    proof = rivals(f"{cost('P')} <= {cost('Q')}", given, "a", "b")
+    return proof.qed([proof.apply(the_scaled_plan_is_the_minimizer), "inside", "lam"])
+
+
+@claim("sinkhorn.alpha-lambda.two-points")
+def each_two_point_plan_has_a_lambda() -> Result:
+    """On two equal points a unit apart, a plan moves some t each way. Every t between the optimum, 0, and the
+    product, 1/4, is in scaling form for a positive lambda, so whichever t alpha selects has its lambda."""
+    parts = ("lam > 0", "t == (1/2 - t) * exp(-lam)")
+    return prove_each(parts, {"t": "0 < t < 1/4"}, {"lam": "log(1/2 - t) - log(t)"})
+
+
+@claim("sinkhorn.alpha-lambda.sampled", expect="tested")
+def a_lambda_is_found_for_each_alpha() -> Result:
+    """Search for the lambda at which the information of P^lambda is a random alpha below the optimal
+    plan's."""
+    from scipy.optimize import brentq
+    from scipy.special import rel_entr
+
+    rng = np.random.default_rng(0)
+
+    def found() -> bool:
+        a, b = rng.dirichlet([4, 4, 4], size=2)
+        problem, product = Transport(a, b, rng.random((3, 3))), np.outer(a, b)
+        alpha = rng.uniform(0.1, 0.9) * rel_entr(problem.solve("pivots").plan.toarray(), product).sum()
+
+        def miss(log_lambda: float) -> float:
+            return rel_entr(problem.entropic_plan(math.exp(-log_lambda)), product).sum() - alpha
+
+        return miss(-5) < 0 < miss(10) and abs(miss(brentq(miss, -5, 10, xtol=1e-8))) < 1e-7
+
+    statement = "On 3 x 3 problems, each alpha below the optimal plan's information is that of some P^lambda."
+    return verify.tested(statement, (found() for _ in range(8)), seed=0)
+
+
+@claim("sinkhorn.alpha-lambda.every-pair", expect="refuted", corrected_by="sinkhorn.alpha-lambda")
+def lambda_depends_on_the_pair() -> Result:
+    """One lambda does not serve every pair of weights: with the same cost, it gives them different alphas."""
+    other = ["2/7", "5/7"]
+    point = (
+        SWAP_PLAN | {"c": other, "d": other} | scaling_point("Q", [["1/7", "1/7"], ["1/7", "4/7"]], KERNEL)
+    )
+    given = scaled("P") | scaled("Q", "c", "d")
+    return verify.refute(f"{information('P')} == {information('Q', 'c', 'd')}", given, at=point)
