@@ -103,6 +103,10 @@ LAWS: dict[str, Callable[..., Clause]] = {
     "log_increasing": lambda p, q: _law(log(q) - log(p), ">", _positive(q - p), _positive(p)),
     "log_tangent": lambda p, q: _law(_log_gap(p, q), ">=", _positive(p), _positive(q)),
     "log_strict": lambda p, q: _law(_log_gap(p, q), ">", holds(p - q, "!="), _positive(p), _positive(q)),
+    "log_weighted_below": lambda p, q: _law(
+        p * (log(p) - log(q) - 1) + q, ">=", holds(p, ">="), _positive(q)
+    ),
+    "log_weighted_above": lambda p, q: _law(p * _log_gap(q, p), ">=", holds(p, ">="), _positive(q)),
     "count_nonnegative": lambda k: _law(count(k), ">="),
     "power_nonnegative": lambda k, p: _law(power(p, k), ">=", holds(p, ">=")),
     "power_positive": lambda k, p: _law(power(p, k), ">", _positive(p)),

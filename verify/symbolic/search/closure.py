@@ -17,17 +17,14 @@ from verify.symbolic.search.guide import Guide, Need
 from verify.symbolic.search.matching import Flat, flatten
 from verify.symbolic.search.products import Offer, Products
 from verify.symbolic.search.squares import Squares
+from verify.symbolic.search.theory import law_behind
 from verify.symbolic.search.weights import Candidate, find_weights
 
-import os
-
-_STEP_PRICE = float(os.environ.get("SP", 0.15))
-_ROUND_PRICES = eval(
-    os.environ.get("RP", "(1, 4, 8, 24, 200)")
-)  # of leaving a need open, by the rounds spent on it
-_ROUND_DELAYS = (0, 2, 3, 5)
-_GROWTH = float(os.environ.get("GR", 2.5))
-_FAIR = float(os.environ.get("FAIR", 0.7))
+_STEP_PRICE = 0.15  # of using a candidate
+_ROUND_PRICES = (1, 4, 8, 24, 200)  # of leaving a need open, by the rounds spent on it
+_GROWTH = 2.5  # the factor on that price for each unit by which its monomial outgrows the statement's
+_ROUND_DELAYS = (0, 2, 3, 5)  # how much further from the goal each round counts, when taken in order
+_IN_ORDER = 0.7  # the work done in order, for each unit that the guide directs
 _MAX_OFFERS = 60
 
 
@@ -83,7 +80,7 @@ class Closure:
         return self.solve()
 
     def _meet_in_order(self, at_least: int) -> None:
-        quota = max(at_least + self._spent_in_order, _FAIR * (self._spent - self._spent_in_order))
+        quota = max(at_least + self._spent_in_order, _IN_ORDER * (self._spent - self._spent_in_order))
         while self._agenda and self._spent_in_order < quota:
             _, _, rounds, need = heapq.heappop(self._agenda)
             if self.rounds[need] == rounds:
@@ -109,12 +106,16 @@ class Closure:
             for m, w in candidate.poly.terms.items()
         }
         new = [(m, sign) for m in signs for sign in signs[m] if (m, sign) not in self.rounds]
-        if summand.square != ONE and any(_size(m) > max(size + 1, self._usual_size) for m, _ in new):
+        # A square with a constant in it doubles the degree, which seldom leads anywhere.
+        largest = size if () in summand.square.terms else max(size + 1, self._usual_size)
+        if summand.square != ONE and any(_size(m) > largest for m, _ in new):
             return
         self.candidates.append(candidate)
         uses_goal = any(use.known in self._goals for use in summand.uses)
         self._guide.add(candidate, _STEP_PRICE * (1 + penalty) * (len(signs) > 1), uses_goal=uses_goal)
         crowding = 0.25 * len({m for m, _ in new}) if distance else 0
+        if not any((law_behind(use.known) or "").startswith("abs") for use in summand.uses):
+            self._note_kinks((m, sign) for m in signs for sign in signs[m])
         for need in new:
             self._distance[need] = distance + crowding + 2 * max(0, _size(need[0]) - size)
             self._schedule(need, 0)
@@ -151,7 +152,6 @@ class Closure:
 
     def _meet(self, need: Need) -> int:
         """Spend the next round on a need, and return the cost."""
-        self._note_kinks(need)
         before, rounds = len(self.candidates), self.rounds[need]
         for penalty, summand in islice(self._offers(need, rounds), _MAX_OFFERS):
             distance = self._distance[need] + 1 + _ROUND_DELAYS[rounds] + penalty
@@ -172,24 +172,19 @@ class Closure:
         if rounds == 2 and not only:
             yield from products.with_one_term_left_out(target, sign)
             yield from self.squares.weighted(target, sign)
-        if rounds == 3 or (rounds == 0 and not need[0]):
+        if rounds == (3 if need[0] else 1):
             yield from products.raising(target, sign, only)
             yield from () if only else products.of_facts(target, sign, 3)
 
-    def goal_kinks(self) -> list[Node]:
-        for need in [need for need, distance in self._distance.items() if distance == 0]:
-            self._note_kinks(need)
-        return self.kinks
-
-    def _note_kinks(self, need: Need) -> None:
-        """The facts of abs bound it from below. Only an upper bound needs cases."""
-        monomial, sign = need
-        for atom in flatten(monomial).factors:
-            if atom.kind == "abs" and self.context.is_ground(atom) and atom not in self.kinks:
-                others = tuple(x for x in flatten(monomial).factors if x != atom)
-                cover = self.products.cover(Flat(flatten(monomial).bound, others))
-                if cover is None or sign * cover.sign < 0:
-                    self.kinks.append(atom)
+    def _note_kinks(self, needs: Iterable[Need]) -> None:
+        """The laws of abs bound it from below. Only an upper bound needs cases."""
+        for monomial, sign in needs:
+            flat = flatten(monomial)
+            for atom in flat.factors:
+                if atom.kind == "abs" and self.context.is_ground(atom) and atom not in self.kinks:
+                    cover = self.products.cover(Flat(flat.bound, tuple(x for x in flat.factors if x != atom)))
+                    if cover is None or sign * cover.sign < 0:
+                        self.kinks.append(atom)
 
 
 def _fingerprint(poly: Poly, relation: str) -> object:
@@ -202,12 +197,13 @@ def _fingerprint(poly: Poly, relation: str) -> object:
 @lru_cache(maxsize=1 << 16)
 def _size(monomial: Monomial) -> float:
     flat = flatten(monomial)
-    return 0.5 * (len(flat.factors) + len(flat.bound)) + 0.7 * max(map(_index_depth, flat.factors), default=0)
+    return 0.5 * (len(flat.factors) + len(flat.bound)) + max(map(_index_depth, flat.factors), default=0)
 
 
 @lru_cache(maxsize=1 << 16)
-def _index_depth(x: Node) -> int:
-    """Maximizers at maximizers, and steps after steps, would otherwise unfold without end."""
+def _index_depth(x: Node, outer: tuple[str, ...] = ()) -> float:
+    """Maximizers at maximizers of the same set, and steps after steps, would otherwise unfold without end."""
     inner = [*x.indices, *(atom for p in x.polys for m in p.terms for atom in m)]
-    own = int(x.label) if x.kind == "shift" else x.kind == "argmax" or (x.kind == "skolem" and bool(x.args))
-    return own + max(map(_index_depth, inner), default=0)
+    chosen = x.kind == "argmax" or (x.kind == "skolem" and bool(x.args))
+    own = int(x.label) if x.kind == "shift" else chosen * (1.5 if x.sort in outer else 0.2)
+    return own + max((_index_depth(y, (*outer, x.sort) if chosen else outer) for y in inner), default=0)

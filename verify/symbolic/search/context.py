@@ -78,6 +78,15 @@ class Context:
         child.add(assumption)
         return child, assumption
 
+    def without(self, dropped: Known) -> "Context":
+        """The same context but for one fact, and for the indices and atoms that only it speaks of."""
+        fresh = Context(self.deadline)
+        fresh.serial, fresh.fixed = self.serial, self.fixed
+        for known in [*self.units, *self.clauses]:
+            if known is not dropped and known.reason is None:
+                fresh.add(known)
+        return fresh
+
     def add(self, known: Known) -> None:
         if not known.clause:
             self.contradiction = known

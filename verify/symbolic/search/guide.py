@@ -15,7 +15,7 @@ Need = tuple[Monomial, int]  # a monomial, and the sign of the coefficient that 
 
 _INFINITY = highspy.kHighsInf
 _STRICT, _GOAL = 0, 1  # the rows that ask for a strict candidate, and for one that uses the negated goal
-_PRICE_WITHOUT_GOAL = 12.0
+_PRICE_WITHOUT_GOAL = 300.0
 
 
 class Guide:
@@ -27,7 +27,7 @@ class Guide:
         self._rows: dict[Monomial, int] = {}
         self._excuses: dict[Need, int] = {}
         self._columns = 0
-        self._lp.addRow(0.25 if wants_goal else 1, _INFINITY, 0, [], [])
+        self._lp.addRow(0.1 if wants_goal else 1, _INFINITY, 0, [], [])
         self._lp.addRow(float(wants_goal), _INFINITY, 0, [], [])
         self._column(_PRICE_WITHOUT_GOAL, {_GOAL: 1})
 

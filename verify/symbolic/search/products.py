@@ -5,13 +5,14 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from verify.kernel.symbolic.atoms import variable
+from verify.kernel.symbolic.binders import size
 from verify.kernel.symbolic.rules import plus, read_poly
 from verify.kernel.symbolic.clauses import ANY_SIGN, Signs
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
 from verify.kernel.symbolic.terms import NAT
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Binding, Known, Summand, Use, by_law, write_poly
-from verify.symbolic.search.matching import Flat, flatten, index_terms, matches
+from verify.symbolic.search.matching import Flat, flatten, index_terms, matches, shape
 
 _MAX_INSTANCES = 12
 
@@ -30,29 +31,37 @@ class Cover(NamedTuple):
 class Products:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self._covers: dict[tuple[Flat, frozenset[Node]], Cover | None] = {}
+        self._covers: dict[tuple[Flat, frozenset[Node]], list[Cover]] = {}
         self._ranks: dict[Known, int] = {}
 
-    def cover(self, target: Flat, shared: frozenset[Node] = frozenset()) -> Cover | None:
+    def covers(self, target: Flat, shared: frozenset[Node] = frozenset()) -> list[Cover]:
+        """A cover for each sign that the product is known to have. Two arise only under opposite facts."""
         key = (target, shared.intersection(target.bound))
         if key not in self._covers:
-            self._covers[key] = self._cover(*key)
+            found: dict[int, Cover] = {}
+            for cover in self._all_covers(*key):
+                found.setdefault(cover.sign, cover)
+            self._covers[key] = list(found.values())
         return self._covers[key]
 
-    def _cover(self, target: Flat, shared: frozenset[Node]) -> Cover | None:
+    def _all_covers(self, target: Flat, shared: frozenset[Node]) -> Iterator[Cover]:
+        """Strict facts come first, since they may make the product strict."""
         if not target.factors:
-            return Cover((), (), 1, target.bound)
+            yield Cover((), (), 1, target.bound)
+            return
         first = target.factors[0]
-        options = self.context.lookup(self.context.signs, target)
+        options = (x for x in self.context.lookup(self.context.signs, target) if shape(first) in x.shapes)
         for pattern in sorted(options, key=lambda pattern: "=" in pattern.known.relation):
             for use, sign, rest in matches(pattern, target, shared):
                 if rest.factors.count(first) < target.factors.count(first):
-                    if more := self.cover(rest, shared | _mentioned(use)):
-                        return more._replace(uses=(use, *more.uses), sign=sign * more.sign)
+                    for more in self.covers(rest, shared | _mentioned(use)):
+                        yield more._replace(uses=(use, *more.uses), sign=sign * more.sign)
         if target.factors[1:2] == (first,):
-            if more := self.cover(Flat(target.bound, target.factors[2:]), shared | first.free):
-                return more._replace(root=(first, *more.root))
-        return None
+            for more in self.covers(Flat(target.bound, target.factors[2:]), shared | first.free):
+                yield more._replace(root=(first, *more.root))
+
+    def cover(self, target: Flat) -> Cover | None:
+        return next(iter(self.covers(target)), None)
 
     def plain_signs(self, p: Poly) -> Signs:
         """The signs that `p` can have, going by the signs of its monomials alone."""
@@ -78,7 +87,7 @@ class Products:
     def signed(self, target: Flat, width: int, shared: frozenset[Node]) -> Iterator[tuple[Summand, int]]:
         """Nonnegative products that have the target as a monomial, each with the sign of its coefficient."""
         if width == 0:
-            if cover := self.cover(Flat(target.bound, target.factors), shared):
+            for cover in self.covers(Flat(target.bound, target.factors), shared):
                 yield _nonnegative(cover.uses, cover.bound, Poly.product(cover.root)), cover.sign
             return
         for pattern in self.context.lookup(self.context.relations, target):
@@ -131,7 +140,10 @@ class Products:
             if x.free <= {*summand.over, *self.context.fixed}
         )
         nearby = (*summand.over, *inside)
-        pools = [[*self.context.values(v.sort, nearby), *([None] if v.sort != NAT else [])] for _, v in open_]
+        pools = [
+            [*self.context.values(v.sort, nearby), *([None] if self._is_counted(v.sort) else [])]
+            for _, v in open_
+        ]
         for values in islice(product(*pools), _MAX_INSTANCES):
             uses, over, cost = list(summand.uses), summand.over, 0.5
             for (n, v), value in zip(open_, values, strict=True):
@@ -140,6 +152,10 @@ class Products:
                     over = (*over, value)
                 uses[n] = Use(uses[n].known, (*uses[n].binding, (v, value)))
             yield cost, summand._replace(uses=tuple(uses), over=over)
+
+    def _is_counted(self, sort: str) -> bool:
+        """Summing over an index that a monomial lacks brings in the size of its set."""
+        return sort != NAT and min(size(sort).terms)[0] in self.context.done
 
     def with_one_term_left_out(self, target: Flat, sign: int) -> Iterator[Offer]:
         """A sum of nonnegative terms bounds each of them. The target may be the sum, or the single term."""

@@ -29,12 +29,22 @@ class Squares:
         yield from self._squares(target, sign, 1)
 
     def _squares(self, target: Flat, sign: int, width: int) -> Iterator[Offer]:
-        for weight, rest in _divisions(target.factors) if len(target.factors) <= _MAX_FACTORS else ():
-            for summand, weight_sign in (
-                self.products.signed(Flat(target.bound, weight), width, free_in(rest)) if rest else ()
+        """Factors of known sign belong in the weight, so few of them are tried inside the square."""
+        signed = {atom for atom in target.factors if self.products.cover(Flat((), (atom,)))}
+        for weight, rest in (
+            reversed(list(_divisions(target.factors))) if len(target.factors) <= _MAX_FACTORS else ()
+        ):
+            inside = sum(atom in signed for atom in rest)
+            if rest and inside <= (
+                4 if inside == len(rest) and len(target.factors) <= 5 else 1 + (not target.bound)
             ):
-                if summand.square.constant is not None and not self.products.is_open(summand):
-                    yield from self._halved(summand, rest, free_in(weight), sign * weight_sign * target.sign)
+                for summand, weight_sign in self.products.signed(
+                    Flat(target.bound, weight), width, free_in(rest)
+                ):
+                    if summand.square.constant is not None and not self.products.is_open(summand):
+                        yield from self._halved(
+                            summand, rest, free_in(weight), sign * weight_sign * target.sign
+                        )
 
     def _halved(self, weight: Summand, rest: Monomial, shared: frozenset[Node], sign: int) -> Iterator[Offer]:
         for a, b in _divisions(rest):

@@ -44,10 +44,15 @@ def refute(context: Context, effort: Effort) -> Known | None:
         found = identity(context, unequal, effort.candidates // 2) or _by_terms(context, effort)
         return found or _split(context, _law(context, "trichotomy", unequal.clause[0].poly), effort)
     if effort.at_extreme:
-        _move_to_extreme(context, effort)
-        return refute(context, effort._replace(at_extreme=False))
+        moved = _at_extreme(context)
+        return moved and refute(moved, effort._replace(at_extreme=False))
     closure, fewer = _seeded(context, effort), effort._replace(splits=effort.splits - 1)
-    if effort.splits and (kink := next(_splits(context, closure.goal_kinks(), every=False), None)):
+    in_goal = [
+        a
+        for a in closure.kinks
+        if any(a in m for known in context.focus if known.clause for m in known.poly.terms)
+    ]
+    if effort.splits and (kink := next(_splits(context, in_goal, every=False), None)):
         return closure.solve() or _split(context, kink, fewer)
     if found := closure.search(min(effort.candidates // 4, 400)) or _by_terms(context, effort):
         return found
@@ -175,12 +180,15 @@ def _by_terms(context: Context, effort: Effort) -> Known | None:
     return at_once(context, goal, 40)
 
 
-def _move_to_extreme(context: Context, effort: Effort) -> None:
+def _at_extreme(context: Context) -> Context | None:
+    """Replace the index at which the claim fails by the one at which it fails worst."""
     for known in context.goals:
         if (worst := extremes(known)) is not None:
             note_atoms(context, worst.poly)
-            cite_laws(context, effort.tier)
+            cite_laws(context, 0)
             if found := establish(context, worst, 39):
-                context.add(found)
-                context.focus, context.goals = [found], [found]
-                return
+                moved = context.without(known)
+                moved.add(found)
+                moved.focus, moved.goals = [found], [found]
+                return moved
+    return None

@@ -18,7 +18,7 @@ _MAX_PAIRED = 8
 
 def cite_laws(context: Context, tier: int) -> None:
     """Add each law that bears on an atom of the context, and on the atoms that those laws bring."""
-    for laws in (_own_laws, _own_laws, _paired_laws, _own_laws):
+    for laws in (_own_laws, _own_laws, _merging_laws, _paired_laws, _own_laws):
         _list_atoms(context)
         for law in list(laws(context, tier)):
             _cite(context, law)
@@ -104,7 +104,9 @@ def _laws_of(atom: Node, context: Context, tier: int) -> Iterator[Law]:
         case "pi":
             names = ["pi_positive"]
         case "sum":
-            yield from (Law("nonempty", (variable("g0", v.sort),)) for v in atom.bound if tier or p == ONE)
+            yield from (
+                Law("nonempty", (variable("g0", v.sort),)) for v in atom.bound if tier >= 2 or p == ONE
+            )
     yield from (Law(name, arguments) for name in names)
     yield from _enclosures(atom)
 
@@ -159,15 +161,25 @@ def _paired_laws(context: Context, tier: int) -> Iterator[Law]:
             wanted = names[: 5 if tier >= 2 else 4 if tier or origin in (p, q) else 2]
             yield from (Law(name, (p, q)) for name in wanted if name != f"{kind}_equal" or str(p) < str(q))
         if kind == "log":
+            yield from _laws_at_zero(context, points)
             for p, q in ((p, q) for p in points for q in points if tier and str(p) < str(q)):
                 yield from _reciprocal_laws(p, q)
-    for known in context.focus:
-        yield from _merged_logs(known, context)
     divisors = [atom.polys[0] for atom in context.atoms if atom.kind == "inverse"][:_MAX_PAIRED]
     yield from (Law("inverse_equal", (p, q)) for p in divisors for q in divisors if tier and str(p) < str(q))
 
 
-def _merged_logs(known: Known, context: Context) -> Iterator[Law]:
+def _laws_at_zero(context: Context, points: list[Poly]) -> Iterator[Law]:
+    """The tangent laws in the forms that survive where `p*log(p)` has `p == 0`."""
+    for p in (p for p in points if 0 in Products(context).plain_signs(p)):
+        for q in (ONE, *(x for q in points if q != p for x in ((q,) if q.free else (q, inverse(q))))):
+            yield from (Law("log_weighted_below", (p, q)), Law("log_weighted_above", (p, q)))
+
+
+def _merging_laws(context: Context, tier: int) -> Iterator[Law]:
+    return (law for known in context.goals if tier for law in _merged_logs(known))
+
+
+def _merged_logs(known: Known) -> Iterator[Law]:
     """Gather the logs that share a weight into one on each side, and compare those two."""
     groups: dict[Poly, list[tuple[Poly, int]]] = {}
     plain = []
