@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 import verify
-from proofs.bellman.notation import MODEL, POLICY, best, distance, expected, lookahead
+from proofs.bellman.notation import MODEL, POLICY, best, distance, expected, lookahead, weights
 from verify import Proof, Result, claim
 
 Backup = Callable[[str], str]
-WEIGHTS = {"nonnegative": "all(p[i] >= 0 for i in I)", "total": "sum(p[i] for i in I) == 1"}
 
 
 def contracts(backup: Backup) -> str:
@@ -19,7 +18,7 @@ def averaging_stretches_nothing() -> Result:
     """Two averages with the same weights are no further apart than their entries."""
     return verify.prove(
         "abs(sum(p[i]*x[i] for i in I) - sum(p[i]*y[i] for i in I)) <= c",
-        WEIGHTS | {"close": "all(abs(x[i] - y[i]) <= c for i in I)"},
+        weights("i", "I") | {"close": "all(abs(x[i] - y[i]) <= c for i in I)"},
     )
 
 

@@ -12,6 +12,13 @@ TRANSITIONS = {
 }
 MODEL = DISCOUNT | TRANSITIONS
 
+V_FROM_Q = "all(v[s] == sum(pi[s, a]*q[s, a] for a in A) for s in S)"
+Q_FROM_V = "all(q[s, a] == R[s, a] + gamma*sum(P[a, s, t]*v[t] for t in S) for s in S for a in A)"
+
+
+def weights(i: str, I: str) -> dict[str, str]:
+    return {"nonnegative": f"all(p[{i}] >= 0 for {i} in {I})", "total": f"sum(p[{i}] for {i} in {I}) == 1"}
+
 
 def policy(name: str = "pi") -> dict[str, str]:
     return {
@@ -24,7 +31,7 @@ POLICY = policy()
 
 
 def entry(array: str, index: str) -> str:
-    """ "v" at s is v[s], and a row of a sequence such as "V[k]" is V[k, s]."""
+    """An entry of a vector such as "v", or of one of a sequence of vectors such as "V[k]"."""
     return f"{array[:-1]}, {index}]" if array.endswith("]") else f"{array}[{index}]"
 
 
@@ -56,3 +63,16 @@ def optimal(v: str) -> str:
 def distance(u: str, v: str) -> str:
     """The sup norm of u - v."""
     return f"max(abs({entry(u, 's')} - {entry(v, 's')}) for s in S)"
+
+
+def greedy(v: str, pi: str = "pi") -> str:
+    """The policy uses only actions with the largest lookahead."""
+    return f"all({pi}[s, a] == 0 or {lookahead(v)} == {best(v)} for s in S for a in A)"
+
+
+def equal(u: str, v: str) -> str:
+    return f"all({u}[s] == {v}[s] for s in S)"
+
+
+def at_most(u: str, v: str) -> str:
+    return f"all({u}[s] <= {v}[s] for s in S)"
