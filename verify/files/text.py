@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from verify.kernel.errors import InputError, LimitError
 
@@ -37,11 +37,10 @@ def read_text(path: FileName) -> str:
     """A UTF-8, UTF-16 or Windows-1252 file, with any kind of line ending as a newline."""
     with at_file(path):
         check_size(os.path.getsize(path))
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        decoded = from_bytes(Path(path).read_bytes(), cp_isolation=encodings, threshold=100).best()
-        if decoded is None or "\0" in str(decoded):
+        source = UnicodeDammit(Path(path).read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+        if source is None or "\0" in source:
             raise InputError("this is not a text file; save it as UTF-8")
-        return str(decoded).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        return source.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_text(path: FileName, content: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify.kernel.symbolic.statements import Statement, duties, show
 from verify.kernel.symbolic.terms import Term
@@ -11,18 +11,14 @@ from verify.kernel.symbolic.theorems import premises, scope_of
 from verify.report.text import show as show_values
 from verify.results import Result, checked, unknown
 from verify.symbolic.derivation import ALL_LEVELS, FALSE, Derivation
-from verify.symbolic.explain import explain, leftover, used_positions
+from verify.symbolic.explain import explain, ignores_its_claim, leftover, used_positions
 from verify.symbolic.inputs import problem_of
 from verify.symbolic.search.context import Deadline
+from verify.symbolic.witnesses import Witnesses
 
-if TYPE_CHECKING:
-    from verify.symbolic.witnesses import Witnesses
-
-
-def _witnesses(statement: Statement) -> "Witnesses":
-    from verify.symbolic.witnesses import Witnesses
-
-    return Witnesses(statement)
+# Levels of proof search, each followed by a share of the time limit for witnesses.
+_TURNS = ((ALL_LEVELS[:1], 0.05), (ALL_LEVELS[1:3], 0.2), (ALL_LEVELS[3:], 0.1))
+_AFTER_STEPS = ((ALL_LEVELS[:3], 0.1), (ALL_LEVELS[3:], 0.2))
 
 
 class Question:
@@ -33,40 +29,37 @@ class Question:
         self.derivation = Derivation(statement)
 
     @cached_property
-    def witnesses(self) -> "Witnesses":
-        return _witnesses(self.statement)
+    def witnesses(self) -> Witnesses:
+        return Witnesses(self.statement)
 
     def conclude(
         self, using: Sequence[int], known: Sequence[int], sources: list[str], failure: list[str]
     ) -> Result:
-        deadline = Deadline.after(self.seconds)
+        """`using` is for the goal, `known` for its definedness; `failure` describes a step that failed."""
         if failure:
-            refuted = self._refutation(sources, self._share(0.2), thorough=False)
+            refuted = self._refutation(sources, 0.2, thorough=False)
             return self._unknown(*failure) if refuted is None else refuted.annotated(notes=failure)
-        for levels, share, thorough in (
-            (ALL_LEVELS[:1], 0.1, False),
-            (ALL_LEVELS[1:3], 0.2, True),
-            (ALL_LEVELS[3:], 0, True),
-        ):
-            if self.derivation.search(self.statement.goal, using, levels, deadline) is not None:
-                return self._theorem(known, sources)
+        deadline, undefined = Deadline.after(self.seconds), None
+        for turn, (levels, share) in enumerate(_AFTER_STEPS if self.derivation.steps else _TURNS):
             if (
-                share
-                and (refuted := self._refutation(sources, self._share(share), thorough=thorough)) is not None
+                not undefined
+                and self.derivation.search(self.statement.goal, using, levels, deadline) is not None
             ):
+                return self._theorem(known, sources)
+            if (refuted := self._refutation(sources, share, thorough=turn > 0)) is not None:
                 return refuted
-            if not thorough and (undefined := self._undefined()) is not None:
-                refuted = self._refutation(sources, self._share(0.2), thorough=True)
-                return self._unknown(undefined) if refuted is None else refuted
+            undefined = undefined if turn else self._undefined()
         reason = (
             f"No proof and no counterexample was found in {self.seconds:g} s. Try steps, with verify.Proof."
         )
-        return self._unknown(reason, *leftover(self.statement.goal))
+        return (
+            self._unknown(undefined) if undefined else self._unknown(reason, *leftover(self.statement.goal))
+        )
 
     def diagnose(self, claim: Term, using: Sequence[int]) -> list[str]:
         """What a failed step leaves over, and a counterexample to it if there is one."""
         step = Statement(tuple(self.derivation.known[n] for n in using), claim)
-        point = _witnesses(step).counterexample(self._share(0.3), thorough=True)
+        point = Witnesses(step).counterexample(self._share(0.3), thorough=True)
         if point is None:
             return [*leftover(claim), "No counterexample to the step was found. Try smaller steps."]
         return [
@@ -80,14 +73,13 @@ class Question:
     def _unknown(self, reason: str, *more: str) -> Result:
         return unknown(str(self.statement), reason, self.scope).annotated(notes=more)
 
-    def _refutation(self, sources: list[str], deadline: Deadline, *, thorough: bool) -> Result | None:
-        point = self.witnesses.counterexample(deadline, thorough=thorough)
+    def _refutation(self, sources: list[str], share: float, *, thorough: bool) -> Result | None:
+        point = self.witnesses.counterexample(self._share(share), thorough=thorough)
         if point is None:
             return None
         if sources:
-            return self._unknown(
-                f"It fails at {show_values(point) or 'once'}, but only if sympy is right.", *sources
-            )
+            where = f" at {show_values(point)}" if point else ""
+            return self._unknown(f"It fails{where}, but only if this is right: {'; '.join(sources)}.")
         return checked(
             "symbolic.point", problem_of(self.statement), {"point": point}, question=str(self.statement)
         )
@@ -95,10 +87,11 @@ class Question:
     def _undefined(self) -> str | None:
         if not any(duty for formula in self.statement.formulas for duty in duties(formula)):
             return None
-        found = self.witnesses.undefined_at(self._share(0.1))
-        return found and f"The statement is not defined everywhere: {found[0]}" + (
-            f" when {show_values(found[1])}." if found[1] else "."
-        )
+        if (found := self.witnesses.undefined_at(self._share(0.1))) is None:
+            return None
+        reason, point = found
+        where = f" when {show_values(point)}" if point else ""
+        return f"The statement is not defined everywhere: {reason}{where}."
 
     def _theorem(self, known: Sequence[int], sources: list[str]) -> Result:
         if (gap := self._show_defined(known) or self._vacuity()) is not None:
@@ -131,12 +124,15 @@ class Question:
         possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
         if possible:
             return None
-        trial = Derivation(self.statement)
-        if trial.search(
-            FALSE, range(len(self.names)), ALL_LEVELS[: 2 if possible is False else 1], self._share(0.1)
-        ):
-            culprits = (self.statement.given[n] for n in sorted(used_positions(trial.steps[-1], trial.known)))
-            return f"The hypotheses contradict each other: {'; '.join(map(show, culprits))}."
+        trial, levels = Derivation(self.statement), ALL_LEVELS[: 2 if possible is False else 1]
+        trial.search(FALSE, range(len(self.names)), levels, self._share(0.1))
+        for derivation in (trial, self.derivation):
+            for step in derivation.steps:
+                if step["claim"] == FALSE or ignores_its_claim(step, derivation.known):
+                    culprits = (
+                        show(derivation.known[n]) for n in sorted(used_positions(step, derivation.known))
+                    )
+                    return f"The hypotheses contradict each other: {'; '.join(culprits)}."
         if possible is False:
-            return "The hypotheses seem to contradict each other: no values meet them at any size that was tried."
+            return "The hypotheses seem to contradict each other: no values meet them at any size tried."
         return None

@@ -9,7 +9,7 @@ from typing import Any
 
 import z3
 
-from verify.kernel.numbers import exact, text
+from verify.kernel.numbers import exact, nearest_float, text
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Signature, Term, parts
 from verify.symbolic.search.context import Deadline
 
@@ -142,7 +142,7 @@ class Encoding:
     def refinements(self, model: Any) -> Iterator[Any]:
         """True facts about exp near a model's values, which rule the model out if it is far off."""
         for (kind, _), (x, y) in self.exponentials.items():
-            given = float(max(-(10**9), min(10**9, value_in(model, x if kind == "exp" else y))))
+            given = nearest_float(value_in(model, x if kind == "exp" else y))
             if abs(at := given if kind == "exp" else math.log(max(given, 1e-99))) < 40:
                 at = round(at, 6)
                 low, high = (real(Fraction(f"{math.exp(at) * slack:.8g}")) for slack in (1 - 1e-6, 1 + 1e-6))

@@ -10,7 +10,7 @@ from verify.kernel.errors import InputError
 
 
 class IndexSet(sympy.Symbol):
-    """A finite nonempty set of indices. As a number it is its size, so `Sum(x[i], (i, 1, I))` sums over it."""
+    """A finite nonempty set. As a number it is its size, so `Sum(x[i], (i, 1, I))` sums over it."""
 
     def __new__(cls, name: str, **assumptions: Any) -> "IndexSet":
         return super().__new__(cls, name, integer=True, positive=True)
@@ -55,7 +55,8 @@ class _Extreme(ExprWithLimits):
         return sympy.Expr.__new__(cls, sympy.sympify(term, strict=True), *_limits(ranges))
 
     def _latex(self, printer: Any) -> str:
-        return rf"\{self.operator}_{{{_text_of_ranges(printer, self.limits)}}} \left({printer._print(self.function)}\right)"
+        ranges, body = _text_of_ranges(printer, self.limits), printer._print(self.function)
+        return rf"\{self.operator}_{{{ranges}}} \left({body}\right)"
 
 
 class MaxOver(_Extreme):

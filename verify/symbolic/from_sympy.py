@@ -1,9 +1,9 @@
 """From sympy expressions to the kernel's terms."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy
 from sympy.logic.boolalg import BooleanAtom
@@ -46,40 +46,89 @@ _SIGNS = {
     "nonpositive": "<=",
     "nonzero": "!=",
 }
+_NOT_FOR_SIZES = ("even", "odd", "prime", "composite")
+_NOT_FOR_REALS = ("rational", "irrational", "algebraic", "transcendental", "noninteger")
+
+
+class _Bound(NamedTuple):
+    """A bound symbol stands for an index plus an offset. In a range that is written out it has no name."""
+
+    name: str | None
+    domain: str
+    offset: int = 0
 
 
 def convert(source: Any, role: str, scope: Sequence[Binder], reader: "Reader") -> Term:
     """A formula ("F") or a term ("T"). Symbol assumptions, and values that sympy computes, go to `reader`."""
-    converter = _Converter(reader, {name: (name, domain) for name, domain in scope}, frozenset(dict(scope)))
+    converter = _Converter(reader, {name: _Bound(name, domain) for name, domain in scope})
     try:
-        converter.find_sets(source)
-        return read(converter.formula(source) if role == "F" else converter.term(source), role)
+        counts = note_sizes(source, reader, dict(scope))
+        return read(converter.for_all_counts(source, counts) if role == "F" else converter.term(source), role)
     except RecursionError:
         raise LimitError("the statement is nested past the limit") from None
+
+
+def note_sizes(source: Any, reader: "Reader", fixed: Container[str] = ()) -> list[Any]:
+    """Note each symbol that is an index set's size, and return those that count the terms of a series."""
+    if not isinstance(source, sympy.Basic):
+        return []
+    sizes: dict[tuple[Any, Any], None] = {}
+    counts = set()
+    for binder in source.atoms(*_BINDERS):
+        for index, low, high in (limit for limit in binder.limits if len(limit) == 3):
+            size = sympy.expand(high - low + 1)
+            ends = {x for x in size.free_symbols & source.free_symbols if x.name not in fixed}
+            if size in ends and (
+                isinstance(size, IndexSet) or not _is_used_as_number(index, binder.function)
+            ):
+                sizes[size, low] = None
+            else:
+                counts |= ends
+    for size, low in sizes:
+        if size not in counts and reader.ranges.setdefault(_name(size, reader), low) != low:
+            raise InputError(f"the ranges of length {size} must all start at the same index")
+    return sorted(counts, key=str)
+
+
+def _is_used_as_number(index: Any, body: Any) -> bool:
+    subscripted = body.atoms(sympy.Indexed, sympy.KroneckerDelta)
+    shifted = any(x.has(index) and x != index for entry in body.atoms(sympy.Indexed) for x in entry.indices)
+    return shifted or index in body.xreplace({x: sympy.Dummy() for x in subscripted}).free_symbols
+
+
+def _name(symbol: Any, reader: "Reader") -> str:
+    """Two different symbols never share a name, since that would change the statement."""
+    wish = re.sub(r"\W", "", str(getattr(symbol, "name", symbol)).replace("'", "_prime")) or "x"
+    if reader.symbols.setdefault(wish, symbol) != symbol:
+        raise InputError(f"two different symbols are both named {wish}; check their assumptions")
+    return wish
 
 
 @dataclass(frozen=True)
 class _Converter:
     reader: "Reader"
-    scope: dict[
-        Any, tuple[str, str] | int
-    ]  # each bound symbol's name and set, or its value in an unrolled range
-    fixed: frozenset[str]
+    scope: dict[Any, _Bound]  # by symbol, or by name for an index that a proof script has fixed
 
-    def find_sets(self, source: Any) -> None:
-        """A size must be known as one before it is met as a number."""
-        for binder in source.atoms(*_BINDERS) if isinstance(source, sympy.Basic) else ():
-            for _, low, high in (limit for limit in binder.limits if len(limit) == 3):
-                size = sympy.expand(high - low + 1)
-                counted = {limit[0] for q in source.atoms(ForAll, Exists) for limit in q.limits}
-                if size.is_Symbol and size not in counted and size.name not in self.fixed:
-                    if self.reader.ranges.setdefault(self._name(size), low) != low:
-                        raise InputError(f"the ranges of length {size} must all start at the same index")
+    def for_all_counts(self, source: Any, counts: Sequence[Any]) -> Term:
+        if not counts:
+            return self.formula(source)
+        n, name = counts[0], _name(counts[0], self.reader)
+        if (
+            n.is_even is not None
+            or n.is_prime
+            or n.is_composite
+            or n.is_nonpositive
+            or isinstance(n, IndexSet)
+        ):
+            raise InputError(f"{n} counts the terms of a sum, so it must be a plain nonnegative integer")
+        body = self._with(n, _Bound(name, NAT)).for_all_counts(source, counts[1:])
+        positive = (">", ("count", (name, 0)), ZERO)
+        return ("all", name, NAT, ("implies", positive, body) if n.is_nonzero else body)
 
     def formula(self, source: Any) -> Term:
         if isinstance(source, bool | BooleanAtom):
             raise InputError(
-                f"the statement arrived as a bare {source}: Python or sympy decided it before it could be checked. "
+                f"the statement arrived as a bare {source}: Python or sympy decided it before any check. "
                 "Write Eq(a, b, evaluate=False) and not a == b, or give the statement as text"
             )
         if isinstance(source, sympy.Rel):
@@ -100,7 +149,7 @@ class _Converter:
         if isinstance(source, sympy.Symbol | sympy.Idx):
             return self._symbol(source)
         if isinstance(source, sympy.Indexed):
-            term = ("var", self._name(source.base.label), *map(self._index, source.indices))
+            term = ("var", _name(source.base.label, self.reader), *map(self._index, source.indices))
             self._assume(source, term)
             return term
         if isinstance(source, sympy.Mul):
@@ -141,7 +190,7 @@ class _Converter:
             value = source.doit(deep=not isinstance(source, sympy.Derivative))
         except (NotImplementedError, ValueError, sympy.PoleError) as error:
             raise InputError(f"sympy cannot evaluate {source}: {error}") from None
-        if value.has(type(source)) and not isinstance(source, sympy.Sum) or value == source:
+        if value.has(source):
             raise InputError(f"sympy cannot evaluate {source}")
         self.reader.sources[f"sympy's evaluation of {source} as {value}"] = None
         return self.term(value)
@@ -156,23 +205,17 @@ class _Converter:
             term = ("div", term, divisor)
         return term
 
-    def _name(self, symbol: Any) -> str:
-        """Two different symbols never share a name, since that would change the statement."""
-        wish = re.sub(r"\W", "", str(getattr(symbol, "name", symbol)).replace("'", "_prime")) or "x"
-        if self.reader.symbols.setdefault(wish, symbol) != symbol:
-            raise InputError(f"two different symbols are both named {wish}; check their assumptions")
-        return wish
-
-    def _bound(self, symbol: Any) -> tuple[str, str] | int | None:
-        return self.scope.get(symbol, self.scope.get(str(symbol)) if str(symbol) in self.fixed else None)
+    def _bound(self, symbol: Any) -> _Bound | None:
+        return self.scope.get(symbol, self.scope.get(str(symbol)))
 
     def _symbol(self, symbol: Any) -> Term:
-        bound = self._bound(symbol)
-        if isinstance(bound, int):
-            return self.term(sympy.Integer(bound))
-        if bound is not None:
-            return ("count", (bound[0], 0))
-        name = self._name(symbol)
+        if (bound := self._bound(symbol)) is not None:
+            return (
+                self.term(sympy.Integer(bound.offset))
+                if bound.name is None
+                else ("count", self._index(symbol))
+            )
+        name = _name(symbol, self.reader)
         if isinstance(symbol, IndexSet) or name in self.reader.ranges:
             self.reader.assumptions[(">=", ("len", name), self.term(sympy.S.One))] = None
             self._assume(symbol, ("len", name))
@@ -183,70 +226,69 @@ class _Converter:
     def _assume(self, source: Any, term: Term) -> None:
         """A symbol's sign is a hypothesis. No other assumption can be stated, and sympy may have used it."""
         is_size = term[0] == "len"
-        stronger = (
-            (source.is_even, source.is_odd, source.is_prime, source.is_composite)
-            if is_size
-            else (source.is_rational, source.is_irrational, source.is_algebraic, source.is_transcendental)
+        special = any(
+            getattr(source, f"is_{name}") for name in (_NOT_FOR_SIZES if is_size else _NOT_FOR_REALS)
         )
-        if (
-            (any(stronger) and not source.is_zero)
-            or source.is_extended_real is False
-            or source.is_finite is False
-        ):
-            raise InputError(
-                f"{source} has an assumption other than a sign, but a variable ranges over the reals"
-            )
+        if (special and not source.is_zero) or False in (source.is_extended_real, source.is_finite):
+            raise InputError(f"{source} has an assumption other than a sign, which cannot be a hypothesis")
         relation = next(
-            (
-                relation
-                for sign, relation in _SIGNS.items()
-                if getattr(source, f"is_extended_{sign}", source.is_zero)
-            ),
-            None,
+            (relation for sign, relation in _SIGNS.items() if getattr(source, f"is_{sign}")), None
         )
         if relation is not None and not (is_size and relation in (">", ">=", "!=")):
-            domains = dict(x for x in self.scope.values() if not isinstance(x, int))
+            domains = {bound.name: bound.domain for bound in self.scope.values() if bound.name}
             binders = {name: domains[name] for name, _ in term[2:] if name in domains}
             self.reader.assumptions[quantified(list(binders.items()), (relation, term, ZERO))] = None
 
     def _index(self, source: Any) -> Index:
-        known = source.xreplace(
-            {symbol: value for symbol, value in self.scope.items() if isinstance(value, int)}
-        )
-        offset, rest = sympy.sympify(known, strict=True).as_coeff_Add()
-        if offset.is_Integer and offset >= 0 and rest == 0:
-            return (None, int(offset))
-        if offset.is_Integer and offset >= 0 and isinstance(rest, sympy.Symbol | sympy.Idx):
-            bound = self._bound(rest)
-            return (bound[0] if isinstance(bound, tuple) else self._name(rest), int(offset))
+        numbers = {x: sympy.Integer(bound.offset) for x, bound in self.scope.items() if bound.name is None}
+        offset, rest = source.xreplace(numbers).as_coeff_Add()
+        if offset.is_Integer and (rest == 0 or isinstance(rest, sympy.Symbol | sympy.Idx)):
+            bound = (
+                _Bound(None, NAT) if rest == 0 else self._bound(rest) or _Bound(_name(rest, self.reader), "")
+            )
+            if offset + bound.offset >= 0:
+                return (bound.name, int(offset) + bound.offset)
         raise InputError(f"{source} is not an index such as i, 0 or k + 1")
 
     def _binder(self, kind: Any, body: Any, limits: Sequence[Any]) -> Term:
         if not limits:
             return self.formula(body) if kind in (ForAll, Exists) else self.term(body)
+        if len(limits[0]) != 3 or not limits[0][1].is_Integer:
+            raise InputError(f"{limits[0][0]} needs a range that starts at a whole number")
         index, low, high = limits[0]
-        if index.is_even is not None or index.is_negative or (index.is_positive and not low.is_positive):
+        if not _fits(index, low):
             raise InputError(f"the assumptions on {index} do not fit its range")
-        tag, unrolled = _BINDERS[kind]
-        if low.is_Integer and high.is_Integer:
-            if not 0 <= high - low < MAX_UNROLLED:
-                raise LimitError(f"the range of {index} must have from 1 term to the limit of {MAX_UNROLLED}")
-            cases = [self._with(index, n)._binder(kind, body, limits[1:]) for n in range(low, high + 1)]
-            return (unrolled, *cases) if len(cases) > 1 else cases[0]
-        name, size = self._name(index), sympy.expand(high - low + 1)
-        if low == 0 and high is sympy.oo:
-            head: Term = (tag, name, NAT)
-        elif size.is_Symbol and self._bound(size) is None and low.is_Integer:
-            head = (tag, name, self._symbol(size)[1])
-        elif kind is sympy.Sum and low == 0 and self._bound(size.as_coeff_Add()[1]) is not None:
-            head = ("series", name, self._index(size))
-        else:
-            raise InputError(f"{index} must range over an IndexSet, from 1 to n, or from 0 to n - 1")
-        domain = NAT if head[0] == "series" else head[2]
-        return (*head, self._with(index, (name, domain))._binder(kind, body, limits[1:]))
+        if not high.is_Integer:
+            head, bound = self._range(kind, index, low, high)
+            return (*head, self._with(index, bound)._binder(kind, body, limits[1:]))
+        if not 0 <= high - low < MAX_UNROLLED:
+            raise LimitError(f"the range of {index} must have from 1 term to the limit of {MAX_UNROLLED}")
+        cases = [
+            self._with(index, _Bound(None, NAT, n))._binder(kind, body, limits[1:])
+            for n in range(low, high + 1)
+        ]
+        return (_BINDERS[kind][1], *cases) if len(cases) > 1 else cases[0]
 
-    def _with(self, index: Any, meaning: tuple[str, str] | int) -> "_Converter":
-        return replace(self, scope={**self.scope, index: meaning})
+    def _range(self, kind: Any, index: Any, low: Any, high: Any) -> tuple[Term, _Bound]:
+        name, size, tag = _name(index, self.reader), sympy.expand(high - low + 1), _BINDERS[kind][0]
+        if high is sympy.oo and low >= 0:
+            return (tag, name, NAT), _Bound(name, NAT, int(low))
+        if size.is_Symbol and self._bound(size) is None:
+            domain = self._symbol(size)[1]
+            return (tag, name, domain), _Bound(name, domain)
+        if kind is sympy.Sum and low >= 0 and self._bound(size.as_coeff_Add()[1]) is not None:
+            return ("series", name, self._index(size)), _Bound(name, NAT, int(low))
+        raise InputError(f"{index} must range over an IndexSet, from 1 to n, or from 0 to n - 1")
+
+    def _with(self, index: Any, bound: _Bound) -> "_Converter":
+        return replace(self, scope={**self.scope, index: bound})
+
+
+def _fits(index: Any, low: Any) -> bool:
+    """Whether whatever sympy assumes of an index is true from `low` upward."""
+    samples = [sympy.Integer(n) for n in (low, low + 1, max(low, 0), max(low, 4))]
+    assumed = index.assumptions0.items() if isinstance(index, sympy.Symbol) else ()
+    return all(getattr(sample, f"is_{name}") is truth for name, truth in assumed for sample in samples)
 
 
 def _spelled(number: Any) -> str:

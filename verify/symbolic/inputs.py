@@ -55,6 +55,10 @@ class Reader:
         if not isinstance(given, Mapping):
             listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
             given = {f"H{n}": source for n, source in enumerate(listed, 1)}
+        for source in (x for x in [goal, *given.values()] if not isinstance(x, str)):
+            from verify.symbolic.from_sympy import note_sizes
+
+            note_sizes(source, self)
         named = {str(name): self.formula(source) for name, source in given.items()}
         conclusion = self.formula(goal)
         for assumption in (formula for formula in self.assumptions if formula not in named.values()):

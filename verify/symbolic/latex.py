@@ -8,7 +8,8 @@ from verify.kernel.errors import InputError
 from verify.kernel.symbolic.statements import Statement, show
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Term
 from verify.results import Result
-from verify.symbolic.explain import Line, proof_lines
+from verify.symbolic.explain import proof_lines
+from verify.symbolic.retell import Line
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega "

@@ -80,7 +80,7 @@ class Namer:
     def _monomial(self, monomial: Monomial, weight: Fraction) -> Term:
         above: list[Term] = []
         below: list[Term] = []
-        for atom, copies in groupby(monomial):
+        for atom, copies in groupby(sorted(monomial, key=lambda atom: (bool(atom.bound), bool(atom.args)))):
             power, factor = (
                 len(list(copies)),
                 self.term(atom.polys[0]) if atom.kind == "inverse" else self._atom(atom),
@@ -122,7 +122,7 @@ class Namer:
         bound, body = self._open(atom)
         names = [self.name(v) for v in bound]
         if atom.kind == "series":
-            term = ("series", names[0], self._index(atom.indices[0]), self.term(body))
+            term: Term = ("series", names[0], self._index(atom.indices[0]), self.term(body))
         elif atom.kind == "sum" and body.constant is not None:
             term = ("len", bound[0].sort)
         elif atom.kind == "max" and all(weight < 0 for weight in body.terms.values()):

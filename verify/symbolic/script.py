@@ -25,7 +25,7 @@ def prove(
 ) -> Result:
     """Prove a statement for every size, or refute it with a small exact witness.
 
-    The statement and each hypothesis is text or a sympy relation; `given` is a list, or a dict that names them.
+    The statement and each hypothesis is text or a sympy relation. `given` is a list, or a dict of names.
     `let` maps abbreviations such as "T[s]" to what they stand for. `seconds` limits the processor time.
     """
     return Proof(statement, given, let=let, seconds=seconds).qed()
@@ -68,13 +68,13 @@ class Proof:
 
     def let(self, name: str, term: Any) -> None:
         """Abbreviate a term for the steps that follow, as in `let("gap[i, j]", "C[i, j] - f[i] - g[j]")`."""
-        if parse_head(name)[0] in Signature.of(self._derivation.known + [self._question.statement.goal]).axes:
+        if parse_head(name)[0] in Signature.of([*self._derivation.known, self._question.statement.goal]).axes:
             raise InputError(f"{parse_head(name)[0]} is already in use")
         self._reader.abbreviate(name, term, self._indices)
 
     @contextmanager
     def fix(self, indices: str) -> Iterator[None]:
-        """Within the block, speak of arbitrary indices such as "s in S, a in A". Steps hold for all of them."""
+        """Within the block, speak of arbitrary indices such as "s in S, a in A". Steps hold for all."""
         before, self._indices = self._indices, [*self._indices, *parse_binders(indices)]
         try:
             if len(dict(self._indices)) < len(self._indices):
@@ -85,7 +85,7 @@ class Proof:
 
     @contextmanager
     def suppose(self, condition: Any) -> Iterator[None]:
-        """Within the block, assume a condition. Each step there becomes an implication, for a proof by cases."""
+        """Within the block, assume a condition. Steps there become implications, for a proof by cases."""
         self._conditions.append(self._reader.formula(condition, self._indices))
         try:
             yield

@@ -77,8 +77,14 @@ class Witnesses:
                 if (posed := self._pose(self.statement.given, sizes, length, deadline)) is not None:
                     answers.append(_check(posed[0], deadline, 0.5))
                     if answers[-1] != z3.unsat:
-                        return True if answers[-1] == z3.sat and posed[1].is_exact else None
+                        return (answers[-1] == z3.sat and self._is_model(*posed)) or None
         return False if answers else None
+
+    def _is_model(self, solver: Any, encoding: Encoding) -> bool:
+        def meets(point: Point) -> bool:
+            return all(point.truth(formula, {}) for formula in self.statement.given)
+
+        return encoding.is_exact or self._accepts(meets, encoding.point(solver.model()))
 
     def _sizes(self, thorough: bool) -> Iterator[Sizes]:
         small = islice(product((1, 2, 3) if len(self.sets) <= 4 else (1, 2), repeat=len(self.sets)), 256)

@@ -113,6 +113,10 @@ def _spell(term: Term) -> tuple[str, int]:
             return f"{show(base, _ATOM)}**{show(power, _ATOM)}", _POWER
         case ("not", x):
             return f"not {show(x, _SUM)}", _NOT
+        case ("and", (first, low, middle), (second, same, high)) if (
+            middle == same and {first, second} <= RELATIONS.keys()
+        ):
+            return f"{show((first, low, middle))} {second} {show(high, _SUM)}", _COMPARE
         case ("and" | "or", *_):
             return f" {tag} ".join(show(x, _NOT) for x in rest), _AND if tag == "and" else _OR
         case ("series", name, stop, body):
