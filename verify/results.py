@@ -78,6 +78,11 @@ class Result:
 
         return describe(self)
 
+    def _repr_html_(self) -> str:
+        from verify.report.notebook import to_html
+
+        return to_html(self)
+
     def annotated(self, *, notes: Iterable[str] = (), explanation: Iterable[str] = ()) -> "Result":
         """The same verdict with more words for the reader. The kernel does not check these."""
         return replace(self, remarks=(*self.remarks, *notes), explanation=(*self.explanation, *explanation))

@@ -1,0 +1,48 @@
+"""Pictures of results. They are drawn in floats, and no verdict rests on one."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from verify.files import at_file
+from verify.files.text import FileName
+from verify.kernel.certificate import Certificate
+from verify.kernel.errors import InputError
+from verify.report.parts import parts_of
+from verify.report.plots.chart import FORMATS, Chart, render
+from verify.results import Result
+
+# Each of these modules has `charts(certificate)`, for the kinds of its family.
+_FAMILIES = ("features", "mdp", "offpolicy", "reduction", "transport", "variance")
+
+
+def charts_of(result: Result) -> list[Chart]:
+    """The charts of a result, or of the first of its parts that has any."""
+    return [] if result.certificate is None else list(_charts(result.certificate))
+
+
+def _charts(certificate: Certificate) -> Iterator[Chart]:
+    family = certificate.kind.partition(".")[0]
+    if family in _FAMILIES:
+        yield from import_module(f"{__name__}.{family}").charts(certificate)
+    for part in parts_of(certificate, skipping="symbolic."):
+        if found := list(_charts(part)):
+            yield from found
+            return
+
+
+def save_plot(result: Result, path: FileName) -> None:
+    """Draw a result into a png, svg or pdf file, as the suffix says."""
+    with at_file(path):
+        format = Path(path).suffix.lower().removeprefix(".")
+        if format not in FORMATS:
+            raise InputError("a plot's name must end in .png, .svg or .pdf")
+        if not (charts := charts_of(result)):
+            lack = (
+                f"a {result.certificate.kind} certificate like this"
+                if result.certificate
+                else "no certificate"
+            )
+            raise InputError(f"there is nothing to draw for this {result.verdict} result, which has {lack}")
+        image = render(charts, format)
+        Path(path).write_bytes(image)

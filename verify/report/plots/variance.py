@@ -1,0 +1,147 @@
+"""The mean-variance frontier of each class of policy, and a policy's returns."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from verify.kernel.certificate import Certificate, Fields
+from verify.kernel.errors import LimitError
+from verify.kernel.mdp.rows import Floats
+from verify.kernel.numbers import exact
+from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.policy import class_name
+from verify.report.plots.chart import (
+    BLUE,
+    GRAY,
+    GREEN,
+    INK,
+    MAX_VECTOR_MARKS,
+    ORANGE,
+    PURPLE,
+    RED,
+    Chart,
+    floats,
+    short,
+)
+from verify.report.plots.graph import LABELED_MOVES, graph_chart, size_of
+
+Class = tuple[str, bool]
+
+# Wider classes come first and have larger marks, so that a point which several reach shows them all.
+_STYLES: dict[Class, dict[str, Any]] = {
+    ("reward-aware", True): {"color": GREEN, "linewidth": 3.5, "alpha": 0.6},
+    ("markov", True): {"color": BLUE, "linewidth": 1.3},
+    ("history", False): {"color": PURPLE, "marker": "s", "markersize": 11, "fillstyle": "none"},
+    ("reward-aware", False): {"color": ORANGE, "marker": "D", "markersize": 6.5},
+    ("markov", False): {"color": BLUE, "marker": "o", "markersize": 4},
+}
+_SECONDS_A_CLASS = 0.5
+_MAX_COMPARED_MOVES = 3_000  # transitions times the horizon
+
+
+def charts(certificate: Certificate) -> Iterator[Chart]:
+    problem, facts = certificate.problem, certificate.conclusion.facts
+    model = Episodic.read(problem["model"])
+    if facts.get("distribution"):
+        caption = "The exact probability of each return."
+        yield Chart("The return", caption, partial(_draw_returns, facts["distribution"]))
+    else:
+        yield frontier_chart(model, certificate)
+    if size_of(model) <= LABELED_MOVES:
+        yield graph_chart(model, facts.get("policy"), f"The MDP, with horizon {model.horizon}")
+
+
+def frontier_chart(model: Episodic, certificate: Certificate | None = None) -> Chart:
+    caption = (
+        "What each class of policy can reach: efficient points for a deterministic class, and the least "
+        "variance at each mean for a randomized one. The kernel has checked each frontier. One marked "
+        '"partial" has only the policies that a brief search found.'
+    )
+    return Chart("Mean against variance", caption, partial(_draw_frontiers, model, certificate), True)
+
+
+@lru_cache(maxsize=64)
+def _frontier(model: Episodic, sees: str, randomized: bool) -> Fields:
+    from verify.variance import MeanVariance
+
+    try:
+        return MeanVariance.of(model).frontier(sees, randomized=randomized, timeout=_SECONDS_A_CLASS).facts
+    except LimitError:
+        return {}
+
+
+def frontiers(model: Episodic, certificate: Certificate | None) -> dict[Class, Fields]:
+    """The facts of each class's frontier: the certificate's own, and the others if the model is small."""
+    found: dict[Class, Fields] = {}
+    if certificate is not None and certificate.kind == "variance.frontier":
+        sees, randomized = certificate.problem["policies"], certificate.problem["randomized"]
+        sees = "reward-aware" if randomized and sees == "history" else sees  # The two reach the same.
+        found[sees, randomized] = certificate.conclusion.facts
+    if size_of(model) * model.horizon <= _MAX_COMPARED_MOVES:
+        found |= {kind: _frontier(model, *kind) for kind in _STYLES if kind not in found}
+    return {kind: found[kind] for kind in _STYLES if found.get(kind, {}).get("points")}
+
+
+def arcs(corners: Floats) -> Floats:
+    """Points along a curve on which E W^2 is linear in the mean between corners."""
+    s = np.linspace(0, 1, max(2, 200 // len(corners)))
+    pieces = [
+        np.column_stack([m + s * (n - m), (1 - s) * u + s * v + s * (1 - s) * (n - m) ** 2])
+        for (m, u), (n, v) in pairwise(corners)
+    ]
+    return np.concatenate(pieces)
+
+
+def _draw_frontiers(model: Episodic, certificate: Certificate | None, axes: Axes) -> None:
+    for (sees, randomized), facts in frontiers(model, certificate).items():
+        points, style = floats(facts["points"]), dict(_STYLES[sees, randomized])
+        name = class_name(sees, randomized) + " or history" * (randomized and sees != "markov")
+        if facts["curved"]:
+            points = arcs(points)
+        else:
+            style |= {"linestyle": "", "marker": style.get("marker", "+"), "markeredgewidth": 1.2}
+        axes.plot(*points.T, label=name + ", partial" * (not facts["exact"]), **style)
+    if certificate is not None:
+        _draw_question(axes, certificate.problem, certificate.conclusion.facts)
+    axes.set(xlabel="mean", ylabel="variance")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.45, -0.17), ncols=2, fontsize=7.5, columnspacing=1)
+
+
+def _draw_question(axes: Axes, problem: Fields, facts: Fields) -> None:
+    mean, cap = (None if problem.get(x) is None else floats(exact(problem[x])) for x in ("mean", "variance"))
+    reached = facts["bounds"][1] if facts.get("bounds") else facts.get("variance")
+    if reached is not None:
+        point = floats([facts["mean"], reached])
+        axes.plot(
+            *point, "*", color=RED, markersize=12, markeredgecolor="white", label="this result's policy"
+        )
+    if facts.get("totals"):
+        totals = floats(facts["totals"])
+        axes.plot(totals, 0 * totals, "*", color=RED, markersize=10, label="returns that can be forced")
+    if mean is not None:
+        axes.axvline(
+            mean, color=GRAY, linewidth=1, linestyle=":", label=None if cap is not None else "least mean"
+        )
+    if cap is not None:
+        axes.axhline(cap, color=GRAY, linewidth=1, linestyle=":")
+        axes.margins(0.1)
+        (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+        span = [left if mean is None else mean, right]
+        axes.fill_between(span, bottom, cap, color=GRAY, alpha=0.15, linewidth=0, label="asked for")
+        axes.set(xlim=(left, right), ylim=(bottom, top))
+
+
+def _draw_returns(distribution: Sequence[tuple[Any, Any]], axes: Axes) -> None:
+    totals, chances = floats(distribution).T
+    few, crowded = len(totals) <= 12, len(totals) > MAX_VECTOR_MARKS
+    axes.vlines(totals, 0, chances, color=BLUE, linewidth=8 if few else 1, rasterized=crowded)
+    for total, height, (_, chance) in zip(totals, chances, distribution if few else (), strict=False):
+        axes.annotate(short(chance), (total, height), (0, 3), textcoords="offset points", ha="center", size=9)
+    axes.axvline(totals @ chances, color=INK, linewidth=1, linestyle="--", label="mean")
+    axes.margins(x=0.15)
+    axes.set(xlabel="return", ylabel="probability", ylim=(0, 1.2 * np.nanmax(chances)))
+    axes.legend(loc="upper right")

@@ -1,0 +1,103 @@
+"""A symbolic certificate, laid out for reading: its statement, its steps or its point."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from verify.kernel.certificate import Certificate
+from verify.kernel.errors import LimitError, Rejected
+from verify.kernel.numbers import brief, exact
+from verify.kernel.symbolic.atoms import enclose
+from verify.kernel.symbolic.points import Point
+from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.terms import NAT, RELATIONS, Term, read
+from verify.symbolic.explain import Line, proof_lines
+
+
+@dataclass(frozen=True)
+class Value:
+    """A set's size at a point, or a variable's terms nested in lists. A sequence `repeats` its end."""
+
+    name: Term
+    entries: Any
+    repeats: bool = False
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A comparison within the goal that is false at the point, with the values of its two sides."""
+
+    comparison: Term
+    indices: Mapping[str, int]
+    left: str
+    right: str
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """A proof has `steps`, each a heading with the lines under it. A point has `values`."""
+
+    statement: Statement
+    hypotheses: list[tuple[str, Term]]
+    steps: list[tuple[Line, list[Line]]]
+    values: list[Value]
+    breach: Breach | None
+
+    @classmethod
+    def of(cls, certificate: Certificate) -> "Theorem":
+        statement = Statement.read(certificate.problem)
+        names = [str(name) for name in certificate.evidence.get("names", ())]
+        if len(names) != len(statement.given):
+            names = [f"H{n}" for n in range(1, len(statement.given) + 1)]
+        hypotheses = list(zip(names, statement.given, strict=True))
+        if certificate.kind == "symbolic.theorem":
+            return cls(statement, hypotheses, _steps(certificate, hypotheses), [], None)
+        given = certificate.evidence["point"]
+        point, breach = Point(statement.signature(), given), None
+        values = [Value(("len", name), ("num", exact(size))) for name, size in point.sizes.items()]
+        values += [
+            Value(("var", name), _terms(given[name]), NAT in axes) for name, axes in point.axes.items()
+        ]
+        with suppress(Rejected, LimitError):
+            breach = _breach(point, statement.goal, {})
+        return cls(statement, hypotheses, [], values, breach)
+
+
+def _steps(certificate: Certificate, hypotheses: list[tuple[str, Term]]) -> list[tuple[Line, list[Line]]]:
+    restated = {(f"{name}: ", formula) for name, formula in hypotheses}
+    steps: list[tuple[Line, list[Line]]] = []
+    for line in proof_lines(certificate):
+        if line.depth and steps:
+            steps[-1][1].append(line)
+        elif line.pieces not in restated:
+            steps.append((line, []))
+    return steps
+
+
+def _terms(entry: Any) -> Any:
+    if isinstance(entry, list):
+        return list(map(_terms, entry))
+    return read(entry["term"], "T") if isinstance(entry, Mapping) else ("num", exact(entry))
+
+
+def _breach(point: Point, formula: Term, at: Mapping[str, int]) -> Breach | None:
+    if point.truth(formula, at):
+        return None
+    match formula:
+        case ("all", name, over, inner):
+            cases = [(inner, {**at, name: n}) for n in range(point.sizes.get(over, point.longest + 1))]
+        case ("and", *parts) | ("implies", _, *parts):
+            cases = [(part, dict(at)) for part in parts]
+        case (relation, left, right) if relation in RELATIONS:
+            return Breach(formula, at, _number(point, left, at), _number(point, right, at))
+        case _:
+            return None
+    return next(filter(None, (_breach(point, *case) for case in cases)), None)
+
+
+def _number(point: Point, term: Term, at: Mapping[str, int]) -> str:
+    value = point.value(term, at)
+    if value.constant is None:
+        return f"about {enclose(value, 256).str(8, radius=False)}"
+    return brief(exact(value.constant)).replace("~", "about ")
