@@ -116,6 +116,25 @@ def test_at_discount_one_the_state_that_strays_is_blamed():
     assert (result.state, result.best_action) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("criterion", "words"),
+    [
+        ({"discount": 0.5, "minimize": True}, "the minimal expected reward at discount 1/2"),
+        ({"discount": 1}, "the maximal expected total reward"),
+        ({"until": "high"}, "the maximal expected reward until {'high'}"),
+        ({"reach": "high", "horizon": 3}, "the maximal probability of reaching {'high'} within 3 step(s)"),
+        (
+            {"horizon": 3, "terminal": [0, "1e-400"]},
+            "the maximal expected total reward within 3 step(s) plus the terminal value",
+        ),
+    ],
+)
+def test_the_statement_names_the_criterion(criterion, words):
+    assert (
+        f"exactly {words} in this 2-state model" in verify.MDP(P, R, **criterion, **NAMES).solve().statement
+    )
+
+
 def test_infinite_answers():
     mdp = verify.MDP(np.eye(3), [1, -1, 0], 1)
     assert mdp.check(values=[math.inf, "-inf", 0]).verdict == "certified"

@@ -10,7 +10,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.mdp.graph import cannot_ensure, may_miss
 from verify.kernel.mdp.model import Model, flag
-from verify.kernel.mdp.rows import Indices, Mask, Rows, owners
+from verify.kernel.mdp.rows import Indices, Mask, Rows, owners, signs
 from verify.kernel.numbers import brief, exact, integer
 
 MAX_HORIZON = 100_000
@@ -57,7 +57,7 @@ class Question:
             raise InputError("until takes no horizon")
         if terminal is not None and (self.reach or not self.horizon):
             raise InputError("terminal values need a horizon, and do not go with reach")
-        self.terminal = Numbers.read(self.goal if terminal is None else terminal, "terminal", 1)
+        self.terminal = Numbers.read(self.goal & self.reach if terminal is None else terminal, "terminal", 1)
         if self.terminal.shape != (size,):
             raise InputError(f"terminal needs one value for each of the {self.model.shown} states")
 
@@ -110,6 +110,6 @@ class Question:
         else:
             quantity = f"expected reward at discount {brief(self.discount)}"
         steps = f" within {self.horizon:,} step(s)" if self.horizon else ""
-        steps += " plus the terminal value" if not self.reach and self.terminal.floats.any() else ""
+        steps += " plus the terminal value" if not self.reach and signs(self.terminal).any() else ""
         whose = "the given policy's" if self.policies else "the maximal" if self.sign > 0 else "the minimal"
         return f"{whose} {quantity}{steps} in this {model.shown:,}-state model"
