@@ -3,6 +3,8 @@
 The lemmas speak of any map T, through its values: the array Tu is T applied to u.
 """
 
+from collections.abc import Callable
+
 import verify
 from proofs.bellman.contraction import (
     Backup,
@@ -12,7 +14,7 @@ from proofs.bellman.contraction import (
 from proofs.bellman.notation import DISCOUNT, MODEL, POLICY, best, distance, equal, expected
 from verify import Proof, Result, claim
 
-CONTRACTIONS = {
+CONTRACTIONS: dict[Backup, tuple[Callable[[], Result], dict[str, str]]] = {
     best: (the_optimality_backup_contracts, MODEL),
     expected: (the_expectation_backup_contracts, MODEL | POLICY),
 }
@@ -32,7 +34,7 @@ def the_distance_to_a_fixed_point() -> Result:
 
 @claim("bellman.contraction.rate")
 def repeated_shrinking_is_geometric() -> Result:
-    """By induction, an error that each step multiplies by gamma at most is gamma**k times the first at most."""
+    """If each step shrinks the error by a factor gamma, then by induction k steps shrink it by gamma**k."""
     goal = "all(e[k] <= gamma**k*e[0] for k in Nat)"
     proof = Proof(goal, DISCOUNT | {"shrinks": "all(e[k + 1] <= gamma*e[k] for k in Nat)"})
     return proof.qed(using=proof.induct(goal))

@@ -23,10 +23,10 @@ def a_policy_leaves_a_reward_process() -> Result:
             "Rpi[s]": "sum(pi[s, a]*R[s, a] for a in A)",
         },
     )
-    proof.have(nonnegative, using=["nonnegative", "pi nonnegative"])
-    proof.have(rows, using=["rows", "pi sums to 1"])
-    proof.have(backup, using=[])
-    return proof.qed()
+    signs = proof.have(nonnegative, using=["nonnegative", "pi nonnegative"])
+    totals = proof.have(rows, using=["rows", "pi sums to 1"])
+    regrouped = proof.have(backup, using=[])
+    return proof.qed(using=[signs, totals, regrouped])
 
 
 @claim("bellman.v-from-q")
@@ -78,29 +78,24 @@ def the_next_value_is_discounted() -> Result:
     )
 
 
-def eliminating(outer: str, inner: str) -> Result:
-    """sympy substitutes the inner equation into the outer one, and the kernel checks the result."""
-    from sympy import Eq
+def eliminating(name: str, *, v: str, q: str) -> Result:
+    """sympy substitutes the equation for `name` into the other one, and the kernel checks the result."""
+    from verify.symbolic import substitute
 
-    from verify.symbolic import ForAll, substitute, to_sympy
-
-    equation, ranges = to_sympy(outer), []
-    while isinstance(equation, ForAll):
-        equation, ranges = equation.function, [*ranges, *equation.limits]
-    closed = Eq(equation.lhs, substitute(equation.rhs, to_sympy(inner)), evaluate=False)
-    return verify.prove(ForAll(closed, *ranges), {"outer": outer, "inner": inner})
+    closed = substitute(v, q) if name == "q" else substitute(q, v)
+    return verify.prove(closed, {"v from q": v, "q from v": q})
 
 
 @claim("bellman.expectation-v-q.v")
 def an_equation_for_v_alone() -> Result:
     """Substitute q into the equation for v: choose an action, then a next state, and you are back at v."""
-    return eliminating(V_FROM_Q, Q_FROM_V)
+    return eliminating("q", v=V_FROM_Q, q=Q_FROM_V)
 
 
 @claim("bellman.expectation-v-q.q")
 def an_equation_for_q_alone() -> Result:
     """Substitute v into the equation for q: draw a next state, then an action, and you are back at q."""
-    return eliminating(Q_FROM_V, V_FROM_Q)
+    return eliminating("v", v=V_FROM_Q, q=Q_FROM_V)
 
 
 @claim("bellman.expectation-v-q.example", expect="certified")

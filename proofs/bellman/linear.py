@@ -43,8 +43,8 @@ def at_most_one_solution() -> Result:
 def the_inverse_gives_the_values() -> Result:
     """Let N be the inverse of I - gamma P. Multiplying the Bellman equation by N shows that v is N R, and
     multiplying N R by I - gamma P shows that it is a solution."""
-    only = verify.prove(SOLUTION, [INVERSE["left"], backup("v")])
-    solves = verify.prove(backup("v"), [INVERSE["right"], SOLUTION])
+    only = verify.prove(SOLUTION, {"inverse": INVERSE["left"], "Bellman equation": backup("v")})
+    solves = verify.prove(backup("v"), {"inverse": INVERSE["right"], "v is N R": SOLUTION})
     return verify.every([only, solves])
 
 
@@ -74,7 +74,7 @@ def singular_at_discount_one() -> Result:
 def remove_the_terminal_state() -> Result:
     """This undiscounted chain is sure to end in its third state. With that state removed, I - P has the
     inverse N, which counts expected visits, and N R is the expected total."""
-    P, R = [["1/2", "1/2", 0], ["1/4", "1/4", "1/2"], [0, 0, 1]], [1, 2, 0]
+    P, R = [["1/2", "1/2", "0"], ["1/4", "1/4", "1/2"], ["0", "0", "1"]], [1, 2, 0]
     totals = verify.MDP(P, R, 1).solve().values
     return verify.confirm(
         " and ".join([*INVERSE.values(), SOLUTION, backup("v")]),

@@ -45,7 +45,7 @@ ANY_POLICY = MODEL | POLICY | VALUES
 @claim("bellman.optimality-v")
 def the_optimality_equation_for_v() -> Result:
     """Substitute the lookahead for q in v = max q. The maximum covers both the reward and what follows."""
-    return eliminating(V_IS_MAX_Q, Q_FROM_V)
+    return eliminating("q", v=V_IS_MAX_Q, q=Q_FROM_V)
 
 
 @claim("bellman.optimality-v.unique")
@@ -75,7 +75,7 @@ def many_solutions_at_discount_one() -> Result:
 def the_optimality_equation_for_q() -> Result:
     """Substitute v = max q into the lookahead. The maximum sits inside the sum, since the next action is
     chosen once the next state is known."""
-    return eliminating(Q_FROM_V, V_IS_MAX_Q)
+    return eliminating("v", v=V_IS_MAX_Q, q=Q_FROM_V)
 
 
 @claim("bellman.optimality-q.example", expect="certified")
@@ -206,7 +206,7 @@ def optimal_means_greedy() -> Result:
 
 @claim("bellman.deterministic-optimal.always", expect="refuted", corrected_by="bellman.deterministic-optimal")
 def a_mixture_can_be_optimal() -> Result:
-    """Some optimal policy is deterministic, but not every one: any mixture of two equal actions is optimal."""
+    """Not every optimal policy is deterministic: any mixture of two equally good actions is optimal."""
     pi = [["1/2", "1/2"]]
     return verify.refute(
         "all(pi[s, a] == 0 or pi[s, a] == 1 for s in S for a in A)",

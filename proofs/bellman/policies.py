@@ -42,7 +42,7 @@ def values_are_partially_ordered() -> Result:
 
 @claim("bellman.policy-order.antisymmetric", expect="refuted", corrected_by="bellman.policy-order")
 def different_policies_can_tie() -> Result:
-    """On policies it is only a preorder: two actions that pay the same give two policies with equal values."""
+    """On policies it is only a preorder: two actions that pay the same give policies with equal values."""
     pi, mu = TIE.deterministic_policies()
     return verify.refute(
         f"implies({equal('v', 'w')}, all(pi[s, a] == mu[s, a] for s in S for a in A))",
