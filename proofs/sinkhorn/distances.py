@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import verify
 from proofs.sinkhorn.entropy import PLAN, only_the_product_has_full_entropy
-from proofs.sinkhorn.logarithms import route_bound, times_an_entry
+from proofs.sinkhorn.logarithms import equal_logarithms, route_bound, times_an_entry
 from proofs.sinkhorn.notation import (
     UNIT_MASS,
     entropy_is_defined,
@@ -50,7 +50,7 @@ def free_plans_have_full_information() -> Result:
     diagonal = proof.apply(distance.free_plans_stay_put, {"b[i]": "a[i]"})
     with proof.fix("i in I, j in I"):
         with proof.suppose("P[i, j] > 0"):
-            same = proof.have("log(P[i, j]) == log(a[i])", proof.have("P[i, j] == a[i]", diagonal))
+            same = proof.apply(equal_logarithms, {"x": "P[i, j]", "y": "a[i]"}, diagonal)
         where = {"p": "P[i, j]", "u": "log(P[i, j])", "v": "log(a[i])"}
         each = proof.apply(times_an_entry, where, [same, "P nonnegative"])
     return proof.qed([each, "P rows"])

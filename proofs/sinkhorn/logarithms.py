@@ -48,8 +48,9 @@ def entry_bound() -> Result:
 def entry_equality() -> Result:
     """That bound is tight only at p = x y."""
     proof = Proof("p == x * y", UNDER_MARGINALS | {"tight": f"{ENTRY_GAP} == 0"})
-    split = proof.apply(split_product)
-    tight = proof.have("xlogy(p, p) - p * log(x * y) - p + x * y == 0", [split, "tight"])
+    for name in "pxy":
+        proof.have(f"p == 0 or {name} > 0", list(UNDER_MARGINALS))
+    tight = proof.have("xlogy(p, p) - p * log(x * y) - p + x * y == 0", [proof.apply(split_product), "tight"])
     with proof.suppose("p == 0"):
         edge = proof.have("p == x * y", tight)
     with proof.suppose("p > 0"):
@@ -57,10 +58,18 @@ def entry_equality() -> Result:
     return proof.qed([inside, edge, "p"])
 
 
+@claim("sinkhorn.kl-identity.equal")
+def equal_logarithms() -> Result:
+    """Equals may be put for equals under a logarithm."""
+    return verify.prove("log(x) == log(y)", ["x > 0", "x == y"])
+
+
 @claim("sinkhorn.kl-identity.logarithm")
 def logarithm_of_a_product() -> Result:
     """The law on which the other identities rest."""
-    return verify.prove("log(z) == log(x) + log(y)", ["x > 0", "y > 0", "x * y == z"])
+    proof = Proof("log(z) == log(x) + log(y)", {"x": "x > 0", "y": "y > 0", "z": "x * y == z"})
+    same = proof.apply(equal_logarithms, {"x": "x * y", "y": "z"})
+    return proof.qed([same, proof.have("log(x * y) == log(x) + log(y)", ["x", "y"])])
 
 
 @claim("sinkhorn.kl-identity.zero")

@@ -128,7 +128,7 @@ def the_plan_at_log_two() -> Result:
 def scalings_exist() -> Result:
     """That the scalings can always be solved for is the cited part."""
     return verify.cite(
-        "For positive weights of equal mass, P^lambda is diag(r) exp(-lambda M) diag(s) for positive r and s.",
+        "For positive weights of equal mass, P^lambda is diag(r) exp(-lambda M) diag(s), with r, s > 0.",
         "Sinkhorn's theorem on scaling a positive matrix",
         using=[
             the_scaled_plan_is_the_minimizer(),
@@ -155,14 +155,6 @@ def stationarity() -> Result:
     p, m, lam, alpha, beta = sympy.symbols("p m lam alpha beta")
     slope = sympy.diff(p * m + p * sympy.log(p) / lam + alpha * p + beta * p, p)
     return verify.prove(f"{slope} == 0", ["lam > 0"], let={"p": STATIONARY})
-
-
-@claim("sinkhorn.stationarity.minimum")
-def the_stationary_point_is_the_minimum() -> Result:
-    """No entry q makes its term of the Lagrangian, here times lambda, smaller than that entry p does."""
-    term = "lam * (m + alpha + beta) * {0} + xlogy({0}, {0})"
-    proof = Proof(f"{term.format('p')} <= {term.format('q')}", ["q >= 0"], let={"p": STATIONARY})
-    return proof.qed(proof.apply(tangent, {"p": "q", "q": "p"}))
 
 
 @claim("sinkhorn.stationarity.no-transpose", expect="refuted", corrected_by="sinkhorn.stationarity")

@@ -43,14 +43,20 @@ def staying_put_may_cost() -> Result:
 @claim("transport.metric.cancel")
 def cancel() -> Result:
     """A weight y cancels even if it is 0, provided that p is a part of it."""
-    return verify.prove("quotient(p * q, y) * y == p * q", ["p >= 0", "p <= y"])
+    statement = "quotient(p * q, y) * y == p * q"
+    proof = Proof(statement, {"p": "p >= 0", "y": "p <= y"})
+    with proof.suppose("y > 0"):
+        inside = proof.have(statement, [])
+    with proof.suppose("y <= 0"):
+        edge = proof.have(statement, proof.have("p == 0", ["p", "y"]))
+    return proof.qed([inside, edge])
 
 
 @claim("transport.metric.share")
 def shares_are_nonnegative() -> Result:
     """A share of a nonnegative amount is not negative."""
-    proof = Proof("quotient(p * q, y) >= 0", ["p >= 0", "q >= 0", "p <= y"])
-    return proof.qed([proof.have("quotient(1, y) >= 0"), proof.have("p * q >= 0")])
+    proof = Proof("quotient(p * q, y) >= 0", {"p": "p >= 0", "q": "q >= 0", "y": "p <= y"})
+    return proof.qed(["p", "q", proof.have("quotient(1, y) >= 0", proof.have("y >= 0"))])
 
 
 @claim("transport.metric.routes")
@@ -113,8 +119,7 @@ def triangle_inequality() -> Result:
     c)."""
     statement = f"{price('S')} <= {price('P')} + {price('Q')}"
     proof = Proof(statement, LEGS | {"triangle": METRIC["triangle"]}, let=GLUED)
-    cheaper = proof.qed(proof.apply(glued_cost, {f"{name}[i, j]": "M[i, j]" for name in "ABC"}))
-    return verify.every([gluing_gives_a_plan(), cheaper])
+    return proof.qed(proof.apply(glued_cost, {f"{name}[i, j]": "M[i, j]" for name in "ABC"}))
 
 
 @claim("transport.metric.symmetry")
@@ -151,7 +156,13 @@ def free_plans_join_equal_weights() -> Result:
 def the_least_cost_is_a_metric() -> Result:
     """If the cost is a metric on the points, then the least cost meets each axiom of a metric on the
     weights."""
-    axioms = (staying_put_is_free, free_plans_join_equal_weights, symmetry, triangle_inequality)
+    axioms = (
+        staying_put_is_free,
+        free_plans_join_equal_weights,
+        symmetry,
+        gluing_gives_a_plan,
+        triangle_inequality,
+    )
     return verify.every(axiom() for axiom in axioms)
 
 
@@ -183,7 +194,7 @@ def the_root_is_a_distance() -> Result:
     scaled = proof.have(
         f"p * q * {price('S', squared)} <= p * q * (p + q)**2", [glued, "first", "second", "p", "q"]
     )
-    return verify.every([gluing_gives_a_plan(), proof.qed([scaled, "p", "q"])])
+    return proof.qed([scaled, "p", "q"])
 
 
 @claim("transport.w2-root.squares")
