@@ -58,7 +58,7 @@ class Numbers:
 
     def infinite(self) -> NDArray[np.bool_]:
         """Where the entry itself is infinite, not merely too large for a float."""
-        mask = np.isinf(self.floats)
+        mask = np.array(np.isinf(self.floats))
         if self.rationals is not None:
             mask[mask] = [isinstance(entry, float) for entry in self.rationals[mask]]
         return mask

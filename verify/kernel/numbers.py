@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from decimal import Decimal, localcontext
+from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
 from fractions import Fraction
 from numbers import Integral, Rational
 
@@ -80,8 +80,11 @@ def brief(number: Fraction | int, digits: int = 10) -> str:
     """The exact spelling where that is short, and otherwise a decimal, marked ~ if it is rounded."""
     if max(abs(number.numerator), number.denominator) < 10**digits:
         return text(number)
-    with localcontext(prec=digits):
-        rounded = (Decimal(number.numerator) / Decimal(number.denominator)).normalize()
+    # Decimal is slow to take in long integers, so only enough leading digits are passed to it.
+    shift = digits + 20 - int((number.numerator.bit_length() - number.denominator.bit_length()) * 0.30103)
+    leading = int(abs(number) * Fraction(10) ** shift) * (1 if number > 0 else -1)
+    with localcontext(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX):
+        rounded = Decimal(leading).scaleb(-shift).normalize()
     spelling = f"{rounded:f}" if -5 < rounded.adjusted() < 16 else f"{rounded:e}"
     return spelling if Fraction(rounded) == number else f"~{spelling}"
 

@@ -17,7 +17,7 @@ from verify.symbolic.search.context import Deadline
 from verify.symbolic.witnesses import Witnesses
 
 # Levels of proof search, each followed by a share of the time limit for witnesses.
-_TURNS = ((ALL_LEVELS[:1], 0.05), (ALL_LEVELS[1:3], 0.2), (ALL_LEVELS[3:], 0.1))
+_TURNS = ((ALL_LEVELS[:1], 0.05), (ALL_LEVELS[1:2], 0.1), (ALL_LEVELS[2:], 0.2))
 _AFTER_STEPS = ((ALL_LEVELS[:3], 0.1), (ALL_LEVELS[3:], 0.2))
 
 

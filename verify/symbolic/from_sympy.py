@@ -121,9 +121,9 @@ class _Converter:
             or isinstance(n, IndexSet)
         ):
             raise InputError(f"{n} counts the terms of a sum, so it must be a plain nonnegative integer")
-        body = self._with(n, _Bound(name, NAT)).for_all_counts(source, counts[1:])
-        positive = (">", ("count", (name, 0)), ZERO)
-        return ("all", name, NAT, ("implies", positive, body) if n.is_nonzero else body)
+        # A positive n is written n + 1, which keeps the statement fit for induction.
+        inner = self._with(n, _Bound(name, NAT, 1 if n.is_nonzero else 0))
+        return ("all", name, NAT, inner.for_all_counts(source, counts[1:]))
 
     def formula(self, source: Any) -> Term:
         if isinstance(source, bool | BooleanAtom):

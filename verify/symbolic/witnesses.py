@@ -90,7 +90,7 @@ class Witnesses:
         small = islice(product((1, 2, 3) if len(self.sets) <= 4 else (1, 2), repeat=len(self.sets)), 256)
         for sizes in sorted(small, key=lambda sizes: (max(sizes, default=0), sum(sizes))):
             yield dict(zip(self.sets, sizes, strict=True))
-        for size in _LARGE_SIZES if thorough and self.sets else ():
+        for size in _LARGE_SIZES[: None if thorough else 2] if self.sets else ():
             for grown in self.sets if len(self.sets) > 1 else ():
                 yield {name: size if name == grown else 1 for name in self.sets}
             yield dict.fromkeys(self.sets, size)

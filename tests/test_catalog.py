@@ -1,0 +1,27 @@
+"""Every claim in `proofs/` gets the verdict that it declares."""
+
+import json
+
+import pytest
+
+from verify.claims.find import find
+from verify.kernel.certificate import replay
+
+CLAIMS = {claim.id: claim for claim in find()}
+
+
+@pytest.mark.parametrize("claim", CLAIMS.values(), ids=CLAIMS)
+def test_claim(claim):
+    result = claim()
+    assert result.verdict == claim.expected != "unknown", repr(result)
+    assert claim.lesson
+    if result.certificate is not None:
+        saved = json.loads(json.dumps(result.certificate.document()))
+        assert replay(saved).conclusion.statement == result.statement
+
+
+def test_each_wrong_statement_stands_beside_a_correction_that_holds():
+    wrong = [claim for claim in CLAIMS.values() if claim.expected == "refuted"]
+    assert [
+        c.id for c in wrong if c.corrected_by not in CLAIMS or CLAIMS[c.corrected_by].expected == "refuted"
+    ] == []

@@ -1,0 +1,142 @@
+"""The number rules."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from verify.kernel.arrays import ROUNDING, Numbers, float_of, indices
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import Tolerance, ball, brief, endpoints, exact, integer, nearest_float, text
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("0.1", Fraction(1, 10)),
+        (0.1, Fraction(1, 10)),
+        (np.float32(0.1), Fraction(1, 10)),
+        (" -1/3 ", Fraction(-1, 3)),
+        ("1.5/2e1", Fraction(3, 40)),
+        ("+.5E-2", Fraction(1, 200)),
+        ("1e-400", Fraction(1, 10**400)),
+        (1e23, 10**23),
+        (np.int64(7), 7),
+        (Decimal("2.50"), Fraction(5, 2)),
+        ("9" * 5000, 10**5000 - 1),
+    ],
+    ids=range(11),
+)
+def test_exact(value, expected):
+    assert exact(value) == expected
+    assert exact(text(Fraction(expected))) == expected
+
+
+@pytest.mark.parametrize(
+    "value", ["", ".", "1/0", "1/2/3", "nan", math.inf, "1_0", "0x10", "\u0663", True, None, 1j]
+)
+def test_what_is_no_number_is_refused(value):
+    with pytest.raises(InputError, match="the rate"):
+        exact(value, "the rate")
+
+
+@pytest.mark.parametrize("value", ["1e5001", "1e-" + "9" * 5000, "1" * 200_001], ids=range(3))
+def test_limits(value):
+    with pytest.raises(LimitError, match="limit"):
+        exact(value)
+
+
+def test_integer():
+    assert [integer("2.0", "n"), integer(0, "n"), integer(5, "n", 5, 5)] == [2, 0, 5]
+    for value in (-1, 6, "1/2", True):
+        with pytest.raises(InputError):
+            integer(value, "n", 0, 5)
+
+
+@given(st.fractions(), st.integers(-500, 500))
+def test_brief_is_exact_or_marked(number, power):
+    number *= Fraction(10) ** power
+    spelling = brief(number)
+    error = abs(Fraction(spelling.removeprefix("~")) - number)
+    assert 0 < error <= abs(number) / 10**9 if spelling.startswith("~") else error == 0
+
+
+@given(st.fractions())
+def test_an_enclosure_holds_its_number(number):
+    low, high = endpoints(ball(number))
+    assert low <= number <= high and high - low <= abs(number) / 10**12
+
+
+def test_overflow_keeps_the_sign():
+    assert [nearest_float(Fraction(sign * 10**400)) for sign in (1, -1)] == [math.inf, -math.inf]
+
+
+def test_tolerance():
+    assert Tolerance.read("0.1", 2).allowance(Fraction(-30)) == 5
+    for rtol, atol in ((-1, 0), (0, -1)):
+        with pytest.raises(InputError):
+            Tolerance.read(rtol, atol)
+
+
+@given(st.from_regex(r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,3})?", fullmatch=True))
+def test_a_float_stands_for_text_only_if_it_prints_the_same_number(spelling):
+    value = float_of(spelling)
+    assert value is None or Fraction(repr(value)) == Fraction(spelling)
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ([2**53 + 1, 0.5], [2**53 + 1, Fraction(1, 2)]),
+        (np.array([2**53 + 1, -1]), [2**53 + 1, -1]),
+        (np.array([-(2**53) - 1]), [-(2**53) - 1]),
+        (
+            ["1e-400", "1e400", "0.30000000000000001"],
+            [Fraction(1, 10**400), 10**400, Fraction("0.30000000000000001")],
+        ),
+        (np.float32([0.1, 0.7]), [Fraction(1, 10), Fraction(7, 10)]),
+        ([np.float32([0.1]), np.float32([0.7])], [[Fraction(1, 10)], [Fraction(7, 10)]]),
+        ([[Fraction(1, 3), 0.1]], [[Fraction(1, 3), Fraction(1, 10)]]),
+        ("1e400", 10**400),
+    ],
+    ids=range(8),
+)
+def test_arrays_lose_nothing(data, expected):
+    numbers = Numbers.read(data, "x")
+    assert numbers.fractions() == expected == Numbers.read(numbers.spelled(), "x").fractions()
+    assert not numbers.infinite().any()
+
+
+def test_float32_widens_the_rounding_allowance():
+    assert Numbers.read(np.float32([1]), "x").rounding > Numbers.read([1.0], "x").rounding == ROUNDING
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ([[1, 2], [3]], "rows of cost differ"),
+        ([[1, math.nan]], r"cost\[0\]\[1\] must be finite"),
+        ([["1/3", "-inf"]], r"cost\[0\]\[1\] must be finite"),
+        ([[1, "two"]], r"cost\[0\]\[1\] must be a finite number"),
+        ([1, 2], "2 dimension"),
+        (np.ma.masked_equal([[1, 2]], 2), "masked"),
+    ],
+)
+def test_a_bad_array_is_refused_by_place(data, words):
+    with pytest.raises(InputError, match=words):
+        Numbers.read(data, "cost", 2)
+
+
+def test_infinity_is_told_from_overflow():
+    assert Numbers.read(["inf", "1e400", 1], "x", infinite=True).infinite().tolist() == [True, False, False]
+
+
+def test_indices():
+    assert indices([0, "2", 1.0], "policy", 3).tolist() == [0, 2, 1]
+    for data in ([-1], [3], [0.5], ["1/3"], [[0]], np.array([3])):
+        with pytest.raises(InputError, match="policy"):
+            indices(data, "policy", 3)

@@ -1,0 +1,113 @@
+"""Results, their combinations, and certificates on disk."""
+
+import json
+from fractions import Fraction
+
+import pytest
+
+import verify
+from verify.kernel.certificate import Certificate
+from verify.kernel.errors import Rejected
+from verify.kernel.verdicts import Conclusion, Scope, Verdict
+
+
+def solved(cost=1):
+    return verify.Transport([1], [1], [[cost]]).solve()
+
+
+def test_a_result_is_neither_true_nor_false():
+    with pytest.raises(TypeError, match="verdict"):
+        bool(solved())
+
+
+@pytest.mark.parametrize("verdict", [Verdict.PROVED, Verdict.CERTIFIED, Verdict.REFUTED])
+def test_a_strong_verdict_needs_a_certificate(verdict):
+    with pytest.raises(TypeError, match="only the kernel"):
+        verify.Result(Conclusion(verdict, Scope.ALL_SIZES, "0 == 1"))
+
+
+def test_a_missing_fact_says_why():
+    with pytest.raises(AttributeError, match="unknown result has no 'witness'.*not defined"):
+        _ = verify.prove("x/x == 1").witness
+
+
+def test_every_is_as_weak_as_its_weakest_part():
+    proved, refuted = verify.prove("x*x >= 0"), verify.prove("x >= 0")
+    tested, cited = verify.tested("It works", [True], seed=1), verify.cite("It is hard", "Cook")
+    unknown = verify.tested("It works", [], seed=1)
+    for parts, verdict, scope in [
+        ([proved, proved], "proved", "all-sizes"),
+        ([proved, solved()], "certified", "instance"),
+        ([solved(1), solved(2)], "certified", "family"),
+        ([proved, cited], "conditional", "all-sizes"),
+        ([cited, solved(), tested], "tested", "sample"),
+        ([proved, unknown], "unknown", "sample"),
+        ([unknown, refuted, proved], "refuted", "instance"),
+    ]:
+        result = verify.every(parts)
+        assert (result.verdict, result.scope) == (verdict, scope)
+    assert verify.every([tested, cited]).rests_on == ("Cook",)
+    with pytest.raises(verify.InputError):
+        verify.every([])
+
+
+def test_the_kernel_bundles_only_what_holds():
+    parts = [verify.prove("x*x >= 0").certificate, verify.prove("x >= 0").certificate]
+    problems = [{"kind": part.kind, "problem": part.problem} for part in parts]
+    evidence = [part.evidence for part in parts]
+    for problem, reasons in ((problems, evidence), (problems, evidence[:1]), ([], [])):
+        with pytest.raises(Rejected):
+            Certificate("bundle.all", {"parts": problem}, {"parts": reasons})
+
+
+def test_a_sample_is_never_more_than_tested():
+    result = verify.tested("n < 5", (n < 5 for n in range(5)), seed=3)
+    assert (result.verdict, result.seed, result.count) == ("tested", 3, 5)
+    assert verify.tested("n < 5", (n < 5 for n in range(6)), seed=3).verdict == "unknown"
+    assert verify.cite("All n are small", "induction", using=[result]).verdict == "unknown"
+
+
+def test_a_certificate_survives_the_disk(tmp_path):
+    solved("1/3").save(tmp_path / "c.json")
+    assert verify.replay(tmp_path / "c.json").value == Fraction(1, 3)
+    assert [path.name for path in tmp_path.iterdir()] == ["c.json"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("verdict", "proved"),
+        ("scope", "all-sizes"),
+        ("facts", {"value": "2"}),
+        ("facts", {"new": 1}),
+        ("facts", None),
+        ("rests_on", ["x"]),
+    ],
+)
+def test_a_changed_conclusion_is_not_replayed(cli, tmp_path, name, value):
+    document = solved().certificate.document()
+    document["conclusion"][name] = value
+    (tmp_path / "c.json").write_text(json.dumps(document))
+    run = cli("replay", "c.json", "--json")
+    assert (run.status, run.json["verdict"]) == (3, "unknown")
+
+
+def test_replay_prints_what_was_checked_and_not_what_the_file_says(cli, tmp_path):
+    document = verify.prove("x*x >= 0").certificate.document()
+    document["conclusion"]["statement"] = "P == NP"
+    (tmp_path / "c.json").write_text(json.dumps(document))
+    assert cli("replay", "c.json", "--json").json["statement"] == "x*x >= 0"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"format": 2}, "format 2"),
+        ({"kind": "os.system"}, "unknown kind"),
+        ({"problem": []}, "not a certificate"),
+    ],
+)
+def test_what_is_no_certificate_is_refused(cli, tmp_path, change, words):
+    (tmp_path / "c.json").write_text(json.dumps(solved().certificate.document() | change))
+    run = cli("replay", "c.json")
+    assert run.status == 2 and "c.json" in run.err and words in run.err
