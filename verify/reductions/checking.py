@@ -16,8 +16,8 @@ from verify.progress import progress
 from verify.reductions.failures import confirmed, describe, failure_title, faults, shrink
 from verify.reductions.problem import PredicateProblem, Problem
 from verify.reductions.trial import Effort, Record, Trial, record
-from verify.reductions.workers import mapped
 from verify.results import Result, checked, unknown
+from verify.workers import mapped
 
 if TYPE_CHECKING:
     from verify.reductions.reduction import Reduction

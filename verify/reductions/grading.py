@@ -23,8 +23,8 @@ from verify.reductions.problem import Problem
 from verify.reductions.reduction import DEFAULT_SIZE_BOUND, DEFAULT_WITNESSES, MAX_WORKERS, Reduction, seconds
 from verify.reductions.submission import Assignment, Stopped, running
 from verify.reductions.trial import Effort, MapFailed, posed, record
-from verify.reductions.workers import mapped
 from verify.results import Result
+from verify.workers import mapped
 
 _EFFORT = Effort(DEFAULT_WITNESSES, timeout=20)
 COLUMNS = ("submission", "outcome", "verdict", *DUTIES, "detail")

@@ -14,7 +14,6 @@ from verify.claims.find import find
 from verify.claims.run import Outcome, run
 from verify.kernel.errors import InputError
 from verify.progress import progress
-from verify.reductions.workers import mapped
 from verify.report import playground
 from verify.report.assets import Assets, Figure, file_stem
 from verify.report.folder import Folder
@@ -23,6 +22,7 @@ from verify.report.pages import fill, static
 from verify.report.plots import charts_of
 from verify.report.plots.gallery import EXHIBITS, Exhibit
 from verify.report.view import View
+from verify.workers import mapped
 
 INDEX, FIGURES = "index.html", "figures.html"
 _STATIC = ("site.css", "result.css", "index.js", "gadget.js", "reduction.js")
