@@ -9,7 +9,7 @@ import numpy as np
 from verify.features.inputs import Floats, Indices, box, counts, even_edges, floats, spelled
 from verify.features.maps import SparseMap, limited
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.numbers import integer
+from verify.kernel.numbers import capped
 
 MAX_CELLS_PER_AXIS = 10**5
 
@@ -72,7 +72,7 @@ class TileCoding(SparseMap):
         self.shape, lows, highs = box(low, high)
         self.low, self.high = (np.array(ends, dtype=float).reshape(self.shape) for ends in (lows, highs))
         self.tiles = tuple(counts(tiles, "tiles", len(lows)))
-        self.tilings = integer(tilings, "tilings", 1, MAX_CELLS_PER_AXIS)
+        self.tilings = capped(tilings, "tilings", 1, MAX_CELLS_PER_AXIS)
         self.size = limited(self.tilings * math.prod(self.tiles))
         if displacement is None:
             displacement = list(islice((k for k in count(1, 2) if math.gcd(k, self.tilings) == 1), len(lows)))

@@ -1,9 +1,9 @@
 """JSON, npy and npz files, and arrays from any of the formats."""
 
 import json
-import zipfile
-import zlib
+import os
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from verify.files.text import FileName, at_file, check_size, read_text
 from verify.kernel.arrays import float_of
 from verify.kernel.errors import InputError, LimitError
 
+MAX_NESTING = 400  # so that code which recurses on what was read stays within Python's stack
+
 
 def read_json(path: FileName) -> Any:
     """JSON with nothing rounded: a number that no float stands for stays a string."""
@@ -22,12 +24,20 @@ def read_json(path: FileName) -> Any:
 
 
 def _parse_json(source: str) -> Any:
+    too_deep = LimitError(f"the JSON is nested past the limit of {MAX_NESTING} levels")
     try:
-        return json.loads(source, parse_float=_decimal, parse_int=_integer, object_pairs_hook=_unique)
+        document = json.loads(source, parse_float=_decimal, parse_int=_integer, object_pairs_hook=_unique)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})") from None
     except RecursionError:
-        raise LimitError("the JSON is nested past the limit") from None
+        raise too_deep from None
+    level: Iterable[Any] = [document]
+    for _ in range(MAX_NESTING + 1):
+        holders = [part for part in level if type(part) in (list, dict)]
+        if not holders:
+            return document
+        level = chain.from_iterable(part.values() if type(part) is dict else part for part in holders)
+    raise too_deep
 
 
 def _decimal(spelling: str) -> float | str:
@@ -89,15 +99,22 @@ def read_array(path: FileName) -> Any:
 
 
 def _read_numpy(path: FileName) -> Any:
+    check_size(os.path.getsize(path))
     try:
         loaded = np.load(path, allow_pickle=False, mmap_mode="r")
         if isinstance(loaded, np.ndarray):
-            check_size(loaded.nbytes)
-            return np.array(loaded)
+            return _plain(np.array(loaded), "the array")
         with loaded:
             check_size(sum(member.file_size for member in loaded.zip.infolist()))
-            return dict(loaded)
-    except InputError:
+            return {name: _plain(array, repr(name)) for name, array in loaded.items()}
+    except (InputError, OSError):
         raise
-    except (EOFError, MemoryError, ValueError, zipfile.BadZipFile, zlib.error):
+    except Exception:  # numpy passes on whatever its tokenizer, zipfile or a decompressor raises
         raise InputError("not a readable numpy file of plain numbers") from None
+
+
+def _plain(array: np.ndarray, name: str) -> np.ndarray:
+    """A date or a duration would otherwise pass for its count of ticks."""
+    if array.dtype.kind not in "biufU":
+        raise InputError(f"{name} holds {array.dtype.name} values, which are not real numbers")
+    return array

@@ -71,6 +71,13 @@ def integer(value: object, place: str, low: int = 0, high: int | None = None) ->
     return int(number)
 
 
+def capped(value: object, place: str, low: int, limit: int) -> int:
+    """A whole number whose upper end is a limit of ours, and not part of its meaning."""
+    if (number := integer(value, place, low)) > limit:
+        raise LimitError(f"{place} is past the limit of {brief(limit)}")
+    return number
+
+
 def text(number: Fraction | int) -> str:
     """The exact spelling, such as "3/7"."""
     return str(fmpq(number.numerator, number.denominator))

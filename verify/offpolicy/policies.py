@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import exact, integer
+from verify.kernel.numbers import capped, exact
 from verify.offpolicy.bandwidth import plug_in_bandwidth
 from verify.offpolicy.inputs import Floats, floats, number
 from verify.offpolicy.kernels import Kernel, named
@@ -67,7 +67,7 @@ def optimize_linear(
     if smoother.name == "box":
         raise InputError("the box kernel has no slope for the search to follow; choose another kernel")
     space = _Space(log, log.covariates, intercept)
-    scatter = np.random.default_rng(seed).normal(size=(integer(restarts, "restarts", 0, 10_000), space.size))
+    scatter = np.random.default_rng(seed).normal(size=(capped(restarts, "restarts", 0, 10_000), space.size))
     starts = [space.imitation, *(space.imitation + scatter / math.sqrt(space.size))]
     modelled = space.best(_modelled(log, sign), starts)
     if estimator == "direct":

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.numbers import exact, integer
+from verify.kernel.numbers import capped, exact
 from verify.offpolicy.inputs import Floats, number
 from verify.offpolicy.kernels import Kernel, named
 from verify.offpolicy.logs import Log
@@ -67,7 +67,7 @@ def matching_weights(log: Log, bins: Any, clip: Any) -> Floats:
             row = int(np.argmax(log.propensity > 1))
             raise InputError(f"{log.place(row)}: a discrete treatment's propensity cannot be above 1")
     else:
-        count = integer(bins, "bins", 1, 10**6)
+        count = capped(bins, "bins", 1, 10**6)
         low, high = log.bounds or (-np.inf, np.inf)
         low = low if np.isfinite(low) else log.treatment.min()
         high = high if np.isfinite(high) else log.treatment.max()

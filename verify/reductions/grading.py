@@ -12,7 +12,7 @@ from typing import Any
 
 from verify.files.text import FileName
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import integer
+from verify.kernel.numbers import capped, integer
 from verify.kernel.reduction.duties import DUTIES, read_bound
 from verify.kernel.verdicts import Verdict
 from verify.progress import progress
@@ -68,7 +68,7 @@ def grade(
         raise InputError("grading needs the process limits of Linux or macOS")
     problems, bound = (find_problem(source), find_problem(target)), read_bound(size_bound)
     limits = seconds(timeout, "the timeout"), integer(memory, "the memory limit", 1, 2**30)
-    workers = None if workers is None else integer(workers, "the number of workers", 1, MAX_WORKERS)
+    workers = None if workers is None else capped(workers, "the number of workers", 1, MAX_WORKERS)
     # A fault in the teacher's own instances is reported once, and not in every row.
     offered, _ = standard_instances(problems[0], integer(seed, "the seed"))
     instances = [posed(problems[0], data)[0] for data in offered]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import exact, integer, nearest_float
+from verify.kernel.numbers import capped, exact, integer, nearest_float
 from verify.kernel.reduction.duties import read_bound
 from verify.reductions import checking
 from verify.reductions.problem import Posed, Problem, shown
@@ -73,7 +73,7 @@ class Reduction:
         if instances is None:
             instances, counts = checking.standard_instances(self.source, integer(seed, "the seed"))
             origin.append(counts)
-        workers = None if workers is None else integer(workers, "the number of workers", 1, MAX_WORKERS)
+        workers = None if workers is None else capped(workers, "the number of workers", 1, MAX_WORKERS)
         return checking.check_many(self, list(instances), effort, workers, scheduler).annotated(notes=origin)
 
     def check_one(
@@ -105,7 +105,7 @@ def seconds(value: Any, place: str) -> float:
 
 def _effort(witnesses: Any, timeout: Any) -> Effort:
     return Effort(
-        integer(witnesses, "the number of witnesses", 0, MAX_WITNESSES), seconds(timeout, "the timeout")
+        capped(witnesses, "the number of witnesses", 0, MAX_WITNESSES), seconds(timeout, "the timeout")
     )
 
 

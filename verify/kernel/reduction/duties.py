@@ -12,7 +12,7 @@ from typing import Any
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, require
-from verify.kernel.numbers import integer
+from verify.kernel.numbers import capped
 from verify.kernel.reduction.answers import (
     answer,
     answered,
@@ -116,7 +116,7 @@ def _judge_map(name: str, start: Question, end: Question, pairs: Any, judgment: 
 
 def read_bound(data: Any) -> tuple[int, int]:
     factor, power = rows(data, "the size bound (c, k), for c*s^k,", 2)
-    return integer(factor, "the size bound's c", 1, 10**100), integer(power, "the size bound's k", 0, 100)
+    return capped(factor, "the size bound's c", 1, 10**100), capped(power, "the size bound's k", 0, 100)
 
 
 def _named(problem: Fields) -> tuple[str, str, str]:

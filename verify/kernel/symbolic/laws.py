@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from verify.kernel.errors import require
-from verify.kernel.numbers import endpoints, integer
+from verify.kernel.numbers import capped, endpoints
 from verify.kernel.symbolic.atoms import (
     PI,
     absolute,
@@ -33,7 +33,7 @@ def _positive(p: Poly) -> Literal:
 
 
 def _degree(n: Poly) -> int:
-    return integer(n.constant, "the degree of a root", 1, MAX_POWER)
+    return capped(n.constant, "the degree of a root", 1, MAX_POWER)
 
 
 def _log_gap(p: Poly, q: Poly) -> Poly:

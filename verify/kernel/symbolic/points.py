@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, Rejected, require
-from verify.kernel.numbers import exact, integer, text
+from verify.kernel.numbers import capped, exact, text
 from verify.kernel.symbolic.atoms import enclose
 from verify.kernel.symbolic.clauses import operate
 from verify.kernel.symbolic.polynomials import MAX_BITS, Poly
@@ -47,7 +47,7 @@ class Point:
         for name in [*signature.sets, *signature.axes]:
             if name not in values:
                 raise InputError(f"the point has no value for {name}")
-        self.sizes = {name: integer(values[name], name, 1, MAX_OPERATIONS) for name in signature.sets}
+        self.sizes = {name: capped(values[name], name, 1, MAX_OPERATIONS) for name in signature.sets}
         self.axes, self.operations, self.longest = signature.axes, 0, 1
         self.entries: dict[str, Any] = {}
         self.spelled: dict[str, Any] = dict(self.sizes)
@@ -154,4 +154,4 @@ def sign(p: Poly) -> int:
         ball = enclose(p, bits)
         if ball > 0 or ball < 0:
             return 1 if ball > 0 else -1
-    raise Rejected("two constants are too close to tell apart")
+    raise Rejected("two constants are too close, or too large, to tell apart within the limit of precision")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.numbers import exact, integer
+from verify.kernel.numbers import capped, exact
 
 Term = tuple[Any, ...]
 Index = tuple[str | None, int]
@@ -60,7 +60,7 @@ def read(data: Any, role: str = "F", depth: int = 0) -> Any:
         return exact(data)
     if role == "I":
         name, offset = data
-        return (None if name is None else read(name, "B"), integer(offset, "an index", 0, MAX_POWER))
+        return (None if name is None else read(name, "B"), capped(offset, "an index", 0, MAX_POWER))
     if role in "SBV":
         if not (isinstance(data, str) and data.isidentifier()) or (data == NAT and role != "S"):
             raise InputError(f"{str(data)[:40]!r} cannot be a name")
