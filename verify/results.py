@@ -157,7 +157,9 @@ def cite(statement: str, source: str, *, using: Iterable[Result] = ()) -> Result
     parts = list(using)
     for part in parts:
         if part.verdict not in _HOLDS:
-            return unknown(statement, f"It uses a statement that is {part.verdict}: {part.statement}")
+            return unknown(
+                statement, f"It uses a statement that is {part.verdict}: {part.statement}", part.scope
+            )
     sources = dict.fromkeys([source, *(name for part in parts for name in part.rests_on)])
     conclusion = Conclusion(Verdict.CONDITIONAL, Scope.ALL_SIZES, statement, rests_on=tuple(sources))
     return Result(conclusion, explanation=tuple(f"Uses ({p.verdict}): {p.statement}" for p in parts))

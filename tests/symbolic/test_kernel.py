@@ -1,5 +1,6 @@
 """Wrong proofs and wrong witnesses, each aimed at one condition of the kernel."""
 
+import contextlib
 import copy
 import json
 
@@ -190,6 +191,30 @@ def test_the_goal_must_be_reached():
         theorem("a >= 0", ["a >= 1"], [])
     with pytest.raises(Rejected, match="unknown kind"):
         theorem("a >= 0", [], [cited(formula("a >= 0")) | {"by": "authority"}])
+
+
+@pytest.mark.parametrize(
+    ("claim", "follows"),
+    [
+        ("all(all(P[j, i] >= 0 for i in I) and a > 0 for j in I)", True),
+        ("all(x[j] > 0 or b > 0 for j in I for m in J)", True),
+        ("all(P[j, i] >= 0 for j in I for i in I) and b > 0", False),
+        ("all(P[i, i] >= 1 for i in I)", False),
+        ("all(x[i] > 0 for i in I)", False),
+        ("all(any(M[j, j] > 0 for j in I) for i in I)", False),
+        ("all(any(M[i, j] > 0 for i in I) for j in I)", False),
+        ("all(e[k] > 0 for k in Nat)", False),
+        ("any(x[i] > 0 or b > 0 for i in I) and c > 0", False),
+    ],
+)
+def test_a_restatement_only_renames_and_regroups(claim, follows):
+    given = [
+        "a > 0 and all(P[i, j] >= 0 for i in I for j in I)",
+        "all(x[i] > 0 or b > 0 for i in I)",
+        "all(any(M[i, j] > 0 for j in I) for i in I) and all(e[k + 1] > 0 for k in Nat)",
+    ]
+    with contextlib.nullcontext() if follows else pytest.raises(Rejected):
+        theorem(claim, given, [{"claim": formula(claim), "by": "restatement", "using": [0, 1, 2]}])
 
 
 def test_induction_needs_exactly_its_two_premises():

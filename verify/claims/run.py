@@ -3,12 +3,14 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from verify.claims.declare import Claim
 from verify.claims.find import describe_failure
 from verify.progress import progress
 from verify.results import Result, unknown
+from verify.workers import cores, mapped
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,29 @@ class Outcome:
     def as_expected(self) -> bool:
         return not self.crashed and self.result.verdict is self.claim.expected
 
-    def to_json(self) -> dict[str, Any]:
-        return {"id": self.claim.id, "expected": str(self.claim.expected), **self.result.to_json()}
+
+class Summary(NamedTuple):
+    """What is shown of an outcome, small enough to pass between processes. `surprise` is empty if none."""
+
+    fields: dict[str, Any]
+    surprise: str
+
+
+def summarize(claims: Sequence[Claim]) -> list[Summary]:
+    """Check claims on all cores. Those of one file share a process, since they use each other as lemmas."""
+    files = [list(group) for _, group in groupby(claims, key=lambda claim: claim.check.__module__)]
+    summaries: list[Summary] = []
+    with progress("Checking claims") as report:
+        for batch in mapped(lambda group: [_summary(run_one(claim)) for claim in group], files, cores()):
+            summaries += batch
+            report(f"{len(summaries)} of {len(claims)}")
+    return summaries
+
+
+def _summary(outcome: Outcome) -> Summary:
+    claim, result = outcome.claim, outcome.result
+    fields = result.to_json() | {"id": claim.id, "expected": str(claim.expected)}
+    return Summary(fields, "" if outcome.as_expected else f"{claim.id} at {claim.place}\n{result!r}")
 
 
 def run(claims: Sequence[Claim]) -> list[Outcome]:

@@ -7,6 +7,8 @@ from typing import Any
 
 
 class Verdict(StrEnum):
+    """How strongly a statement is established. Each member equals its lowercase name."""
+
     PROVED = "proved"
     CERTIFIED = "certified"
     CONDITIONAL = "conditional"
@@ -16,6 +18,8 @@ class Verdict(StrEnum):
 
 
 class Scope(StrEnum):
+    """How much a statement covers, widest first."""
+
     ALL_SIZES = "all-sizes"
     FIXED_SIZE = "fixed-size"
     FAMILY = "family"

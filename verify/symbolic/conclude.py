@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from verify.kernel.symbolic.statements import Statement, duties, show
-from verify.kernel.symbolic.terms import Term
+from verify.kernel.symbolic.terms import Term, parts
 from verify.kernel.symbolic.theorems import premises, scope_of
 from verify.report.text import show as show_values
 from verify.results import Result, checked, unknown
@@ -106,12 +106,11 @@ class Question:
     def _show_defined(self, known: Sequence[int]) -> str | None:
         """Prove each condition for the statement to be defined, or say which is missing."""
         deadline = Deadline.after(self.seconds)
-        hypotheses = range(len(self.names))
+        # Hypotheses with logs and exps are slow to search, and seldom what keeps a divisor from zero.
+        hypotheses = [n for n, formula in enumerate(self.statement.given) if not _is_transcendental(formula)]
         for duty in (duty for formula in self.statement.formulas for duty in duties(formula)):
-            if (
-                duty in self.derivation.known
-                or self.derivation.search(duty, hypotheses, [0], deadline) is not None
-            ):
+            attempts = (self.derivation.search(duty, using, [0], deadline) for using in (hypotheses, known))
+            if duty in self.derivation.known or any(position is not None for position in attempts):
                 continue
             if (undefined := self._undefined()) is not None:
                 return undefined
@@ -122,11 +121,11 @@ class Question:
     def _vacuity(self) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
         possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
-        if possible:
-            return None
-        trial, levels = Derivation(self.statement), ALL_LEVELS[: 2 if possible is False else 1]
-        trial.search(FALSE, range(len(self.names)), levels, self._share(0.1))
-        for derivation in (trial, self.derivation):
+        trial = Derivation(self.statement)
+        if not possible:
+            levels = ALL_LEVELS[: 2 if possible is False else 1]
+            trial.search(FALSE, range(len(self.names)), levels, self._share(0.1))
+        for derivation in (trial, self.derivation) if self.names else ():
             for step in derivation.steps:
                 if step["claim"] == FALSE or ignores_its_claim(step, derivation.known):
                     culprits = (
@@ -136,3 +135,8 @@ class Question:
         if possible is False:
             return "The hypotheses seem to contradict each other: no values meet them at any size tried."
         return None
+
+
+def _is_transcendental(term: Term) -> bool:
+    inner = (part for letter, part in parts(term) if letter in "TF")
+    return term[0] in ("exp", "log", "xlogy") or any(map(_is_transcendental, inner))

@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.kernel.symbolic.statements import ZERO, Statement
 from verify.kernel.symbolic.terms import NAT, Term, free_names, quantified
-from verify.kernel.symbolic.theorems import induction_premises
+from verify.kernel.symbolic.theorems import induction_premises, restates
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import EFFORTS, find_refutation
 
@@ -36,9 +36,11 @@ class Derivation:
     def _attempt(self, claim: Term, using: Sequence[int], level: int, deadline: Deadline) -> int | None:
         if (same := next((n for n in using if self.known[n] == claim), None)) is not None:
             return same
+        if (same := next((n for n in using if restates(claim, [self.known[n]])), None)) is not None:
+            return self.record(claim, "restatement", [same])
         if len(pieces := list(_conjuncts(claim))) > 1:
             positions = self._each(pieces, using, level, deadline)
-            return None if positions is None else self._refute(claim, positions, 1, Deadline.after(10))
+            return None if positions is None else self.record(claim, "restatement", positions)
         position = self._refute(claim, using, level, deadline)
         if position is None and (moved := step_count_first(claim)) is not None:
             position = self.induction(moved, using, [level], deadline)

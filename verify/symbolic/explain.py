@@ -7,7 +7,7 @@ from verify.kernel.symbolic.clauses import clauses_of
 from verify.kernel.symbolic.statements import Statement, duties, show
 from verify.kernel.symbolic.terms import Term, read
 from verify.kernel.symbolic.theorems import premises
-from verify.symbolic.readable import Namer
+from verify.symbolic.readable import UNIT, Namer
 from verify.symbolic.retell import Block, Line, Teller, references
 
 _MAX_LEFTOVER_TERMS = 40
@@ -30,8 +30,11 @@ def proof_lines(certificate: Certificate) -> list[Line]:
     side = _closure((known.index(duty) for f in statement.formulas for duty in duties(f)), uses) - main
     names = [str(name) for name in certificate.evidence.get("names", ())]
     labels = dict(enumerate(names if len(names) == first else [f"H{n + 1}" for n in range(first)]))
-    told = [n for n in sorted(main) if n >= first]
+    copies = {n: min(uses[n]) for n in sorted(main)[:-1] if n >= first and _is_copy(steps[n - first])}
+    told = [n for n in sorted(main) if n >= first and n not in copies]
     labels |= {n: f"step {number}" for number, n in enumerate(told, 1)}
+    for n, original in copies.items():
+        labels[n] = labels[original]
     order = f"The hypotheses, in order, are {', '.join(labels[n] for n in range(first))}."
     lines = [Line(0, (order if first > 1 else f"The hypothesis is {labels[0]}.",))] if first else []
     for n in told:
@@ -41,10 +44,19 @@ def proof_lines(certificate: Certificate) -> list[Line]:
         lines.append(Line(0, ("The statement is one of its hypotheses.",)))
     for words, chosen in (
         ("Needed only to make the statement defined: ", [n for n in range(first) if n in side]),
-        ("Not needed: ", [n for n in range(first) if n not in main | side]),
+        ("Not needed: ", [n for n in range(first) if n not in main | side and not _is_nonempty(known[n])]),
     ):
         lines += [Line(0, (words, f"{labels[n]}, ", known[n])) for n in chosen]
     return lines
+
+
+def _is_nonempty(formula: Term) -> bool:
+    """`len(I) >= 1` holds of every index set, so a proof may rely on it without citing it."""
+    return formula[0] == ">=" and formula[1][0] == "len" and formula[2] == UNIT
+
+
+def _is_copy(step: Fields) -> bool:
+    return step["by"] == "restatement" and len(step["using"]) == 1
 
 
 def _closure(positions: Iterable[int], uses: Sequence[set[int]]) -> set[int]:
@@ -78,11 +90,13 @@ def _step_lines(step: Fields, known: Sequence[Term], labels: dict[int, str]) -> 
     used = [labels.get(n, "") for n in step["using"]]
     if step["by"] == "citation":
         return [Line(1, (f"Taken from {step['source']}, and not checked.",))]
+    if step["by"] == "restatement":
+        return [Line(1, (f"This restates {' and '.join(dict.fromkeys(used))}.",))]
     if step["by"] == "induction":
         return [Line(1, (f"By induction, from {used[0]} and {used[1]}.",))]
     if step["by"] == "lemma":
-        whence = f", whose hypotheses hold by {', '.join(used)}." if used else "."
-        return [Line(1, ("By the lemma ", read(step["problem"]["goal"]), whence))]
+        whence = f", whose hypotheses hold by {', '.join(dict.fromkeys(used))}." if used else "."
+        return [Line(1, (*_lemma_pieces(step), whence))]
     claim, formulas = read(step["claim"]), [known[n] for n in step["using"]]
     groups = premises(formulas, claim)
     reasons = [
@@ -91,6 +105,14 @@ def _step_lines(step: Fields, known: Sequence[Term], labels: dict[int, str]) -> 
     teller = Teller(Namer([claim, *formulas]))
     teller.tell(step["refutation"], Block([f for group in groups for f in group], reasons), groups[-1])
     return teller.lines
+
+
+def _lemma_pieces(step: Fields) -> list[str | Term]:
+    pieces: list[str | Term] = ["By the lemma ", step.get("name") or read(step["problem"]["goal"])]
+    pieces += (f", with {new} for {old}" for old, new in step["sets"].items() if new != old)
+    for name, (indices, body) in step["variables"].items():
+        pieces += [", with ", read(body, "T"), " for ", ("var", name, *((index, 0) for index in indices))]
+    return pieces
 
 
 def leftover(claim: Term) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from verify.claims import Claim
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.symbolic.statements import Statement, show
 from verify.kernel.symbolic.terms import NAT, Binder, Signature, Term, quantified
@@ -130,7 +131,7 @@ class Proof:
             "evidence": certificate.evidence,
             "over": list(self._indices),
         }
-        details["when"] = self._condition()
+        details |= {"when": self._condition(), "name": lemma.id if isinstance(lemma, Claim) else None}
         *hypotheses, conclusion = lemma_instance(details)
         Signature.of([*self._derivation.known, conclusion])
         positions = self._positions(using)

@@ -69,22 +69,16 @@ class Witnesses:
         return None if found is None or not self._accepts(is_undefined, found) else (reasons[0], found)
 
     def hypotheses_can_hold(self, deadline: Deadline) -> bool | None:
-        """False if z3 rules the hypotheses out at every size that it gets through."""
-        answers = []
+        """Whether z3 finds values, or rules them out at every size that it gets through. None if neither."""
+        tried = False
         with suppress(OutOfTime):
             for sizes in self._sizes(thorough=True):
                 length = sizes.get(NAT, 1) + self.literals + 1
                 if (posed := self._pose(self.statement.given, sizes, length, deadline)) is not None:
-                    answers.append(_check(posed[0], deadline, 0.5))
-                    if answers[-1] != z3.unsat:
-                        return (answers[-1] == z3.sat and self._is_model(*posed)) or None
-        return False if answers else None
-
-    def _is_model(self, solver: Any, encoding: Encoding) -> bool:
-        def meets(point: Point) -> bool:
-            return all(point.truth(formula, {}) for formula in self.statement.given)
-
-        return encoding.is_exact or self._accepts(meets, encoding.point(solver.model()))
+                    if (answer := _refined_check(*posed, deadline)) != z3.unsat:
+                        return answer == z3.sat or None
+                    tried = True
+        return False if tried else None
 
     def _sizes(self, thorough: bool) -> Iterator[Sizes]:
         small = islice(product((1, 2, 3) if len(self.sets) <= 4 else (1, 2), repeat=len(self.sets)), 256)
@@ -165,6 +159,16 @@ def _check(solver: Any, deadline: Deadline, seconds: float) -> Any:
     deadline.check()
     solver.set("rlimit", int(1_500_000 * seconds), "timeout", int(4000 * seconds))
     return solver.check()
+
+
+def _refined_check(solver: Any, encoding: Encoding, deadline: Deadline) -> Any:
+    """Values of log and exp are only hemmed in, so a model must survive a few rounds of tightening."""
+    answer = _check(solver, deadline, 0.3)
+    for _ in range(0 if encoding.is_exact or answer != z3.sat else 2):
+        solver.add(list(encoding.refinements(solver.model())))
+        if (refined := _check(solver, deadline, 0.02)) != z3.sat:
+            return z3.unsat if refined == z3.unsat else answer
+    return answer
 
 
 def _pinned(

@@ -18,13 +18,13 @@ def command(
     Exits 0 when each claim gets the verdict that it declares, and 1 otherwise.
     """
     from verify.claims.find import find
-    from verify.claims.run import run
-    from verify.report.table import print_outcomes
+    from verify.claims.run import summarize
+    from verify.report.table import print_table
 
     with redirect_stdout(sys.stderr):  # a script may print
-        outcomes = run(find(targets or []))
+        summaries = summarize(find(targets or []))
     if as_json:
-        print_json({"claims": [outcome.to_json() for outcome in outcomes]})
+        print_json({"claims": [summary.fields for summary in summaries]})
     else:
-        print_outcomes(outcomes)
-    raise typer.Exit(0 if all(outcome.as_expected for outcome in outcomes) else 1)
+        print_table(summaries)
+    raise typer.Exit(1 if any(summary.surprise for summary in summaries) else 0)

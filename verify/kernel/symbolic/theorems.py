@@ -1,6 +1,6 @@
 """Theorems: a statement, and steps that each establish one more formula from earlier ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, require
@@ -8,7 +8,16 @@ from verify.kernel.numbers import integer
 from verify.kernel.symbolic.clauses import clauses_of
 from verify.kernel.symbolic.rules import Fact, check_refutation, fact
 from verify.kernel.symbolic.statements import Statement, duties, show
-from verify.kernel.symbolic.terms import NAT, Signature, Substitution, Term, quantified, read
+from verify.kernel.symbolic.terms import (
+    NAT,
+    Signature,
+    Substitution,
+    Term,
+    free_names,
+    parts,
+    quantified,
+    read,
+)
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 
@@ -52,6 +61,9 @@ def _check_step(step: Fields, claim: Term, used: Sequence[Term]) -> list[str]:
     if step["by"] == "refutation":
         check_refutation(step["refutation"], [f for group in premises(used, claim) for f in group])
         return []
+    if step["by"] == "restatement":
+        require(restates(claim, used), "a restatement says more than the formulas that it uses")
+        return []
     if step["by"] == "induction":
         require(list(used) == induction_premises(claim), "induction needs its base case and its step")
         return []
@@ -66,6 +78,34 @@ def _check_step(step: Fields, claim: Term, used: Sequence[Term]) -> list[str]:
 def premises(used: Sequence[Term], claim: Term) -> list[list[Fact]]:
     """The facts of each formula used, and last those of the claim's negation."""
     return [[fact(clause) for clause in group] for group in clauses_of([*used, ("not", claim)])]
+
+
+def restates(claim: Term, used: Sequence[Term]) -> bool:
+    """Whether each conjunct of the claim is one of theirs, but for the names of bound indices."""
+    theirs = {_nameless(piece, {}) for formula in used for piece in _conjuncts(formula)}
+    return all(_nameless(piece, {}) in theirs for piece in _conjuncts(claim))
+
+
+def _conjuncts(formula: Term) -> Iterator[Term]:
+    if formula[0] == "and":
+        yield from (piece for part in formula[1:] for piece in _conjuncts(part))
+    elif formula[0] == "all":  # no set is empty, so a quantifier that binds nothing can go
+        yield from ((*formula[:3], x) if formula[1] in free_names(x) else x for x in _conjuncts(formula[3]))
+    else:
+        yield formula
+
+
+def _nameless(term: Term, depths: Mapping[str, int], depth: int = 0) -> Term:
+    """The term with each bound index named by the depth of its binder."""
+    inner, nameless = depths, [term[0]]
+    for letter, part in parts(term):
+        if letter == "B":
+            inner = {**depths, part: depth}
+        elif letter == "I":
+            nameless.append((depths.get(part[0], part[0]), part[1]))
+        else:
+            nameless.append(_nameless(part, inner, depth + (inner is not depths)) if letter in "TF" else part)
+    return tuple(nameless)
 
 
 def induction_premises(claim: Term) -> list[Term]:
