@@ -237,3 +237,10 @@ def test_a_policy_with_two_readings_is_refused():
 def test_undefined_totals_name_the_cycle(model, options, message):
     with pytest.raises(verify.InputError, match=message):
         verify.MDP(*model, **options).solve()
+
+
+def test_the_question_shows_the_criterion():
+    question = verify.MDP(P, R, until=["high"], minimize=True, **NAMES).question
+    assert (question.discount, question.horizon, question.sign) == (1, 0, -1)
+    assert (question.until, question.reach, question.goal.tolist()) == (True, False, [False, True])
+    assert question.model.state_names == ("low", "high")

@@ -20,7 +20,7 @@ def question_of(mdp: Any) -> Question:
     """The model with its criterion, which must be one that TD learns."""
     if not isinstance(mdp, MDP):
         raise InputError(f"the model must be a verify.MDP, not {type(mdp).__name__}")
-    question = mdp._question
+    question = mdp.question
     if question.horizon or question.reach:
         raise InputError("value approximation needs a discounted or total reward, not a horizon or reach")
     return question

@@ -88,6 +88,15 @@ class MDP:
         self._problem["horizon"] = self._question.horizon or None
 
     @property
+    def question(self) -> Question:
+        """The model and its criterion as the kernel reads them, for tools that build on an MDP.
+
+        It has `model`, `discount`, `horizon`, `terminal`, `sign` (-1 to minimize), the flags `reach` and
+        `until`, and the mask `goal`.
+        """
+        return self._question
+
+    @property
     def discount(self) -> Fraction:
         return self._question.discount
 
@@ -131,7 +140,7 @@ class MDP:
         """A toy-text environment, or its table `env.unwrapped.P`. Nothing is paid after `terminated`."""
         criterion = _criterion(options)
         mdp = cls(gymnasium_model(env, **options), discount=discount, **criterion)
-        goal = mdp._question.goal
+        goal = mdp.question.goal
         return (
             cls(gymnasium_model(env, goal, **options), discount=discount, **criterion) if goal.any() else mdp
         )
@@ -198,7 +207,7 @@ class MDP:
             return answer
 
     def _following(self, policy: Any) -> Problem:
-        policies = answers.read_policies(self.model, policy, self._question.horizon, self._normalize)
+        policies = answers.read_policies(self.model, policy, self.horizon, self._normalize)
         return {**self._problem, "policy": policies}
 
     @np.errstate(all="ignore")
