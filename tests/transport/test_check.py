@@ -154,7 +154,34 @@ def test_each_tolerance_is_sharp(excess, verdict):
 
 def test_an_optimum_that_is_only_rounding_counts_as_zero():
     a, b = np.array([0.3, 0.7]), np.array([0.1 + 0.2, 0.7])
-    assert "optimum of 0" in assert_optimal_plan(a, b, SWAP, np.diag(a)).notes[0]
+    assert "optimum this near 0" in assert_optimal_plan(a, b, SWAP, np.diag(a)).statement
+
+
+def test_the_statement_gives_the_tolerance_that_was_used():
+    free = Transport([1, 1], [1, 1], [[0, 9], [9, 0]])
+    assert "At an optimum of 0, rtol is relative to 18," in free.check_cost(1e-6).statement
+    assert "At an optimum of 0, rtol is relative to 3," in free.check_distance(1e-6).statement
+    assert "rtol 1e-400 and atol ~0.123456." in free.check_cost(0, rtol="1e-400", atol="0.1234564").statement
+
+
+def test_a_negative_cost_below_the_range_of_floats_gives_no_distance():
+    with pytest.raises(InputError, match="not negative"):
+        Transport([1], [1], [["-1e-400"]]).check_distance(0, 1, rtol=0)
+
+
+def test_a_map_is_not_called_optimal_for_distances_that_were_rounded():
+    x, y = [[0, 0], [0, 1]], [[1, "0.5"], [2, "0.5"]]
+    assert "attains" not in Transport.from_points(x, y, metric="euclidean").solve().statement
+    assert "attains" in Transport.from_points(x, y).solve().statement
+
+
+def test_later_changes_to_the_potentials_change_nothing():
+    a, b, cost = random_problem(150, 160)
+    plan, log = ot.emd(a, b, cost, log=True)
+    result = assert_optimal_plan(a, b, cost, plan, log)
+    for array in (a, b, cost, plan, log["u"], log["v"]):
+        array += 1
+    assert_replays(result)
 
 
 def test_a_long_plan_on_the_edge_is_measured_exactly():

@@ -96,7 +96,7 @@ def potential_floats(potentials: Any, model: Model) -> tuple[Floats, Floats]:
         first, second = (potentials["u"], potentials["v"]) if isinstance(potentials, Mapping) else potentials
     except (KeyError, TypeError, ValueError):
         raise InputError("the potentials must be a pair (u, v)") from None
-    u, v = (Numbers.read(side, name).floats.ravel() for side, name in ((first, "u"), (second, "v")))
+    u, v = (Numbers.read(side, name).floats.flatten() for side, name in ((first, "u"), (second, "v")))
     if (len(u), len(v)) != model.shape:
         raise InputError(
             f"the potentials have lengths {len(u), len(v)}, but the problem's shape is {model.shape}"

@@ -134,7 +134,7 @@ class Transport:
 
         Where the costs are p-th powers of distances, that is the p-Wasserstein distance.
         """
-        if self._model.cost.floats.min() < 0:
+        if self._model.cost.has_negative():
             raise InputError("a distance needs costs that are not negative")
         claim = {"value": _scalar(distance, "the distance"), "p": integer(p, "p", 1, 2)}
         return self._against_optimum("value", claim | _tolerance(rtol, atol))

@@ -92,7 +92,7 @@ class Comparison:
     answer: Interval
     truth: Interval
     allowance: Interval
-    notes: tuple[str, ...] = ()
+    proviso: str = ""
 
     @classmethod
     def of(cls, answer: Interval, truth: Interval, tolerance: Tolerance) -> "Comparison":
@@ -118,7 +118,7 @@ class Comparison:
         error, allowed = self.error[self.passes], self.allowance[self.fails]
         found = {"value": low} if low == high else {"bounds": shortened(self.truth)}
         facts = found | facts | {"error": error, "tolerance": allowed}
-        notes = (*self.notes, *model.notes)
+        statement, notes = statement + self.proviso, model.notes
         if self.passes:
             return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, facts, notes=notes)
         reason = (
@@ -145,15 +145,17 @@ def _compare(
     if plain.passes:
         return plain
     scale, (least, most) = smallest_nonzero(model.cost) * model.mass, _sizes(optimum)
-    if least > _NEGLIGIBLE * scale or not scale:
+    if least > _NEGLIGIBLE * scale or not scale or not tolerance.rtol:
         return plain
-    low, high = map(tolerance.allowance, measured((scale, scale)))
+    unit = measured((scale, scale))
+    low, high = map(tolerance.allowance, unit)
     surely_zero = most <= _NEGLIGIBLE * scale
     allowance = (low if surely_zero else plain.allowance[0], max(high, plain.allowance[1]))
-    note = (
-        f"At an optimum of 0, rtol is relative to the smallest nonzero cost times the mass, {brief(scale)}."
+    proviso = (
+        f" At an optimum {'this near' if most else 'of'} 0, rtol is relative to {brief(unit[0])}, "
+        "which moving all the mass at the smallest nonzero cost would give."
     )
-    return Comparison(answer, plain.truth, allowance, (note,))
+    return Comparison(answer, plain.truth, allowance, proviso)
 
 
 def _distance(cost: Interval, mass: Fraction, p: int) -> Interval:
@@ -169,8 +171,13 @@ def _root(x: Fraction, up: bool) -> Fraction:
 def within(tolerance: Tolerance) -> str:
     if not tolerance.rtol and not tolerance.atol:
         return "exactly"
-    absolute = f" and atol {float(tolerance.atol):.6g}" if tolerance.atol else ""
-    return f"to within rtol {float(tolerance.rtol):.6g}{absolute}"
+    absolute = f" and atol {_decimal(tolerance.atol)}" if tolerance.atol else ""
+    return f"to within rtol {_decimal(tolerance.rtol)}{absolute}"
+
+
+def _decimal(limit: Fraction) -> str:
+    short = f"{float(limit):.6g}"
+    return short if Fraction(short) == limit else brief(limit, 6)
 
 
 def read_tolerance(problem: Fields) -> Tolerance:
@@ -204,7 +211,7 @@ def check_value(problem: Fields, evidence: Fields) -> Conclusion:
     claimed = exact(problem["value"], "the value")
     p = integer(problem["p"], "p", 1, 2) if "p" in problem else 0
     optimum = Bracket.read(evidence, model).bounds
-    require(not p or model.cost.floats.min() >= 0, "a negative cost gives no distance")
+    require(not (p and model.cost.has_negative()), "a negative cost gives no distance")
     name = ["least cost", "least cost per unit of mass", "square root of the least cost per unit of mass"][p]
     statement = f"In {model}, the {name} is {brief(claimed, 17)}, {within(tolerance)}."
     comparison = _compare(model, (claimed, claimed), optimum, tolerance, p)

@@ -38,6 +38,9 @@ class Matrix:
     def allowed(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
         return ~self.numbers.take((rows, columns)).infinite()
 
+    def has_negative(self) -> bool:
+        return bool((self.floats if self.numbers.rationals is None else self.numbers.rationals).min() < 0)
+
     def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
         return Scaled.read(self.numbers.take((rows, columns)), "cost")
 
@@ -77,6 +80,9 @@ class Distances:
 
     def allowed(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
         return np.isfinite(self.floats[rows, columns])
+
+    def has_negative(self) -> bool:
+        return False
 
     def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
         sums = self._summed((axis[rows] for axis in self.x), (axis[columns] for axis in self.y))

@@ -46,18 +46,19 @@ def check_optimum(problem: Fields, evidence: Fields) -> Conclusion:
         "plan": Moves.of(moves, model.shape),
         "potentials": (bracket.u.fractions(), bracket.v.fractions()),
     }
-    sentence, monge = _monge(model, plan)
+    sentence, monge = _monge(model, plan, exactly=high == dual)
     return Conclusion(
         Verdict.CERTIFIED, Scope.INSTANCE, statement + sentence, facts | monge, notes=model.notes
     )
 
 
-def _monge(model: Model, plan: Feasible) -> tuple[str, dict[str, Any]]:
+def _monge(model: Model, plan: Feasible, exactly: bool) -> tuple[str, dict[str, Any]]:
     """Whether a plan that splits no source is optimal, where this plan or a count settles it."""
     targets = dict(zip(plan.rows.tolist(), plan.columns.tolist(), strict=True))
     if len(targets) == len(plan.rows):
         mapping = tuple(targets.get(source) for source in range(model.shape[0]))
-        return " A Monge map attains it.", {"monge": True, "monge_map": mapping}
+        sentence = " A Monge map attains it." if exactly else " That plan is a Monge map."
+        return sentence, {"monge": True, "monge_map": mapping}
     sources, sinks = ([w for w in side.numerators if w] for side in (model.a, model.b))
     if len(set(sources)) == len(set(sinks)) == 1 and len(sources) % len(sinks):
         reason = (
