@@ -200,3 +200,17 @@ def test_later_changes_to_the_arrays_change_nothing():
     P[:], R[:], values[:] = 0.5, 9, 3
     assert mdp.solve().values == [1, 0]
     assert rechecked(result).verdict == "certified"
+
+
+def test_a_huge_penalty_that_is_never_paid_loosens_no_default_tolerance():
+    mdp = verify.MDP(STAY_OR_LEAVE, [[-1e20, 1], [0, 0]], 0.5)
+    assert mdp.check(q_values=[[-1e20, 1], [1e-13, 0]]).verdict == "certified"
+    assert mdp.check(q_values=[[-1e20, 7], [0, 0]]).verdict == "refuted"
+    for horizon in (3, 150):  # in rationals, and in floats
+        mdp = verify.MDP([[[1, 0], [1, 0]]] * 2, [[0, 1], [0, 1]], horizon=horizon, terminal=[0, -1e20])
+        assert mdp.check(policy=[0, 0]).verdict == "refuted"
+        assert "(rising with the values to 100000000)" in mdp.check(policy=[1, 1]).statement
+        stages = np.array(mdp.solve().stage_values, dtype=float)
+        assert mdp.check(values=stages).verdict == "certified"
+        stages[1, 0] += 1
+        assert mdp.check(values=stages).stage == 1

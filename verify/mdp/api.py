@@ -173,7 +173,7 @@ class MDP:
 
         `values` and `q_values` are held against the optimal ones or, with `under`, those of that policy. A
         `policy` is judged by its value in each state. Several answers are judged separately, and the first
-        that fails is returned. `atol` defaults to 1e-12 of the largest true magnitude.
+        that fails is returned. `atol` defaults to 1e-12 of the largest true value, in size.
         """
         if values is None and q_values is None and (policy is None or under is not None):
             raise InputError("give values, q_values or policy to check; under goes with the first two")

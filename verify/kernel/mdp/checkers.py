@@ -92,7 +92,8 @@ def check_values(problem: Fields, evidence: Fields) -> Conclusion:
     width = question.model.shown
     claimed = _read_answer(problem, "values", width, question.horizon + 1 if question.horizon else 0)
     solution = establish(question, evidence)
-    outcome = compare(problem, claimed, _flat(solution.values, width, claimed))
+    values = _stages(question, solution, len(claimed.radius) // width)
+    outcome = compare(problem, claimed, _flat(solution.values, width, claimed), values)
     place = {} if outcome.worst is None else _place(question, solution, *divmod(outcome.worst, width))
     claim = f"The given values {_relation(outcome, width)} {question}."
     return _judgment(question, claim, outcome, place, solution.exact)
@@ -106,7 +107,8 @@ def check_q_values(problem: Fields, evidence: Fields) -> Conclusion:
     width = int(model.offsets[model.shown])
     claimed = _read_answer(problem, "q_values", width, question.horizon)
     solution = establish(question, evidence)
-    outcome, place = compare(problem, claimed, _flat(solution.q(), width, claimed)), {}
+    values = _stages(question, solution, len(claimed.radius) // width)
+    outcome, place = compare(problem, claimed, _flat(solution.q(), width, claimed), values), {}
     if outcome.worst is not None:
         stage, choice = divmod(outcome.worst, width)
         place = _place(question, solution, stage, int(model.owner[choice])) | {"action": choice}
@@ -124,13 +126,14 @@ def check_policy(problem: Fields, evidence: Fields) -> Conclusion:
     with reading_evidence():
         of_optimum, of_policy = evidence["optimum"], evidence.get("policy")
     optimum, place = establish(question, of_optimum), {}
-    truth = _flat(optimum.values, width)
+    truth, values = _flat(optimum.values, width), _stages(question, optimum, question.horizon + 1)
     if of_policy is None:
         _require_only_best(question, given.policies[0], optimum)
-        outcome, is_exact = Comparison(truth, truth, None, Fraction(0), tolerances(problem, truth)[0]), True
+        outcome, is_exact = Comparison(truth, truth, None, Fraction(0), tolerances(problem, values)[0]), True
     else:
         attained = establish(given, of_policy)
-        outcome = compare(problem, _flat(attained.values, width), truth, _strays(given, optimum).ravel())
+        strays = _strays(given, optimum).ravel()
+        outcome = compare(problem, _flat(attained.values, width), truth, values, strays)
         is_exact = optimum.exact and attained.exact
     if outcome.worst is not None:
         stage, state = divmod(outcome.worst, width)
@@ -180,6 +183,11 @@ def _flat(enclosure: Enclosure, width: int, like: Enclosure | None = None) -> En
     return enclosure.take(np.divmod(np.arange(count), width))
 
 
+def _stages(question: Question, solution: Solution, count: int) -> Enclosure:
+    """A row of values for each of the first stages. Without a horizon there is one."""
+    return solution.values.take((slice(count) if question.horizon else None, slice(question.model.shown)))
+
+
 def _place(question: Question, solution: Solution, stage: int, state: int) -> dict[str, int]:
     """The actions in a place are choices here, and `_judgment` names them."""
     place = {"stage": stage, "state": state} if question.horizon else {"state": state}
@@ -189,8 +197,10 @@ def _place(question: Question, solution: Solution, stage: int, state: int) -> di
 
 
 def _relation(outcome: Comparison, width: int) -> str:
-    rtol, atol = outcome.tolerance.rtol, outcome.tolerance.atol
-    relation = f"are within rtol {_spelled(rtol)} and atol {_spelled(atol)} of" if rtol or atol else "equal"
+    first, last = outcome.tolerances[0], outcome.tolerances[-1]
+    rising = "" if first == last else f" (rising with the values to {_spelled(last.atol)})"
+    limits = f"rtol {_spelled(first.rtol)} and atol {_spelled(first.atol)}{rising}"
+    relation = f"are within {limits} of" if last.rtol or last.atol else "equal"
     return f"at every stage {relation}" if len(outcome.truth.radius) > width else relation
 
 
