@@ -149,3 +149,53 @@ def test_options_that_would_be_ignored_are_refused(cli):
     for options in (["--atol", "1"], ["--reward", "time"], ["--exact", "--values", write("v.json", [1, 2])]):
         assert cli("mdp", "m.json", *options).status == 2
     assert "name the reward model" in cli("mdp", write("m.drn", DRN), "--until", "done").err
+
+
+@pytest.mark.parametrize(
+    ("option", "right", "wrong"),
+    [
+        ("--values", "state,value\nhigh,16/3\nlow,28/9\n", "state,value\nhigh,28/9\nlow,16/3\n"),
+        ("--values", "My run\n\nHIGH;LOW\n16/3;28/9\n", "high,low\n28/9,16/3\n"),
+        ("--values", "high,16/3\nlow,28/9\nTotal,76/9\n", "high,28/9\nlow,16/3\nTotal,76/9\n"),
+        ("--values", ",0\nhigh,16/3\nlow,28/9\n", ",0\nhigh,28/9\nlow,16/3\n"),
+        ("--policy", "state,action\nhigh,work\nlow,wait\n", "state,action\nhigh,wait\nlow,work\n"),
+        ("--policy", ",0\n1,work\n0,wait\n", ",0\n1,wait\n0,work\n"),
+        ("--policy", "high,1\nlow,0\n", "high,0\nlow,1\n"),
+        ("--policy", "high,low\nwork,wait\n", "high,low\nwait,work\n"),
+        ("--policy", "state,work,wait\nlow,0,1\nhigh,1,0\n", "state,work,wait\nlow,1,0\nhigh,0,1\n"),
+        ("--policy", "work,wait\n0,1\n1,0\n", "work,wait\n1,0\n0,1\n"),
+        (
+            "--q-values",
+            ",low,high\nwait,28/9,41/9\nwork,14/9,16/3",
+            ",low,high\nwait,28/9,14/9\nwork,41/9,16/3",
+        ),
+    ],
+)
+def test_headed_rows_and_columns_are_matched_by_name(cli, option, right, wrong):
+    model = write("m.json", MODEL | NAMES)
+    assert cli("mdp", model, option, write("x.csv", right)).status == 0
+    assert cli("mdp", model, option, write("x.csv", wrong)).status == 1
+
+
+def test_a_heading_that_is_missing_is_named(cli):
+    run = cli("mdp", write("m.json", MODEL | NAMES), "--values", write("x.csv", "high,1\nlwo,2\n"))
+    assert run.status == 2
+    assert "'low' is not among them" in run.err
+
+
+@pytest.mark.parametrize("policy", ["0,1", "0\n1\n"])
+def test_a_number_in_a_csv_policy_is_a_position_as_in_json(cli, policy):
+    model = write("m.json", MODEL | {"actions": [1, 2]})
+    assert cli("mdp", model, "--policy", write("x.csv", policy)).status == 0
+
+
+def test_the_printed_solution_is_an_answer(cli):
+    model = write("m.json", MODEL)
+    answer = write("x.json", cli("mdp", model, "--json").out)
+    assert cli("mdp", model, "--values", answer, "--q-values", answer, "--policy", answer).status == 0
+
+
+def test_a_table_of_named_actions_by_stage(cli):
+    model = write("m.json", MODEL | NAMES)
+    assert cli("mdp", model, "--horizon", 2, "--policy", write("x.csv", "wait,work\nwait,work\n")).status == 0
+    assert cli("mdp", model, "--horizon", 2, "--policy", write("x.csv", "wait,work\nwork,work\n")).status == 1

@@ -244,3 +244,24 @@ def test_the_question_shows_the_criterion():
     assert (question.discount, question.horizon, question.sign) == (1, 0, -1)
     assert (question.until, question.reach, question.goal.tolist()) == (True, False, [False, True])
     assert question.model.state_names == ("low", "high")
+
+
+def test_pandas_tables_are_matched_by_name():
+    pd = pytest.importorskip("pandas")
+    states, actions = NAMES.values()
+    frames = [pd.DataFrame(matrix, states, states).iloc[::-1] for matrix in P]
+    mdp = verify.MDP(frames, pd.DataFrame(R, states, actions).iloc[::-1, ::-1], 0.5, **NAMES)
+    assert mdp.solve().values == VALUES
+    assert mdp.check(values=pd.Series(VALUES, states).iloc[::-1]).verdict == "certified"
+    assert mdp.check(values=pd.Series(VALUES).iloc[::-1]).verdict == "certified"
+    assert mdp.check(values=pd.Series(VALUES, states[::-1])).verdict == "refuted"
+    assert mdp.check(policy=pd.Series({"high": "work", "low": "wait"})).verdict == "certified"
+    assert mdp.check(policy=pd.DataFrame(np.eye(2), states, actions[::-1])).verdict == "refuted"
+
+
+def test_q_values_may_be_mappings_from_actions():
+    mdp = verify.MDP(P, R, 0.5, **NAMES)
+    q = {"high": {"work": "16/3", "wait": "41/9"}, "low": {"wait": "28/9", "work": "14/9"}}
+    assert mdp.check(q_values=q, rtol=0, atol=0).verdict == "certified"
+    with pytest.raises(verify.InputError, match="must be a number"):
+        mdp.check(q_values=q | {"low": {"wait": "28/9"}})

@@ -10,13 +10,14 @@ from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Rows, snapshot
+from verify.mdp.headings import unframed
 from verify.mdp.tables import Sparse, distributions, is_sparse, joined, numbered, position
 
 
 def by_state(model: Model, answer: Any, name: str) -> Any:
-    """A mapping from states becomes a list in the model's order."""
+    """A mapping from states, or a pandas table, is put in the model's order."""
     if not isinstance(answer, Mapping):
-        return answer
+        return unframed(answer, model.state_names[: model.shown], model.action_names, name)
     names = numbered(model.state_names)
     entries = {position(key, names, model.shown, f"a state in {name}"): x for key, x in answer.items()}
     for state in range(model.shown):
@@ -47,6 +48,8 @@ def read_terminal(model: Model, values: Any) -> Numbers:
 def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
     """One value for each choice. Whatever a table holds for an action that is not available is ignored."""
     table = _array(by_state(model, q_values, "q_values"), "q_values")
+    if table.shape == (model.shown,) and all(isinstance(row, Mapping) for row in table):
+        table = np.array([_row(model, state, row, None) for state, row in enumerate(table)], dtype=object)
     width, shape = int(model.offsets[model.shown]), (model.shown, model.action_count)
     if table.shape[-2:] == shape and table.shape[:-2] in ((), (horizon or None,)):
         table = table[..., model.owner[:width], model.actions[:width]]
@@ -59,7 +62,7 @@ def read_policies(model: Model, policy: Any, horizon: int, normalize: bool) -> l
     """One policy, or one for each stage. Each gives a state an action, or a probability for each action."""
     if isinstance(policy, Mapping):
         policy = [_as_name(model, entry) for entry in by_state(model, policy, "policy")]
-    table, size = _array(policy, "policy"), model.shown
+    table, size = _array(by_state(model, policy, "policy"), "policy"), model.shown
     shape, mixed = table.shape, (size, model.action_count)
     if table.ndim == 1 and table.dtype == object and any(isinstance(x, Mapping) for x in table):
         _require_length(model, table)
@@ -130,12 +133,12 @@ def _action(model: Model, state: int, key: Any, names: Mapping[str, int]) -> int
         names = {
             name: action for action, name in enumerate(own) if own.count(name) == 1 and not name.isdigit()
         }
-    return position(key, names, model.action_count, f"the policy's action in state {model.state_name(state)}")
+    return position(key, names, model.action_count, f"the action in state {model.state_name(state)}")
 
 
-def _row(model: Model, state: int, entry: Any) -> list[Any]:
-    """The probability of each action, from one action or a mapping from actions."""
-    row, names = [0] * model.action_count, numbered(model.action_names)
+def _row(model: Model, state: int, entry: Any, absent: Any = 0) -> list[Any]:
+    """A number for each action, from a mapping from actions, or one action that has probability 1."""
+    row, names = [absent] * model.action_count, numbered(model.action_names)
     shares = {_as_name(model, k): x for k, x in entry.items()} if isinstance(entry, Mapping) else {entry: 1}
     for key, share in shares.items():
         row[_action(model, state, key, names)] = share

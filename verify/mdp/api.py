@@ -197,7 +197,7 @@ class MDP:
     def read_answer(self, path: FileName, name: str) -> Any:
         """The `values`, `q_values` or `policy` in a JSON, CSV or npy file. An error in it names the file."""
         with at_file(path):
-            answer = read_answer(path, self.model, named=name == "policy")
+            answer = read_answer(path, self.model, name)
             if name == "values":
                 return answers.read_values(self.model, answer, self.horizon)
             if name == "q_values":

@@ -1,14 +1,20 @@
 """Models in JSON and npz files, and answers in JSON, CSV and npy files."""
 
 from collections.abc import Iterable
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from verify.files import at_file, read_array, read_json, read_record, read_rows, read_text
+from verify.files.cells import is_summary
+from verify.files.notation import is_number
 from verify.files.text import FileName
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
+from verify.mdp.headings import in_order
 from verify.mdp.tables import from_tables
 
 _LAYOUT = ("states", "actions", "available", "start")
@@ -30,18 +36,58 @@ def read_model(
         return from_tables(P, R, normalize=normalize, minimize=minimize, **layout), fields
 
 
-def read_answer(path: FileName, model: Model, *, named: bool) -> Any:
-    """An array, a JSON object by state or, if `named`, a row or column of the names of actions."""
+def read_answer(path: FileName, model: Model, name: str) -> Any:
+    """An array, or a JSON object by state. A policy may name its actions, and a table have headings."""
     suffix = Path(path).suffix.lower()
-    if suffix == ".json":
-        answer = read_json(path)
-        if not isinstance(answer, list | dict):
-            raise InputError("expected a JSON array, or an object with an entry for each state")
-        return answer
-    names = {name.casefold() for name in (*model.action_names, *model.choice_names)}
-    if named and names and suffix != ".npy":
-        rows = [[cell for cell in cells if cell] for _, cells in read_rows(read_text(path))]
-        rows = list(dropwhile(lambda row: row[0].casefold() not in names, rows))
-        if rows and (len(rows) == 1 or all(len(row) == 1 for row in rows)):
-            return [cell for row in rows for cell in row]
-    return read_array(path)
+    if suffix == ".npy":
+        return read_array(path)
+    source = "" if suffix == ".json" else read_text(path)
+    if suffix == ".json" or source.lstrip().startswith("["):
+        return _read_json_answer(path, model, name)
+    if not (model.state_names or model.action_names or (model.choice_names and name == "policy")):
+        return read_array(path)
+    rows = [[cell for cell in cells if cell] for _, cells in read_rows(source)]
+    words = _actions_by_name(rows, model) if name == "policy" else None
+    table = np.array(words or read_array(path), dtype=object)
+    if name == "policy" and not words:
+        # As in JSON, a number is a position, even where actions are named by numbers.
+        table = np.array(Numbers.read(table, name).fractions(), dtype=object)
+    states = model.state_names[: model.shown]
+    return in_order(table, *_headings(rows, table, bool(words)), states, model.action_names, name)
+
+
+def _read_json_answer(path: FileName, model: Model, name: str) -> Any:
+    answer = read_json(path)
+    if not isinstance(answer, list | dict):
+        raise InputError("expected a JSON array, or an object with an entry for each state")
+    # This is how `--json` prints an answer.
+    return answer[name] if isinstance(answer, dict) and name in answer.keys() - model.state_names else answer
+
+
+def _actions_by_name(rows: list[list[str]], model: Model) -> list[list[str]]:
+    """The rows of actions, if any is a name, without a header or a column of states."""
+    known = {action.casefold() for action in (*model.action_names, *model.choice_names)}
+    body = list(dropwhile(lambda row: not (row[-1].casefold() in known or is_number(row[-1])), rows))
+    if len(body) == model.shown + 1 and body[0] == ["0"]:
+        del body[0]  # pandas heads an unnamed column so
+    # Names in the first of several rows, with only numbers below, head columns of probabilities.
+    entries = [row[-1] for row in body[1:]] if len(body) > 1 < len(body[0]) else chain.from_iterable(body)
+    if all(map(is_number, entries)):
+        return []
+    if len({len(row) for row in body}) > 1:
+        raise InputError("the rows of policy differ in length")
+    states = {state.casefold() for state in model.state_names}
+    firsts = {row[0].casefold() for row in body}
+    headed = len(body) == model.shown and len(body[0]) > 1
+    headed &= firsts <= states or all(is_number(first) or first not in known for first in firsts)
+    return [row[1:] for row in body] if headed else body
+
+
+def _headings(rows: list[list[str]], table: Any, words: bool) -> tuple[list[str], list[str]]:
+    """What stands to the left of the table's rows, and above its columns."""
+    height, width = table.shape
+    filled = [i for i, row in enumerate(rows) if words or (is_number(row[-1]) and not is_summary(row))]
+    body = [rows[i] for i in filled[-height:]]
+    above = rows[filled[-height] - 1][-width:] if filled[-height] else []
+    left = [row[0] for row in body] if all(len(row) > width for row in body) else []
+    return left, above if len(above) == width else []

@@ -13,6 +13,7 @@ from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Mask, Rows, entries_of, owners, signs
 from verify.kernel.numbers import brief, integer
+from verify.mdp.headings import unframed
 
 _LAYOUT = "{} is indexed [action][state][next state]"
 
@@ -182,6 +183,12 @@ def from_tables(
         raise InputError("P has no states")
     if _width(matrices[0]) not in (None, size):
         raise InputError(f"P[0] must be square, not {size} by {_width(matrices[0])}; {_LAYOUT.format('P')}")
+    state_names, action_names = read_names(states, size, "states"), read_names(actions, count, "actions")
+    matrices = [unframed(matrix, state_names, (), "P") for matrix in matrices]
+    R = unframed(R, state_names, action_names, "R")
+    available = unframed(available, state_names, action_names, "available")
+    if isinstance(R, list | tuple) and depth(R) == 3:
+        R = [unframed(matrix, state_names, (), "R") for matrix in R]
     usable = np.ones((size, count), dtype=bool) if available is None else _mask(available, (size, count))
     rewards = _rewards(R, usable, minimize)
     transitions = _stack(matrices, "P", usable)
@@ -191,10 +198,7 @@ def from_tables(
         paid = rewards.take(action * size + state).at(transitions, size)
     else:
         paid = rewards.take((state, action))
-    names: dict[str, Any] = {
-        "state_names": read_names(states, size, "states"),
-        "action_names": read_names(actions, count, "actions"),
-    }
+    names: dict[str, Any] = {"state_names": state_names, "action_names": action_names}
     per_transition = isinstance(rewards, Sparse)
     return assemble(state, action, transitions, paid, size, per_transition=per_transition, **names, **options)
 
