@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.symbolic.statements import Statement, duties, show
+from verify.kernel.symbolic.statements import Statement, duties, has_real_power, show
 from verify.kernel.symbolic.terms import Term, parts
 from verify.kernel.symbolic.theorems import premises, scope_of
 from verify.report.text import show as show_values
@@ -39,6 +39,12 @@ class Question:
         if failure:
             refuted = self._refutation(sources, 0.2, thorough=False)
             return self._unknown(*failure) if refuted is None else refuted.annotated(notes=failure)
+        try:
+            return self._search(using, known, sources)
+        except RecursionError:
+            return self._unknown("The search is past its limit of depth. Try steps, with verify.Proof.")
+
+    def _search(self, using: Sequence[int], known: Sequence[int], sources: list[str]) -> Result:
         deadline, undefined = Deadline.after(self.seconds), None
         for turn, (levels, share) in enumerate(_AFTER_STEPS if self.derivation.steps else _TURNS):
             if (
@@ -107,7 +113,7 @@ class Question:
         """Prove each condition for the statement to be defined, or say which is missing."""
         deadline = Deadline.after(self.seconds)
         # Hypotheses with logs and exps are slow to search, and seldom what keeps a divisor from zero.
-        hypotheses = [n for n, formula in enumerate(self.statement.given) if not _is_transcendental(formula)]
+        hypotheses = [n for n, formula in enumerate(self.statement.given) if _is_algebraic(formula)]
         for duty in (duty for formula in self.statement.formulas for duty in duties(formula)):
             attempts = (self.derivation.search(duty, using, [0], deadline) for using in (hypotheses, known))
             if duty in self.derivation.known or any(position is not None for position in attempts):
@@ -135,6 +141,10 @@ class Question:
         if possible is False:
             return "The hypotheses seem to contradict each other: no values meet them at any size tried."
         return None
+
+
+def _is_algebraic(formula: Term) -> bool:
+    return not (_is_transcendental(formula) or has_real_power(formula))
 
 
 def _is_transcendental(term: Term) -> bool:

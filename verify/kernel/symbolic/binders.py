@@ -11,7 +11,7 @@ from itertools import count as naturals
 
 from verify.kernel.errors import LimitError, require
 from verify.kernel.symbolic import atoms
-from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly, node
+from verify.kernel.symbolic.polynomials import MAX_PRODUCTS, ONE, Monomial, Node, Poly, node
 from verify.kernel.symbolic.terms import NAT
 
 MAX_BOUND = 24
@@ -208,6 +208,8 @@ def series(v: Node, stop: Node, p: Poly) -> Poly:
     """The sum over the step counts below `stop`. The sum below n + 1 is the sum below n and one more term."""
     _check_bound([v], finite=False)
     base, offset = atoms.unshifted(stop)
+    if offset > MAX_PRODUCTS // (len(p.terms) + 1):
+        raise LimitError(f"writing out a sum is past the limit of {MAX_PRODUCTS:,} terms")
     terms = [substitute(p, {v: atoms.shifted(base, n)}) for n in range(offset)]
     for monomial, weight in p.terms.items() if base != atoms.ORIGIN else ():
         outside = Poly.product(atom for atom in monomial if v not in atom.free) * weight

@@ -108,14 +108,19 @@ class Poly:
         return Poly._collect((tuple(sorted(m + n)), a * b) for m, a in left for n, b in right)
 
     def __pow__(self, power: int) -> "Poly":
-        degree = max(map(len, self.terms), default=0)
-        bits = max((weight.height_bits() for weight in self.terms.values()), default=0)
+        degree, bits = self.extent
         if not 0 <= power * max(degree, 1) <= MAX_POWER or power * bits > MAX_BITS:
             raise LimitError(f"a power is past the limit of degree {MAX_POWER:,} or {MAX_BITS:,} bits")
         if power < 2:
             return self if power else ONE
         half = self ** (power // 2)
         return half * half * self if power % 2 else half * half
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """The degree, and the bits of the longest coefficient."""
+        bits = max((weight.height_bits() for weight in self.terms.values()), default=0)
+        return max(map(len, self.terms), default=0), bits
 
     @property
     def constant(self) -> fmpq | None:

@@ -8,12 +8,13 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import Rejected, require
+from verify.kernel.errors import LimitError, Rejected, require
 from verify.kernel.numbers import exact, integer
 from verify.kernel.symbolic.binders import Renaming, build, substitute, sum_over
 from verify.kernel.symbolic.clauses import ANY_SIGN, Clause, Literal, Signs
 from verify.kernel.symbolic.laws import LAWS
-from verify.kernel.symbolic.polynomials import Node, Poly
+from verify.kernel.symbolic.polynomials import MAX_BITS, Node, Poly
+from verify.kernel.symbolic.terms import MAX_POWER
 
 Fixed = frozenset[Node]  # the index variables that an open assumption speaks of
 
@@ -83,6 +84,9 @@ def summand_of(summand: Fields, facts: Sequence[Fact], fixed: Fixed) -> Literal:
         clause = instance(reference, facts)
         require(len(clause) == 1, "only a single comparison can be a factor")
         poly, signs = poly * clause[0].poly, times(signs, clause[0].signs)
+        degree, bits = poly.extent  # each step could double them
+        if degree > 4 * MAX_POWER or bits > 4 * MAX_BITS:
+            raise LimitError("a product of facts is past the limit on degree or digits")
     over = [read_index(v) for v in summand["over"]]
     require(fixed.isdisjoint(over), "a sum runs over an index that an assumption fixes")
     # A sum over a nonempty set has one term or more, and three terms reach no sign that two do not.

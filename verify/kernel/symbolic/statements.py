@@ -49,6 +49,12 @@ def duties(term: Term) -> Iterator[Term]:
         yield own
 
 
+def has_real_power(term: Term) -> bool:
+    """Whether some exponent is neither a number nor a step count, so that x**y stands for exp(y*log(x))."""
+    inner = (part for letter, part in parts(term) if letter in "TF")
+    return (term[0] == "pow" and term[2][0] not in ("num", "count")) or any(map(has_real_power, inner))
+
+
 def domain(term: Term) -> Term | None:
     """The condition under which the outermost operation is defined, if it has one."""
     match term:

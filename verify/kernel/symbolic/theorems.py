@@ -7,7 +7,7 @@ from verify.kernel.errors import InputError, require
 from verify.kernel.numbers import integer
 from verify.kernel.symbolic.clauses import clauses_of
 from verify.kernel.symbolic.rules import Fact, check_refutation, fact
-from verify.kernel.symbolic.statements import Statement, duties, show
+from verify.kernel.symbolic.statements import Statement, duties, has_real_power, show
 from verify.kernel.symbolic.terms import (
     NAT,
     Signature,
@@ -26,16 +26,22 @@ def check_theorem(problem: Fields, evidence: Fields) -> Conclusion:
     statement = Statement.read(problem)
     scope = scope_of(statement)
     known = list(statement.given)
+    # (-1)**3 has a value that exp(3*log(-1)) lacks, so a hypothesis on x**y cannot vouch that x is positive.
+    powered = [has_real_power(formula) for formula in known]
     sources = [str(source) for source in problem.get("rests_on", ())]
     for step in evidence["steps"]:
         claim = read(step["claim"])
         Signature.of([claim])
-        used = [known[integer(n, "a step's position", 0, len(known) - 1)] for n in step["using"]]
-        sources += _check_step(step, claim, used)
+        using = [integer(n, "a step's position", 0, len(known) - 1) for n in step["using"]]
+        sources += _check_step(step, claim, [known[n] for n in using])
         known.append(claim)
+        powered.append(any(powered[n] for n in using))
     require(statement.goal in known, "the goal is not reached")
     for duty in (duty for formula in statement.formulas for duty in duties(formula)):
         require(duty in known, f"the statement is not shown to be defined: it needs {show(duty)}")
+    independent = [formula for formula, depends in zip(known, powered, strict=True) if not depends]
+    for duty in (duty for formula in statement.given if has_real_power(formula) for duty in duties(formula)):
+        require(duty in independent, f"a hypothesis with a real exponent needs {show(duty)} from the others")
     verdict = Verdict.CONDITIONAL if sources else Verdict.PROVED
     return Conclusion(verdict, scope, str(statement), rests_on=tuple(dict.fromkeys(sources)))
 
