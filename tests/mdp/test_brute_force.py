@@ -149,3 +149,36 @@ def test_finite_horizon(minimize):
         stages[2][0] += 1
         wrong = mdp.check(values=stages)
         assert (wrong.verdict, wrong.stage, wrong.state) == ("refuted", 2, 0)
+
+
+@pytest.mark.parametrize("rewards", [(-1, 0, 0), (0, 0, 2), (-1, 0, 0, 1)])
+@pytest.mark.parametrize("per_transition", [False, True])
+def test_floats_find_the_infinite_totals_of_a_given_policy(rewards, per_transition):
+    infinite = 0
+    for seed in range(40):
+        P, R = random_model(seed, rewards)
+        n, k = len(R), len(P)
+        policy = random_mixture(seed, n, k) if seed % 2 else [seed % k] * n
+        paid = [[[R[s][a]] * n for s in range(n)] for a in range(k)] if per_transition else R
+        result = verify.MDP(P, paid, 1).evaluate(policy, exact=False)
+        if result.verdict == "unknown":
+            assert min(rewards) < 0 < max(rewards)
+            continue
+        truth = [float(x) for x in policy_values(P, R, policy)]
+        assert result.values.tolist() == pytest.approx(truth, abs=result.error + 1e-15)
+        infinite += math.inf in map(abs, truth)
+    assert infinite >= 5
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+def test_floats_find_the_states_where_every_policy_pays_forever(minimize):
+    infinite = 0
+    for seed in range(40):
+        P, R = random_model(seed, (0, 1, 2) if minimize else (0, -1, -2), most_states=4)
+        table = all_policies(P, R)
+        result = verify.MDP(P, R, 1, minimize=minimize).solve(exact=False)
+        truth = optimum(table, minimize)
+        for values in (truth, table[tuple(result.policy)]):
+            assert result.values.tolist() == pytest.approx(list(map(float, values)), abs=result.error + 1e-15)
+        infinite += math.inf in map(abs, truth)
+    assert infinite >= 5

@@ -128,3 +128,12 @@ def test_long_runs_show_progress(monkeypatch, capsys):
     monkeypatch.setattr("verify.progress._QUIET_SECONDS", 0)
     verify.MDP(*sparse_random(200), 0.9).solve(exact=False)
     assert "solving: round" in capsys.readouterr().err
+
+
+def test_a_policy_that_never_ends_is_refuted_without_exact_arithmetic():
+    P, R = slippery_grid(60)
+    mdp = verify.MDP(P, R, 1)
+    result = mdp.check(policy=np.zeros(3600, dtype=int))
+    assert (result.verdict, result.claimed) == ("refuted", -np.inf)
+    assert result.certificate.evidence["policy"]["arithmetic"] == "float"
+    assert "worth inf" in verify.MDP(P, R, until=[3599]).solve(exact=False).notes[0]

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from verify.kernel.mdp.bounded import SLACK
 from verify.kernel.mdp.question import Question
-from verify.kernel.mdp.rows import Floats, Indices, Mask, owners, signs
+from verify.kernel.mdp.rows import Floats, Indices, Mask, owners
 from verify.mdp.discounted import Report
 from verify.mdp.exact import Evidence, missing_policy
 from verify.mdp.floats import Evaluator, Floating, Stuck, components, distances
@@ -29,11 +29,11 @@ class Collapsed:
         self.model = model = Floating.of(question)
         self.edge_rows = owners(model.P.indptr)
         pays = _pays(question)
-        self.settled = question.missed.copy()
+        self.settled = np.logical_or(*question.infinite)
         if not question.until:
             # Rows of goal states are empty, so this is where nothing is ever paid again.
             paying = np.logical_or.reduceat(pays, model.offsets[:-1])
-            self.settled = np.isinf(distances(model.states[self.edge_rows], model.P.indices, paying))
+            self.settled |= np.isinf(distances(model.states[self.edge_rows], model.P.indices, paying))
         active = question.usable & ~self.settled[model.states]
         self.inner, group = self._end_components(active & ~pays & (np.diff(model.P.indptr) > 0))
         self.group = np.unique(group, return_inverse=True)[1]
@@ -143,10 +143,7 @@ class Collapsed:
 def _pays(question: Question) -> Mask:
     """The rows whose reward may not be exactly 0."""
     model, policy = question.model, question.policy()
-    pays = signs(model.rewards) != 0
-    if model.per_transition:
-        pays = np.logical_or.reduceat(pays, model.transitions.offsets[:-1])
-    pays = question.stopped if question.reach else pays & ~question.stopped
+    pays = question.stopped if question.reach else (model.pays(1) | model.pays(-1)) & ~question.stopped
     return pays if policy is None else policy.any(pays)
 
 

@@ -10,7 +10,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
 from verify.kernel.mdp.exact import spread_infinite
 from verify.kernel.mdp.question import Question
-from verify.kernel.mdp.rows import Floats, Mask, Rows, frozen, signs
+from verify.kernel.mdp.rows import Floats, Mask, Rows, frozen
 from verify.kernel.mdp.solution import Enclosure, Solution, read_choices, reading_evidence
 from verify.kernel.numbers import nearest_float
 
@@ -99,9 +99,9 @@ def discounted(question: Question, evidence: Fields) -> Solution:
 def undiscounted(question: Question, evidence: Fields) -> Solution:
     """No policy passes the one bound, and the proposed policy does not fall short of the other."""
     lower, upper = (_read_floats(question, evidence, name) for name in ("lower", "upper"))
-    choices, missed = read_choices(question, evidence), question.missed
-    taken = (np.arange(len(missed)) if choices is None else choices)[~missed]
-    require(question.usable[taken].all(), "the policy may miss the goal")
+    choices, (above, below) = read_choices(question, evidence), question.infinite
+    taken = (np.arange(len(above)) if choices is None else choices)[~(above | below)]
+    require(question.usable[taken].all(), "the policy leads from a finite value to an infinite one")
     for side, bound in ((1, upper), (-1, lower)):
         rows = question.usable if side == question.sign else taken
         require(_held(question, bound, side)[rows].all(), "a backup crosses the bounds")
@@ -111,9 +111,9 @@ def undiscounted(question: Question, evidence: Fields) -> Solution:
 
     def q() -> Enclosure:
         finite = q_values(question, x, float(radius.max()))
-        return spread_infinite(question, finite, missed, np.zeros_like(missed))
+        return spread_infinite(question, finite, above, below)
 
-    return Solution(Enclosure.around(Numbers(x), radius).with_infinite(missed), choices, q, False)
+    return Solution(Enclosure.around(Numbers(x), radius).with_infinite(above, below), choices, q, False)
 
 
 def _held(question: Question, bound: Floats, side: int) -> Mask:
@@ -126,9 +126,7 @@ def _held(question: Question, bound: Floats, side: int) -> Mask:
     q, noise = backup(question, bound, policy, by_row=True)
     own = bound[question.row_states]
     strict = side * (own - q) > SLACK * (np.abs(own) + np.abs(q)) + noise
-    pays = (side * signs(model.rewards) > 0) & (not question.reach)
-    if model.per_transition:
-        pays = np.logical_or.reduceat(pays, rows.offsets[:-1])
+    pays = model.pays(side) & (not question.reach)
     level = side * bound[model.owner]
     rises = np.maximum.reduceat(side * bound[rows.columns], rows.offsets[:-1]) > level
     unsafe = pays | rises | ((level < 0) & (not question.until))

@@ -238,8 +238,10 @@ def _spelled(number: Fraction | float) -> str:
 
 
 def _notes(question: Question) -> tuple[str, ...]:
-    """Say which rows were rescaled."""
+    """Say which rows were rescaled, and where a value is infinite by convention."""
     notes = {}
+    if question.missed.any():
+        notes["until"] = "A policy that may miss the goal is worth inf, whatever its rewards are."
     for name, rows in [("P", question.model.transitions), *(("the policy", p) for p in question.policies)]:
         miss = max(rows.totals.max() - 1, 1 - rows.totals.min()) + rows.rounding
         size = f" (none misses by more than {miss * 1.1:.2g})" if math.isfinite(miss) else ""

@@ -46,3 +46,21 @@ def cannot_ensure(model: Model, goal: Mask) -> Mask:
         if not (stranded & ~lost).any():
             return lost
         lost = attractor(model, lost | stranded, ~goal[model.owner], every=True)[0]
+
+
+def cannot_stop_paying(model: Model, free: Mask) -> Mask:
+    """Where every policy may take choices that are not free infinitely often."""
+    paying = ~np.logical_or.reduceat(free, model.offsets[:-1])
+    return cannot_ensure(model, ~attractor(model, paying, free, every=True)[0])
+
+
+def paid_forever(model: Model, followed: Mask) -> tuple[int, Mask]:
+    """A sign, and states from which a policy's total is infinite with that sign.
+
+    Where the policy cannot stop paying, each closed class pays. If both signs occur there, none is named.
+    """
+    gains, losses = (np.logical_or.reduceat(model.pays(s) & followed, model.offsets[:-1]) for s in (1, -1))
+    endless = ~attractor(model, ~attractor(model, gains | losses, followed)[0], followed)[0]
+    if gains[endless].any() == losses[endless].any():
+        return 1, np.zeros_like(endless)
+    return 1 if gains[endless].any() else -1, attractor(model, endless, followed)[0]

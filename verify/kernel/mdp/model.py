@@ -12,6 +12,7 @@ from verify.kernel.errors import InputError
 from verify.kernel.mdp.rows import (
     Floats,
     Indices,
+    Mask,
     Objects,
     Rows,
     frozen,
@@ -19,6 +20,7 @@ from verify.kernel.mdp.rows import (
     owners,
     ratios,
     read_offsets,
+    signs,
     snapshot,
 )
 from verify.kernel.numbers import integer
@@ -75,6 +77,11 @@ class Model:
         if self.choice_names:
             return f"{action} ({self.choice_names[choice]!r})"
         return repr(self.action_names[action]) if self.action_names else str(action)
+
+    def pays(self, sign: int) -> Mask:
+        """The choices that may pay a reward of this sign."""
+        paid = signs(self.rewards) == sign
+        return np.logical_or.reduceat(paid, self.transitions.offsets[:-1]) if self.per_transition else paid
 
     @cached_property
     def float_rewards(self) -> tuple[Floats, Floats]:

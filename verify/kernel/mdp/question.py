@@ -8,7 +8,7 @@ import numpy as np
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.mdp.graph import cannot_ensure, may_miss
+from verify.kernel.mdp.graph import cannot_ensure, cannot_stop_paying, may_miss, paid_forever
 from verify.kernel.mdp.model import Model, flag
 from verify.kernel.mdp.rows import Indices, Mask, Rows, owners, signs
 from verify.kernel.numbers import brief, exact, integer
@@ -87,11 +87,26 @@ class Question:
         return cannot_ensure(self.model, self.goal)
 
     @cached_property
-    def usable(self) -> Mask:
-        """The rows of the Bellman equation that touch no missed state. With a policy, a row is a state."""
+    def infinite(self) -> tuple[Mask, Mask]:
+        """At discount 1, states that the graph alone shows to be worth inf, and -inf."""
+        model, none = self.model, np.zeros(self.model.size, dtype=bool)
+        if self.until or self.reach:
+            return self.missed, none
         if self.policies:
-            return ~self.missed
-        return self.stopped | ~(self.missed[self.model.owner] | self.model.transitions.any(self.missed))
+            sign, states = paid_forever(model, self.followed(None))
+        elif model.pays(self.sign).any():
+            return none, none
+        else:
+            sign, states = -self.sign, cannot_stop_paying(model, ~model.pays(-self.sign))
+        return (states, none) if sign > 0 else (none, states)
+
+    @cached_property
+    def usable(self) -> Mask:
+        """The rows of the Bellman equation that touch no infinite state. With a policy, a row is a state."""
+        infinite = np.logical_or(*self.infinite)
+        if self.policies:
+            return ~infinite
+        return self.stopped | ~(infinite[self.model.owner] | self.model.transitions.any(infinite))
 
     @property
     def row_states(self) -> Indices:
