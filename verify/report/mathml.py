@@ -2,6 +2,7 @@
 
 import html
 from functools import lru_cache
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -37,7 +38,11 @@ def typeset(term: Term) -> Markup:
 
 def _ends_a_term(stretch: Element) -> bool:
     marks = [child for child in stretch if child.tag != "mspace"]
-    return bool(marks) and (marks[-1].tag != "mo" or marks[-1].text == "|")
+    return bool(marks) and (marks[-1].tag != "mo" or _closes(marks[-1]))
+
+
+def _closes(operator: Element) -> bool:
+    return operator.text in ("|", ")") and operator.get("form") != "prefix"
 
 
 def _mend(element: Element) -> None:
@@ -45,13 +50,16 @@ def _mend(element: Element) -> None:
     element.text = element.text and html.unescape(element.text)
     for child in element:
         _mend(child)
+    for before, child in pairwise(element):
+        if child.text == "\N{MINUS SIGN}" and before.tag == "mo" and not _closes(before):
+            child.set("form", "prefix")
     if element.tag == "mi" and element.text in _READ_AS_NAMES:
         element.tag = "mo"
     if element.tag == "mo" and element.text == "|":
         element.attrib.update(lspace="0", rspace="0")
     elif element.tag == "mo" and (element.text or "").isalpha():
         element.attrib.update(lspace="0", rspace="0.1em")
-    elif element.tag == "msub" and element[0].text in ("∑", "max", "min"):
+    elif element.tag == "msub" and element[0].tag == "mo" and element[0].text in ("∑", "max", "min"):
         element.tag = "munder"
         element[0].set("movablelimits", "false")
     if element.tag == "mrow" and len(element) > 1 and all(x.get("mathvariant") == "italic" for x in element):

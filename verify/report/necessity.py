@@ -15,7 +15,7 @@ from verify.symbolic.inputs import problem_of
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.witnesses import Witnesses
 
-SECONDS = 0.3  # of processor time, for each hypothesis
+SECONDS = 0.2  # of processor time, for each hypothesis
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Attempt:
 def without_each(assets: Assets, theorem: Theorem) -> list[Attempt]:
     given, attempts = theorem.statement.given, []
     for n, (name, formula) in enumerate(theorem.hypotheses):
+        if formula in theorem.unused:
+            continue
         result = _refutation(Statement(given[:n] + given[n + 1 :], theorem.statement.goal))
         if result is None or result.certificate is None:
             attempts.append(Attempt(name, formula))

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from verify.kernel.verdicts import Scope, Verdict
 
@@ -33,8 +33,10 @@ def _typeset(term: Any) -> Markup:
     return typeset(term)
 
 
-def _paragraphs(docstring: str) -> list[str]:
-    return [" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", docstring) if paragraph.strip()]
+def _paragraphs(docstring: str) -> list[Markup]:
+    """Escaped text, in which only backquotes mean anything."""
+    paragraphs = (str(escape(" ".join(text.split()))) for text in re.split(r"\n\s*\n", docstring))
+    return [Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", text)) for text in paragraphs if text]
 
 
 @cache

@@ -13,7 +13,7 @@ PAGE = "reduction.html"
 FORMULAS = {
     "Four clauses": Formula(3, ((1, 2), (-1, 3), (-2, -3), (1, -2, 3))),
     "x and not x": Formula(1, ((1,), (-1,))),
-    "Every clause on two variables": Formula(2, tuple(product((1, -1), (2, -2)))),
+    "All four sign patterns": Formula(2, tuple(product((1, -1), (2, -2)))),
     "A chain of implications": Formula(4, ((1,), (-1, 2), (-2, 3), (-3, 4), (-4, -1))),
 }
 

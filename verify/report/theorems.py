@@ -44,6 +44,12 @@ class Theorem:
     values: list[Value]
     breach: Breach | None
 
+    @property
+    def unused(self) -> set[str | Term]:
+        """The hypotheses that the steps say the goal does not depend on."""
+        remarks = ("Not needed", "Needed only")
+        return {line.pieces[-1] for line, _ in self.steps if str(line.pieces[0]).startswith(remarks)}
+
     @classmethod
     def of(cls, certificate: Certificate) -> "Theorem":
         statement = Statement.read(certificate.problem)
@@ -52,7 +58,7 @@ class Theorem:
             names = [f"H{n}" for n in range(1, len(statement.given) + 1)]
         hypotheses = list(zip(names, statement.given, strict=True))
         if certificate.kind == "symbolic.theorem":
-            return cls(statement, hypotheses, _steps(certificate, hypotheses), [], None)
+            return cls(statement, hypotheses, _steps(certificate), [], None)
         given = certificate.evidence["point"]
         point, breach = Point(statement.signature(), given), None
         values = [Value(("len", name), ("num", exact(size))) for name, size in point.sizes.items()]
@@ -64,13 +70,12 @@ class Theorem:
         return cls(statement, hypotheses, [], values, breach)
 
 
-def _steps(certificate: Certificate, hypotheses: list[tuple[str, Term]]) -> list[tuple[Line, list[Line]]]:
-    restated = {(f"{name}: ", formula) for name, formula in hypotheses}
+def _steps(certificate: Certificate) -> list[tuple[Line, list[Line]]]:
     steps: list[tuple[Line, list[Line]]] = []
     for line in proof_lines(certificate):
         if line.depth and steps:
             steps[-1][1].append(line)
-        elif line.pieces not in restated:
+        elif not str(line.pieces[0]).startswith("The hypothes"):  # The page names them beside the statement.
             steps.append((line, []))
     return steps
 

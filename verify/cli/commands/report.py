@@ -21,9 +21,9 @@ def command(
     from verify.report.site import INDEX, write_report
 
     with redirect_stdout(sys.stderr):  # a script may print
-        outcomes = write_report(targets or [], out)
-    surprises = [outcome for outcome in outcomes if not outcome.as_expected]
-    for outcome in surprises:
-        print(f"{outcome.claim.id} is {outcome.result.verdict}, and expected {outcome.claim.expected}")
-    print(f"Wrote {len(outcomes):,} claim{'s' * (len(outcomes) != 1)}. Open {out / INDEX}")
+        sheets = write_report(targets or [], out)
+    surprises = [sheet for sheet in sheets if not sheet.as_expected]
+    for sheet in surprises:
+        print(f"{sheet.id} is {sheet.verdict}, and expected {sheet.expected}")
+    print(f"Wrote {len(sheets):,} claim{'s' * (len(sheets) != 1)}. Open {out / INDEX}")
     raise typer.Exit(1 if surprises else 0)

@@ -22,6 +22,7 @@ INK, GRAY, PALE = "#1c2430", "#7b8594", "#cfd5dd"
 COLORS = (BLUE, ORANGE, GREEN, PURPLE, RED, GRAY)
 
 WIDTH, HEIGHT = 5.2, 3.9  # inches
+LARGEST = 1e300  # An axis overflows near the largest float.
 MAX_VECTOR_MARKS = 2_000  # more than this are drawn as pixels, to keep a file small
 
 _STYLE = {
@@ -32,7 +33,7 @@ _STYLE = {
     "axes.titleweight": "bold",
     "legend.fontsize": 8.5,
     "legend.framealpha": 0.85,
-    "legend.edgecolor": "none",
+    "legend.edgecolor": PALE,
     "svg.hashsalt": "verify",  # so that the same chart gives the same bytes
     "text.parse_math": False,  # a name with dollar signs stays text
     "axes.formatter.use_mathtext": False,
@@ -55,12 +56,15 @@ def render(charts: Sequence[Chart], format: str, dpi: int = 150) -> bytes:
     """One image, with the charts two to a row."""
     from matplotlib import style
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     columns, rows = min(len(charts), 2), math.ceil(len(charts) / 2)
     image = io.BytesIO()
     with style.context(["default", _STYLE]), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", UserWarning)  # a glyph that the font lacks, or an empty axis
-        figure = Figure((WIDTH * columns, HEIGHT * rows), layout="constrained")
+        figure = Figure(
+            (WIDTH * columns, HEIGHT * rows), layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1)
+        )
         try:
             for panel, chart in zip(
                 figure.subfigures(rows, columns, squeeze=False).flat, charts, strict=False
@@ -80,7 +84,7 @@ def floats(numbers: Any) -> Any:
     if array.dtype == object:
         array = np.frompyfunc(nearest_float, 1, 1)(array)
     array = np.asarray(array, dtype=float)
-    return np.where(abs(array) < 1e300, array, np.nan)
+    return np.where(abs(array) < LARGEST, array, np.nan)
 
 
 def short(number: Fraction | float) -> str:

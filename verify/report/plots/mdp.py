@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from verify.kernel.arrays import Numbers
-from verify.kernel.certificate import Certificate
+from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.mdp.checkers import establish
 from verify.kernel.mdp.question import Question
 from verify.kernel.mdp.rows import Floats
@@ -18,6 +18,7 @@ from verify.report.plots.chart import (
     BLUE,
     COLORS,
     INK,
+    LARGEST,
     MAX_VECTOR_MARKS,
     ORANGE,
     RED,
@@ -40,7 +41,7 @@ def charts(certificate: Certificate) -> Iterator[Chart]:
         return
     values = floats(facts["values"])
     caption = "The value of each state" + (", by the action played there." if "policy" in facts else ".")
-    yield Chart("Values", caption, partial(_draw_values, question, values, facts.get("policy")))
+    yield Chart("Values", caption, partial(_draw_values, question, facts))
     if question.horizon:
         caption = "The value of each state at each stage, back from the horizon."
         yield Chart("Backward induction", caption, partial(_draw_stages, question, facts["stage_values"]))
@@ -69,24 +70,34 @@ def _dots(axes: Axes, positions: Any, heights: Floats, crowd: int, marker: str =
     axes.plot(positions, heights, marker, markersize=size, rasterized=crowd > MAX_VECTOR_MARKS, **style)
 
 
-def _mark_undrawn(axes: Axes, values: Floats) -> None:
-    if count := int(np.isnan(values).sum()):
-        axes.set_xlabel(f"{axes.get_xlabel()} ({count:,} infinite or huge value(s) not drawn)")
+def _finish(axes: Axes, values: Floats) -> None:
+    """Add the legend, and the values that no axis holds on the top or the bottom edge."""
+    for sign, marker, name in ((1, "^", "+inf"), (-1, "v", "-inf")):
+        if len(at := np.flatnonzero(sign * values >= LARGEST)):
+            edge: dict[str, Any] = {
+                "transform": axes.get_xaxis_transform(),
+                "label": f"{name}, or past 1e300",
+            }
+            _dots(axes, at, np.full(len(at), 0.5 + 0.47 * sign), len(values), marker, color=RED, **edge)
+    if np.isnan(floats(values)).all():
+        axes.set_yticks([])
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="best" if len(values) <= MAX_VECTOR_MARKS else "upper right")
 
 
-def _draw_values(question: Question, values: Floats, policy: Any, axes: Axes) -> None:
+def _draw_values(question: Question, facts: Fields, axes: Axes) -> None:
+    values, policy = floats(facts["values"]), facts.get("policy")
     states, names = np.arange(len(values)), question.model.action_names
     actions = np.atleast_2d([] if policy is None else policy)[0]
     if 0 < len(played := np.unique(actions)) <= len(COLORS):
         for action, color in zip(played, COLORS, strict=False):
             here, name = actions == action, label(names[action]) if names else action
             _dots(axes, states[here], values[here], len(values), color=color, label=f"action {name}")
-        axes.legend(loc="best" if len(values) <= MAX_VECTOR_MARKS else "upper right")
     else:
         _dots(axes, states, values, len(values), color=BLUE)
     axes.set_ylabel("value at the first stage" if question.horizon else "value")
     _state_axis(axes, question)
-    _mark_undrawn(axes, values)
+    _finish(axes, Numbers.read(facts["values"], "values", infinite=True).floats)
 
 
 def _draw_stages(question: Question, stage_values: Any, axes: Axes) -> None:
@@ -131,8 +142,7 @@ def _draw_answer(certificate: Certificate, question: Question, axes: Axes) -> No
         count_along(axes.xaxis)
     else:
         _state_axis(axes, question)
-    _mark_undrawn(axes, true)
-    axes.legend(loc="best" if width <= MAX_VECTOR_MARKS else "upper right")
+    _finish(axes, np.atleast_2d(truth.center.floats)[stage, :width])
 
 
 def value_iteration(question: Question, values: Floats) -> tuple[Floats, Floats, Floats]:

@@ -11,6 +11,7 @@ from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.errors import InputError
 from verify.kernel.reduction.answers import read_question
 from verify.kernel.reduction.duties import DUTIES
+from verify.reductions.formulas import literal_text
 from verify.report.plots.chart import (
     BLUE,
     GREEN,
@@ -20,8 +21,11 @@ from verify.report.plots.chart import (
     RED,
     Chart,
     count_along,
+    label,
 )
 from verify.report.plots.graph import graph_chart
+
+_SPELLED_CLAUSES = 14
 
 
 def charts(certificate: Certificate) -> Iterator[Chart]:
@@ -84,6 +88,9 @@ def _draw_incidence(question: Any, witness: frozenset[int], axes: Axes) -> None:
     axes.set(xlim=(0.5, question.choices + 0.5), ylim=(max(len(rows), 1) + 0.5, 0.5))
     count_along(axes.xaxis)
     count_along(axes.yaxis)
+    if question.kind == "cnf" and len(rows) <= _SPELLED_CLAUSES:
+        clauses = (" or ".join(map(literal_text, clause)) or "empty" for clause in question.formula)
+        axes.set_yticks(range(1, len(rows) + 1), [label(clause, 28) for clause in clauses], size=8.5)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, markerscale=7 / style["markersize"])
 
 

@@ -39,7 +39,7 @@ _STYLES: dict[Class, dict[str, Any]] = {
     ("reward-aware", False): {"color": ORANGE, "marker": "D", "markersize": 6.5},
     ("markov", False): {"color": BLUE, "marker": "o", "markersize": 4},
 }
-_SECONDS_A_CLASS = 0.5
+_SECONDS_A_CLASS, _SECONDS_ALONE = 0.5, 2
 _MAX_COMPARED_MOVES = 3_000  # transitions times the horizon
 
 
@@ -65,24 +65,34 @@ def frontier_chart(model: Episodic, certificate: Certificate | None = None) -> C
 
 
 @lru_cache(maxsize=64)
-def _frontier(model: Episodic, sees: str, randomized: bool) -> Fields:
+def _frontier(model: Episodic, sees: str, randomized: bool, seconds: float) -> Fields:
     from verify.variance import MeanVariance
 
     try:
-        return MeanVariance.of(model).frontier(sees, randomized=randomized, timeout=_SECONDS_A_CLASS).facts
+        return MeanVariance.of(model).frontier(sees, randomized=randomized, timeout=seconds).facts
     except LimitError:
         return {}
 
 
 def frontiers(model: Episodic, certificate: Certificate | None) -> dict[Class, Fields]:
-    """The facts of each class's frontier: the certificate's own, and the others if the model is small."""
+    """The facts of each class's frontier if the model is small, and otherwise of the class asked about."""
     found: dict[Class, Fields] = {}
-    if certificate is not None and certificate.kind == "variance.frontier":
+    asked = ("markov", False)
+    if certificate is not None and "policies" in certificate.problem:
         sees, randomized = certificate.problem["policies"], certificate.problem["randomized"]
-        sees = "reward-aware" if randomized and sees == "history" else sees  # The two reach the same.
-        found[sees, randomized] = certificate.conclusion.facts
-    if size_of(model) * model.horizon <= _MAX_COMPARED_MOVES:
-        found |= {kind: _frontier(model, *kind) for kind in _STYLES if kind not in found}
+        asked = (
+            "reward-aware" if randomized and sees == "history" else sees,
+            randomized,
+        )  # The two are alike.
+        if certificate.kind == "variance.frontier":
+            found[asked] = certificate.conclusion.facts
+    small = size_of(model) * model.horizon <= _MAX_COMPARED_MOVES
+    seconds = _SECONDS_A_CLASS if small else _SECONDS_ALONE
+    found |= {
+        kind: _frontier(model, *kind, seconds)
+        for kind in (_STYLES if small else [asked])
+        if kind not in found
+    }
     return {kind: found[kind] for kind in _STYLES if found.get(kind, {}).get("points")}
 
 
@@ -118,6 +128,10 @@ def _draw_question(axes: Axes, problem: Fields, facts: Fields) -> None:
         point = floats([facts["mean"], reached])
         axes.plot(
             *point, "*", color=RED, markersize=12, markeredgecolor="white", label="this result's policy"
+        )
+    if facts.get("bounds") and facts["value"] is None:
+        axes.axhline(
+            floats(facts["bounds"][0]), color=RED, linewidth=1, label="floor under the least variance"
         )
     if facts.get("totals"):
         totals = floats(facts["totals"])

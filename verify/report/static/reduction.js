@@ -93,7 +93,7 @@ function drawMdp(paths) {
     ...literals.map((literal, k) => {
       const kind = k === state.picks[j] ? tone(paths[j]) : "";
       const bend = literals.includes(-literal) ? 12 * Math.sign(literal) : 0;
-      return move(clause(j), variable(Math.abs(literal)), { kind, bend, at: 0.27, words: signed(Math.sign(literal)) });
+      return move(clause(j), variable(Math.abs(literal)), { kind, bend, at: 0.22, words: signed(Math.sign(literal)) });
     }),
   ]);
   for (const i of variables) {

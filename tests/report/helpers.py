@@ -1,0 +1,69 @@
+MARKUP = "<img src=x onerror=\"window.injected=1\"></script><b id='injected'>&amp; $x$ {{ 7*7 }}"
+
+SCRIPT = f'''
+import verify
+from verify.reductions import Formula, sat_to_zero_variance
+
+MARKUP = {MARKUP!r}
+P, R = [[[0.5, 0.5], [0.1, 0.9]], [[1, 0], [0.3, 0.7]]], [[1, 0], [2, 3]]
+
+
+@verify.claim("mine.square")
+def square():
+    """Squaring keeps the order of numbers that are not negative."""
+    return verify.prove("x**2 <= y**2", given={{"sign": "0 <= x", "order": "x <= y", "spare": "z > 0"}})
+
+
+@verify.claim("mine.square.any-sign", expect="refuted", corrected_by="mine.square")
+def any_sign():
+    return verify.refute("x**2 <= y**2", given=["x <= y"], at={{"x": -3, "y": "1/2"}})
+
+
+@verify.claim("mine.mean")
+def mean():
+    """A mean of `x` is at most the largest entry."""
+    given = {{MARKUP: "all(p[i] >= 0 for i in I)", "total": "sum(p[i] for i in I) == 1"}}
+    return verify.prove("sum(p[i]*x[i] for i in I) <= max(x[i] for i in I)", given=given)
+
+
+@verify.claim("mine.few")
+def few():
+    return verify.prove("len(I)*x**2 <= 9*x**2", given={{"few": "len(I) <= 9"}})
+
+
+@verify.claim("mine.both", expect="certified")
+def both():
+    return verify.every([square(), verify.Transport([1, 2], [2, 1], [[0, 2], [1, 5]]).solve("pivots")])
+
+
+@verify.claim("mine.cited", expect="conditional")
+def cited():
+    return verify.cite("Cited " + MARKUP, "Source " + MARKUP, using=[square()])
+
+
+def named():
+    mdp = verify.MDP(P, R, 0.5, states=[MARKUP, "$\\\\frac{{"], actions=["<i>wait", "work"])
+    return mdp.check(policy=[1, 1])
+
+
+named.__doc__ = "Lesson " + MARKUP
+named = verify.claim("mine.names", expect="refuted", corrected_by="elsewhere")(named)
+
+
+@verify.claim("mine.gadget", expect="certified")
+def gadget():
+    return sat_to_zero_variance().check_one(Formula(2, ((1, 2), (-1,))))
+
+
+@verify.claim("index", expect="tested")
+def sampled():
+    return verify.tested("long" * 100, [True] * 3, seed=1)
+'''
+
+ONE_CLAIM = """
+import verify
+
+@verify.claim({id!r}, expect="tested")
+def only():
+    return verify.tested("It holds", [True], seed=0)
+"""

@@ -1,0 +1,214 @@
+import json
+import math
+from fractions import Fraction
+from pathlib import Path
+from xml.etree.ElementTree import fromstring
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import verify
+from verify.claims.find import find
+from verify.features import TileCoding, fit
+from verify.kernel.mdp.question import Question
+from verify.offpolicy import Context, Model, Piecewise
+from verify.reductions import (
+    Episodic,
+    Formula,
+    partition_to_zero_variance,
+    sat_to_zero_variance,
+    small_formulas,
+)
+from verify.report.plots import charts_of, features, graph, mdp, save_plot, transport, variance
+from verify.report.plots.gallery import EXHIBITS
+
+P, R = [[[0.5, 0.5], [0.1, 0.9]], [[1, 0], [0.3, 0.7]]], [[1, 0], [2, 3]]
+TWO = verify.MDP(P, R, 0.5)
+MOVE = verify.Transport([0.2, 0.8], [0.5, 0.5], [[0, 2], [1, 0.5]])
+COIN = verify.MeanVariance.of(Episodic([[[(1, 1, 0)], [("1/2", 1, 0), ("1/2", 1, 2)]], [[(1, 1, 0)]]], 1))
+
+
+def drawn(chart):
+    axes = Figure().add_subplot()
+    chart.draw(axes)
+    return axes
+
+
+def lines(chart):
+    return {line.get_label(): line.get_xydata() for line in drawn(chart).lines}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "content", "name", "signature"),
+    [
+        (
+            ["mdp"],
+            json.dumps({"P": P, "R": R, "discount": 0.5, "states": ["$\\bad{$", "高"]}),
+            "a.PNG",
+            b"\x89PNG",
+        ),
+        (
+            ["transport", "--method", "pivots"],
+            '{"a": [1, 2], "b": [3], "cost": [[1], [2]]}',
+            "a.pdf",
+            b"%PDF",
+        ),
+        (["reduce"], "p cnf 2 2\n1 2 0\n-1 0\n", "a.svg", b"<?xml"),
+        (["variance", "--horizon", "1"], json.dumps({"P": P, "R": R}), "a.svg", b"<?xml"),
+    ],
+)
+def test_each_command_plots(cli, arguments, content, name, signature):
+    source = Path("input.cnf" if arguments == ["reduce"] else "input.json")
+    source.write_text(content)
+    done = cli(*arguments, source, "--plot", name, "--json")
+    assert done.status == 0, done.err
+    assert done.json["verdict"] == "certified"
+    assert Path(name).read_bytes().startswith(signature)
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "message"),
+    [
+        (TWO.solve, "plot.jpg", "must end in .png, .svg or .pdf"),
+        (TWO.solve, "plot", "must end in"),
+        (lambda: TWO.check(values=[0, 0]), "missing/plot.png", "No such file"),
+        (lambda: verify.confirm("1 < 2", at={}), "plot.png", "nothing to draw for this certified result"),
+        (lambda: verify.tested("It", [True], seed=0), "plot.png", "no certificate"),
+    ],
+)
+def test_a_refusal_names_the_file_and_writes_nothing(tmp_path, make, name, message):
+    with pytest.raises(verify.InputError, match=message) as refusal:
+        save_plot(make(), tmp_path / name)
+    assert name in str(refusal.value) and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("make", "titles"),
+    [
+        (lambda: TWO.check(q_values=[[1, 2], [3, 4]]), ["The answer and the truth"]),
+        (lambda: TWO.check(policy=[0, 1]), ["The answer and the truth"]),
+        (verify.MDP(P, R, horizon=3).solve, ["Values", "Backward induction"]),
+        (verify.MDP(P, R, 1).solve, ["Values"]),
+        (verify.MDP(P, [["1e400", 0], [1, 1]], 0.5).solve, ["Values"]),
+        (
+            lambda: MOVE.check([[0, 0.2], [0.5, 0.3]]),
+            ["The given plan", "An optimal plan and its potentials"],
+        ),
+        (
+            lambda: MOVE.entropic(1),
+            ["The entropic plan and its potentials", "Entropy against λ", "Cost against λ"],
+        ),
+        (lambda: verify.Transport([1, 1], [1, 1], [[1, math.inf]] * 2).solve("pivots"), ["No plan exists"]),
+        (lambda: verify.Transport(None, None, np.eye(9)).solve("pivots"), ["An optimal plan", "Potentials"]),
+        (lambda: sat_to_zero_variance().check(small_formulas(1, 2)), ["Duties"]),
+        (lambda: sat_to_zero_variance().check_one(Formula(0, ())), ["The target, a yes"]),
+        (lambda: partition_to_zero_variance().check_one([1] * 21), ["The source, a no", "The target, a no"]),
+        (lambda: COIN.evaluate([1, 0]), ["The return", "The MDP, with horizon 1"]),
+        (lambda: fit([[1], [1]], [0, 2]), ["The approximation"]),
+    ],
+)
+def test_a_result_and_its_saved_certificate_have_the_same_charts(tmp_path, make, titles):
+    result = make()
+    result.save(tmp_path / "saved.json")
+    for each in (result, verify.replay(tmp_path / "saved.json")):
+        assert [chart.title for chart in charts_of(each)] == titles
+        assert all(drawn(chart).has_data() for chart in charts_of(each))
+
+
+def test_a_plot_neither_takes_nor_changes_the_users_style(tmp_path):
+    result = TWO.check(values=[0, 0])
+    save_plot(result, tmp_path / "plain.svg")
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        save_plot(result, tmp_path / "styled.svg")
+        assert matplotlib.rcParams["font.size"] == 30
+    assert (tmp_path / "plain.svg").read_bytes() == (tmp_path / "styled.svg").read_bytes()
+    assert fromstring((tmp_path / "plain.svg").read_bytes()).tag.endswith("svg")
+
+
+def test_an_answer_is_drawn_beside_the_truth():
+    found = lines(charts_of(TWO.check(values=[3, 9], rtol=0, atol=0))[0])
+    truth = next(points for name, points in found.items() if name.startswith("true"))
+    assert found["given"][:, 1].tolist() == [3, 9] and truth[:, 1] == pytest.approx([28 / 9, 16 / 3])
+
+
+@pytest.mark.parametrize("policy", [None, [[0.5, 0.5], [1, 0]]])
+@pytest.mark.parametrize("minimize", [False, True])
+def test_value_iteration_stays_inside_its_bound(minimize, policy):
+    model = verify.MDP(P, R, 0.9, minimize=minimize, start=1)
+    result = model.solve() if policy is None else model.evaluate(policy)
+    starts, errors, bounds = mdp.value_iteration(
+        Question(result.certificate.problem), np.float64(result.values)
+    )
+    assert starts[1] == (2 if minimize or policy else 3)
+    assert (errors <= bounds * (1 + 1e-9)).all() and bounds[-1] <= bounds[0] / 1000
+
+
+def test_entropy_against_lambda_matches_the_closed_form():
+    problem = {"a": [1, 1], "b": [1, 1], "cost": [[0, 1], [1, 0]]}
+    lambdas, entropies, costs = transport.entropic_path(problem, math.log(2))
+    moved = 1 / (1 + np.exp(lambdas))
+    assert costs == pytest.approx(moved, abs=1e-9)
+    assert entropies == pytest.approx(
+        math.log(2) - moved * np.log(moved) - (1 - moved) * np.log1p(-moved), abs=1e-8
+    )
+    assert math.log(2) in lambdas
+
+
+def test_a_plan_is_written_with_its_potentials():
+    result = MOVE.solve("pivots")
+    axes = drawn(charts_of(result)[0])
+    amounts = {(round(t.get_position()[1]), t.get_position()[0]): t.get_text() for t in axes.texts[4:]}
+    assert amounts == {(0, 0): "1/5", (1, 0): "3/10", (1, 1): "1/2"}
+    ticks = axes.get_yticklabels(), axes.get_xticklabels()
+    for side, potentials in zip(ticks, result.potentials, strict=True):
+        assert [Fraction(tick.get_text().split()[-1]) for tick in side] == list(potentials)
+
+
+def test_the_frontier_of_a_coin_is_a_parabola_or_its_two_ends():
+    found = lines(charts_of(COIN.exists("1/4", "1/2", randomized=True))[0])
+    means, variances = found["randomized Markov"].T
+    assert len(means) > 20 and variances == pytest.approx(2 * means - means**2)
+    assert found["deterministic Markov"].tolist() == [[0, 0], [1, 1]]
+    assert found["this result's policy"].tolist() == [[1 / 4, 7 / 16]]
+
+
+def test_a_large_model_gets_only_the_class_asked_about(monkeypatch):
+    monkeypatch.setattr(variance, "_MAX_COMPARED_MOVES", 0)
+    assert list(variance.frontiers(COIN.model, COIN.exists(0, 0, "history").certificate)) == [
+        ("history", False)
+    ]
+
+
+def test_the_gadget_shows_the_moves_of_the_witness():
+    result = sat_to_zero_variance().check_one(Formula(2, ((1, 2), (-1,))))
+    model = result.certificate.problem["case"]["target"].model
+    played = [move[:3] for move in graph.moves_of(model, result.policy) if move.played and move.state]
+    assert played == [(1, 4, "x2, +1"), (2, 3, "-1"), (3, 5, "a, +1"), (4, 5, "b, -1")]
+
+
+def test_error_against_bandwidth_matches_the_closed_form():
+    model = Model(Context(Piecewise.uniform(-1, 1), mean=[1, 0, 1], target=0))
+    h, error = lines(charts_of(model.moments(up_to=1))[0])["n = 100"].T
+    spread = 6 / (5 * h) - 1 + 12 * h / 35 - 2 * h**2 / 5 + 2 * h**3 / 35 - h**4 / 25
+    assert h.max() == 1 and error == pytest.approx(h**4 / 25 + spread / 100)
+
+
+def test_the_drawn_tiles_are_those_that_the_coder_uses():
+    coder, states = TileCoding([0, -1], [1, 2], tiles=3, tilings=4), np.random.default_rng(0).random((200, 2))
+    states = states * (1, 3) - (0, 1)
+    for tiling in range(4):
+        x, y = (
+            edges.searchsorted(side) - 1
+            for edges, side in zip(features.tiles_of(coder, tiling), states.T, strict=True)
+        )
+        assert (coder.active(states)[:, tiling] == 9 * tiling + 3 * x + y).all()
+
+
+@pytest.mark.parametrize(
+    "exhibit", EXHIBITS, ids=lambda exhibit: f"{exhibit.topic}.{exhibit.rows.split()[0]}"
+)
+def test_each_exhibit_draws_and_names_rows_of_the_catalog(exhibit):
+    assert drawn(exhibit.chart()).has_data()
+    assert all(find([f"{exhibit.topic}.{row}"]) for row in exhibit.rows.split())
