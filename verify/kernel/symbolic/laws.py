@@ -1,6 +1,6 @@
 """The facts that atoms bring. Each law is a clause that holds for all values of its arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from verify.kernel.errors import require
 from verify.kernel.numbers import capped, endpoints
@@ -17,7 +17,7 @@ from verify.kernel.symbolic.atoms import (
     root,
     step,
 )
-from verify.kernel.symbolic.binders import argmax, max_over, size, substitute
+from verify.kernel.symbolic.binders import argmax, fresh, max_over, series, size, substitute, sum_over
 from verify.kernel.symbolic.clauses import Clause, Literal, holds
 from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.kernel.symbolic.terms import MAX_POWER
@@ -41,6 +41,12 @@ def _log_gap(p: Poly, q: Poly) -> Poly:
     return log(p) + q * inverse(p) - 1 - log(q)
 
 
+def _ratio_gap(above: Sequence[Poly], below: Sequence[Poly]) -> Poly:
+    """x - 1 - log(x), for the product x of the terms above over those below."""
+    ratio = Poly.product([*above, *map(inverse, below)])
+    return ratio - 1 - Poly.total(map(log, above)) + Poly.total(map(log, below))
+
+
 def _exp_gap(p: Poly, q: Poly) -> Poly:
     """How far exp at q lies above its tangent at p."""
     return exp(q) - exp(p) * (q - p + 1)
@@ -54,6 +60,11 @@ def _above(p: Poly, bound: Poly) -> Clause:
 def _same_entry(v: Node, i: Node, j: Node, p: Poly) -> Clause:
     require(v.kind == "index", "expected an index variable")
     return _law(delta(i, j) * (substitute(p, {v: i}) - substitute(p, {v: j})), "==")
+
+
+def _geometric(k: Node, p: Poly) -> Clause:
+    [v] = fresh([k], p.free | k.free)
+    return _law((ONE - p) * series(v, k, power(p, v)) + power(p, k) - 1, "==")
 
 
 # A law takes its indices first, and then its terms.
@@ -74,6 +85,9 @@ LAWS: dict[str, Callable[..., Clause]] = {
     "abs_nonnegative": lambda p: _law(absolute(p), ">="),
     "abs_exact": lambda p: _law(absolute(p) - p, "==", holds(p, ">=")),
     "abs_square": lambda p: _law(absolute(p) ** 2 - p**2, "=="),
+    "abs_product": lambda p, q: _law(absolute(p * q) - absolute(p) * absolute(q), "=="),
+    "abs_triangle": lambda *ps: _law(Poly.total(map(absolute, ps)) - absolute(Poly.total(ps)), ">="),
+    "abs_sum": lambda v, p: _law(sum_over([v], absolute(p)) - absolute(sum_over([v], p)), ">="),
     "abs_steps": lambda p: _law(absolute(p) - p * (step(p) - step(-p)), "=="),
     "step_nonnegative": lambda p: _law(step(p), ">="),
     "step_total": lambda p: _law(step(p) + step(-p) - 1, "=="),
@@ -83,9 +97,13 @@ LAWS: dict[str, Callable[..., Clause]] = {
     "inverse_positive": lambda p: _law(inverse(p), ">", _positive(p)),
     "inverse_nonnegative": lambda p: _law(inverse(p), ">=", holds(p, ">=")),
     "inverse_equal": lambda p, q: _law(inverse(p) - inverse(q), "==", holds(p - q, "==")),
+    "inverse_tangent": lambda p, q: _law(inverse(q) - p * 2 + q * p * p, ">=", _positive(q)),
     "root_nonnegative": lambda p, n: _law(root(p, _degree(n)), ">="),
     "root_positive": lambda p, n: _law(root(p, _degree(n)), ">", _positive(p)),
     "root_power": lambda p, n: _law(root(p, _degree(n)) ** _degree(n) - p, "==", holds(p, ">=")),
+    "root_product": lambda p, q, n: _law(
+        root(p * q, _degree(n)) - root(p, _degree(n)) * root(q, _degree(n)), "==", holds(p, ">=")
+    ),
     "exp_positive": lambda p: _law(exp(p), ">"),
     "exp_sum": lambda *ps: _law(exp(Poly.total(ps)) - Poly.product(map(exp, ps)), "=="),
     "exp_log": lambda p: _law(exp(log(p)) - p, "==", _positive(p)),
@@ -98,10 +116,12 @@ LAWS: dict[str, Callable[..., Clause]] = {
         log(Poly.product(ps)) - Poly.total(map(log, ps)), "==", *map(_positive, ps)
     ),
     "log_inverse": lambda p: _law(log(inverse(p)) + log(p), "==", _positive(p)),
+    "log_root": lambda p, n: _law(log(root(p, _degree(n))) * _degree(n) - log(p), "==", _positive(p)),
     "log_equal": lambda p, q: _law(log(p) - log(q), "==", holds(p - q, "==")),
     "log_monotone": lambda p, q: _law(log(q) - log(p), ">=", holds(q - p, ">="), _positive(p)),
     "log_increasing": lambda p, q: _law(log(q) - log(p), ">", _positive(q - p), _positive(p)),
     "log_tangent": lambda p, q: _law(_log_gap(p, q), ">=", _positive(p), _positive(q)),
+    "log_tangent_ratio": lambda *ps: _law(_ratio_gap(ps[::2], ps[1::2]), ">=", *map(_positive, ps)),
     "log_strict": lambda p, q: _law(_log_gap(p, q), ">", holds(p - q, "!="), _positive(p), _positive(q)),
     "log_weighted_below": lambda p, q: _law(
         p * (log(p) - log(q) - 1) + q, ">=", holds(p, ">="), _positive(q)
@@ -110,5 +130,6 @@ LAWS: dict[str, Callable[..., Clause]] = {
     "count_nonnegative": lambda k: _law(count(k), ">="),
     "power_nonnegative": lambda k, p: _law(power(p, k), ">=", holds(p, ">=")),
     "power_positive": lambda k, p: _law(power(p, k), ">", _positive(p)),
+    "power_series": _geometric,
     "power_at_most_one": lambda k, p: _law(ONE - power(p, k), ">=", holds(p, ">="), holds(p - 1, "<=")),
 }

@@ -1,10 +1,11 @@
 """Growing a list of candidate products until some combination of them is a contradiction.
 
-Every monomial of a contradiction cancels. So each monomial of a candidate is a need, and candidates are listed
-only to meet a need: first single facts, and then, if the need stays open, ever more far-fetched products.
+Every monomial of a contradiction cancels. So each monomial of a candidate is a need. Candidates are listed
+only to meet a need: first single facts and then, while the need is open, ever more far-fetched products.
 """
 
 import heapq
+import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -12,12 +13,11 @@ from itertools import islice
 from verify.kernel.errors import LimitError
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
 from verify.symbolic.search.context import Context
-from verify.symbolic.search.facts import Known, Law, Summand, Use, by_combination, relation_of
+from verify.symbolic.search.facts import Known, Summand, Use, by_combination, law_behind, relation_of
 from verify.symbolic.search.guide import Guide, Need
 from verify.symbolic.search.matching import Flat, flatten
 from verify.symbolic.search.products import Offer, Products
 from verify.symbolic.search.squares import Squares
-from verify.symbolic.search.theory import law_behind
 from verify.symbolic.search.weights import Candidate, find_weights
 
 _STEP_PRICE = 0.15  # of using a candidate
@@ -25,14 +25,29 @@ _ROUND_PRICES = (1, 4, 8, 24, 200)  # of leaving a need open, by the rounds spen
 _GROWTH = 2.5  # the factor on that price for each unit by which its monomial outgrows the statement's
 _ROUND_DELAYS = (0, 2, 3, 5)  # how much further from the goal each round counts, when taken in order
 _IN_ORDER = 0.7  # the work done in order, for each unit that the guide directs
-_MAX_OFFERS = 60
+_MAX_OFFERS = 60  # for one need in one round
+_MAX_GROWTH = 8
+_FIRST_CHECKPOINT = 100  # the work after which to look for a proof that the guide has passed over
+_ALL_ROUNDS = len(_ROUND_DELAYS)
+
+# Distances from the goal.
+_FACT_DISTANCE, _CONSTANT_DISTANCE, _FAR = 1.5, 4, 9
+_CROWDING = 0.25  # for each new monomial that a product brings
+_OVERSIZE = 2  # for each unit by which a monomial outgrows the one that its product cancels
+
+# What an index that depends on others adds to a monomial's size: inside one of the same set, and elsewhere.
+_NESTED_CHOICE, _CHOICE = 1.5, 0.2
 
 
 class Closure:
     """`rounds` limits how far-fetched a product may be. A quick search, with one or two, gives up early."""
 
     def __init__(
-        self, context: Context, goals: Iterable[Known], rounds: int = 4, equalities_only: bool = False
+        self,
+        context: Context,
+        goals: Iterable[Known],
+        rounds: int = _ALL_ROUNDS,
+        equalities_only: bool = False,
     ) -> None:
         self.context = context
         self.equalities_only = equalities_only
@@ -45,37 +60,40 @@ class Closure:
         self._distance: dict[Need, float] = {}  # from the goal
         self._agenda: list[tuple[float, int, int, Need]] = []
         self._goals = [known for known in goals if len(known.clause) == 1]
-        stated = [*self._goals, *(known for known in context.units if known.reason is None and rounds == 4)]
+        stated = [
+            *self._goals,
+            *(known for known in context.units if known.reason is None and rounds == _ALL_ROUNDS),
+        ]
         self._usual_size = max((_size(m) for known in stated for m in known.poly.terms), default=1)
         self._guide = Guide(wants_goal=any(known.relation != "==" for known in self._goals))
         self._seen: set[object] = set()
         self._spent = self._spent_in_order = 0
         if not equalities_only:
-            self.admit(Summand(), distance=4)
+            self.admit(Summand(), distance=_CONSTANT_DISTANCE)
 
     def seed(self, *uses: Use) -> None:
         is_goal = uses[0].known in self._goals
-        self.admit(Summand(uses), distance=(0 if is_goal else 1.5) + (len(uses) > 1))
+        self.admit(Summand(uses), distance=(0 if is_goal else _FACT_DISTANCE) + (len(uses) > 1))
 
     def search(self, budget: int) -> Known | None:
         """A contradiction, found before `budget` candidates and rounds are spent.
 
         The guide can be led astray, so part of the budget goes to the needs nearest to the goal, in order.
         """
-        checkpoint = max(100, 2 * self._spent)
+        checkpoint = max(_FIRST_CHECKPOINT, 2 * self._spent)
         while self._spent < budget and self._agenda:
             self.context.deadline.check()
             needs = self._guide.open_needs()
             if needs == [] or self._spent >= checkpoint:
-                checkpoint = max(100, 2 * self._spent)
+                checkpoint = max(_FIRST_CHECKPOINT, 2 * self._spent)
                 if found := self.solve():
                     return found
             chosen = [need for need in needs or () if self.rounds[need] < self._last_round]
-            if not chosen and self._last_round < len(_ROUND_DELAYS):
+            if not chosen and self._last_round < _ALL_ROUNDS:
                 return None
             for need in chosen:
                 self._meet(need)
-            if self._last_round == len(_ROUND_DELAYS):
+            if self._last_round == _ALL_ROUNDS:
                 self._meet_in_order(0 if chosen else 8 + self._spent // 10)
         return self.solve()
 
@@ -87,7 +105,8 @@ class Closure:
                 self._spent_in_order += self._meet(need)
 
     def solve(self) -> Known | None:
-        weights = find_weights(self.candidates, self.context.deadline) if self._guide.is_complete() else None
+        estimate = self._guide.estimate()
+        weights = None if estimate is None else find_weights(self.candidates, estimate)
         if weights is None:
             return None
         summands = [
@@ -97,27 +116,27 @@ class Closure:
         ]
         return by_combination(summands, self.context.fixed)
 
-    def admit(self, summand: Summand, distance: float = 9, penalty: float = 0, size: float = 99) -> None:
-        """List a product, unless it is listed already. `size` is that of the monomial it is meant to cancel."""
+    def admit(
+        self, summand: Summand, distance: float = _FAR, penalty: float = 0, size: float = math.inf
+    ) -> None:
+        """List a product, if it is new. `size` is that of the monomial it is meant to cancel."""
         if (candidate := self._candidate(summand, distance)) is None:
             return
-        signs = {
-            m: (1, -1) if candidate.relation == "==" else (-1 if w > 0 else 1,)
-            for m, w in candidate.poly.terms.items()
-        }
-        new = [(m, sign) for m in signs for sign in signs[m] if (m, sign) not in self.rounds]
+        needs = _needs_of(candidate)
+        new = [need for need in needs if need not in self.rounds]
         # A square with a constant in it doubles the degree, which seldom leads anywhere.
         largest = size if () in summand.square.terms else max(size + 1, self._usual_size)
         if summand.square != ONE and any(_size(m) > largest for m, _ in new):
             return
         self.candidates.append(candidate)
         uses_goal = any(use.known in self._goals for use in summand.uses)
-        self._guide.add(candidate, _STEP_PRICE * (1 + penalty) * (len(signs) > 1), uses_goal=uses_goal)
-        crowding = 0.25 * len({m for m, _ in new}) if distance else 0
+        price = _STEP_PRICE * (1 + penalty) if len(candidate.poly.terms) > 1 else 0
+        self._guide.add(candidate, price, uses_goal=uses_goal)
+        crowding = _CROWDING * len({m for m, _ in new}) if distance else 0
         if not any((law_behind(use.known) or "").startswith("abs") for use in summand.uses):
-            self._note_kinks((m, sign) for m in signs for sign in signs[m])
+            self._note_kinks(needs)
         for need in new:
-            self._distance[need] = distance + crowding + 2 * max(0, _size(need[0]) - size)
+            self._distance[need] = distance + crowding + _OVERSIZE * max(0, _size(need[0]) - size)
             self._schedule(need, 0)
 
     def _candidate(self, summand: Summand, distance: float) -> Candidate | None:
@@ -130,11 +149,8 @@ class Closure:
             return None
         poly, relation = literal.poly, relation_of(literal)
         if relation in ("<", "<="):
-            poly, relation, summand = (
-                -poly,
-                relation.replace("<", ">"),
-                summand._replace(times=-summand.times),
-            )
+            poly, relation = -poly, relation.replace("<", ">")
+            summand = summand._replace(times=-summand.times)
         key = _fingerprint(poly, relation)
         if key in self._seen or not (poly.terms or relation in (">", "!=")):
             return None
@@ -144,7 +160,9 @@ class Closure:
     def _schedule(self, need: Need, rounds: int) -> None:
         self.rounds[need] = rounds
         price = _ROUND_PRICES[rounds if rounds < self._last_round else -1]
-        self._guide.excuse(need, price * _GROWTH ** min(8, max(0, _size(need[0]) - self._usual_size)))
+        self._guide.excuse(
+            need, price * _GROWTH ** min(_MAX_GROWTH, max(0, _size(need[0]) - self._usual_size))
+        )
         if rounds < self._last_round:
             heapq.heappush(
                 self._agenda, (self._distance[need] + _ROUND_DELAYS[rounds], len(self.rounds), rounds, need)
@@ -187,6 +205,13 @@ class Closure:
                         self.kinks.append(atom)
 
 
+def _needs_of(candidate: Candidate) -> list[Need]:
+    """An equality may enter with either sign."""
+    if candidate.relation == "==":
+        return [(monomial, sign) for monomial in candidate.poly.terms for sign in (1, -1)]
+    return [(monomial, -1 if weight > 0 else 1) for monomial, weight in candidate.poly.terms.items()]
+
+
 def _fingerprint(poly: Poly, relation: str) -> object:
     if not poly.terms:
         return relation
@@ -205,5 +230,5 @@ def _index_depth(x: Node, outer: tuple[str, ...] = ()) -> float:
     """Maximizers at maximizers of the same set, and steps after steps, would otherwise unfold without end."""
     inner = [*x.indices, *(atom for p in x.polys for m in p.terms for atom in m)]
     chosen = x.kind == "argmax" or (x.kind == "skolem" and bool(x.args))
-    own = int(x.label) if x.kind == "shift" else chosen * (1.5 if x.sort in outer else 0.2)
+    own = int(x.label) if x.kind == "shift" else chosen * (_NESTED_CHOICE if x.sort in outer else _CHOICE)
     return own + max((_index_depth(y, (*outer, x.sort) if chosen else outer) for y in inner), default=0)

@@ -1,6 +1,6 @@
 """Quick searches without cases: the side conditions of laws and hypotheses, and small lemmas."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from verify.kernel.symbolic.clauses import Clause, Literal, holds
@@ -15,11 +15,18 @@ from verify.symbolic.search.facts import (
     by_cases,
     by_combination,
     by_law,
+    law_behind,
     relation_of,
 )
 from verify.symbolic.search.matching import names_in
 from verify.symbolic.search.products import Products
-from verify.symbolic.search.theory import law_behind
+from verify.symbolic.search.theory import cite_own_laws
+
+# Budgets of candidates. Each also allows one more round of far-fetched products than the one before.
+QUICK, MODEST, THOROUGH = 24, 40, 100
+
+_PASSES = 3  # over the clauses, since one's conclusion may be another's condition
+_MAX_INSTANCES = 8
 
 
 def identity(context: Context, disequality: Use, budget: int, rounds: int = 4) -> Known | None:
@@ -37,7 +44,7 @@ def at_once(context: Context, assumption: Known, budget: int) -> Known | None:
         return identity(context, Use(assumption), budget, rounds=1)
     if assumption.relation == "==":
         return _nonzero(context, assumption, budget)
-    closure = Closure(context, [assumption], rounds=1 + (budget >= 40) + (budget >= 100))
+    closure = Closure(context, [assumption], rounds=1 + (budget >= MODEST) + (budget >= THOROUGH))
     closure.seed(Use(assumption))
     return closure.search(budget)
 
@@ -65,9 +72,13 @@ def _clash(context: Context, nonzero: Use, equality: Known) -> Known | None:
 
 def is_impossible(context: Context, literal: Literal, budget: int) -> Case | None:
     """The case in which the literal holds, if a quick search refutes it."""
-    if Products(context).plain_signs(literal.poly) <= literal.signs:
+    products = Products(context)
+    signs = products.plain_signs(literal.poly)
+    if signs <= literal.signs:
         return None
     branch, assumption = context.assuming(literal, refocus=True)
+    if signs.isdisjoint(literal.signs) and literal.poly.terms and not branch.contradiction:
+        return Case(assumption, by_combination(products.against(assumption), branch.fixed))
     found = branch.contradiction or at_once(branch, assumption, budget)
     return Case(assumption, found) if found else None
 
@@ -78,56 +89,88 @@ def establish(
     """Prove a literal for all values of its indices that are not fixed."""
     binding = context.arbitrary(literal.poly.free - context.fixed)
     [instance] = Use(Known((literal,), frozenset()), binding).clause
-    relation = relation_of(instance)
-    poly = -instance.poly if relation in (">", "<=") else instance.poly
-    source = Use(
-        by_law("zero_or_not" if relation in ("==", "!=") else "dichotomy", poly, fixed=context.fixed)
-    )
+    return _establish(context, instance, budget, fallback)
+
+
+def _establish(
+    context: Context, literal: Literal, budget: int, fallback: Callable[[Context], Known | None] | None = None
+) -> Known | None:
+    relation = relation_of(literal)
+    poly = -literal.poly if relation in (">", "<=") else literal.poly
+    law = "zero_or_not" if relation in ("==", "!=") else "dichotomy"
+    source = Use(by_law(law, poly, fixed=context.fixed))
     if len(source.clause) < 2:
         return None
     wrong = 0 if relation in (">=", "<=", "!=") else 1
     case = is_impossible(context, source.clause[wrong], budget)
     if case is None and fallback is not None:
         branch, assumption = context.assuming(source.clause[wrong], refocus=True)
-        case = (found := fallback(branch)) and Case(assumption, found)
+        found = fallback(branch)
+        case = Case(assumption, found) if found else None
     return case and by_cases(source, [case, None] if wrong == 0 else [None, case], context.fixed)
+
+
+def nonnegative(context: Context, p: Poly, budget: int, *, strict: bool = False) -> Use | None:
+    """A fact that gives the sign of `p`, or of `-p`. The indices of `p` are fixed, or `arbitrary` ones."""
+    if p.constant is not None:
+        return Use(by_combination([Summand(times=p)], context.fixed)) if p.constant > 0 else None
+    literal = holds(p, ">" if strict else ">=")
+    known = None if context.allows(literal.negated()) else _establish(context, literal, budget)
+    return Use(known) if known else None
+
+
+def apply_law(context: Context, name: str, arguments: Sequence[Poly], budget: int) -> Known | None:
+    """A law's conclusion, if its conditions can be shown. Indices are fixed, or `arbitrary` ones."""
+    source = Use(by_law(name, *arguments, fixed=context.fixed))
+    cases: list[Case | None] = []
+    for literal in source.clause[:-1]:
+        cases.append(None if context.allows(literal) else is_impossible(context, literal, budget))
+        if cases[-1] is None:
+            return None
+    return by_cases(source, [*cases, None], context.fixed) if cases else source.known
 
 
 def squeeze(context: Context, weak: Known, budget: int) -> None:
     """Turn `p <= 0` into `p == 0` where `p >= 0` is known, since an equality takes any multiplier."""
     if weak.relation in ("<=", ">=") and weak.poly.constant is None:
         source = Use(by_law("trichotomy", weak.poly, fixed=context.fixed))
-        below, above = (is_impossible(context, source.clause[n], budget) for n in (0, 2))
-        if below and above:
-            context.add(by_cases(source, [below, None, above], context.fixed))
+        open_side = 0 if weak.relation == "<=" else 2
+        cases: list[Case | None] = [None, None, None]
+        cases[open_side] = is_impossible(context, source.clause[open_side], budget)
+        cases[2 - open_side] = cases[open_side] and is_impossible(
+            context, source.clause[2 - open_side], budget
+        )
+        if cases[0] and cases[2]:
+            context.add(by_cases(source, cases, context.fixed))
 
 
 def meet_conditions(context: Context, budget: int) -> None:
     """Turn clauses into plain facts, for all their indices or else at the known ones."""
-    for _ in range(3):
+    for _ in range(_PASSES):
         before = len(context.units)
-        for known in list(context.clauses):
-            if known.forall or known not in context.focus:
-                if _reduce(context, Use(known, context.arbitrary(known.forall)), known.clause, budget):
-                    context.clauses.remove(known)
-        for known in [
-            known for known in context.clauses if known.forall and _is_worth_instances(known, budget)
-        ]:
-            for use in islice(context.instances(known), 8):
-                _reduce(context, use, use.clause, budget)
+        for known in [known for known in context.clauses if known.forall or known not in context.focus]:
+            if _reduce(context, known, None, budget):
+                context.clauses.remove(known)
+        for known in [known for known in context.clauses if _is_worth_instances(known, budget)]:
+            for use in islice(context.instances(known), _MAX_INSTANCES):
+                _reduce(context, known, use, budget)
         if context.contradiction or len(context.units) == before:
             return
 
 
 def _is_worth_instances(known: Known, budget: int) -> bool:
     name = law_behind(known)
-    return name is None or (budget >= 40 and name.endswith("_equal"))
+    return bool(known.forall) and (name is None or (budget >= MODEST and name.endswith("_equal")))
 
 
-def _reduce(context: Context, source: Use, keys: Clause, budget: int) -> bool:
+def _reduce(context: Context, known: Known, instance: Use | None, budget: int) -> bool:
     """Refute all literals but one. A law's last literal is its conclusion; any of a hypothesis may be."""
-    name = law_behind(source.known)
-    budget = min(budget, 24) if (name or "").startswith(("abs", "inverse_at")) else budget
+    name = law_behind(known)
+    keys = instance.clause if instance else known.clause
+    if name and _has_hopeless_condition(context, keys):
+        return False
+    source = instance or Use(known, context.arbitrary(known.forall))
+    budget = min(budget, QUICK) if (name or "").startswith(("abs", "inverse_at")) else budget
     cases: list[Case | None] = []
     for key, literal in zip(keys, source.clause, strict=True):
         last = len(cases) == len(keys) - 1
@@ -135,7 +178,28 @@ def _reduce(context: Context, source: Use, keys: Clause, budget: int) -> bool:
         cases.append(None if skip else is_impossible(context, literal, budget))
         if cases[-1] is None and not skip:
             context.unrefuted[key] = names_in(key.poly)
+            context.samples.patience -= 1
         if cases.count(None) > 1 or (name and None in cases and not last):
             return False
     context.add(by_cases(source, cases, context.fixed))
     return True
+
+
+def _has_hopeless_condition(context: Context, law: Clause) -> bool:
+    for literal in law[:-1]:
+        if literal in context.unrefuted:
+            return True
+        if context.samples.patience <= 0 and context.rules_out(literal.negated()):
+            context.unrefuted[literal] = names_in(literal.poly)
+            return True
+    return False
+
+
+def knowing(context: Context, terms: Sequence[Poly], budget: int) -> Context:
+    """The context with the laws of any new atoms in the terms."""
+    if all(atom in context.done for p in terms for monomial in p.terms for atom in monomial):
+        return context
+    context = context.child()
+    cite_own_laws(context, terms)
+    meet_conditions(context, budget)
+    return context

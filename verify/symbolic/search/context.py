@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, product
 
@@ -13,7 +13,10 @@ from verify.kernel.symbolic.polynomials import Node, Poly
 from verify.kernel.symbolic.rules import Fixed
 from verify.kernel.symbolic.terms import NAT
 from verify.symbolic.search.facts import Binding, Known, Law, Use, assumed
-from verify.symbolic.search.matching import Flat, Pattern, index_terms, names_in, patterns, shape
+from verify.symbolic.search.matching import Flat, Pattern, index_terms, names_in, outline, patterns, shape
+from verify.symbolic.search.samples import Samples
+
+_MAX_VALUES = 8  # for one index of a fact
 
 
 class OutOfTime(Exception):
@@ -40,8 +43,12 @@ class Deadline:
 
 
 class Context:
-    def __init__(self, deadline: Deadline) -> None:
-        self.deadline = deadline
+    def __init__(
+        self, deadline: Deadline, samples: Samples, stated: Iterable[Known], *, trusts_samples: bool
+    ) -> None:
+        self.deadline, self.samples, self.trusts_samples = deadline, samples, trusts_samples
+        self.stated = list(stated)  # the facts from which the search derives the others
+        self.cases: list[Literal] = []  # the open assumptions, but for the negated goal
         self.serial = count()
         self.fixed: Fixed = frozenset()
         self.contradiction: Known | None = None
@@ -50,15 +57,16 @@ class Context:
         self.units: list[Known] = []
         self.clauses: list[Known] = []
         self.done: set[object] = set()  # facts added, laws cited and splits made on the way here
-        self.unrefuted: dict[
-            Literal, frozenset[str]
-        ] = {}  # not tried again until its variables are in a new fact
+        # Conditions that are not tried again until one of their variables is in a new fact.
+        self.unrefuted: dict[Literal, frozenset[str]] = {}
         self.atoms: list[Node] = []  # with general indices
         self.unread: list[Known] = []  # facts whose atoms are not yet listed
         self.indices: dict[Node, None] = {}  # with general indices, for an argmax
         self.signs: dict[str, tuple[Pattern, ...]] = {}  # facts of one monomial, by a factor's shape
         self.divisors: dict[str, tuple[Pattern, ...]] = {}  # an equality's monomials that divide its others
         self.relations: dict[str, tuple[Pattern, ...]] = {}  # the other facts
+        for known in self.stated:
+            self.add(known)
 
     def child(self) -> "Context":
         child = copy.copy(self)
@@ -75,17 +83,29 @@ class Context:
         assumption = assumed(literal, child.fixed)
         child.focus = [assumption, *([] if refocus else self.focus)]
         child.goals = [assumption] if refocus or is_goal else child.goals
+        child.cases += [] if refocus or is_goal else [literal]
+        child.stated.append(assumption)
         child.add(assumption)
         return child, assumption
 
-    def without(self, dropped: Known) -> "Context":
-        """The same context but for one fact, and for the indices and atoms that only it speaks of."""
-        fresh = Context(self.deadline)
-        fresh.serial, fresh.fixed = self.serial, self.fixed
-        for known in [*self.units, *self.clauses]:
-            if known is not dropped and known.reason is None:
-                fresh.add(known)
+    def replacing(self, goal: Known, new: Known) -> "Context":
+        """The context with another negated goal, less the indices and atoms that only the old one had."""
+        dropped = [known for known in self.stated if known is goal or _is_spent(known, goal)]
+        stated = [*(known for known in self.stated if known not in dropped), new]
+        fresh = Context(self.deadline, self.samples, stated, trusts_samples=self.trusts_samples)
+        fresh.serial, fresh.fixed, fresh.cases = self.serial, self.fixed, self.cases
+        fresh.focus, fresh.goals = [new], [new]
         return fresh
+
+    def allows(self, literal: Literal) -> bool:
+        """Whether the literal holds at some sample of the hypotheses and the open cases."""
+        return self.samples.allow([*self.cases, literal])
+
+    def rules_out(self, lemma: Literal) -> bool:
+        """Whether a lemma fails at a sample. No sample meets the negated goal, so its like is spared."""
+        if not self.trusts_samples or not self.allows(lemma.negated()):
+            return False
+        return not any(outline(x.poly) == outline(lemma.poly) for goal in self.goals for x in goal.clause)
 
     def add(self, known: Known) -> None:
         if not known.clause:
@@ -98,7 +118,7 @@ class Context:
             (self.units if len(known.clause) == 1 else self.clauses).append(known)
             self._index(known)
             if len(known.clause) == 1 and (
-                known.reason is None or len(known.poly.terms) <= 2 and not isinstance(known.reason, Law)
+                known.reason is None or (len(known.poly.terms) <= 2 and not isinstance(known.reason, Law))
             ):
                 names = names_in(known.poly)
                 self.unrefuted = {x: its for x, its in self.unrefuted.items() if its.isdisjoint(names)}
@@ -136,7 +156,7 @@ class Context:
                 general = sorted(template.free - self.fixed)
                 for values in product(*([x for x in at_hand if x.sort == v.sort] for v in general)):
                     found.append(substitute_index(template, dict(zip(general, values, strict=True))))
-        return list(dict.fromkeys(found))[:8] or [ORIGIN if sort == NAT else skolem("some", sort)]
+        return list(dict.fromkeys(found))[:_MAX_VALUES] or [ORIGIN if sort == NAT else skolem("some", sort)]
 
     def instances(self, known: Known) -> Iterator[Use]:
         """A fact at the known indices."""
@@ -147,6 +167,11 @@ class Context:
     def arbitrary(self, variables: frozenset[Node]) -> Binding:
         """New names for indices that an assumption is about to fix."""
         return tuple((v, variable(f"c{next(self.serial)}", v.sort)) for v in sorted(variables))
+
+
+def _is_spent(known: Known, goal: Known) -> bool:
+    """Whether a fact is the `p != 0` of which the goal is one case."""
+    return len(known.clause) == 1 and known.relation == "!=" and known.poly == goal.poly
 
 
 def _divides_all(pattern: Pattern, known: Known) -> bool:

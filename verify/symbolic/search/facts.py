@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from verify.kernel.symbolic.binders import substitute, sum_over
@@ -14,6 +14,7 @@ from verify.kernel.symbolic.terms import RELATIONS
 
 Binding = tuple[tuple[Node, Node], ...]
 
+_CACHED = 1 << 15
 _RELATION_OF = {frozenset(signs): relation for relation, signs in RELATIONS.items()}
 
 
@@ -29,8 +30,13 @@ class Use(NamedTuple):
 
     @property
     def clause(self) -> Clause:
-        mapping = dict(self.binding)
-        return tuple(Literal(substitute(x.poly, mapping), x.signs) for x in self.known.clause)
+        return _instance(self.known.clause, self.binding) if self.binding else self.known.clause
+
+
+@lru_cache(maxsize=_CACHED)
+def _instance(clause: Clause, binding: Binding) -> Clause:
+    mapping = dict(binding)
+    return tuple(Literal(substitute(x.poly, mapping), x.signs) for x in clause)
 
 
 class Summand(NamedTuple):
@@ -42,13 +48,18 @@ class Summand(NamedTuple):
     square: Poly = ONE
 
     def literal(self) -> Literal:
-        poly, signs = self.times, signs_of(self.times)
-        if self.square != ONE:
-            poly, signs = poly * self.square**2, times(signs, frozenset((0, 1)))
-        for use in self.uses:
-            [factor] = use.clause
-            poly, signs = factor.poly if poly is ONE else poly * factor.poly, times(signs, factor.signs)
-        return Literal(sum_over(self.over, poly), signs | plus(signs, signs) if self.over else signs)
+        return _product(tuple(use.clause[0] for use in self.uses), self.over, self.times, self.square)
+
+
+@lru_cache(maxsize=_CACHED)
+def _product(factors: tuple[Literal, ...], over: tuple[Node, ...], poly: Poly, square: Poly) -> Literal:
+    """Cases and levels list the same products again and again."""
+    signs = signs_of(poly)
+    if square != ONE:
+        poly, signs = poly * square**2, times(signs, frozenset((0, 1)))
+    for factor in factors:
+        poly, signs = factor.poly if poly is ONE else poly * factor.poly, times(signs, factor.signs)
+    return Literal(sum_over(over, poly), signs | plus(signs, signs) if over else signs)
 
 
 class Law(NamedTuple):
@@ -91,6 +102,17 @@ class Known:
     def direction(self) -> int:
         """The sign that makes an inequality read `>= 0` or `> 0`."""
         return -1 if self.relation in ("<", "<=") else 1
+
+    @property
+    def is_ground_inequality(self) -> bool:
+        return len(self.clause) == 1 and not self.forall and self.relation not in ("==", "!=")
+
+
+def law_behind(known: Known) -> str | None:
+    """The name of the law that a fact is, perhaps with its conditions met."""
+    while isinstance(known.reason, Cases):
+        known = known.reason.source.known
+    return known.reason.name if isinstance(known.reason, Law) else None
 
 
 def assumed(literal: Literal, fixed: Fixed) -> Known:

@@ -6,16 +6,17 @@ it talks to HiGHS directly.
 """
 
 import highspy
-import numpy as np
+from flint import fmpq
 
 from verify.kernel.symbolic.polynomials import Monomial
-from verify.symbolic.search.weights import Candidate
+from verify.symbolic.search.weights import Candidate, Weights
 
 Need = tuple[Monomial, int]  # a monomial, and the sign of the coefficient that would cancel it
 
 _INFINITY = highspy.kHighsInf
 _STRICT, _GOAL = 0, 1  # the rows that ask for a strict candidate, and for one that uses the negated goal
 _PRICE_WITHOUT_GOAL = 300.0
+_NEGLIGIBLE = 1e-9
 
 
 class Guide:
@@ -27,6 +28,7 @@ class Guide:
         self._rows: dict[Monomial, int] = {}
         self._excuses: dict[Need, int] = {}
         self._columns = 0
+        self._candidates: dict[int, tuple[Candidate, fmpq]] = {}  # by column, with the column's factor
         self._lp.addRow(0.1 if wants_goal else 1, _INFINITY, 0, [], [])
         self._lp.addRow(float(wants_goal), _INFINITY, 0, [], [])
         self._column(_PRICE_WITHOUT_GOAL, {_GOAL: 1})
@@ -43,13 +45,14 @@ class Guide:
         return self._columns - 1
 
     def add(self, candidate: Candidate, price: float, *, uses_goal: bool) -> None:
-        scale = max(map(abs, candidate.poly.terms.values()), default=1)
+        scale = max(map(abs, candidate.poly.terms.values()), default=fmpq(1))
         entries = {self._row(m): float(weight / scale) for m, weight in candidate.poly.terms.items()}
         if candidate.relation == "==":
-            self._column(price, {row: -value for row, value in entries.items()})
+            opposite = self._column(price, {row: -value for row, value in entries.items()})
+            self._candidates[opposite] = candidate, -1 / scale
         else:
             entries |= {_STRICT: float(candidate.relation != ">="), _GOAL: float(uses_goal)}
-        self._column(price, entries)
+        self._candidates[self._column(price, entries)] = candidate, 1 / scale
 
     def excuse(self, need: Need, price: float) -> None:
         if need in self._excuses:
@@ -57,19 +60,25 @@ class Guide:
         else:
             self._excuses[need] = self._column(price, {self._row(need[0]): need[1]})
 
-    def is_complete(self) -> bool:
-        """Whether a proof seems to exist with no need excused. This spares most calls to cvxpy."""
+    def estimate(self) -> Weights | None:
+        """Rough weights of a proof with no need excused. None if there is no such proof."""
         excuses, zeros = list(self._excuses.values()), [0.0] * len(self._excuses)
         self._lp.changeColsBounds(len(excuses), excuses, zeros, zeros)
         self._lp.run()
-        status = self._lp.getModelStatus()
+        status, used = self._lp.getModelStatus(), self._used()
         self._lp.changeColsBounds(len(excuses), excuses, zeros, [_INFINITY] * len(excuses))
-        return bool(status != highspy.HighsModelStatus.kInfeasible)
+        if status == highspy.HighsModelStatus.kInfeasible:
+            return None
+        columns = ((self._candidates[n], value) for n, value in used.items() if n in self._candidates)
+        return [(c, factor * fmpq(*value.as_integer_ratio())) for (c, factor), value in columns]
+
+    def _used(self) -> dict[int, float]:
+        return {n: value for n, value in enumerate(self._lp.getSolution().col_value) if value > _NEGLIGIBLE}
 
     def open_needs(self) -> list[Need] | None:
         """None if the solver has no answer."""
         self._lp.run()
         if self._lp.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
-        used = set(np.flatnonzero(np.array(self._lp.getSolution().col_value) > 1e-9).tolist())
+        used = self._used()
         return [need for need, column in self._excuses.items() if column in used]

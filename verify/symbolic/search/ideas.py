@@ -1,45 +1,19 @@
 """Auxiliary terms and lemmas worth trying. Each is only a suggestion, which the tactics must prove."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
-from verify.kernel.symbolic.atoms import variable
-from verify.kernel.symbolic.binders import max_over, substitute, sum_over
+from verify.kernel.symbolic.atoms import inverse, variable
+from verify.kernel.symbolic.binders import max_over, substitute
 from verify.kernel.symbolic.clauses import Literal, Scope, holds, normal_form
-from verify.kernel.symbolic.polynomials import Node, Poly
-from verify.kernel.symbolic.rules import read_poly
+from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
 from verify.kernel.symbolic.terms import NAT, Term, parts
 from verify.symbolic.search.context import Context
-from verify.symbolic.search.facts import Known, Use, by_combination, by_law, write_poly
-from verify.symbolic.search.matching import Flat, flatten, generic, index_terms, names_in
+from verify.symbolic.search.facts import Known, Summand, Use, by_combination, by_law
+from verify.symbolic.search.matching import Flat, flatten, generic, without
 from verify.symbolic.search.products import Products
 
-
-def extremes(known: Known) -> Literal | None:
-    """An inequality that holds at some indices also holds where its left side is largest."""
-    if len(known.clause) != 1 or known.forall or known.relation == "==":
-        return None
-    indices = (index for monomial in known.poly.terms for atom in monomial for index in index_terms(atom))
-    chosen = [x for x in dict.fromkeys(indices) if x.kind == "skolem" and not x.args and x.sort != NAT]
-    if not chosen:
-        return None
-    general = {index: variable(f"e{n}", index.sort) for n, index in enumerate(chosen)}
-    worst = read_poly(write_poly(known.poly * known.direction, general))
-    for v in reversed(general.values()):
-        worst = max_over(v, worst)
-    return holds(worst, ">=" if "=" in known.relation else ">")
-
-
-def is_recursive(known: Known) -> bool:
-    """Whether an array occurs both at a general index and under a sum or maximum."""
-    atoms = [atom for literal in known.clause for atom in _outside_binders(literal.poly)]
-    plain = {atom.label for atom in atoms if atom.kind == "var" and atom.free}
-    return any(plain & names_in(atom.polys[0]) for atom in atoms if atom.bound)
-
-
-def _outside_binders(p: Poly) -> Iterator[Node]:
-    for atom in (atom for monomial in p.terms for atom in monomial):
-        yield atom
-        yield from (inner for arg in atom.polys if not atom.bound for inner in _outside_binders(arg))
+_MAX_SQUARED_TERMS = 12
 
 
 def single_terms(context: Context) -> Iterator[Known]:
@@ -52,6 +26,61 @@ def single_terms(context: Context) -> Iterator[Known]:
                 yield by_combination([summand._replace(uses=(*summand.uses, guard))], context.fixed)
 
 
+def deviations(context: Context, goal: Known) -> Iterator[Summand]:
+    """For a sum `m` of terms `a` that the goal squares, and weights `b`, the sum of `(a - m*b)**2/b`."""
+    squared = (atom for monomial in goal.poly.terms for atom in monomial if monomial.count(atom) > 1)
+    for total in dict.fromkeys(atom for atom in squared if atom.kind == "sum"):
+        bound, factors, sign = flatten((total,))
+        for own in (atom for atom in factors if atom.kind == "var" and len(factors) > 1):
+            value = Poly.product(without(factors, (own,)) or ()) * sign
+            yield from _weighted(context, bound, Poly.of(own), value - total)
+        for weight in _reciprocals(context, bound):
+            yield from _weighted(
+                context, bound, weight, Poly.product(factors) * sign - inverse(weight) * total
+            )
+
+
+def _reciprocals(context: Context, indices: tuple[Node, ...]) -> Iterator[Poly]:
+    """The inverses among the atoms that have general indices like these, at these."""
+    for atom in (atom for atom in context.atoms if atom.kind == "inverse"):
+        general = sorted(atom.free - context.fixed, key=lambda v: (v.sort, v))
+        if [v.sort for v in general] == [v.sort for v in indices]:
+            yield substitute(Poly.of(atom), dict(zip(general, indices, strict=True)))
+
+
+def minors(context: Context, goal: Known) -> Iterator[Summand]:
+    """For a product of the sums of `u*a**2` and `u*b**2`, the weighted squares of the 2 by 2 minors."""
+    for monomial in goal.poly.terms:
+        for pair in combinations([atom for atom in monomial if atom.kind == "sum"], 2):
+            first, second = (flatten((atom,)) for atom in pair)
+            if first.bound == second.bound and (split := _common_weight(first.factors, second.factors)):
+                swap = {v: variable(f"m{n}", v.sort) for n, v in enumerate(first.bound)}
+                u, a, b = split
+                minor = a * substitute(b, swap) - b * substitute(a, swap)
+                yield from _weighted(context, (*first.bound, *swap.values()), u * substitute(u, swap), minor)
+
+
+def _common_weight(f: Monomial, g: Monomial) -> tuple[Poly, Poly, Poly] | None:
+    """`u`, `a` and `b` such that `f` is `u*a**2` and `g` is `u*b**2`, once denominators cancel."""
+    u = a = b = ONE
+    for base in dict.fromkeys(x.polys[0] if x.kind == "inverse" else Poly.of(x) for x in (*f, *g)):
+        m, n = (sum((Poly.of(x) == base) - (Poly.of(x) == inverse(base)) for x in side) for side in (f, g))
+        if (m - n) % 2:
+            return None
+        least = min(m, n)
+        u *= base**least if least >= 0 else inverse(base) ** -least
+        a, b = a * base ** ((m - least) // 2), b * base ** ((n - least) // 2)
+    return u, a, b
+
+
+def _weighted(context: Context, over: tuple[Node, ...], weight: Poly, base: Poly) -> Iterator[Summand]:
+    """The sum of `weight*base**2`, if the weight is a product that is plainly nonnegative."""
+    if len(weight.terms) == 1:
+        for summand, sign in Products(context).signed(Flat(over, min(weight.terms)), 0, frozenset(over)):
+            if sign > 0:
+                yield summand._replace(square=summand.square * base)
+
+
 def written_squares(term: Term, scope: Scope) -> Iterator[Poly]:
     """The sums that a formula squares, whose squares the normal form no longer shows."""
     inner = scope
@@ -62,7 +91,7 @@ def written_squares(term: Term, scope: Scope) -> Iterator[Poly]:
             yield from written_squares(part, inner)
     if term[0] == "pow" and term[2][0] == "num" and term[2][1] % 2 == 0 and term[2][1] > 0:
         base = normal_form(term[1], scope) ** int(term[2][1] // 2)
-        if 1 < len(base.terms) <= 12:
+        if 1 < len(base.terms) <= _MAX_SQUARED_TERMS:
             yield generic(base, base.free)
 
 
@@ -80,25 +109,29 @@ def unsigned(context: Context) -> Iterator[Literal]:
     for atom in context.atoms:
         p = Poly.of(atom)
         if atom.kind in ("var", "max", "log", "series", "sum"):
-            for literal in (holds(p, ">"), holds(p, ">="), holds(p, "<=")):
+            for literal in (holds(p, relation) for relation in (">", ">=", "<", "<=")):
                 if not Products(context).plain_signs(p) <= literal.signs:
                     yield literal
         if atom.kind == "var" and atom.free and -1 not in Products(context).plain_signs(p):
             yield holds(p - 1, "<=")
 
 
-def termwise(p: Poly) -> Poly | None:
-    """A term whose sum over some index sets is `p`, where that is unambiguous."""
-    flats = [flatten(monomial, "w") for monomial in p.terms]
-    shared = [v for v in flats[0].bound if all(_only_index(flat, v.sort) for flat in flats)]
-    if not shared:
-        return None
-    terms = []
-    for (monomial, weight), flat in zip(p.terms.items(), flats, strict=True):
-        term = sum_over([v for v in flat.bound if v not in shared], Poly.product(flat.factors))
-        terms.append(term * (weight / sum_over(shared, term).terms[monomial]))
-    return substitute(Poly.total(terms), {v: variable("u0", v.sort) for v in shared})
+def completed_squares(goal: Known) -> Iterator[Summand]:
+    """The squares that remove, one after another, the atoms in which the claim is a convex quadratic."""
+    claim = goal.poly * -goal.direction
+    while atom := next((m[0] for m in sorted(claim.terms) if _is_convex_in(claim, m)), None):
+        slope = Poly(
+            {tuple(x for x in m if x != atom): w for m, w in claim.terms.items() if m.count(atom) == 1}
+        )
+        curvature = claim.terms[atom, atom]
+        base = slope * (1 / (2 * curvature)) + atom
+        if len(base.terms) > _MAX_SQUARED_TERMS:
+            return
+        yield Summand(square=base)
+        claim -= base**2 * curvature
 
 
-def _only_index(flat: Flat, sort: str) -> bool:
-    return sum(v.sort == sort for v in flat.bound) == 1
+def _is_convex_in(p: Poly, square: Monomial) -> bool:
+    if len(square) != 2 or square[0] != square[1] or p.terms[square] < 0:
+        return False
+    return all(m == square or m.count(square[0]) < 2 for m in p.terms)

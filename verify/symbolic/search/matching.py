@@ -6,16 +6,18 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from verify.kernel.symbolic.atoms import ORIGIN, shifted, unshifted, variable
-from verify.kernel.symbolic.binders import substitute
+from verify.kernel.symbolic.binders import substitute, sum_over
 from verify.kernel.symbolic.polynomials import Monomial, Node, Poly
 from verify.kernel.symbolic.terms import NAT
 from verify.symbolic.search.facts import Binding, Known, Use
 
 _CACHED = 1 << 16
 
+_Embedding = tuple[Binding, int, Monomial]  # values of the variables, a sign, and the factors left over
+
 
 class Flat(NamedTuple):
-    """A monomial with its sums opened: up to a positive scale, `sign` times the sum of `factors` over `bound`."""
+    """A monomial as `sign` times the sum of `factors` over `bound`, up to a positive scale."""
 
     bound: tuple[Node, ...]
     factors: Monomial
@@ -58,6 +60,34 @@ def names_in(p: Poly) -> frozenset[str]:
 @lru_cache(maxsize=_CACHED)
 def _names(atom: Node) -> frozenset[str]:
     return frozenset([atom.label or atom.kind] if not atom.polys else ()).union(*map(names_in, atom.polys))
+
+
+def outline(p: Poly) -> frozenset[tuple[str, ...]]:
+    """What stays of a polynomial when its indices, coefficients and constant are erased."""
+    return frozenset(tuple(sorted(map(shape, monomial))) for monomial in p.terms if monomial)
+
+
+def without(monomial: Monomial, factors: Monomial) -> Monomial | None:
+    """The quotient, if the factors divide the monomial."""
+    rest = list(monomial)
+    for atom in factors:
+        if atom not in rest:
+            return None
+        rest.remove(atom)
+    return tuple(rest)
+
+
+def canceled(p: Poly) -> Poly:
+    """`p` without the factors that stand beside their inverses. It equals `p` where those are not 0."""
+    return Poly.total(Poly({_canceled(monomial): weight}) for monomial, weight in p.terms.items())
+
+
+def _canceled(monomial: Monomial) -> Monomial:
+    for atom in monomial:
+        if atom.kind == "inverse" and len(atom.polys[0].terms) == 1:
+            rest = without(monomial, (atom, *min(atom.polys[0].terms)))
+            monomial = monomial if rest is None else rest
+    return monomial
 
 
 def free_in(factors: Monomial) -> frozenset[Node]:
@@ -122,29 +152,25 @@ def _close_sums(
 
 
 @lru_cache(maxsize=_CACHED)
-def _embeddings(
-    pattern: Flat, variables: frozenset[Node], target: Flat
-) -> list[tuple[Binding, int, Monomial]]:
-    states: dict[tuple[Binding, int, Monomial], None] = {((), 1, target.factors): None}
+def _embeddings(pattern: Flat, variables: frozenset[Node], target: Flat) -> list[_Embedding]:
+    states: list[_Embedding] = [((), 1, target.factors)]
     for atom in pattern.factors:
-        following: dict[tuple[Binding, int, Monomial], None] = {}
-        for pairs, sign, rest in states:
-            known = dict(pairs)
-            for n, other in enumerate(rest):
-                for more, flip in (
-                    _match_atom(atom, atom.free & variables, other) if shape(atom) == shape(other) else ()
-                ):
-                    if all(known.get(v, x) == x for v, x in more):
-                        following[tuple(sorted({*pairs, *more})), sign * flip, rest[:n] + rest[n + 1 :]] = (
-                            None
-                        )
-        states = following
-    return list(states)
+        states = list(dict.fromkeys(x for state in states for x in _extended(state, atom, variables)))
+    return states
+
+
+def _extended(state: _Embedding, atom: Node, variables: frozenset[Node]) -> Iterator[_Embedding]:
+    pairs, sign, rest = state
+    known = dict(pairs)
+    for n in (n for n, other in enumerate(rest) if shape(other) == shape(atom)):
+        for more, flip in _match_atom(atom, atom.free & variables, rest[n]):
+            if all(known.get(v, x) == x for v, x in more):
+                yield tuple(sorted({*pairs, *more})), sign * flip, rest[:n] + rest[n + 1 :]
 
 
 @lru_cache(maxsize=_CACHED)
 def _match_atom(pattern: Node, variables: frozenset[Node], target: Node) -> list[tuple[Binding, int]]:
-    """The values of the variables at which the pattern is a multiple of the target, with the multiple's sign."""
+    """The values at which the pattern is a multiple of the target, each with the multiple's sign."""
     if not variables:
         return [((), 1)] if pattern == target else []
     names = sorted(variables)
@@ -178,3 +204,20 @@ def generic(p: Poly, variables: frozenset[Node]) -> Poly:
     orders = permutations(ordered) if len(ordered) <= 4 else [tuple(ordered)]
     fitting = (order for order in orders if all(v.sort == w.sort for v, w in zip(order, names, strict=True)))
     return min((substitute(p, dict(zip(order, names, strict=True))) for order in fitting), key=str)
+
+
+def termwise(p: Poly) -> Poly | None:
+    """A term whose sum over some index sets is `p`, where that is unambiguous."""
+    flats = [flatten(monomial, "w") for monomial in p.terms]
+    shared = [v for v in flats[0].bound if all(_only_index(flat, v.sort) for flat in flats)]
+    if not shared:
+        return None
+    terms = []
+    for (monomial, weight), flat in zip(p.terms.items(), flats, strict=True):
+        term = sum_over([v for v in flat.bound if v not in shared], Poly.product(flat.factors))
+        terms.append(term * (weight / sum_over(shared, term).terms[monomial]))
+    return substitute(Poly.total(terms), {v: variable("u0", v.sort) for v in shared})
+
+
+def _only_index(flat: Flat, sort: str) -> bool:
+    return sum(v.sort == sort for v in flat.bound) == 1

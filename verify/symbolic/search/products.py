@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from verify.kernel.symbolic.atoms import variable
 from verify.kernel.symbolic.binders import size
-from verify.kernel.symbolic.rules import plus, read_poly
 from verify.kernel.symbolic.clauses import ANY_SIGN, Signs
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
+from verify.kernel.symbolic.rules import plus, read_poly
 from verify.kernel.symbolic.terms import NAT
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Binding, Known, Summand, Use, by_law, write_poly
@@ -73,6 +73,15 @@ class Products:
             weak = cover.root or any("=" in use.known.relation for use in cover.uses)
             signs = plus(signs, frozenset([sign, 0] if weak else [sign]))
         return signs
+
+    def against(self, known: Known) -> list[Summand]:
+        """A fact that `plain_signs` contradicts, with the products that cancel its monomials."""
+        summands = [Summand((Use(known),))]
+        for monomial, weight in known.poly.terms.items():
+            cover = self.covers(flatten(monomial))[0]
+            summand = Summand(cover.uses, cover.bound, ONE, Poly.product(cover.root))
+            summands.append(summand._replace(times=Poly.of(-weight / summand.literal().poly.terms[monomial])))
+        return summands
 
     def of_facts(self, target: Flat, sign: int, width: int, equalities_only: bool = False) -> Iterator[Offer]:
         """Products of `width` facts of several terms, and of sign facts for the remaining factors."""

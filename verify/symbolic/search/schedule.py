@@ -1,49 +1,58 @@
 """Deepening the search for one step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from verify.kernel.errors import LimitError
 from verify.kernel.symbolic.terms import Term
 from verify.kernel.symbolic.theorems import premises
+from verify.symbolic.search.conditions import MODEST, QUICK, THOROUGH
 from verify.symbolic.search.context import Context, Deadline, OutOfTime
 from verify.symbolic.search.facts import Known, Summand, by_combination, write_refutation
-from verify.symbolic.search.ideas import extremes, is_recursive, written_squares
+from verify.symbolic.search.ideas import written_squares
+from verify.symbolic.search.norms import at_worst, failing_indices, in_squares, is_recursive
+from verify.symbolic.search.samples import Samples
 from verify.symbolic.search.tactics import Effort, refute
 
 EFFORTS = (
-    Effort(candidates=400, conditions=24, splits=6, tier=0),
-    Effort(candidates=1200, conditions=40, splits=8, tier=1),
-    Effort(candidates=3000, conditions=100, splits=10, tier=2),
-    Effort(candidates=9000, conditions=100, splits=12, tier=2),
-    Effort(candidates=40000, conditions=300, splits=16, tier=2),
+    Effort(candidates=400, conditions=QUICK, splits=6, tier=0),
+    Effort(candidates=1200, conditions=MODEST, splits=8, tier=1),
+    Effort(candidates=3000, conditions=THOROUGH, splits=10, tier=2),
+    Effort(candidates=9000, conditions=THOROUGH, splits=12, tier=2),
+    Effort(candidates=40000, conditions=3 * THOROUGH, splits=16, tier=2),
 )
+_PATIENCE = 4  # failed side conditions before the first level takes samples
+_SKEPTICAL_LEVEL = 3  # from here on, a condition is tried even if it fails at a sample
 
 
 def find_refutation(claim: Term, used: Sequence[Term], level: int, deadline: Deadline) -> list[Any] | None:
     """Kernel steps that refute the claim's negation, if this level of effort finds some in time."""
     groups = [[Known(*fact) for fact in group] for group in premises(used, claim)]
+    facts = [known for group in groups for known in group]
+    # The last fact denies the claim's conclusion. The others can usually hold together.
+    samples = Samples((known.clause for known in facts[:-1]), patience=0 if level else _PATIENCE)
     try:
+        squares = [base for formula in (claim, *used) for base in written_squares(formula, {})]
+        stated = [*facts, *(by_combination([Summand(square=base)], frozenset()) for base in squares)]
         for effort in _variants(EFFORTS[level], groups):
-            context = Context(deadline)
+            context = Context(deadline, samples, stated, trusts_samples=level < _SKEPTICAL_LEVEL)
             context.focus, context.goals = list(groups[-1]), list(groups[-1])
-            for known in (known for group in groups for known in group):
-                context.add(known)
-            for base in (base for formula in (claim, *used) for base in written_squares(formula, {})):
-                context.add(by_combination([Summand(square=base)], context.fixed))
             if found := refute(context, effort):
-                return write_refutation(found, [known for group in groups for known in group])
+                return write_refutation(found, facts)
     except (OutOfTime, LimitError):
         pass
     return None
 
 
-def _variants(effort: Effort, groups: list[list[Known]]) -> Iterator[Effort]:
-    """A hypothesis that bounds an entry by sums or maxima of its own array calls for the worst index."""
-    recursive = any(is_recursive(known) for group in groups[:-1] for known in group)
-    worst = (
-        [effort._replace(at_extreme=True)]
-        if any(map(extremes, groups[-1])) and (recursive or effort.tier >= 2)
-        else []
-    )
-    yield from [*worst, effort] if recursive and effort.tier else [effort, *worst]
+def _variants(effort: Effort, groups: list[list[Known]]) -> list[Effort]:
+    """A hypothesis that bounds an entry by sums or maxima of its own array calls for a norm."""
+    relations = {goal.relation for goal in groups[-1] if failing_indices(goal)}
+    if not relations:
+        return [effort]
+    worst = effort._replace(norm=at_worst)
+    if not any(is_recursive(known) for group in groups[:-1] for known in group):
+        return [effort, worst] if effort.tier >= 2 else [effort]
+    if effort.tier == 0:
+        return [effort, worst]
+    squares = effort._replace(norm=in_squares, candidates=effort.candidates // 2)
+    return [worst, squares, effort] if "!=" in relations else [worst, effort]

@@ -1,4 +1,4 @@
-"""Squares with any coefficients. A semidefinite program suggests them; the linear program then checks them."""
+"""Squares with any coefficients. A semidefinite program suggests them; the linear program checks them."""
 
 import warnings
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from verify.symbolic.search.facts import Known, Summand
 from verify.symbolic.search.weights import Candidate, cancelable, coefficient_matrix
 
 _MAX_BLOCKS, _MAX_BASIS, _MAX_CANDIDATES = 30, 10, 1500
+_MAX_ITERATIONS = 40  # unlike a time limit, this does not depend on the machine's load
 
 
 def complete_squares(closure: Closure) -> Known | None:
@@ -22,6 +23,7 @@ def complete_squares(closure: Closure) -> Known | None:
         return None
     for (weight, basis), gram in zip(blocks, _gram_matrices(closure, blocks), strict=False):
         for direction in _directions(gram):
+            closure.context.deadline.check()
             closure.admit(
                 weight._replace(square=Poly.total(b * c for b, c in zip(basis, direction, strict=True)))
             )
@@ -33,6 +35,7 @@ def _blocks(closure: Closure) -> list[tuple[Summand, list[Poly]]]:
     present = {monomial for monomial, _ in closure.rounds}
     blocks = []
     for weight, terms in closure.squares.bases.items():
+        closure.context.deadline.check()
         squared = {term: weight._replace(square=term).literal().poly for term in (*terms, ONE)}
         basis = [term for term, square in squared.items() if not present.isdisjoint(square.terms)]
         if len(basis) > 1:
@@ -59,6 +62,7 @@ def _gram_matrices(closure: Closure, blocks: list[tuple[Summand, list[Poly]]]) -
     if not strict.any():
         return []
     matrix, scales = coefficient_matrix([*(c.poly for c in usable), *entries])
+    closure.context.deadline.check()
     weights = cvxpy.Variable(len(usable))
     grams = [cvxpy.Variable((len(basis), len(basis)), PSD=True) for _, basis in blocks]
     sizes = np.array([float(min(scale, 10**100)) for scale in scales[len(usable) :]])
@@ -74,9 +78,7 @@ def _gram_matrices(closure: Closure, blocks: list[tuple[Summand, list[Poly]]]) -
     problem = cvxpy.Problem(objective, [matrix @ unknowns == 0, strict @ weights == 1, weights[signed] >= 0])
     try:
         with warnings.catch_warnings(action="ignore"):
-            problem.solve(
-                solver=cvxpy.CLARABEL, max_iter=60, time_limit=max(0.5, 2 * closure.context.deadline.left)
-            )
+            problem.solve(solver=cvxpy.CLARABEL, max_iter=_MAX_ITERATIONS)
     except (cvxpy.SolverError, ValueError):
         return []
     return [gram.value for gram in grams if gram.value is not None]

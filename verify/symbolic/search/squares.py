@@ -24,7 +24,7 @@ class Squares:
         return self._squares(target, sign, 0)
 
     def weighted(self, target: Flat, sign: int) -> Iterator[Offer]:
-        """The same with a fact such as `1 - t >= 0` in the weight, and squares that are over a denominator."""
+        """The same with a fact such as `1 - t >= 0` in the weight, and squares over a denominator."""
         yield from self._over_denominators(target, sign)
         yield from self._squares(target, sign, 1)
 
@@ -54,6 +54,8 @@ class Squares:
                     self.bases.setdefault(placed, {}).update(dict.fromkeys((left, right)))
                     if left != right:
                         yield 0, placed._replace(square=left + right * sign)
+                    elif sign > 0:
+                        yield 0, placed._replace(square=left)
 
     def _over_denominators(self, target: Flat, sign: int) -> Iterator[Offer]:
         """`a**2/b` is a term of `(a - b)**2/b`, and `a/b` is one of `(a - b)**2/(a*b)`."""

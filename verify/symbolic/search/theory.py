@@ -1,6 +1,6 @@
 """Which laws to cite for the atoms at hand. Higher tiers bring laws that are needed less often."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from verify.kernel.errors import InputError, Rejected
@@ -9,19 +9,55 @@ from verify.kernel.symbolic.atoms import enclose, exp, inverse, variable
 from verify.kernel.symbolic.binders import opened
 from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.symbolic.search.context import Context
-from verify.symbolic.search.facts import Cases, Known, Law, by_law
-from verify.symbolic.search.matching import flatten, generic
+from verify.symbolic.search.facts import Law, by_law, law_behind
+from verify.symbolic.search.matching import Pattern, canceled, flatten, generic, matches, termwise, without
 from verify.symbolic.search.products import Products
 
 _MAX_PAIRED = 8
+_MAX_TRIANGLE = 4  # terms under an abs
+_MAX_EXPONENT_TERMS = 4
+_DEPTH = 3  # of laws about the atoms that laws bring
+
+# The laws whose arguments are the atom's own.
+_PLAIN_LAWS = {
+    "abs": ("abs_bounds", "abs_nonnegative", "abs_exact"),
+    "count": ("count_nonnegative",),
+    "delta": ("delta_nonnegative", "delta_at_most_one"),
+    "exp": ("exp_positive",),
+    "inverse": ("inverse_positive", "inverse_cancels"),
+    "pi": ("pi_positive",),
+    "power": ("power_nonnegative", "power_positive", "power_at_most_one"),
+}
 
 
 def cite_laws(context: Context, tier: int) -> None:
-    """Add each law that bears on an atom of the context, and on the atoms that those laws bring."""
-    for laws in (_own_laws, _own_laws, _merging_laws, _paired_laws, _own_laws):
+    """Add the laws of each atom of the context, and of the atoms that those laws bring."""
+    for depth in range(_DEPTH):
+        listed = len(context.atoms)
         _list_atoms(context)
-        for law in list(laws(context, tier)):
+        atoms = context.atoms[listed:] if depth else context.atoms
+        for law in [law for atom in atoms for law in _laws_of(atom, context, tier)]:
             _cite(context, law)
+
+
+def cite_paired_laws(context: Context, tier: int) -> bool:
+    """Add the laws that compare two atoms, and say whether any is new."""
+    _list_atoms(context)
+    laws = [law for law in _paired_laws(context, tier) if law not in context.done]
+    for law in laws:
+        _cite(context, law)
+    if laws:
+        cite_laws(context, tier)
+    return bool(laws)
+
+
+def cite_own_laws(context: Context, terms: Iterable[Poly]) -> None:
+    """Add the most basic laws of the atoms in some terms."""
+    listed = len(context.atoms)
+    for p in terms:
+        note_atoms(context, p)
+    for law in [law for atom in context.atoms[listed:] for law in _laws_of(atom, context, 0)]:
+        _cite(context, law)
 
 
 def _cite(context: Context, law: Law) -> None:
@@ -31,18 +67,12 @@ def _cite(context: Context, law: Law) -> None:
         context.add(by_law(law.name, *law.arguments, fixed=context.fixed))
 
 
-def law_behind(known: Known) -> str | None:
-    """The name of the law that a fact is, perhaps with its conditions met."""
-    while isinstance(known.reason, Cases):
-        known = known.reason.source.known
-    return known.reason.name if isinstance(known.reason, Law) else None
-
-
 def _list_atoms(context: Context) -> None:
     unread, context.unread = context.unread, []
     for known in unread:
         # Logs that laws bring get no laws of their own, or there would be no end of them.
-        brought = (law_behind(known) or "").startswith("log") and law_behind(known) != "log_product"
+        name = law_behind(known) or ""
+        brought = name.startswith("log") and name not in ("log_product", "log_root", "log_equal")
         for literal in known.clause:
             for monomial in literal.poly.terms:
                 note_atoms(
@@ -61,54 +91,86 @@ def note_atoms(context: Context, p: Poly) -> None:
             context.atoms.append(atom)
 
 
-def _own_laws(context: Context, tier: int) -> Iterator[Law]:
-    return (law for atom in context.atoms for law in _laws_of(atom, context, tier))
-
-
 def _laws_of(atom: Node, context: Context, tier: int) -> Iterator[Law]:
     p = atom.polys[0] if atom.polys else ONE
-    names: list[str] = []
-    arguments: tuple[Node | Poly, ...] = (*atom.indices, *atom.polys)
+    yield from (Law(name, (*atom.indices, *atom.polys)) for name in _PLAIN_LAWS.get(atom.kind, ()))
     match atom.kind:
         case "max":
             [v], body = opened(atom, context.fixed)
-            names, arguments = ["max_bounds", "max_attained"], (v, body)
+            yield from (Law(name, (v, body)) for name in ("max_bounds", "max_attained"))
         case "abs":
-            names = ["abs_bounds", "abs_nonnegative", "abs_exact", *(["abs_square"] if tier else [])]
-            yield from (Law(name, (-p,)) for name in ("abs_bounds", "abs_exact"))
-            if tier and not context.is_ground(atom) and (tier >= 2 or p.height):
-                names += ["abs_steps", "step_total", "step_nonnegative"]
-                yield Law("step_nonnegative", (-p,))
+            yield from _abs_laws(p, context, tier)
         case "inverse":
-            names = ["inverse_positive", "inverse_cancels"]
-            if tier and not Products(context).plain_signs(p) <= {-1, 1}:
-                names += ["inverse_nonnegative", "inverse_absorbs", "inverse_at_zero"]
             yield Law("inverse_positive", (-p,))
+            if tier and not Products(context).plain_signs(p) <= {-1, 1}:
+                yield from (Law(f"inverse_{name}", (p,)) for name in ("nonnegative", "absorbs", "at_zero"))
         case "root":
-            names, arguments = (
-                ["root_nonnegative", "root_power", "root_positive"],
-                (p, Poly.of(int(atom.label))),
-            )
+            yield from _root_laws(p, int(atom.label))
+            if any(other.kind == "log" and other.polys == [p] for other in context.atoms):
+                yield Law("log_root", (p, Poly.of(int(atom.label))))
         case "exp":
-            names = ["exp_positive"]
             yield from _exp_laws(p)
+            yield from (Law("exp_equal", (p, q)) for q in _equal_arguments(p, context, _MAX_EXPONENT_TERMS))
         case "log":
             yield from _log_laws(p)
-        case "power":
-            names = ["power_nonnegative", "power_positive", "power_at_most_one"]
-        case "count":
-            names = ["count_nonnegative"]
+            yield from (Law("log_equal", (p, q)) for q in _equal_arguments(p, context, 1))
         case "delta":
-            names = ["delta_nonnegative", "delta_at_most_one"]
             yield from _same_entries(atom, context)
-        case "pi":
-            names = ["pi_positive"]
-        case "sum":
-            yield from (
-                Law("nonempty", (variable("g0", v.sort),)) for v in atom.bound if tier >= 2 or p == ONE
-            )
-    yield from (Law(name, arguments) for name in names)
+        case "sum" if tier >= 2 or p == ONE:
+            yield from (Law("nonempty", (variable("g0", v.sort),)) for v in atom.bound)
+        case "series" if [[x.kind for x in m] for m in p.terms] == [["power"]]:
+            if (ratio := min(p.terms)[0].polys[0]).free.isdisjoint(atom.bound):
+                yield Law("power_series", (*atom.indices, ratio))
     yield from _enclosures(atom)
+
+
+def _abs_laws(p: Poly, context: Context, tier: int) -> Iterator[Law]:
+    """Cases settle an abs at known indices. One under a sum needs laws in their place."""
+    yield from (Law(name, (-p,)) for name in ("abs_bounds", "abs_exact"))
+    if tier:
+        yield Law("abs_square", (p,))
+    if context.is_ground(p):
+        return
+    common = next((x for x in min(p.terms) if all(x in monomial for monomial in p.terms)), None)
+    if common and len(p.terms) > 1:
+        rest = Poly({without(monomial, (common,)) or (): weight for monomial, weight in p.terms.items()})
+        yield Law("abs_product", (Poly.of(common), rest))
+    if tier and not p.height and 1 < len(p.terms) <= _MAX_TRIANGLE:
+        yield Law("abs_triangle", tuple(Poly({m: weight}) for m, weight in sorted(p.terms.items())))
+    if (term := termwise(p)) is not None and len(summed := term.free - p.free) == 1:
+        yield Law("abs_sum", (min(summed), term))
+    if tier >= 2 or (tier and p.height):
+        yield from (Law(name, (p,)) for name in ("abs_steps", "step_total", "step_nonnegative"))
+        yield Law("step_nonnegative", (-p,))
+
+
+def _equal_arguments(p: Poly, context: Context, most_terms: int) -> Iterator[Poly]:
+    """What a product becomes when an entry in it is replaced by the value that a hypothesis gives it."""
+    if len(p.terms) > 1 or p.height:
+        return
+    [monomial] = p.terms
+    target = flatten(monomial)
+    for pattern in context.lookup(context.relations, target):
+        for use, _, rest in matches(pattern, target) if _is_definition(pattern, most_terms) else ():
+            equality = use.clause[0].poly * Poly.product(rest.factors)
+            if monomial in equality.terms and equality.free <= p.free:
+                yield canceled(p - equality * (p.lead / equality.terms[monomial]))
+
+
+def _is_definition(pattern: Pattern, most_terms: int) -> bool:
+    """Whether the pattern is an entry that a hypothesis equates with a few terms, none of them a sum."""
+    known = pattern.known
+    if known.relation != "==" or known.reason is not None or len(known.poly.terms) > most_terms + 1:
+        return False
+    has_sum = any(atom.kind == "sum" for monomial in known.poly.terms for atom in monomial)
+    return [atom.kind for atom in pattern.flat.factors] == ["var"] and not has_sum
+
+
+def _root_laws(p: Poly, degree: int) -> Iterator[Law]:
+    yield from (Law(f"root_{name}", (p, Poly.of(degree))) for name in ("nonnegative", "power", "positive"))
+    if len(p.terms) == 1 and p.lead > 0 and len(monomial := min(p.terms)) > 1:
+        first, rest = Poly.of(monomial[0]), Poly({monomial[1:]: p.lead})
+        yield Law("root_product", (first, rest, Poly.of(degree)))
 
 
 def _exp_laws(p: Poly) -> Iterator[Law]:
@@ -130,7 +192,7 @@ def _log_laws(p: Poly) -> Iterator[Law]:
         if atom.kind == "inverse":
             yield Law("log_inverse", (atom.polys[0],))
         if atom.kind == "root":
-            yield Law("log_product", (Poly.of(atom),) * int(atom.label))
+            yield Law("log_root", (atom.polys[0], Poly.of(int(atom.label))))
 
 
 def _same_entries(delta: Node, context: Context) -> Iterator[Law]:
@@ -166,46 +228,17 @@ def _paired_laws(context: Context, tier: int) -> Iterator[Law]:
                 yield from _reciprocal_laws(p, q)
     divisors = [atom.polys[0] for atom in context.atoms if atom.kind == "inverse"][:_MAX_PAIRED]
     yield from (Law("inverse_equal", (p, q)) for p in divisors for q in divisors if tier and str(p) < str(q))
+    for p, q in ((p, q) for p in divisors for q in divisors if tier and context.is_ground(p)):
+        if not context.is_ground(q):
+            yield Law("inverse_tangent", (inverse(p), q))
 
 
 def _laws_at_zero(context: Context, points: list[Poly]) -> Iterator[Law]:
     """The tangent laws in the forms that survive where `p*log(p)` has `p == 0`."""
     for p in (p for p in points if 0 in Products(context).plain_signs(p)):
-        for q in (ONE, *(x for q in points if q != p for x in ((q,) if q.free else (q, inverse(q))))):
+        others = (x for x in points if x != p)
+        for q in (ONE, *(y for x in others for y in ((x,) if x.free else (x, inverse(x))))):
             yield from (Law("log_weighted_below", (p, q)), Law("log_weighted_above", (p, q)))
-
-
-def _merging_laws(context: Context, tier: int) -> Iterator[Law]:
-    return (law for known in context.goals if tier for law in _merged_logs(known))
-
-
-def _merged_logs(known: Known) -> Iterator[Law]:
-    """Gather the logs that share a weight into one on each side, and compare those two."""
-    groups: dict[Poly, list[tuple[Poly, int]]] = {}
-    plain = []
-    for monomial, weight in known.poly.terms.items() if len(known.clause) == 1 else ():
-        flat = flatten(monomial, "g")
-        logs = [atom for atom in flat.factors if atom.kind == "log"]
-        if len(logs) == 1:
-            others = Poly.product(atom for atom in flat.factors if atom != logs[0])
-            groups.setdefault(others, []).append((logs[0].polys[0], weight * flat.sign))
-        else:
-            plain.append(Poly({monomial: weight}))
-    for others, logs in groups.items():
-        unit = min(abs(weight) for _, weight in logs)
-        sides = [
-            [p for p, w in logs if w * side > 0 for _ in range(min(4, int(abs(w) / unit)))]
-            for side in (1, -1)
-        ]
-        rests = [ONE, exp(Poly.total(plain) * (1 / unit))] if others == ONE and 0 < len(plain) <= 3 else [ONE]
-        for rest in rests:
-            left, right = [*sides[0], *([rest] if rest != ONE else [])], sides[1]
-            if len(left) + len(right) > 2 or rest != ONE:
-                yield from (Law("log_product", tuple(side)) for side in (left, right) if len(side) > 1)
-                p, q = Poly.product(left), Poly.product(right)
-                yield Law("log_equal", (p, q))
-                for name in ("log_tangent", "log_monotone", "log_increasing"):
-                    yield from (Law(name, (p, q)), Law(name, (q, p)))
 
 
 def _reciprocal_laws(p: Poly, q: Poly) -> Iterator[Law]:
@@ -217,17 +250,21 @@ def _reciprocal_laws(p: Poly, q: Poly) -> Iterator[Law]:
             yield Law("log_tangent", (inverse(y), x))
 
 
-def _arguments(context: Context, kind: str) -> Iterator[Poly]:
-    """The arguments of log or exp. The normal form splits exp, so its factors are put together again."""
-    if kind == "exp":
-        for known in (known for known in context.units if known.reason is None):
-            for monomial in known.poly.terms:
-                if (whole := _exponent(flatten(monomial).factors)).terms:
-                    yield generic(whole, whole.free - context.fixed)
+def _arguments(context: Context, kind: str) -> list[Poly]:
+    """The arguments of log or exp. A log is also compared with each exp, whose log is known."""
     own = [atom.polys[0] for atom in context.atoms if atom.kind == kind]
-    yield from own
-    if kind == "log" and own:
-        yield from (Poly.of(atom) for atom in context.atoms if atom.kind == "exp")
+    if kind == "exp":
+        return [*_exponents(context), *own]
+    exps = [*map(exp, _exponents(context)), *(Poly.of(atom) for atom in context.atoms if atom.kind == "exp")]
+    return [*own, *exps] if own else []
+
+
+def _exponents(context: Context) -> Iterator[Poly]:
+    """The normal form splits exp, so its factors are put together again."""
+    for known in (known for known in context.stated if len(known.clause) == 1):
+        for monomial in known.poly.terms:
+            if (whole := _exponent(flatten(monomial).factors)).terms:
+                yield generic(whole, whole.free - context.fixed)
 
 
 def _exponent(factors: tuple[Node, ...]) -> Poly:

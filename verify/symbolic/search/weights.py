@@ -1,4 +1,4 @@
-"""Weights that make candidates cancel: a linear program proposes the support, and exact algebra the values."""
+"""Weights that make candidates cancel: a linear program finds the support, and exact algebra the values."""
 
 import warnings
 from collections import defaultdict
@@ -9,10 +9,10 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.kernel.symbolic.polynomials import Monomial, Poly
-from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.facts import Summand
 
-_SMALL = 24  # up to this many candidates, elimination alone is tried first
+_NEGLIGIBLE = 1e-13
+_MAX_PIVOTS = 20_000  # unlike a time limit, this does not depend on the machine's load
 
 
 class Candidate(NamedTuple):
@@ -27,18 +27,15 @@ class Candidate(NamedTuple):
 Weights = list[tuple[Candidate, fmpq]]
 
 
-def find_weights(candidates: Sequence[Candidate], deadline: Deadline) -> Weights | None:
-    """Weights, nonnegative on inequalities, under which the candidates sum to 0 although one is strict."""
+def find_weights(candidates: Sequence[Candidate], estimate: Weights) -> Weights | None:
+    """Weights, nonnegative on inequalities, under which the candidates sum to 0 although one is strict.
+
+    Repairing the estimate is tried first, since it takes far less time than posing a program.
+    """
+    if weights := _repaired(estimate):
+        return weights
     usable = cancelable(candidates)
-    if not any(c.relation in (">", "!=") for c in usable):
-        return None
-    if len(usable) <= _SMALL:
-        basis = _dependencies(usable)
-        found = [weights for vector in basis if (weights := _valid(usable, vector))]
-        if found or len(basis) <= 1:
-            return min(found, key=len, default=None)
-    support = _linear_program(usable, deadline)
-    return _repaired(*support) if support else None
+    return _repaired(_linear_program(usable)) if any(c.relation in (">", "!=") for c in usable) else None
 
 
 def cancelable(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -52,18 +49,18 @@ def cancelable(candidates: Sequence[Candidate]) -> list[Candidate]:
     while suspects:
         monomial = suspects.pop()
         live = having[monomial] = [n for n in having[monomial] if n not in dropped]
-        signs = {
-            0
-            if candidates[n].relation in ("==", "!=")
-            else 1
-            if candidates[n].poly.terms[monomial] > 0
-            else -1
-            for n in live
-        }
+        signs = {_sign_in(candidates[n], monomial) for n in live}
         if len(live) == 1 or signs in ({1}, {-1}):
             dropped.update(live)
             suspects.update(m for n in live for m in candidates[n].poly.terms)
     return [candidate for n, candidate in enumerate(candidates) if n not in dropped]
+
+
+def _sign_in(candidate: Candidate, monomial: Monomial) -> int:
+    """The sign with which a monomial can enter a combination, and 0 for either."""
+    if candidate.relation in ("==", "!="):
+        return 0
+    return 1 if candidate.poly.terms[monomial] > 0 else -1
 
 
 def _dependencies(candidates: Sequence[Candidate]) -> list[list[fmpq]]:
@@ -95,13 +92,13 @@ def _valid(candidates: Sequence[Candidate], vector: Sequence[fmpq]) -> Weights |
     return used if all(weight > 0 or c.relation == "==" for c, weight in used) else None
 
 
-def _repaired(support: list[Candidate], estimates: list[float]) -> Weights | None:
+def _repaired(estimate: Weights) -> Weights | None:
+    """Exact weights on the candidates that have rough ones."""
+    support = [candidate for candidate, _ in estimate]
     basis = _dependencies(support)
-    for vector in basis:
-        if weights := _valid(support, vector):
-            return weights
-    free = [max(n for n, entry in enumerate(vector) if entry) for vector in basis]
-    scales = [fmpq(*estimates[n].as_integer_ratio()) for n in free]
+    if found := [weights for vector in basis if (weights := _valid(support, vector))]:
+        return min(found, key=len)
+    scales = [estimate[max(n for n, entry in enumerate(vector) if entry)][1] for vector in basis]
     blend = [
         sum((s * vector[n] for s, vector in zip(scales, basis, strict=True)), fmpq(0))
         for n in range(len(support))
@@ -124,9 +121,7 @@ def coefficient_matrix(polys: Sequence[Poly]) -> tuple[Any, Any]:
     return csc_array((values, (row, column)), shape=(max(len(rows), 1), len(polys))), scales
 
 
-def _linear_program(
-    candidates: list[Candidate], deadline: Deadline
-) -> tuple[list[Candidate], list[float]] | None:
+def _linear_program(candidates: list[Candidate]) -> Weights:
     import cvxpy
 
     # An equality enters with both signs, so that the cost prefers short proofs.
@@ -138,11 +133,12 @@ def _linear_program(
     problem = cvxpy.Problem(cvxpy.Minimize(cost @ weights), [matrix @ weights == 0, strict @ weights == 1])
     try:
         with warnings.catch_warnings(action="ignore"):
-            problem.solve(solver=cvxpy.HIGHS, time_limit=max(1.0, 4 * deadline.left))
+            problem.solve(solver=cvxpy.HIGHS, simplex_iteration_limit=_MAX_PIVOTS)
     except (cvxpy.SolverError, ValueError):
-        return None
-    if weights.value is None:
-        return None
-    chosen = np.flatnonzero(weights.value > 1e-13)
-    estimates = [columns[n][1] * float(weights.value[n]) * float(min(1 / scales[n], 10**300)) for n in chosen]
-    return [columns[n][0] for n in chosen], estimates
+        return []
+    values = [] if weights.value is None else weights.value.tolist()
+    return [
+        (candidate, sign * fmpq(*value.as_integer_ratio()) / scale)
+        for (candidate, sign), value, scale in zip(columns, values, scales, strict=False)
+        if value > _NEGLIGIBLE
+    ]
