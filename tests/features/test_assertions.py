@@ -105,6 +105,12 @@ def test_a_buffer_that_is_never_cleared_is_caught():
         assert_tile_coder(stale, **BOX)
 
 
+@pytest.mark.parametrize("size", [{"tiles": 2}, {"width": 1}])
+def test_a_coder_that_ignores_the_state_is_caught_on_a_coarse_grid(size):
+    with pytest.raises(AssertionError, match="same region"):
+        assert_tile_coder(lambda state: [0, 1, 2], [0, 0], [1, 1], tilings=3, **size)
+
+
 def test_size_and_width_tighten_the_check():
     assert_tile_coder(coder(), LOW, HIGH, tilings=4, width=WIDTH, size=324)
     with pytest.raises(AssertionError, match="outside the weight vector"):
@@ -147,6 +153,8 @@ RIGHT = {
     "tiny": (lambda w: 1e-20 * loss(w), lambda w: -2e-20 * (1.5 - w @ X) * X, np.ones(3)),
     "large offset": (lambda w: 1e7 + loss(w), lambda w: -2 * (1.5 - w @ X) * X, np.ones(3)),
     "cancellation": (lambda w: (1e5 + loss(w)) - 1e5, lambda w: -2 * (1.5 - w @ X) * X, np.ones(3)),
+    "heavy cancellation": (lambda w: (1e8 + w @ w) - 1e8, lambda w: 2 * w, np.ones(2)),
+    "undefined at the kink": (np.linalg.norm, lambda w: w / np.linalg.norm(w), np.zeros(2)),
     "large weights": (lambda w: w @ w, lambda w: 2 * w, [1e9, 2e9]),
     "matrix": (lambda W: (X @ W)[1], lambda W: np.outer(X, [0, 1]), np.ones((3, 2))),
     "float32": (
@@ -179,6 +187,7 @@ WRONG = {
     "transposed": (lambda W: (X @ W)[1], lambda W: np.outer([0, 1], X), np.ones((3, 2)), "shape"),
     "rectifier ignored": (lambda w: max(w @ X, 0), lambda w: X, np.zeros(3), "finite differences"),
     "not a number": (loss, lambda w: X * np.nan, np.zeros(3), "is nan"),
+    "not a number where flat": (lambda w: w[0], lambda w: np.array([1, np.nan]), [1, 1], "not finite"),
     "zero": (unit, np.zeros_like, np.zeros(3), "is 0"),
     "float32, missing 2": (lambda w: np.float32(loss(w)), lambda w: -(1.5 - w @ X) * X, X, "ratio of 0.[45]"),
     "one of many": (lambda w: w @ WIDE, lambda w: WIDE * (np.arange(1000) != 617), WIDE, r"gradient\[617\]"),

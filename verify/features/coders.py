@@ -44,7 +44,7 @@ def check_tile_coder(
     span = spelled(narrowest) if width is not None else f"{spelled(narrowest)} to {spelled(widest)}"
     statement = (
         f"{name_of(coder)} codes the box from {spelled(probe.low)} to {spelled(probe.high)} "
-        f"with {probe.tilings} distinct tiling(s) of tiles {span} wide"
+        f"with {probe.tilings} tiling(s) of tiles {span} wide"
     )
     try:
         for corner in islice(product(*zip(probe.low, probe.high, strict=True)), _CORNERS):
@@ -193,9 +193,11 @@ def _check_shifted(probe: _Probe, narrowest: Floats, widest: Floats, rng: np.ran
                 f"at {min(found.values()):.5g}: the tilings are not shifted along it"
             )
     twins: dict[tuple[float, ...], Any] = {}
+    # Only tiles that are wider than the box can differ in their shifts and both hold all of it.
+    edge_inside = (widest <= (probe.high - probe.low) * (1 + 1e-9)).any()
     for tile in sorted(center):
         twin = twins.setdefault(tuple(exits[tile]), tile)
-        if twin != tile and min(exits[tile]) < np.inf:
+        if twin != tile and (edge_inside or min(exits[tile]) < np.inf):
             raise _Fault(
                 f"Tiles {twin} and {tile}, active at {probe.spell(inner)}, cover the same region: "
                 "two tilings have the same shift"

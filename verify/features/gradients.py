@@ -47,7 +47,11 @@ def check_gradient(
     settled = 0
     try:
         for point in _points(function, center, integer(samples, "samples", 1), rng):
-            settled += _compare(function, gradient, point, rtol, rng)
+            claimed = _claimed(gradient, point)
+            # The given point may be a kink, which has no gradient. A random one is not.
+            if point is not center and not np.isfinite(claimed).all():
+                raise _Mismatch(f"At {spelled(point)}, the gradient {spelled(claimed)} is not finite")
+            settled += _compare(function, claimed, point, rtol, rng)
     except _Mismatch as mismatch:
         return unknown(statement, f"{mismatch} (seed {seed}).", Scope.SAMPLE)
     if not settled:
@@ -88,15 +92,18 @@ def _probe(function: Any, point: Floats) -> float:
         return np.nan
 
 
-def _compare(function: Any, gradient: Any, point: Floats, rtol: float, rng: np.random.Generator) -> bool:
-    """Whether finite differences confirm some nonzero slope here. Raises if they contradict any slope."""
+def _claimed(gradient: Any, point: Floats) -> Floats:
     with np.errstate(all="ignore"):
         claimed = np.array(gradient(point.copy()))
     if claimed.dtype.kind not in "fiub":
         raise InputError(f"the gradient must return real numbers, not {claimed.dtype}")
     if claimed.shape != point.shape and not claimed.size == point.size == 1:
         raise _Mismatch(f"The gradient has the shape {claimed.shape}, but the weights have {point.shape}")
-    claimed = claimed.reshape(point.shape).astype(claimed.dtype if claimed.dtype.kind == "f" else float)
+    return claimed.reshape(point.shape).astype(claimed.dtype if claimed.dtype.kind == "f" else float)
+
+
+def _compare(function: Any, claimed: Floats, point: Floats, rtol: float, rng: np.random.Generator) -> bool:
+    """Whether finite differences confirm some nonzero slope here. Raises if they contradict any slope."""
     entries = np.arange(point.size)
     blocks = [[entry] for entry in entries] if point.size <= _ENTRIES else [entries] * _DIRECTIONS
     return sum(_compare_block(function, claimed, point, block, rtol, rng) for block in blocks) > 0
@@ -140,20 +147,28 @@ def _differences(function: Any, point: Floats, direction: Floats) -> Iterator[tu
     sizes = abs(point[direction != 0])
     step, shortest = 0.0731 * max(sizes.max(), 1), 1e-9 * sizes[sizes > 1e-30].min(initial=1)
     middle = _probe(function, point)
-    rows = []
+    rows, grains = [], list[float]()
     while step > shortest:
         ahead, behind = (_probe(function, point + sign * step * direction) for sign in (1, -1))
         rows.append(((ahead - behind) / (2 * step), (ahead - 2 * middle + behind) / step))
+        grains += [_grain(change) for change in (ahead - middle, behind - middle) if 0 < abs(change) < np.inf]
         if len(rows) >= 3:
             (coarse, _), (medium, bend), (fine, fine_bend) = rows[-3:]
             estimate, earlier = (9 * fine - medium) / 8, (9 * medium - coarse) / 8
             # The gap between the one-sided slopes, which shrinks with the step except at a kink.
             kink = abs(3 * fine_bend - bend) / 2
             values = np.array([ahead, middle, behind])
-            noise = _precision(values) * (abs(values).max() + abs(estimate) * sizes.max()) / step
+            rounding = _precision(values) * (abs(values).max() + abs(estimate) * sizes.max())
+            noise = max(rounding, min(grains, default=0)) / step
             if np.isfinite(error := 4 * (abs(estimate - earlier) + kink + noise)):
                 yield estimate, error
         step /= 3
+
+
+def _grain(change: float) -> float:
+    """The lowest bit of a change in value. It is coarse where large terms have canceled in the function."""
+    top, bottom = change.as_integer_ratio()
+    return (top & -top) / bottom
 
 
 def _precision(values: Floats) -> float:

@@ -75,4 +75,4 @@ def spelled(numbers: Any) -> str:
 
 def name_of(function: Any) -> str:
     """What to call a user's function in a statement."""
-    return getattr(function, "__qualname__", None) or repr(function)
+    return str(getattr(function, "__qualname__", None) or repr(function)).rpartition("<locals>.")[2]
