@@ -109,6 +109,10 @@ def test_planted_bugs_are_caught_and_named(kind, cause):
     "estimator",
     [
         lambda log, h: np.sum(right(log, h) * log.outcome) / (len(log) - 1),
+        lambda log, h: np.mean(right(log, h) * abs(log.outcome)),
+        lambda log, h: np.mean(right(log, h) * log.outcome * np.maximum(log.propensity, 1)),
+        lambda log, h: np.mean(right(log, h) * log.outcome * np.minimum(log.propensity / 0.01, 1)),
+        lambda log, h: np.mean(right(log, h) * log.outcome * (log.treatment >= 0)),
         lambda log, h: math.nan,
         lambda log, h: 0,
     ],
@@ -116,6 +120,15 @@ def test_planted_bugs_are_caught_and_named(kind, cause):
 def test_other_wrong_values_fail(estimator):
     with pytest.raises(AssertionError, match="it gives"):
         assert_estimator(estimator)
+
+
+def test_a_correction_that_takes_the_low_bound_for_0_fails():
+    def estimator(log, h):
+        log.bounds = min(0, log.bounds[0]), log.bounds[1]
+        return np.mean(right(log, h) / mass_inside(log, h) * log.outcome)
+
+    with pytest.raises(AssertionError, match="only at the bounds"):
+        assert_estimator(estimator, boundary=True)
 
 
 @pytest.mark.parametrize("name", SHAPES)

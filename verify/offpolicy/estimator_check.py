@@ -30,6 +30,28 @@ _RANDOM_ROWS = (60, 201)
 
 
 @dataclass(frozen=True)
+class _Setting:
+    """Two contexts, each a density on 0 to 2 and a target, moved by `origin` and stretched by `unit`."""
+
+    contexts: tuple[tuple[tuple[str, str], str], ...]
+    origin: int = 0
+    unit: str = "1"
+    sign: int = 1  # of the outcomes
+
+
+# The breaks and the heights of a density, and the coefficients of each context's mean outcome.
+_FLAT, _RISING = ("0 2", "1/2"), ("0 0.85 1.7 2", "1/4 3/4 1/2")
+_FALLING = ("0 0.5 1.15 1.8 2", "1/2 3/4 1/4 1/2")
+_OUTCOMES = ((1, 0, 3), (9, -6, 2))
+# Between them: treatments and outcomes of both signs, densities above 1 and near 0, and no bound at 0.
+_SETTINGS = {
+    "uniform logging": _Setting(((_FLAT, "0.8"), (_FLAT, "1.2"))),
+    "uneven logging": _Setting(((_RISING, "0.8"), (_FALLING, "1.1")), origin=-1, unit="1/8", sign=-1),
+    "targets at the bounds": _Setting(((_RISING, "0"), (_FLAT, "1.95")), origin=3, unit="32"),
+}
+
+
+@dataclass(frozen=True)
 class _Trial:
     setting: str
     log: ModelLog
@@ -95,41 +117,34 @@ def check_estimator(
     return unknown(statement, reason.strip(), Scope.SAMPLE)
 
 
-def _models(unit: Fraction, robust: bool) -> dict[str, Model]:
-    """Models on treatments from 0 to 2 units, each of which a different mistake gets wrong."""
+def _model(setting: _Setting, unit: Fraction, robust: bool) -> Model:
+    def placed(position: str) -> Fraction:
+        return (exact(position) + setting.origin) * unit
 
-    def density(breaks: str, heights: str) -> Piecewise:
-        return Piecewise(
-            [exact(x) * unit for x in breaks.split()], [exact(x) / unit for x in heights.split()]
+    def in_treatments(a: Any, b: Any, c: Any) -> list[Fraction]:
+        """The coefficients of a + b*z + c*z**2, where z counts units from the lowest treatment."""
+        z = -setting.origin
+        return [setting.sign * x for x in (a + b * z + c * z * z, (b + 2 * c * z) / unit, c / unit**2)]
+
+    regression = in_treatments(Fraction(1, 2), Fraction(-1, 5), 0) if robust else None
+    contexts = []
+    for ((breaks, heights), target), mean in zip(setting.contexts, _OUTCOMES, strict=True):
+        density = Piecewise(list(map(placed, breaks.split())), [exact(x) / unit for x in heights.split()])
+        contexts.append(
+            Context(density, in_treatments(*mean), placed(target), noise="1/4", regression=regression)
         )
-
-    def model(*settings: tuple[Piecewise, str]) -> Model:
-        outcomes = ([1, 0, 3 / unit**2], [9, -6 / unit, 2 / unit**2])
-        regression = [Fraction(1, 2), Fraction(-1, 5) / unit] if robust else None
-        return Model(
-            *(
-                Context(logged, mean, exact(target) * unit, noise="1/4", regression=regression)
-                for (logged, target), mean in zip(settings, outcomes, strict=True)
-            )
-        )
-
-    flat = density("0 2", "1/2")
-    rising, falling = density("0 0.85 1.7 2", "1/4 3/4 1/2"), density("0 0.5 1.15 1.8 2", "1/2 3/4 1/4 1/2")
-    return {
-        "uniform logging": model((flat, "0.8"), (flat, "1.2")),
-        "uneven logging": model((rising, "0.8"), (falling, "1.1")),
-        "targets at the bounds": model((rising, "0"), (flat, "1.95")),
-    }
+    return Model(*contexts)
 
 
 def _trials(estimator: Callable[[Any, float], Any], definition: _Definition, seed: int) -> Iterator[_Trial]:
-    # Stretch the treatments until the clip falls among the densities, where it matters.
-    unit = 1 / (2 * exact(definition.clip, "clip")) if definition.clip else Fraction(1)
-    bandwidths = [unit * Fraction(x) / exact(definition.kernel.reach) for x in ("2/5", "1/4")]
     levels = np.tile((np.arange(_QUANTILES) + 0.5) / _QUANTILES, 4)
     which, noise = np.repeat([0, 0, 1, 1], _QUANTILES), np.repeat([1.0, -1, 1, -1], _QUANTILES)
     rng = np.random.default_rng(seed)
-    for name, model in _models(unit, definition.kind == "doubly_robust").items():
+    for name, setting in _SETTINGS.items():
+        # Stretch the treatments until the clip falls among the densities, where it matters.
+        unit = 1 / (2 * exact(definition.clip, "clip")) if definition.clip else exact(setting.unit)
+        bandwidths = [unit * Fraction(x) / exact(definition.kernel.reach) for x in ("2/5", "1/4")]
+        model = _model(setting, unit, definition.kind == "doubly_robust")
         balanced = model.log_at(which, levels, noise, boundary=True)
         for bandwidth, rows in zip(bandwidths, _RANDOM_ROWS, strict=True):
             h = float(bandwidth)
