@@ -26,6 +26,7 @@ wrong = Reduction(THREE_SAT, SAT, instance, lambda f, a: a, lambda f, a: {})
         b"p cnf 3 2\n1 -2 0\n3 0\n",
         b"\xef\xbb\xbfc caf\xc3\xa9\r\nP CNF 3 2\r\n\r\n1\t-2 0 +3 0",
         b"c a\np  cnf 3  2 \n 1\nc between\n-2\n0\n3 0\n%\n0\n\n",
+        b"Pigeons, 2 of 3\n-------\n% by hand\np cnf 3 2 c sizes\n1 -2 0 c first 0\n3 0 # last\n",
         "p cnf 3 2\r1 -2 0\r3 0\r".encode("utf-16"),
     ],
 )
@@ -37,8 +38,9 @@ def test_layout_does_not_change_the_formula(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("", "expected the header"),
+        ("c nothing else\n", "expected the header"),
         ("1 2 0\n", "line 1: expected the header"),
+        ("1 2 0\np cnf 2 1\n1 0\n", "line 1: expected the header"),
         ("p wcnf 1 1\n1 1 0\n", "expected the header"),
         ("p cnf 2 1\n1 2 0\n0\n", "line 3: more clauses than the 1"),
         ("p cnf 2 2\n1 2 0\n", "declares 2 clauses, but the file has 1"),

@@ -13,6 +13,9 @@ MAX_CLAUSES = 200_000
 MAX_LITERALS = 500_000
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
+_COMMENT = re.compile(r"^[cC]|\s[cC](?:\s|$)|#")
+# A header of any kind, or a clause that has none above it.
+_FIRST_LINE = re.compile(r"p\s|(?=.*[0-9])[-+0-9\s]+$", re.IGNORECASE)
 _HEADER = re.compile(r"p\s+(\w+)\s+([0-9]+)\s+([0-9]+)", re.IGNORECASE)
 
 
@@ -50,17 +53,21 @@ def parse_dimacs(source: str) -> Formula:
 
 
 def _content(source: str) -> Iterator[tuple[int, str]]:
-    """The numbered lines without comments. SATLIB ends a formula with %, and the 0 after it is no clause."""
+    """The numbered lines without a title or comments. SATLIB ends with %, and the 0 after it is no clause."""
+    begun = False
     for number, match in enumerate(re.finditer(r"^.*", source, re.MULTILINE), 1):
-        line = match[0].strip().removesuffix("\x1a")
-        if line.startswith("%"):
+        line = _COMMENT.split(match[0].strip().removesuffix("\x1a"), maxsplit=1)[0].strip()
+        begun = begun or bool(_FIRST_LINE.match(line))
+        if begun and line.startswith("%"):
             return
-        if line and line[0] not in "cC#":
+        if begun and line:
             yield number, line
 
 
 def _header(lines: Iterator[tuple[int, str]]) -> tuple[int, int]:
-    number, line = next(lines, (1, ""))
+    number, line = next(lines, (0, ""))
+    if not line:
+        raise InputError("expected the header 'p cnf VARIABLES CLAUSES', and the file has none")
     header = _HEADER.fullmatch(line)
     if header is None or header[1].lower() != "cnf":
         raise InputError(f"line {number}: expected the header 'p cnf VARIABLES CLAUSES', not {line[:40]!r}")
