@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from verify.kernel.errors import InputError, LimitError
@@ -104,11 +105,14 @@ class Solvable(Question):
     def __str__(self) -> str:
         return f"the system of {len(self.constraints):,} constraint(s) on {self.variables:,} choice(s)"
 
+    @cached_property
+    def _plain(self) -> list[tuple[list[tuple[int, Fraction | int]], Fraction | int, Fraction | int]]:
+        return [([(x, plain(w)) for x, w in terms], plain(a), plain(b)) for terms, a, b in self.constraints]
+
     def broken(self, chosen: Chosen) -> int | None:
         """The position of the first constraint that the candidate breaks."""
-        for position, (terms, low, high) in enumerate(self.constraints):
-            total = sum(plain(weight) for choice, weight in terms if choice in chosen)
-            if not plain(low) <= total <= plain(high):
+        for position, (terms, low, high) in enumerate(self._plain):
+            if not low <= sum([weight for choice, weight in terms if choice in chosen]) <= high:
                 return position
         return None
 
