@@ -241,3 +241,50 @@ def test_a_reduction_between_the_two_mdp_problems_reports_both_policies():
     result = verify.Reduction(*ends, unconstrained, same, same).check_one(model)
     assert (result.verdict, result.zero_variance, result.feasible) == ("certified", True, True)
     assert {"source_policy", "target_policy"} <= set(result.facts)
+
+
+def solved(formula):
+    return {abs(x): x > 0 for x in decide(THREE_SAT.pose(formula).question).assignment}
+
+
+SAME = verify.Reduction(THREE_SAT, THREE_SAT, lambda f: f, lambda f, w: w, lambda f, w: w)
+
+
+@pytest.mark.parametrize(
+    ("part", "function", "sign"),
+    [
+        ("instance", lambda f: f if satisfiable(*f) else CONTRADICTION, "one and the same target"),
+        ("forward", lambda f, w: solved(f), "forward only ever returns one"),
+        ("backward", lambda f, w: solved(f), "backward only ever returns one"),
+    ],
+)
+def test_a_map_that_solves_the_source_does_not_pass(part, function, sign):
+    family = [*small_formulas(2, 1), *(Formula(n, CONTRADICTION.clauses) for n in range(1, 11))]
+    assert SAME.check(family, workers=1).verdict == "certified"
+    result = replace(SAME, **{part: function}).check(family, workers=1)
+    assert (result.verdict, result.suspect) == ("unknown", True)
+    assert sign in result.notes[0]
+
+
+def test_backward_cannot_return_what_forward_was_given():
+    kept = [{}]
+    cheat = replace(SAME, forward=lambda f, w: kept.append(w) or w, backward=lambda f, w: kept[-1])
+    result = cheat.check(FEW, workers=1)
+    assert (result.verdict, result.broken_duty) == ("refuted", "backward_witness")
+
+
+def test_a_map_is_not_called_again_on_an_instance_where_it_raised():
+    calls = []
+    result = replace(SAME, backward=lambda f, w: calls.append(f) or 1 // 0).check_one(Formula(4, ()))
+    assert "ZeroDivisionError" in result.explanation[-1]
+    assert "rejected" not in result.notes[0]
+    assert len(calls) < 16
+
+
+def test_a_fixed_gadget_fits_the_default_bound_and_a_refuted_bound_is_stated():
+    gadget = ((1, -1),) * 20
+    padded = replace(SAME, instance=lambda f: Formula(1, gadget), backward=lambda f, w: {})
+    assert padded.check_one(Formula(0, ())).verdict == "certified"
+    tight = replace(padded, size_bound=(20, 2)).check_one(Formula(0, ()))
+    assert tight.verdict == "refuted"
+    assert "to '3-SAT', with size s becoming at most 20*s^2." in tight.statement

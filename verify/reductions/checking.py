@@ -15,6 +15,7 @@ from verify.kernel.verdicts import Conclusion, Scope, Verdict
 from verify.progress import progress
 from verify.reductions.failures import confirmed, describe, failure_title, faults, shrink
 from verify.reductions.problem import PredicateProblem, Problem
+from verify.reductions.shortcuts import shortcut
 from verify.reductions.trial import Effort, Record, Trial, record
 from verify.results import Result, checked, unknown
 from verify.workers import mapped
@@ -88,6 +89,11 @@ def conclude(
     result = _certify(reduction, records)
     if result.verdict is not Verdict.CERTIFIED:
         result = _diagnose(reduction, instances, records, effort, result)
+    elif not _uses_predicate(reduction) and (sign := shortcut(records)):
+        reason = (
+            f"{sign}. Every duty holds, but the maps appear to solve the source, and not to translate it."
+        )
+        result = unknown(_question(reduction), reason, Scope.FAMILY, **result.facts, suspect=True)
     return _within_reach(reduction, result)
 
 
@@ -157,9 +163,13 @@ def _interrupted(reduction: "Reduction", records: list[Record], asked: int) -> R
     return unknown(_question(reduction), f"{note} The counts are for those.", Scope.FAMILY, **done.facts)
 
 
+def _uses_predicate(reduction: "Reduction") -> bool:
+    return any(isinstance(problem, PredicateProblem) for problem in (reduction.source, reduction.target))
+
+
 def _within_reach(reduction: "Reduction", result: Result) -> Result:
     """The kernel has only a predicate's word for its answers, so they give no certificate."""
-    if not any(isinstance(problem, PredicateProblem) for problem in (reduction.source, reduction.target)):
+    if not _uses_predicate(reduction):
         return result
     verdict = Verdict.TESTED if result.verdict is Verdict.CERTIFIED else Verdict.UNKNOWN
     facts = {name: value for name, value in result.facts.items() if name in ("yes", "no", *DUTIES)}

@@ -69,7 +69,11 @@ def describe(trial: Trial, duty: str) -> list[str]:
 def _reason(trial: Trial, duty: str) -> str:
     record, source, target = trial.record, trial.source, trial.target
     seen = confirmed(record, trial.reduction.size_bound)
-    if target is None or duty not in seen or duty == "size_bound":
+    if duty == "size_bound":
+        factor, power = trial.reduction.size_bound
+        allowed = f"size_bound=({factor}, {power}) allows {factor}*s^{power}"
+        return f"The source has size s = {source.question.size} and {allowed}, but {seen[duty]}."
+    if target is None or duty not in seen:
         return seen.get(duty) or record.errors[duty]
     if duty == "yes_stays_yes":
         witness = shown(source.decode(set(record.evidence["source"]["witness"])))

@@ -14,7 +14,8 @@ from verify.reductions.search import DEFAULT_TIMEOUT
 from verify.reductions.trial import Effort, call, posed
 from verify.results import Result
 
-DEFAULT_SIZE_BOUND = (20, 2)
+# The smallest source has size 1, so the factor must leave room for a reduction's fixed gadgets.
+DEFAULT_SIZE_BOUND = (200, 2)
 DEFAULT_WITNESSES = 256
 MAX_WITNESSES = 10_000
 MAX_WORKERS = 1024

@@ -100,10 +100,12 @@ class Trial:
         limit = self._effort.listed(source, target)
         if not (limit and "witness" in evidence["source"] and "witness" in evidence["target"]):
             return
-        self._map("forward", self.source, self.target, _witnesses(source_search, evidence["source"], limit))
+        # Backward goes first, so that it cannot hand back a source witness that forward has kept.
         witnesses = _witnesses(target_search, evidence["target"], limit)
         self._map("backward", self.target, self.source, witnesses)
-        if len(witnesses) < limit and getattr(target, "policies", None) != "history":
+        self._map("forward", self.source, self.target, _witnesses(source_search, evidence["source"], limit))
+        listed_all = len(self.record.case["backward"]) == len(witnesses) < limit
+        if listed_all and getattr(target, "policies", None) != "history":
             evidence["complete"] = target_search.besides(witnesses)
 
     def _build_target(self) -> None:
@@ -126,7 +128,8 @@ class Trial:
             except (MapFailed, InputError) as error:
                 self.record.case[name].append((witness, None))
                 given = shown(start.decode(set(witness)))
-                self.record.errors.setdefault(f"{name}_witness", f"{name} fails on {given}: {error}")
+                self.record.errors[f"{name}_witness"] = f"{name} fails on {given}: {error}"
+                return  # Hundreds more tracebacks would only use up a submission's time.
 
     def _given(self) -> Any:
         """The instance, safe from a map that changes its argument."""

@@ -16,7 +16,7 @@ def command(
     target: Annotated[str, typer.Option("--target", metavar="PROBLEM", help="The same choices as --source.")],
     size_bound: Annotated[
         tuple[str, str], typer.Option("--size-bound", metavar="C K", help="Size s may become at most C*s^K.")
-    ] = ("20", "2"),
+    ] = ("200", "2"),
     seed: Annotated[str, typer.Option("--seed", metavar="S", help="The seed of the random instances.")] = "0",
     timeout: Annotated[str, typer.Option("--timeout", metavar="SECONDS", help="For each submission.")] = "20",
     memory: Annotated[str, typer.Option("--memory", metavar="MB", help="For each submission.")] = "1024",

@@ -129,8 +129,10 @@ def _named(problem: Fields) -> tuple[str, str, str]:
 def _refuted(problem: Fields, judgment: Judgment, facts: dict[str, Any]) -> Conclusion:
     reduction, source, target = _named(problem)
     duty = min(judgment.faults, key=DUTIES.index)
+    factor, power = read_bound(problem.get("size_bound"))
+    within = f", with size s becoming at most {factor}*s^{power}" * (duty == "size_bound")
     statement = (
-        f"{reduction} reduces {source} to {target}.\n"
+        f"{reduction} reduces {source} to {target}{within}.\n"
         f'One instance breaks the duty "{duty.replace("_", " ")}": {judgment.faults[duty]}.'
     )
     return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, {**facts, "broken_duty": duty})
