@@ -75,6 +75,55 @@ def test_each_submission_costs_only_its_own_row(cli):
         ]
 
 
+RECORDS = """
+from dataclasses import dataclass
+from verify.reductions import Problem, exactly
+
+@dataclass(frozen=True)
+class Item:
+    number: int
+
+@dataclass
+class Bag:
+    count: int
+    wanted: int
+    def items(self): return [Item(k) for k in range(self.count)]
+
+class Draw(Problem):
+    def read(self, bag):
+        if not isinstance(bag, Bag): raise ValueError("no bag")
+        return bag
+    def choices(self, bag): return bag.items()
+    def constraints(self, bag): return [exactly(bag.wanted, bag.items())]
+    def small(self): return [Bag(count, wanted) for count in range(3) for wanted in range(6)]
+"""
+ON_RECORDS = """
+from bags import Bag, Item
+def instance(bag): return Bag(len(bag.items()), bag.wanted)
+def forward(bag, chosen): return [Item(k) for k in range(bag.count) if Item(k) in chosen]
+backward = forward
+"""
+
+
+def test_the_teachers_classes_keep_their_methods_and_a_solver_is_suspect(cli):
+    Path("bags.py").write_text(RECORDS)
+    Path("class").mkdir()
+    Path("class/right.py").write_text(ON_RECORDS)
+    Path("class/solver.py").write_text(
+        ON_RECORDS + "def instance(bag): return bag if bag.wanted <= bag.count else Bag(0, 1)"
+    )
+    run = cli("grade", "class", "--source", "bags.py:Draw", "--target", "bags.py:Draw", "--json")
+    assert [row["outcome"] for row in run.json["submissions"]] == ["pass", "suspect"]
+
+
+def test_instances_that_cannot_be_sent_are_refused_before_anyone_is_graded(cli):
+    plain = "class Bag:\n    def __init__(self, count, wanted): self.count, self.wanted = count, wanted"
+    Path("bags.py").write_text(RECORDS.replace("@dataclass\nclass Bag:", plain))
+    run = cli("grade", ".", "--source", "bags.py:Draw", "--target", "sat")
+    assert run.status == 2
+    assert "cannot be sent" in run.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

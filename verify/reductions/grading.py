@@ -4,7 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,11 +18,12 @@ from verify.kernel.verdicts import Verdict
 from verify.progress import progress
 from verify.reductions.checking import conclude, standard_instances
 from verify.reductions.failures import failure_title
-from verify.reductions.library import find_problem, split_name
+from verify.reductions.library import find_problems, split_name
 from verify.reductions.problem import Problem
 from verify.reductions.reduction import DEFAULT_SIZE_BOUND, DEFAULT_WITNESSES, MAX_WORKERS, Reduction, seconds
 from verify.reductions.submission import Assignment, Stopped, running
 from verify.reductions.trial import Effort, MapFailed, posed, record
+from verify.reductions.wire import PORTABLE, Wire, record_classes
 from verify.results import Result
 from verify.workers import mapped
 
@@ -32,7 +33,7 @@ COLUMNS = ("submission", "outcome", "verdict", *DUTIES, "detail")
 
 @dataclass(frozen=True)
 class Grade:
-    """One row. `outcome` is pass, fail, error, timeout, memory, crash, undecided or interrupted.
+    """One row. `outcome` is pass, fail, suspect, error, timeout, memory, crash, undecided or interrupted.
 
     `duties` maps each duty to pass or fail, or to "" where it was not settled.
     """
@@ -66,18 +67,20 @@ def grade(
     """
     if os.name != "posix":
         raise InputError("grading needs the process limits of Linux or macOS")
-    problems, bound = (find_problem(source), find_problem(target)), read_bound(size_bound)
+    (problems, scripts), bound = find_problems(source, target), read_bound(size_bound)
+    classes = record_classes(scripts.values())
     limits = seconds(timeout, "the timeout"), integer(memory, "the memory limit", 1, 2**30)
     workers = None if workers is None else capped(workers, "the number of workers", 1, MAX_WORKERS)
     # A fault in the teacher's own instances is reported once, and not in every row.
     offered, _ = standard_instances(problems[0], integer(seed, "the seed"))
-    instances = [posed(problems[0], data)[0] for data in offered]
+    instances = [_portable(problems[0], data, classes) for data in offered]
     assignment = Assignment(_absolute(source), _absolute(target), *limits)
     root = Path(folder).resolve()
     names = _submissions(Path(folder), {Path(split_name(name)[0]).resolve() for name in (source, target)})
     grades: list[Grade] = []
     try:
-        results = mapped(partial(_grade, root, assignment, problems, bound, instances), names, workers)
+        task = partial(_grade, root, assignment, problems, classes, bound, instances)
+        results = mapped(task, names, workers)
         with progress("Grading") as report, closing(results):
             for row in results:
                 grades.append(row)
@@ -85,6 +88,15 @@ def grade(
     except KeyboardInterrupt:
         grades += [Grade(name, "interrupted", "not graded") for name in names[len(grades) :]]
     return grades
+
+
+def _portable(problem: Problem, data: Any, classes: Sequence[type]) -> Any:
+    """The instance, provided that it is still the same one in a submission's process."""
+    instance, here = posed(problem, data)
+    with suppress(InputError):
+        if posed(problem, Wire(classes).unpack(Wire().pack(instance)))[1].question == here.question:
+            return instance
+    raise InputError(f"an instance of {problem.name} cannot be sent to a submission: {PORTABLE}")
 
 
 def _absolute(name: str) -> str:
@@ -110,6 +122,7 @@ def _grade(
     root: Path,
     assignment: Assignment,
     problems: tuple[Problem, Problem],
+    classes: Sequence[type],
     bound: tuple[int, int],
     instances: Sequence[Any],
     name: str,
@@ -117,7 +130,7 @@ def _grade(
     if not name.lower().endswith(".py"):
         return Grade(name, "error", "not a .py file")
     try:
-        with running(root / name, assignment) as maps:
+        with running(root / name, assignment, Wire(classes)) as maps:
             reduction = Reduction(*problems, maps.instance, maps.forward, maps.backward, name, bound)
             records = [record(reduction, _EFFORT, instance) for instance in instances]
             result = conclude(reduction, instances, records, _EFFORT)
@@ -142,7 +155,8 @@ def _row(name: str, result: Result, root: Path) -> Grade:
             name, "pass", f"{result.yes:,} yes and {result.no:,} no instances", result.verdict, duties
         )
     detail = "\n".join(result.explanation or result.notes).replace(f"{root}{os.sep}", "")
-    return Grade(name, "fail" if "fail" in duties.values() else "undecided", detail, result.verdict, duties)
+    unsettled = "suspect" if result.facts.get("suspect") else "undecided"
+    return Grade(name, "fail" if "fail" in duties.values() else unsettled, detail, result.verdict, duties)
 
 
 def _printable(text: str) -> str:

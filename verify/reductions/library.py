@@ -45,9 +45,18 @@ REDUCTIONS = {
 }
 
 
-def find_problem(name: str) -> Problem:
-    """A problem of ours, or FILE.py:NAME, which names a Problem object or class."""
-    found = _find(name, PROBLEMS, Problem)
+# What each file that was run defines.
+Scripts = dict[Path, dict[str, Any]]
+
+
+def find_problems(source: str, target: str) -> tuple[tuple[Problem, Problem], Scripts]:
+    """Each is a problem of ours, or FILE.py:NAME, which names a Problem object or class."""
+    scripts: Scripts = {}
+    return (_find_problem(source, scripts), _find_problem(target, scripts)), scripts
+
+
+def _find_problem(name: str, scripts: Scripts) -> Problem:
+    found = _find(name, PROBLEMS, Problem, scripts)
     if isinstance(found, type) and issubclass(found, Problem):
         try:
             found = found()
@@ -60,7 +69,7 @@ def find_problem(name: str) -> Problem:
 
 def find_reduction(name: str) -> Reduction:
     """A reduction or exercise of ours, or FILE.py:NAME. A file with one reduction needs no NAME."""
-    found = _find(name, {**REDUCTIONS, **EXERCISES}, Reduction)
+    found = _find(name, {**REDUCTIONS, **EXERCISES}, Reduction, {})
     if not isinstance(found, Reduction):
         raise InputError(f"{name}: this is not a Reduction")
     return found if found.name else replace(found, name=Path(name).name)
@@ -72,7 +81,7 @@ def split_name(name: str) -> tuple[str, str]:
     return (path, variable) if path.lower().endswith(".py") else ("", name)
 
 
-def _find(name: str, shipped: Mapping[str, Any], shape: type) -> Any:
+def _find(name: str, shipped: Mapping[str, Any], shape: type, scripts: Scripts) -> Any:
     path, variable = split_name(name)
     if not path:
         spelled = name.lower().replace("_", "-").replace(" ", "-").replace("3-sat", "3sat")
@@ -82,7 +91,9 @@ def _find(name: str, shipped: Mapping[str, Any], shape: type) -> Any:
         raise InputError(
             f"{name}: no such {shape.__name__.lower()}; give FILE.py:NAME or one of {', '.join(close)}"
         )
-    names = run_file(path)
+    if (script := Path(path).resolve()) not in scripts:
+        scripts[script] = run_file(path)
+    names = scripts[script]
     if variable in names:
         return names[variable]
     own = own_values(names, shape, shipped)

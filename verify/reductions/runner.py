@@ -9,25 +9,30 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any, BinaryIO
 
 from verify.kernel.errors import InputError
-from verify.reductions.library import REDUCTIONS, find_problem, own_values, run_file
+from verify.reductions.library import REDUCTIONS, find_problems, own_values, run_file
 from verify.reductions.problem import Problem
 from verify.reductions.reduction import MAPS, Reduction
 from verify.reductions.trial import MapFailed, call
-from verify.reductions.wire import Wire
+from verify.reductions.wire import Wire, record_classes
 
 
 def serve(channel: BinaryIO) -> None:
     """Each line in is a request, and each line out is ["value", x], ["error", text] or ["memory", null]."""
     setup = json.loads(channel.readline())
-    source = find_problem(setup["source"])
-    find_problem(setup["target"])  # Its folder joins the path, so that the submission can import it too.
+    (source, _), scripts = find_problems(setup["source"], setup["target"])
+    for path, names in scripts.items():
+        # A submission that imports the problems gets the very classes that its arguments are made of.
+        module = ModuleType(path.stem)
+        vars(module).update(names)
+        sys.modules.setdefault(path.stem, module)
     threading.Thread(target=_end_with_the_judge, args=(os.dup(0),), daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     _limit(setup["seconds"], setup["megabytes"])
-    maps, wire = dict[str, Any](), Wire()
+    maps, wire = dict[str, Any](), Wire(record_classes(scripts.values()))
     reply: Any = ["value", None]
     while True:
         channel.write(json.dumps(reply).encode() + b"\n")

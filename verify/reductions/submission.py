@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.reductions.trial import MapFailed
-from verify.reductions.wire import Wire
+from verify.reductions.wire import PORTABLE, Token, Wire
 
 MAX_REPLY_BYTES = 4_000_000
 MAX_JUDGING_SECONDS = 300
@@ -47,9 +47,9 @@ class Submission:
     """The time limit is on CPU time, which a busy machine leaves alone. The clock catches a sleeper."""
 
     def __init__(
-        self, process: subprocess.Popen[bytes], channel: socket.socket, assignment: Assignment
+        self, process: subprocess.Popen[bytes], channel: socket.socket, assignment: Assignment, wire: Wire
     ) -> None:
-        self._process, self._channel, self._assignment, self._wire = process, channel, assignment, Wire()
+        self._process, self._channel, self._assignment, self._wire = process, channel, assignment, wire
         self._patience = self._left = float(_STARTUP_SECONDS)
         self._ask(asdict(assignment), "start-up")
         self._patience, self._left = assignment.seconds, _WAITING_FACTOR * assignment.seconds
@@ -59,7 +59,9 @@ class Submission:
         self._ask(["load", str(path)], "loading the file")
 
     def instance(self, source: Any) -> Any:
-        return self._call("instance", source)
+        if isinstance(target := self._call("instance", source), Token):
+            raise MapFailed(f"instance returns {target}, which cannot leave its process: {PORTABLE}")
+        return target
 
     def forward(self, source: Any, witness: Any) -> Any:
         return self._call("forward", source, witness)
@@ -115,7 +117,7 @@ class Submission:
 
 
 @contextmanager
-def running(path: Path, assignment: Assignment) -> Iterator[Submission]:
+def running(path: Path, assignment: Assignment, wire: Wire) -> Iterator[Submission]:
     """Load the file in a new process, in an empty folder. On leaving, end it and whatever it started."""
     ours, theirs = socket.socketpair()
     settings = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "OMP_NUM_THREADS": "1"}
@@ -133,7 +135,7 @@ def running(path: Path, assignment: Assignment) -> Iterator[Submission]:
         with process:
             try:
                 theirs.close()
-                submission = Submission(process, ours, assignment)
+                submission = Submission(process, ours, assignment, wire)
                 submission.load(path)
                 yield submission
             finally:

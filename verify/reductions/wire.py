@@ -11,6 +11,8 @@ import numpy as np
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy
 
+PORTABLE = "build it of numbers, text, lists, tuples, sets, dicts, named tuples and dataclasses"
+
 _CONTAINERS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -25,11 +27,27 @@ class Token:
         return self.text
 
 
-class Wire:
-    """One end. A record arrives as a look-alike with the same fields, and returns as its own class."""
+def _record_key(kind: Any) -> tuple[str, ...] | None:
+    """The shape, the name and the fields of a dataclass or a named tuple."""
+    name = kind.__name__
+    if dataclasses.is_dataclass(kind):
+        return ("dataclass", name, *(f.name for f in dataclasses.fields(kind) if f.init))
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return ("namedtuple", name, *kind._fields)
+    return None
 
-    def __init__(self) -> None:
-        self._classes: dict[tuple[str, ...], Any] = {}
+
+def record_classes(scripts: Iterable[Mapping[str, Any]]) -> list[type]:
+    """The dataclasses and named tuples among the names of some scripts."""
+    return [x for names in scripts for x in names.values() if isinstance(x, type) and _record_key(x)]
+
+
+class Wire:
+    """One end. A record of one of the `classes` arrives as itself, with its methods. Any other arrives as a
+    look-alike with the same fields, and returns as its own class."""
+
+    def __init__(self, classes: Iterable[type] = ()) -> None:
+        self._classes: dict[Any, Any] = {_record_key(kind): kind for kind in classes}
         self._numbers: dict[Any, int] = {}
         self._kept: list[Any] = []
 
@@ -46,21 +64,15 @@ class Wire:
             return ["yours", value.number]
         if isinstance(value, Episodic | Policy):
             return self.pack(value.to_json() if isinstance(value, Episodic) else value.rules)
-        if dataclasses.is_dataclass(value):
-            return self._record("dataclass", value, [f.name for f in dataclasses.fields(value) if f.init])
-        if isinstance(value, tuple) and hasattr(value, "_fields"):
-            return self._record("namedtuple", value, value._fields)
+        if key := _record_key(type(value)):
+            self._classes[key] = type(value)
+            return ["record", key, *(self.pack(getattr(value, name)) for name in key[2:])]
         if isinstance(value, Mapping):
             return ["dict", *([self.pack(key), self.pack(entry)] for key, entry in value.items())]
         if isinstance(value, Iterable) and not isinstance(value, str):
             shape = next((name for name, kind in _CONTAINERS.items() if isinstance(value, kind)), "tuple")
             return [shape, *map(self.pack, value)]
         return self._by_reference(value)
-
-    def _record(self, shape: str, value: Any, fields: Iterable[str]) -> list[Any]:
-        key = (shape, type(value).__name__, *fields)
-        self._classes.setdefault(key, type(value))
-        return ["record", key, *(self.pack(getattr(value, name)) for name in key[2:])]
 
     def _by_reference(self, value: Any) -> list[Any]:
         if value not in self._numbers:
