@@ -199,3 +199,15 @@ def test_a_table_of_named_actions_by_stage(cli):
     model = write("m.json", MODEL | NAMES)
     assert cli("mdp", model, "--horizon", 2, "--policy", write("x.csv", "wait,work\nwait,work\n")).status == 0
     assert cli("mdp", model, "--horizon", 2, "--policy", write("x.csv", "wait,work\nwork,work\n")).status == 1
+
+
+@pytest.mark.parametrize("policy", ["state,action\n0,try\n1,0\n2,0\n", "try,0,0", "try\n0\n0\n"])
+def test_a_drn_policy_may_mix_names_and_numbers(cli, policy):
+    question = ("--until", "done", "--reward", "cost", "--minimize")
+    assert cli("mdp", write("m.drn", DRN), *question, "--policy", write("x.csv", policy)).status == 0
+
+
+def test_headings_are_found_between_a_title_and_a_footer(cli):
+    model = {"P": np.eye(3).tolist(), "R": [1, 2, 3], "discount": 0, "states": ["low", "average", "high"]}
+    values = write("x.csv", "Run 7\n\nstate,value\nhigh,3\naverage,2\nlow,1\n\nTotal,6\n")
+    assert cli("mdp", write("m.json", model), "--values", values).status == 0

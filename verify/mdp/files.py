@@ -1,14 +1,13 @@
 """Models in JSON and npz files, and answers in JSON, CSV and npy files."""
 
 from collections.abc import Iterable
-from itertools import chain, dropwhile
+from itertools import dropwhile, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from verify.files import at_file, read_array, read_json, read_record, read_rows, read_text
-from verify.files.cells import is_summary
 from verify.files.notation import is_number
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
@@ -48,12 +47,11 @@ def read_answer(path: FileName, model: Model, name: str) -> Any:
         return read_array(path)
     rows = [[cell for cell in cells if cell] for _, cells in read_rows(source)]
     words = _actions_by_name(rows, model) if name == "policy" else None
-    table = np.array(words or read_array(path), dtype=object)
-    if name == "policy" and not words:
-        # As in JSON, a number is a position, even where actions are named by numbers.
-        table = np.array(Numbers.read(table, name).fractions(), dtype=object)
-    states = model.state_names[: model.shown]
-    return in_order(table, *_headings(rows, table, bool(words)), states, model.action_names, name)
+    cells = words or read_array(path)
+    # As in JSON, a number is a position, even where actions are named by numbers.
+    entries = Numbers.read(cells, name).fractions() if name == "policy" and not words else cells
+    table, states = np.array(entries, dtype=object), model.state_names[: model.shown]
+    return in_order(table, *_headings(rows, cells), states, model.action_names, name)
 
 
 def _read_json_answer(path: FileName, model: Model, name: str) -> Any:
@@ -70,9 +68,10 @@ def _actions_by_name(rows: list[list[str]], model: Model) -> list[list[str]]:
     body = list(dropwhile(lambda row: not (row[-1].casefold() in known or is_number(row[-1])), rows))
     if len(body) == model.shown + 1 and body[0] == ["0"]:
         del body[0]  # pandas heads an unnamed column so
-    # Names in the first of several rows, with only numbers below, head columns of probabilities.
-    entries = [row[-1] for row in body[1:]] if len(body) > 1 < len(body[0]) else chain.from_iterable(body)
-    if all(map(is_number, entries)):
+    # Names above a row of numbers for each state head columns of probabilities.
+    has_header = len(body) > model.shown and len(body[0]) > 1
+    cells = {cell.casefold() for row in body[has_header:] for cell in row}
+    if all(map(is_number, cells & known)):
         return []
     if len({len(row) for row in body}) > 1:
         raise InputError("the rows of policy differ in length")
@@ -83,11 +82,12 @@ def _actions_by_name(rows: list[list[str]], model: Model) -> list[list[str]]:
     return [row[1:] for row in body] if headed else body
 
 
-def _headings(rows: list[list[str]], table: Any, words: bool) -> tuple[list[str], list[str]]:
-    """What stands to the left of the table's rows, and above its columns."""
-    height, width = table.shape
-    filled = [i for i, row in enumerate(rows) if words or (is_number(row[-1]) and not is_summary(row))]
-    body = [rows[i] for i in filled[-height:]]
-    above = rows[filled[-height] - 1][-width:] if filled[-height] else []
-    left = [row[0] for row in body] if all(len(row) > width for row in body) else []
-    return left, above if len(above) == width else []
+def _headings(rows: list[list[str]], table: list[list[str]]) -> tuple[list[str], list[str]]:
+    """Find the table among the file's rows, and give what stands to its left, and above its columns."""
+    height, width = len(table), len(table[0])
+    for top, left in product(range(len(rows) - height + 1), (1, 0)):
+        if all(rows[top + i][left : left + width] == cells for i, cells in enumerate(table)):
+            totals = len(rows[top]) - left - width
+            above = rows[top - 1][-width - totals :][:width] if top else []
+            return [row[0] for row in rows[top : top + height] if left], above if len(above) == width else []
+    return [], []
