@@ -146,7 +146,7 @@ def _abs_laws(p: Poly, context: Context, tier: int) -> Iterator[Law]:
 
 def _equal_arguments(p: Poly, context: Context, most_terms: int) -> Iterator[Poly]:
     """What a product becomes when an entry in it is replaced by the value that a hypothesis gives it."""
-    if len(p.terms) > 1 or p.height:
+    if len(p.terms) != 1 or p.height:
         return
     [monomial] = p.terms
     target = flatten(monomial)
