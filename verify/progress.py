@@ -1,5 +1,7 @@
 """Progress on standard error, for work that turns out to be long."""
 
+import math
+import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +14,8 @@ _QUIET_SECONDS = 2.0
 def progress(task: str) -> Iterator[Callable[[str], None]]:
     """Yield a function that reports a status: one live line on a terminal, a line now and then in a log."""
     live = sys.stderr.isatty()
-    due = time.monotonic() + _QUIET_SECONDS
+    # A worker's parent reports for it.
+    due = time.monotonic() + _QUIET_SECONDS if multiprocessing.parent_process() is None else math.inf
     shown = False
 
     def report(status: str) -> None:

@@ -12,6 +12,7 @@ from verify.kernel import certificate as kernel
 from verify.kernel.certificate import Certificate, Fields, to_json
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
+from verify.plaintext import describe
 
 _HOLDS = (Verdict.PROVED, Verdict.CERTIFIED, Verdict.CONDITIONAL)
 _NEEDS_CERTIFICATE = (Verdict.PROVED, Verdict.CERTIFIED, Verdict.REFUTED)
@@ -74,8 +75,6 @@ class Result:
         raise TypeError("a result is neither true nor false: compare result.verdict, or use verify.testing")
 
     def __repr__(self) -> str:
-        from verify.report.text import describe
-
         return describe(self)
 
     def _repr_html_(self) -> str:

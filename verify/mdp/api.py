@@ -22,8 +22,8 @@ from verify.mdp.files import read_answer, read_model
 from verify.mdp.labels import goal_of
 from verify.mdp.libraries import gymnasium_model, quantecon_model
 from verify.mdp.tables import from_tables, numbered, position
+from verify.plaintext import show
 from verify.progress import progress
-from verify.report.text import show
 from verify.results import Result, checked, every, unknown
 
 Problem = dict[str, Any]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from verify.plaintext import show
 from verify.report.parts import BUNDLE, parts_of
-from verify.report.text import show
 from verify.results import Result
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 from verify.kernel.symbolic.statements import Statement, duties, has_real_power, show
 from verify.kernel.symbolic.terms import Term, parts
 from verify.kernel.symbolic.theorems import premises, scope_of
-from verify.report.text import show as show_values
+from verify.plaintext import show as show_values
 from verify.results import Result, checked, unknown
 from verify.symbolic.derivation import ALL_LEVELS, FALSE, Derivation
 from verify.symbolic.explain import explain, ignores_its_claim, leftover, used_positions
