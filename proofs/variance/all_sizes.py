@@ -1,13 +1,44 @@
 """The gadget's algebra, for every number of clauses (J) and of variables (I).
 
 `pos[j, i]` and `neg[j, i]` are 1 where clause j holds variable i or its negation. A Markov policy picks those
-literals with probabilities `p[j, i]` and `q[j, i]`, and plays b at variable i with probability `b[i]`. The
-return is 2 after a positive literal and a, -2 after a negated literal and b, and 0 otherwise.
+literals with probabilities `p[j, i]` and `q[j, i]`, and plays b at variable i with probability `b[i]`.
 """
 
 import verify
+from verify.reductions import Formula, gadget
 
-SECOND_MOMENT = "sum(4*p[j, i]*(1 - b[i]) + 4*q[j, i]*b[i] for j in J for i in I)/(len(J) + 1)"
+
+def expectation(term: str) -> str:
+    """The mean of a term in the return, such as "{}**2", summed over the gadget's runs.
+
+    The rewards are read from the gadget of (x or not x), which offers both literals and both actions.
+    """
+    _, clause, variable, _ = gadget(Formula(1, [(1, -1)])).actions
+    runs = " + ".join(
+        f"{pick}*{play}*{term.format(f'({first} + {second})')}"
+        for pick, [(_, _, first)] in zip(("p[j, i]", "q[j, i]"), clause, strict=True)
+        for play, [(_, _, second)] in zip(("(1 - b[i])", "b[i]"), variable, strict=True)
+    )
+    return f"({term.format(0)} + sum({runs} for j in J for i in I))/(len(J) + 1)"
+
+
+# A run ends `up` if it picks a positive literal and plays a, and `down` if a negated one and b.
+MOMENTS = {
+    "mean": expectation("{}"),
+    "variance": f"{expectation('{}**2')} - mean**2",
+    "up": "sum(p[j, i]*(1 - b[i]) for j in J for i in I)",
+    "down": "sum(q[j, i]*b[i] for j in J for i in I)",
+}
+POLICY = {
+    "signs": "all(p[j, i] >= 0 and q[j, i] >= 0 for j in J for i in I)",
+    "picks": "all(sum(p[j, i] + q[j, i] for i in I) == 1 for j in J)",
+    "plays": "all(0 <= b[i] <= 1 for i in I)",
+}
+OFFERED = {"offered": "all(p[j, i] <= pos[j, i] and q[j, i] <= neg[j, i] for j in J for i in I)"}
+NEVER_FALSE = "all(p[j, i]*(1 - b[i]) == 0 and q[j, i]*b[i] == 0 for j in J for i in I)"
+TRUE_LITERALS = "sum(pos[j, i]*b[i] + neg[j, i]*(1 - b[i]) for i in I)"
+COUNTS = {"u": "up", "d": "down", "m": "len(J)"}
+BY_COUNTS = "4*(u + d)/(m + 1) - (2*(u - d)/(m + 1))**2"
 
 RUNS = {"sink": "s > 0", "runs": "all(p[k] >= 0 for k in K)", "total": "s + sum(p[k] for k in K) == 1"}
 MEAN = "sum(p[l]*w[l] for l in K)"
@@ -15,10 +46,12 @@ VARIANCE = f"s*{MEAN}**2 + sum(p[k]*(w[k] - {MEAN})**2 for k in K)"
 SURELY_ZERO = "all(p[k]*w[k] == 0 for k in K)"
 
 
-@verify.claim("variance.gadget-wellformed.start")
-def start() -> verify.Result:
-    """The start's chances, 1/N for each of the m clauses and for the sink, sum to 1 when N = m + 1."""
-    return verify.prove("sum(1/(len(J) + 1) for j in J) + 1/(len(J) + 1) == 1")
+@verify.claim("variance.gadget-wellformed.runs")
+def runs_have_total_probability_one() -> verify.Result:
+    """The start gives the chance 1/(m + 1) to each of the m clauses and to the sink. Whatever the policy, the
+    chances of all the runs then sum to 1."""
+    proof = verify.Proof(f"{expectation('1')} == 1", {"picks": POLICY["picks"]})
+    return proof.qed(proof.have("sum(p[j, i] + q[j, i] for j in J for i in I) == len(J)", "picks"))
 
 
 @verify.claim("variance.zero-means-zero")
@@ -40,15 +73,55 @@ def zero_has_no_variance() -> verify.Result:
     return proof.qed(using=[proof.have(f"{MEAN} == 0", using="zero"), "zero"])
 
 
+@verify.claim("variance.zero-means-zero.counts")
+def few_runs_miss_zero() -> verify.Result:
+    """The policy leaves a clause's literal false with some probability. Summed over the m clauses, that is
+    between 0 and m."""
+    proof = verify.Proof("up >= 0 and down >= 0 and up + down <= len(J)", POLICY, let=MOMENTS)
+    signs = [proof.have(f"{count} >= 0", ["signs", "plays"]) for count in ("up", "down")]
+    kept = proof.have("sum(p[j, i]*b[i] + q[j, i]*(1 - b[i]) for j in J for i in I) >= 0", ["signs", "plays"])
+    return proof.qed([*signs, proof.have("up + down <= len(J)", [kept, "picks"])])
+
+
+@verify.claim("variance.zero-means-zero.gadget")
+def certain_means_never_false() -> verify.Result:
+    """In the gadget, a run returns 2 or -2 if it leaves its literal false, and otherwise 0. The sink's branch
+    returns 0, so with variance 0 no run may leave its literal false."""
+    scalar = verify.Proof(
+        "u + d <= 0", {"counts": "u >= 0 and d >= 0 and u + d <= m", "certain": f"{BY_COUNTS} == 0"}
+    )
+    cleared = scalar.have("(u + d)*(m + 1) == (u - d)**2", ["certain", "counts"])
+    mixed = scalar.have("(u - d)**2 <= (u + d)*m", "counts")
+    proof = verify.Proof(NEVER_FALSE, POLICY | {"certain": "variance == 0"}, let=MOMENTS)
+    counts = proof.apply(few_runs_miss_zero, using=POLICY)
+    none = proof.apply(scalar.qed([cleared, mixed]), COUNTS, [counts, "certain"])
+    with proof.fix("j in J, i in I"):
+        each = [
+            proof.have(f"{chance} == 0", [none, "signs", "plays"])
+            for chance in ("p[j, i]*(1 - b[i])", "q[j, i]*b[i]")
+        ]
+    return proof.qed(each)
+
+
 @verify.claim("variance.forward.all-sizes")
 def forward() -> verify.Result:
-    """Let the 0/1 assignment b make t[j] > 0 literals of clause j true. Pick among those uniformly: that is a
-    policy, and the return's second moment is 0."""
+    """Play b at the true variables, and pick only true literals. Each run's two rewards then cancel, so its
+    mean and its variance are 0."""
+    proof = verify.Proof("mean == 0 and variance == 0", {"true picks": NEVER_FALSE}, let=MOMENTS)
+    counts = [proof.have(f"{count} == 0", "true picks") for count in ("up", "down")]
+    mean = proof.have("mean == 0", counts)
+    return proof.qed([mean, proof.have("variance == 0", [mean, *counts])])
+
+
+@verify.claim("variance.forward.picks")
+def true_literals_can_be_picked() -> verify.Result:
+    """Let the 0/1 assignment b make t[j] > 0 literals of clause j true. Picking among those uniformly has
+    total probability 1, and never picks a false one."""
     return verify.prove(
-        f"all(sum(p[j, i] + q[j, i] for i in I) == 1 for j in J) and {SECOND_MOMENT} == 0",
+        f"{POLICY['picks']} and {NEVER_FALSE}",
         given=[
             "all(b[i]*(1 - b[i]) == 0 for i in I)",
-            "all(t[j] == sum(pos[j, i]*b[i] + neg[j, i]*(1 - b[i]) for i in I) for j in J)",
+            f"all(t[j] == {TRUE_LITERALS} for j in J)",
             "all(t[j] > 0 for j in J)",
         ],
         let={"p[j, i]": "pos[j, i]*b[i]/t[j]", "q[j, i]": "neg[j, i]*(1 - b[i])/t[j]"},
@@ -57,46 +130,53 @@ def forward() -> verify.Result:
 
 @verify.claim("variance.assignment-rule.all-sizes")
 def assignment_rule() -> verify.Result:
-    """If the return's second moment is 0, set x[i] = 1 exactly when b[i] > 0. Every literal that the policy
-    may pick is then true, so each clause has at least one true literal."""
+    """If the return has variance 0, set x[i] = 1 exactly when b[i] > 0. Every literal that the policy may
+    pick is then true, so each clause has at least one true literal."""
     true = "pos[j, i]*x[i] + neg[j, i]*(1 - x[i])"
+    rule = "all((b[i] > 0 and x[i] == 1) or (b[i] == 0 and x[i] == 0) for i in I)"
     proof = verify.Proof(
         f"all(sum({true} for i in I) >= 1 for j in J)",
-        given={
-            "positive": "all(0 <= p[j, i] <= pos[j, i] for j in J for i in I)",
-            "negated": "all(0 <= q[j, i] <= neg[j, i] for j in J for i in I)",
-            "picks": "all(sum(p[j, i] + q[j, i] for i in I) == 1 for j in J)",
-            "plays": "all(0 <= b[i] <= 1 for i in I)",
-            "certain": f"{SECOND_MOMENT} == 0",
-            "rule": "all((b[i] > 0 and x[i] == 1) or (b[i] == 0 and x[i] == 0) for i in I)",
-        },
+        POLICY | OFFERED | {"certain": "variance == 0", "rule": rule},
+        let=MOMENTS,
     )
-    total = proof.have("sum(p[j, i]*(1 - b[i]) + q[j, i]*b[i] for j in J for i in I) == 0", using="certain")
-    signs = [total, "positive", "negated", "plays"]
-    never_up = proof.have("all(p[j, i]*(1 - b[i]) <= 0 for j in J for i in I)", using=signs)
-    never_down = proof.have("all(q[j, i]*b[i] <= 0 for j in J for i in I)", using=signs)
+    never_false = proof.apply(certain_means_never_false, using=[*POLICY, "certain"])
     picked_is_true = f"{true} >= p[j, i] + q[j, i]"
     with proof.fix("j in J"), proof.fix("i in I"):
         with proof.suppose("b[i] > 0 and x[i] == 1"):
-            unpicked = proof.have("q[j, i] <= 0", using=never_down)
-            if_true = proof.have(picked_is_true, using=[unpicked, "positive"])
+            unpicked = proof.have("q[j, i] <= 0", using=never_false)
+            if_true = proof.have(picked_is_true, using=[unpicked, "offered"])
         with proof.suppose("b[i] == 0 and x[i] == 0"):
-            if_false = proof.have(picked_is_true, using=[never_up, "negated"])
+            if_false = proof.have(picked_is_true, using=[never_false, "offered"])
         each = proof.have(picked_is_true, using=[if_true, if_false, "rule"])
     return proof.qed(using=[each, "picks"])
 
 
 @verify.claim("variance.unsat-gap.counting")
 def counting() -> verify.Result:
-    """Of the m clauses, u return 2 and d return -2, on average. An unsatisfiable formula leaves at least one
-    clause false, so u + d >= 1, and the variance is at least 4m/(m + 1)^2."""
+    """Of the m clauses, u return 2 and d return -2, on average. If u + d >= 1, the variance is at least
+    4m/(m + 1)^2."""
     proof = verify.Proof(
-        "4*(u + d)/(m + 1) - (2*(u - d)/(m + 1))**2 >= 4*m/(m + 1)**2",
-        given={"counts": "u >= 0 and d >= 0", "false": "1 <= u + d <= m"},
+        f"{BY_COUNTS} >= 4*m/(m + 1)**2", given={"counts": "u >= 0 and d >= 0", "false": "1 <= u + d <= m"}
     )
     mixed = proof.have("(u - d)**2 <= (u + d)**2", using="counts")
     cleared = proof.have("(u + d)*(m + 1) - (u - d)**2 >= m", using=[mixed, "false"])
     return proof.qed(using=[cleared, "false"])
+
+
+@verify.claim("variance.unsat-gap.all-sizes")
+def a_false_clause_costs_variance() -> verify.Result:
+    """A deterministic policy's actions b are an assignment, which leaves some clause of an unsatisfiable
+    formula false. Every run through that clause misses 0, so the count of misses is at least 1."""
+    given = POLICY | OFFERED | {"false clause": f"any({TRUE_LITERALS} == 0 for j in J)"}
+    proof = verify.Proof("variance >= 4*len(J)/(len(J) + 1)**2", given, let=MOMENTS)
+    proof.let("missed[j]", "sum(p[j, i]*(1 - b[i]) + q[j, i]*b[i] for i in I)")
+    with proof.fix("j in J"):
+        own = proof.have(f"missed[j] >= 1 - {TRUE_LITERALS}", ["offered", "picks", "plays"])
+        part = proof.have("missed[j] <= up + down", ["signs", "plays"])
+        each = proof.have(f"up + down >= 1 - {TRUE_LITERALS}", [own, part])
+    some = proof.have("up + down >= 1", [each, "false clause"])
+    counts = proof.apply(few_runs_miss_zero, using=POLICY)
+    return proof.qed(proof.apply(counting, COUNTS, [counts, some]))
 
 
 @verify.claim("variance.unsat-gap.concave")
@@ -109,14 +189,4 @@ def concave() -> verify.Result:
         "(1 - t)*(sum(q[k]*w[k]**2 for k in K) - sum(q[k]*w[k] for k in K)**2)",
         given="0 <= t <= 1",
         let={"mix[k]": "t*p[k] + (1 - t)*q[k]"},
-    )
-
-
-@verify.claim("variance.cmdp-remark.uniform-is-feasible")
-def uniform_is_feasible() -> verify.Result:
-    """With three literals in a clause, the uniform random policy picks each with chance 1/(3N), and falsifies
-    a variable that it visits with chance v <= m/N half of the time. It meets every constraint with room to
-    spare."""
-    return verify.prove(
-        "m*(1/(3*(m + 1))) + v/2 + m/(6*(m + 1)) <= m/(m + 1)", given=["m >= 1", "v <= m/(m + 1)"]
     )

@@ -49,7 +49,7 @@ def markov_variance() -> verify.Result:
 @verify.claim("variance.history-helps", expect="certified")
 def history_helps() -> verify.Result:
     """A fair fork that pays nothing comes before the choice of a or b. A deterministic policy that remembers
-    the fork can use it as a coin. One that sees only the reward so far reaches (0, 0) and (1, 1) alone."""
+    the fork can use it as a coin. One that sees only the reward so far has just (0, 0) and (1, 1)."""
     return verify.every(
         [
             FORK.exists("1/2", "3/4", "history", expect=True),

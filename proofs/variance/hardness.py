@@ -1,24 +1,28 @@
 """What the reductions say about hardness. The hardness of the source problems is cited, never checked."""
 
-from dataclasses import replace
-from fractions import Fraction
-from itertools import product
-
 import verify
-from proofs.variance import all_sizes
-from proofs.variance import gadget as sat
-from proofs.variance.families import distinct_formulas, multisets
-from verify.reductions import (
-    SAT_TO_CONSTRAINED_MDP,
-    ConstrainedMDP,
-    Formula,
-    gadget,
-    partition_gadget,
-    partition_to_zero_variance,
+from proofs.variance.all_sizes import (
+    POLICY,
+    RUNS,
+    VARIANCE,
+    assignment_rule,
+    forward,
+    true_literals_can_be_picked,
+    zero_means_zero,
 )
-from verify.variance import MeanVariance
 
-_BEYOND = "the reduction runs in polynomial time, and is right beyond the instances checked"
+POLYNOMIAL = "the gadget is built in polynomial time, and its runs are those that the lemmas sum over"
+SIGNED = {"w[k]": "sum(sign[k, i]*r[i] for i in I)"}
+
+# Each side of a budget is multiplied by m + 1, so visits[i] counts the clauses that lead to variable i.
+VISITS = {"visits[i]": "sum(p[k, i] + q[k, i] for k in J)"}
+BUDGETS = {
+    "p": ("len(J)*p[j, i] + visits[i]*(1 - b[i]) <= len(J)", "1 - b[i]"),
+    "q": ("len(J)*q[j, i] + visits[i]*b[i] <= len(J)", "b[i]"),
+}
+DETERMINISTIC = POLICY | {
+    f"{pick} is sure": f"all({pick}[j, i] == 0 or {pick}[j, i] == 1 for j in J for i in I)" for pick in "pq"
+}
 
 
 @verify.claim("variance.strong-hardness", expect="conditional")
@@ -28,48 +32,30 @@ def strong_hardness() -> verify.Result:
     return verify.cite(
         "Deciding whether a Markov policy, deterministic or randomized, has mean >= L and variance <= V is "
         "strongly NP-hard.",
-        f"3-SAT is NP-hard (Cook 1971, Karp 1972); {_BEYOND}",
-        using=[
-            sat.wellformed(),
-            sat.thresholds(),
-            sat.equivalence(),
-            sat.randomized_equivalence(),
-            all_sizes.forward(),
-            all_sizes.assignment_rule(),
-        ],
+        f"3-SAT is NP-hard (Cook 1971, Karp 1972); {POLYNOMIAL}",
+        using=[true_literals_can_be_picked(), forward(), assignment_rule()],
     )
 
 
-@verify.claim(
-    "variance.strong-hardness.gadget-with-memory", expect="refuted", corrected_by="variance.strong-hardness"
-)
-def gadget_with_memory() -> verify.Result:
-    """The gadget does not show hardness for policies in general: with memory, it answers yes on a
-    contradiction."""
-    return sat.reward_aware()
+@verify.claim("variance.partition-hardness.all-sizes")
+def certain_means_an_even_split() -> verify.Result:
+    """The run stops at 0 with probability s. Otherwise, whatever the policy sees, it gives the numbers r the
+    signs sign[k] with some probability p[k]. With variance 0, one such choice of signs sums to 0."""
+    given = RUNS | {"goes on": "s < 1", "certain": f"{VARIANCE} == 0"}
+    some = verify.Proof("any(w[k] == 0 for k in K)", given)
+    zeros = some.apply(zero_means_zero, using=[*RUNS, "certain"])
+    with some.fix("k in K"):
+        each = some.have("w[k] == 0 or p[k] == 0", zeros)
+    proof = verify.Proof("any(w[k] == 0 for k in K)", given, let=SIGNED)
+    return proof.qed(proof.apply(some.qed([each, "total", "goes on"]), SIGNED, given))
 
 
-@verify.claim("variance.partition-hardness", expect="certified")
-def partition() -> verify.Result:
-    """Stop at 0 with probability 1/2, or else collect plus or minus each number. In all six classes, variance
-    0 is possible exactly when the numbers split evenly. Checked on every multiset of up to 4 numbers from 1
-    to 3."""
-    return verify.every(
-        partition_to_zero_variance(policies, randomized=randomized).check(multisets(4, 3), witnesses=1)
-        for policies, randomized in product(("markov", "reward-aware", "history"), (False, True))
-    )
-
-
-@verify.claim("variance.partition-hardness.least", expect="certified")
-def least_imbalance() -> verify.Result:
-    """A deterministic policy returns 0 or its imbalance at even odds, so the least variance is a quarter of
-    the least imbalance squared: here the imbalances are 1, 2 and 6."""
-    return verify.every(
-        MeanVariance.of(partition_gadget(numbers)).least_variance(
-            policies="history", expect=Fraction(imbalance**2, 4)
-        )
-        for numbers, imbalance in (((1, 2, 4), 1), ((2, 2, 2), 2), ((1, 1, 1, 9), 6))
-    )
+@verify.claim("variance.partition-hardness.imbalance")
+def variance_of_one_split() -> verify.Result:
+    """A deterministic policy has one choice of signs. It returns 0 or their signed sum at even odds, so its
+    variance is a quarter of that sum squared, and an even split has variance 0."""
+    terms = {"w": "sum(sign[i]*r[i] for i in I)", "mean": "0/2 + w/2"}
+    return verify.prove("(0 - mean)**2/2 + (w - mean)**2/2 == w**2/4", let=terms)
 
 
 @verify.claim("variance.partition-hardness.weak", expect="conditional")
@@ -77,42 +63,56 @@ def weak_hardness() -> verify.Result:
     """This covers the policies with memory, but only weakly: the rewards are as large as the numbers."""
     return verify.cite(
         "In each of the six policy classes, deciding whether a policy has variance 0 is NP-hard.",
-        f"Partition is NP-hard (Karp 1972); {_BEYOND}",
-        using=[partition()],
+        f"Partition is NP-hard (Karp 1972); {POLYNOMIAL}",
+        using=[certain_means_an_even_split(), variance_of_one_split()],
     )
 
 
-@verify.claim("variance.cmdp-remark", expect="certified")
-def constrained() -> verify.Result:
-    """With d the visit probabilities, require m*d(clause, literal) + d(variable, falsifying action) <= m/(m +
-    1) for each literal of each clause. A deterministic policy can do so exactly when the formula is
-    satisfiable."""
-    return SAT_TO_CONSTRAINED_MDP.check(distinct_formulas(4), witnesses=1, workers=1)
+@verify.claim("variance.cmdp-remark.all-sizes")
+def budgets_forbid_false_picks() -> verify.Result:
+    """A literal that is surely picked uses its whole budget, and its variable is visited, so it may never be
+    made false. One that is not picked cannot exceed the budget. So a deterministic policy keeps the budgets
+    exactly when it never leaves a picked literal false."""
+    budget = verify.Proof(
+        "iff(m*x + v*f <= m, x*f == 0)",
+        {"sure": "x == 0 or x == 1", "visits": "x <= v <= m", "f": "0 <= f <= 1"},
+    )
+    cases = []
+    for pick in "01":
+        with budget.suppose(f"x == {pick}"):
+            cases.append(budget.have("implies(m*x + v*f <= m, x*f == 0)", ["visits", "f"]))
+            cases.append(budget.have("implies(x*f == 0, m*x + v*f <= m)", ["visits", "f"]))
+    lemma = budget.qed([*cases, "sure"])
+    each = [f"iff({kept}, {pick}[j, i]*({false}) == 0)" for pick, (kept, false) in BUDGETS.items()]
+    proof = verify.Proof(f"all({' and '.join(each)} for j in J for i in I)", DETERMINISTIC, let=VISITS)
+    with proof.fix("j in J, i in I"):
+        one = proof.have("p[j, i] + q[j, i] <= 1", ["signs", "picks"])
+    with proof.fix("i in I"):
+        most = proof.have("visits[i] <= len(J)", one)
+    steps = []
+    with proof.fix("j in J, i in I"):
+        for pick, (_, false) in BUDGETS.items():
+            least = proof.have(f"{pick}[j, i] <= visits[i]", "signs")
+            where = {"m": "len(J)", "x": f"{pick}[j, i]", "v": "visits[i]", "f": false}
+            steps.append(proof.apply(lemma, where, [least, most, "plays", f"{pick} is sure"]))
+    return proof.qed(steps)
 
 
-def mean_zero(formula: Formula) -> ConstrainedMDP:
-    """The gadget, with the expected return at most 0 and at least 0."""
-    model = gadget(formula)
-    rewards = {
-        (state, a): sum(p * reward for p, _, reward in action)
-        for state, offered in enumerate(model.actions)
-        for a, action in enumerate(offered)
-    }
-    return ConstrainedMDP(model, [(rewards, 0), ({pair: -reward for pair, reward in rewards.items()}, 0)])
-
-
-@verify.claim("variance.cmdp-remark.mean-zero", expect="refuted", corrected_by="variance.cmdp-remark")
-def obvious_constraint() -> verify.Result:
-    """Asking only for mean 0 is not enough: on (x) and (not x) and (y), returns of -2 and +2 cancel."""
-    return replace(SAT_TO_CONSTRAINED_MDP, instance=mean_zero).check_one(Formula(2, [(1,), (-1,), (2,)]))
+@verify.claim("variance.cmdp-remark.uniform-is-feasible")
+def uniform_is_feasible() -> verify.Result:
+    """With three literals in a clause, the uniform random policy picks each with chance 1/(3N), and falsifies
+    a variable that it visits with chance v <= m/N half of the time. It meets every constraint with room to
+    spare."""
+    return verify.prove(
+        "m*(1/(3*(m + 1))) + v/2 + m/(6*(m + 1)) <= m/(m + 1)", given=["m >= 1", "v <= m/(m + 1)"]
+    )
 
 
 @verify.claim("variance.cmdp-remark.hardness", expect="conditional")
 def constrained_hardness() -> verify.Result:
-    """Determinism is the source of the hardness: over randomized policies, feasibility is a linear
-    program."""
+    """Determinism is the source of the hardness: randomized policies need only a linear program."""
     return verify.cite(
         "Deciding whether a constrained MDP has a feasible deterministic policy is NP-hard.",
-        f"3-SAT is NP-hard (Cook 1971, Karp 1972); {_BEYOND}",
-        using=[constrained()],
+        f"3-SAT is NP-hard (Cook 1971, Karp 1972); {POLYNOMIAL}",
+        using=[budgets_forbid_false_picks(), true_literals_can_be_picked(), forward(), assignment_rule()],
     )
