@@ -34,7 +34,7 @@ def test_json_numbers_are_not_rounded(tmp_path):
         (b"[1]", "expected an object"),
         (b"[" * 100_000, "limit"),
         (b"\x89PNG\0\0", "not a text file"),
-        (b"", "not valid JSON"),
+        (b"", "the file is empty"),
     ],
     ids=range(9),
 )

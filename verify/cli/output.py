@@ -1,6 +1,8 @@
 """The options and the ending that commands share."""
 
 import json
+import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -26,6 +28,13 @@ def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document))
 
 
+def _printable(text: str) -> str:
+    """Names come from files. Spell out what would steer the terminal, or what it cannot encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    plain = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+    return plain.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def finish(
     result: "Result", as_json: bool, certificate: Path | None = None, plot: Path | None = None
 ) -> NoReturn:
@@ -33,7 +42,7 @@ def finish(
     if as_json:
         print_json(result.to_json())
     else:
-        print(repr(result))
+        print(_printable(repr(result)))
     if certificate is not None and result.certificate is None:
         typer.echo(f"verify: {certificate} is not written: this result has no certificate", err=True)
     elif certificate is not None:

@@ -16,7 +16,8 @@ _SAMPLE_LINES, _SAMPLE_WIDTH = 100, 2_000
 _DECLARATION = re.compile(r'\s*"?sep=([^"\n])"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 _RULE = re.compile(r"(?=.*(---|===))[-=+|:\s]+|```\w*\s*")
 _MISSING = re.compile(r"n/?a|n\.a\.|<na>|null|none|missing|error|true|false|#[a-z/0]+[!?]|#n/[av]", re.I)
-_DAMAGED = re.compile(r"\W*(\d[\d.,]*\s?\S{0,4})?|\w[.,]\d+")
+_HEDGE = r"(?:about|approx|approximately|around|ca|circa)(?=\W+\d)"
+_DAMAGED = re.compile(rf"(?:{_HEDGE})?\W*(\d[\d.,\uff0e]*\s?\S{{0,4}})?|\w[.,]\d+", re.IGNORECASE)
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average|summe|gesamt)\s*(:|\(.*\))?", re.IGNORECASE)
 
 is_comment = re.compile(r"#(#* .*|[A-Za-z][a-z].*)?").fullmatch
@@ -100,6 +101,8 @@ def _separator(sample: list[str]) -> str:
         rows = [row for row in rows if len(row) > 1]
         if mark == ALIGNED:  # a title has spaces too, but mostly words
             rows = [row for row in rows if 3 * sum(map(is_word, row)) <= 2 * len(row)]
+            if len(rows) < sum(bool(is_number_in_any_notation(line.strip())) for line in sample):
+                rows = []  # one column, in which a few cells have spaces
         numbers = "".join(filter(is_number_in_any_notation, (cell.strip() for row in rows for cell in row)))
         return sum(map(numbers.count, "0123456789")), bool(rows) and mark != ALIGNED
 

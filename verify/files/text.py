@@ -37,7 +37,10 @@ def read_text(path: FileName) -> str:
     """A UTF-8, UTF-16 or Windows-1252 file, with any kind of line ending as a newline."""
     with at_file(path):
         check_size(os.path.getsize(path))
-        source = UnicodeDammit(Path(path).read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+        content = Path(path).read_bytes()
+        if not content.lstrip(b"\xef\xbb\xbf\xff\xfe"):  # the bytes of byte-order marks
+            raise InputError("the file is empty")
+        source = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
         if source is None or "\0" in source:
             raise InputError("this is not a text file; save it as UTF-8")
         return source.replace("\r\n", "\n").replace("\r", "\n")

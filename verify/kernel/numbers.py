@@ -30,7 +30,7 @@ def exact(value: object, place: str = "a number") -> Fraction:
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, str | float | np.floating | Decimal):
         return _parse(str(value), place)
-    raise InputError(f"{place} must be a number, not {type(value).__name__}")
+    raise InputError(f"{place} must be a number, not {'null' if value is None else type(value).__name__}")
 
 
 def _parse(source: str, place: str) -> Fraction:

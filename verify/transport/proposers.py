@@ -14,6 +14,7 @@ from verify.kernel.transport.model import Model
 from verify.kernel.transport.scaled import Floats, Indices, Scaled
 from verify.transport.forest import Proposal
 
+_POT_BYTES_PER_PAIR = 34
 _SAMPLED_ROWS = 32
 _REACH = 1000.0  # how many times the worst fault a reduced cost may be, and still matter in mending it
 _RANGE = 1e6  # costs this many times the small ones are cut down, since they would drown the rest
@@ -54,6 +55,8 @@ def network_simplex(a: Floats, b: Floats, cost: Any) -> Guess:
     """POT's solver, on a dense or sparse cost, with an iteration cap that grows with the problem."""
     import ot
 
+    # POT aborts the process if an allocation fails, so ask first. Untouched pages cost nothing.
+    np.empty((cost.size, _POT_BYTES_PER_PAIR), dtype=np.uint8)
     plan, log = ot.emd(a, b, cost, numItermax=10**5 + 10 * len(a) * len(b), log=True, center_dual=False)
     return Guess(*support(plan), log["u"], log["v"])
 
