@@ -93,6 +93,7 @@ LAWS: dict[str, Callable[..., Clause]] = {
     "step_total": lambda p: _law(step(p) + step(-p) - 1, "=="),
     "inverse_cancels": lambda p: _law(p * inverse(p) - 1, "==", holds(p, "!=")),
     "inverse_absorbs": lambda p: _law(p * p * inverse(p) - p, "=="),
+    "inverse_at_most_one": lambda p: _law(ONE - p * inverse(p), ">="),
     "inverse_at_zero": lambda p: _law(inverse(p), "==", holds(p, "==")),
     "inverse_positive": lambda p: _law(inverse(p), ">", _positive(p)),
     "inverse_nonnegative": lambda p: _law(inverse(p), ">=", holds(p, ">=")),
