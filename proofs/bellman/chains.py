@@ -98,6 +98,17 @@ def a_discount_bounds_the_return() -> Result:
     return proof.qed(using=bound)
 
 
+@claim("bellman.discount-bound.limit", expect="conditional")
+def the_infinite_return_is_bounded() -> Result:
+    """The bound holds for the rewards' sizes too, so the whole series converges, and keeps the bound."""
+    return verify.cite(
+        "If no reward exceeds Rmax in size and 0 <= gamma < 1, the infinite return exists, and is at most "
+        "Rmax/(1 - gamma) in size.",
+        "an absolutely convergent series has a limit, which keeps any bound on its partial sums",
+        using=[a_discount_bounds_the_return()],
+    )
+
+
 @claim("bellman.discount-bound.undiscounted", expect="refuted", corrected_by="bellman.discount-bound")
 def no_bound_at_discount_one() -> Result:
     """The formula for the bound B has no value at gamma = 1, and no number can stand in for it. Here B is
@@ -109,7 +120,7 @@ def no_bound_at_discount_one() -> Result:
 
 @claim("bellman.discount-bound.diverges")
 def the_undiscounted_return_diverges() -> Result:
-    """Any other B fails too: with no discount, k rewards of 1 return k."""
+    """No number bounds the undiscounted return: with gamma = 1, k rewards of 1 return k."""
     goal = "all(G[k] == k for k in Nat)"
     proof = Proof(goal, {"ones": "all(r[n + 1] == 1 for n in Nat)"}, let={"gamma": "1"} | RETURN)
     return proof.qed(using=proof.induct(goal))
@@ -118,10 +129,20 @@ def the_undiscounted_return_diverges() -> Result:
 @claim("bellman.return-recursion")
 def the_return_is_recursive() -> Result:
     """Split off the first reward r[1], and take one gamma out of the rest. What remains is the return from
-    the next step. This holds for every number of rewards, and so in the limit."""
+    the next step. This holds for every number of rewards."""
     goal = "all(G[k + 1] == r[1] + gamma*sum(gamma**n*r[n + 2] for n in range(k)) for k in Nat)"
     proof = Proof(goal, let=RETURN)
     return proof.qed(using=proof.induct(goal))
+
+
+@claim("bellman.return-recursion.limit", expect="conditional")
+def the_infinite_return_is_recursive() -> Result:
+    """Let the number of rewards grow on both sides of the recursion."""
+    return verify.cite(
+        "With bounded rewards and 0 <= gamma < 1, the infinite return is G(t) = R(t + 1) + gamma G(t + 1).",
+        "an absolutely convergent series has a limit, which commutes with finite sums",
+        using=[the_return_is_recursive(), a_discount_bounds_the_return()],
+    )
 
 
 @claim("bellman.return-recursion.no-power", expect="refuted", corrected_by="bellman.return-recursion")

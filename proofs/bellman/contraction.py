@@ -24,7 +24,7 @@ def averaging_stretches_nothing() -> Result:
 
 @claim("bellman.contraction.max")
 def maximizing_stretches_nothing() -> Result:
-    """Nor are two maxima: compare both lists at the index where the larger maximum is reached."""
+    """Two maxima are no further apart than their entries: compare the lists where the larger is reached."""
     return verify.prove(
         "abs(max(x[i] for i in I) - max(y[i] for i in I)) <= c", "all(abs(x[i] - y[i]) <= c for i in I)"
     )

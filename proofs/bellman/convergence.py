@@ -71,8 +71,20 @@ def value_iteration_converges() -> Result:
 
 @claim("bellman.contraction.policy-evaluation")
 def policy_evaluation_converges() -> Result:
-    """The same induction shows that repeating a policy's backup approaches its values at the rate gamma."""
+    """A policy's backup leaves its values v alone, so k sweeps multiply the distance to them by gamma**k at
+    most."""
     return geometric_rate(expected)
+
+
+@claim("bellman.contraction.limit", expect="conditional")
+def both_iterations_have_a_limit() -> Result:
+    """The rates are measured from a fixed point. That there is one, and the limit itself, are cited."""
+    return verify.cite(
+        "In a finite MDP with 0 <= gamma < 1, value iteration and policy evaluation converge from any start, "
+        "each to the only fixed point of its backup.",
+        "the Banach fixed-point theorem",
+        using=[value_iteration_converges(), policy_evaluation_converges()],
+    )
 
 
 @claim("bellman.contraction.triangle")
@@ -112,5 +124,5 @@ def one_backup_bounds_the_error() -> Result:
 
 @claim("bellman.contraction.policy-residual")
 def one_backup_bounds_a_policys_error() -> Result:
-    """The residual of a policy's backup bounds the distance to that policy's values in the same way."""
+    """Any guess u is within the residual of a policy's backup, over 1 - gamma, of that policy's values."""
     return residual_bound(expected)

@@ -3,7 +3,7 @@
 import verify
 from proofs.bellman.contraction import the_optimality_backup_contracts
 from proofs.bellman.convergence import the_distance_to_a_fixed_point
-from proofs.bellman.examples import LOOP, STAY_OR_EXIT, TIE, WORKSHOP
+from proofs.bellman.examples import STAY_OR_EXIT, TIE, WORKSHOP
 from proofs.bellman.expectation import eliminating
 from proofs.bellman.notation import (
     MODEL,
@@ -168,10 +168,18 @@ def best_only_on_average() -> Result:
     )
 
 
-@claim("bellman.optimal-exists.undiscounted", expect="certified")
+@claim("bellman.optimal-exists.undiscounted")
 def no_finite_optimum_at_discount_one() -> Result:
-    """The discount is needed. Without it, one state that loops and pays 1 has an infinite value."""
-    return verify.MDP(LOOP.P, LOOP.R, 1).solve()
+    """The discount is needed. Without it, if every action pays something, no finite values solve the
+    optimality equation: the state with the least value would be worth more than that."""
+    given = TRANSITIONS | {"paid": "all(R[s, a] > 0 for s in S for a in A)"}
+    proof = Proof(f"not {optimal('v')}", given, let={"gamma": "1"})
+    proof.let("least", "min(v[t] for t in S)")
+    with proof.fix("s in S"):
+        with proof.fix("a in A"):
+            mean = proof.have("sum(P[a, s, t]*v[t] for t in S) >= least", using=TRANSITIONS)
+        above = proof.have(f"{best('v')} > least", using=[mean, "paid"])
+    return proof.qed(using=above)
 
 
 @claim("bellman.deterministic-optimal.mean")

@@ -42,7 +42,8 @@ def values_are_partially_ordered() -> Result:
 
 @claim("bellman.policy-order.antisymmetric", expect="refuted", corrected_by="bellman.policy-order")
 def different_policies_can_tie() -> Result:
-    """On policies it is only a preorder: two actions that pay the same give policies with equal values."""
+    """Comparing policies by their values gives only a preorder: two actions that pay the same give different
+    policies with equal values."""
     pi, mu = TIE.deterministic_policies()
     return verify.refute(
         f"implies({equal('v', 'w')}, all(pi[s, a] == mu[s, a] for s in S for a in A))",
@@ -53,7 +54,7 @@ def different_policies_can_tie() -> Result:
 
 @claim("bellman.policy-order.total", expect="refuted", corrected_by="bellman.policy-order")
 def policies_can_be_incomparable() -> Result:
-    """Nor is the order total: each of two policies can be the better one in a different state."""
+    """The order is not total: each of two policies can be the better one in a different state."""
     pi, mu = ISLANDS.playing(1, 0), ISLANDS.playing(0, 1)
     return verify.refute(
         f"{at_most('v', 'w')} or {at_most('w', 'v')}",

@@ -116,6 +116,7 @@ def three_centers_are_independent() -> Result:
     """For the centers 0, 1 and 3 with sigma = 1, the Gram matrix is positive definite: its quadratic form
     is at least a fifth of the squared length. Each row's diagonal entry outweighs the others."""
     gram = {"k01": "exp(-(0 - 1)**2 / 2)", "k03": "exp(-(0 - 3)**2 / 2)", "k13": "exp(-(1 - 3)**2 / 2)"}
+    gram |= {"a": "w[0]", "b": "w[1]", "c": "w[2]"}
     length = "(a**2 + b**2 + c**2)"
     proof = Proof(f"{length} + 2 * (k01 * a * b + k03 * a * c + k13 * b * c) >= {length} / 5", let=gram)
     product = Proof("2 * k * p * q >= -most * (p**2 + q**2)", "0 < k <= most")

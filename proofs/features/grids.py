@@ -103,8 +103,8 @@ def mirror_images_may_share_a_bin() -> Result:
 
 @claim("features.aggregation-markov.any-bins", expect="refuted", corrected_by="features.aggregation-markov")
 def a_binned_cycle_remembers() -> Result:
-    """Put states 0 and 1 of a 3-cycle in bin A. After A, A the next bin is surely B; after B, A it is
-    surely A."""
+    """Put states 0 and 1 of a 3-cycle in bin A. The walk leaves A on its second visit in a row and never on
+    its first, so the next bin depends on the past."""
     return check_binning(verify.MDP(CYCLE, [0, 0, 0], "9/10"), "AAB", start=2)
 
 
@@ -163,8 +163,8 @@ def the_coder_has_n_ones() -> Result:
 
 @claim("features.tile-resolution", expect="certified")
 def shared_tiles_fall_with_distance() -> Result:
-    """With n tilings of width 1 on a line, cells are 1/n wide, and points k cells apart share max(0, n -
-    k) tiles. This checks both ends of each cell for 1, 2, 4 and 5 tilings."""
+    """With n tilings of width 1 on a line, cells are 1/n wide, and each cell of distance between two points
+    costs them one of their n shared tiles. This checks both ends of each cell for 1 to 5 tilings."""
 
     def check(n: int) -> Result:
         coder = TileCoding(0, Fraction(2 * n + 1, n), tiles=3, tilings=n)
@@ -179,7 +179,7 @@ def shared_tiles_fall_with_distance() -> Result:
             at={"x": coder(points), "cell": cells, "point": points},
         )
 
-    return produced_by(verify.every(map(check, (1, 2, 4, 5))), "x", "TileCoding")
+    return produced_by(verify.every(map(check, range(1, 6))), "x", "TileCoding")
 
 
 @claim("features.tile-resolution.plane", expect="certified")
@@ -193,7 +193,7 @@ def telling_cells_apart() -> Result:
     "features.tile-resolution.spans-cells", expect="refuted", corrected_by="features.tile-resolution.plane"
 )
 def tilings_are_no_fine_grid() -> Result:
-    """So in the plane the tilings cannot represent everything that the grid of their cells can."""
+    """In the plane, tilings that tell all their cells apart can still represent less than a grid of them."""
     return represents(TWO_TILINGS, Grid.uniform([0, 0], [3, 3], 3), NINE_CELLS)
 
 

@@ -61,7 +61,7 @@ def the_gradient_is_the_features() -> Result:
 
 @claim("features.linear-gradient.update")
 def the_step_absorbs_the_two() -> Result:
-    """A step of alpha / 2 down that gradient is the familiar update."""
+    """A step of alpha / 2 down the gradient -2 error x of the squared error adds alpha * error * x to w."""
     statement = "all(w[i] - alpha / 2 * (-2 * error * x[i]) == w[i] + alpha * error * x[i] for i in I)"
     return verify.prove(statement, let=ERROR)
 
@@ -74,7 +74,7 @@ def an_update_scales_the_error() -> Result:
 
 @claim("features.step-size")
 def when_an_update_helps() -> Result:
-    """So it shrinks the error exactly when alpha |x|^2 lies strictly between 0 and 2."""
+    """An update shrinks the error exactly when alpha |x|^2 lies strictly between 0 and 2."""
     shrinks = "iff(((1 - g) * e)**2 < e**2, 0 < g < 2)"
     scalar = Proof(shrinks, "e != 0")
     size = scalar.have("e**2 > 0")
@@ -117,8 +117,7 @@ def normal_equations_give_a_minimum() -> Result:
 
 @claim("features.least-squares.necessary")
 def a_minimum_solves_the_normal_equations() -> Result:
-    """Conversely, if not even one short step along each feature lowers the error, the normal equations
-    hold."""
+    """If not even one short step along each feature lowers the error, the normal equations hold."""
     steps = {
         "slope[j]": f"sum(d[s] * X[s, j] * (v[s] - {value('w[i]')}) for s in S)",
         "curve[j]": "sum(d[s] * X[s, j]**2 for s in S)",
@@ -257,7 +256,7 @@ def one_monotone_unit_misses_xor() -> Result:
     """The inputs to a unit obey z00 + z11 = z01 + z10, so both middle ones cannot lie on one side of both
     outer ones. Whether f rises (sign 1) or falls (sign -1), its outputs are not XOR."""
     names = [f"{a}{b}" for a, b in CORNERS]
-    inputs = {f"z{a}{b}": f"bias + {a} * w1 + {b} * w2" for a, b in CORNERS}
+    inputs = {f"z{a}{b}": f"bias + {a} * w[0] + {b} * w[1]" for a, b in CORNERS}
     monotone = [
         f"implies(sign * z{p} <= sign * z{q}, f{p} <= f{q})"
         for pair in combinations(names, 2)

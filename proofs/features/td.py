@@ -36,8 +36,9 @@ def one_transition_diverges() -> Result:
 
 @claim("features.td-convergence.growth")
 def any_step_grows_the_weight() -> Result:
-    """That update multiplies w by 1 + alpha (2 gamma - 1), which is above 1 for any step once gamma > 1/2. At
-    gamma = 9/10 and alpha = 1/10 the factor is 27/25."""
+    """A TD update on an unpaid move from the feature 1 to the feature 2 multiplies w by
+    1 + alpha (2 gamma - 1). That is above 1 for any step once gamma > 1/2. At gamma = 9/10 and alpha = 1/10
+    it is 27/25."""
     return verify.prove(
         "updated == (1 + alpha * (2 * gamma - 1)) * w and updated > w"
         " and implies(gamma == 9/10 and alpha == 1/10, updated == 27/25 * w)",
@@ -55,7 +56,7 @@ def bairds_example() -> Result:
 
 @claim("features.td-convergence.on-policy", expect="certified")
 def bairds_example_on_policy() -> Result:
-    """With the policy's own weighting, the same features converge, dependent as they are."""
+    """With the policy's own weighting, TD converges on Baird's features, dependent as they are."""
     return verify.every(baird(policy, "on-policy").stability() for policy in ([1] * 7, "uniform"))
 
 
@@ -81,8 +82,8 @@ def on_policy_updates_point_inward() -> Result:
 
 @claim("features.td-convergence.contraction")
 def on_policy_steps_stretch_nothing() -> Result:
-    """Under that weighting |Py| <= |y|, by Jensen's inequality. The TD fixed point's error bound rests on
-    this."""
+    """Under the stationary weighting |Py| <= |y|, by Jensen's inequality. The bound on the error of the TD
+    fixed point rests on this."""
     proof = Proof(
         "sum(d[s] * mean[s]**2 for s in S) <= sum(d[s] * y[s]**2 for s in S)",
         ON_POLICY,

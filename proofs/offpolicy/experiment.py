@@ -1,4 +1,4 @@
-"""The paper's first experiment: x is uniform on [0, 1], y = 2*|x - t|**1.5 + 0.2*noise, and tau = beta*x."""
+"""Kallus and Zhou's experiment one: x is uniform on [0, 1], y = 2*|x - t|**1.5 + 0.2*noise, tau = beta*x."""
 
 from functools import cache
 
@@ -35,16 +35,18 @@ def value() -> verify.Result:
     """The factor |1 - beta|**1.5 comes out of the integral over x."""
     beta = sp.Symbol("beta", real=True)
     factor, rest = outcome(x * (1 - beta)).as_independent(x)
+    subject = "With x uniform on [0, 1] and E[y | t, x] = 2*|x - t|**1.5, the value of tau = beta*x"
     found = factor * sp.integrate(rest, (x, 0, 1))
-    return derived("V(beta*x)", found, 4 * sp.Abs(1 - beta) ** THREE_HALVES / 5, by=INTEGRALS)
+    return derived(subject, found, 4 * sp.Abs(1 - beta) ** THREE_HALVES / 5, by=INTEGRALS)
 
 
 @verify.claim("offpolicy.experiment-one.least")
 def least_at_one() -> verify.Result:
     """The value is 0 at beta = 1, and positive elsewhere."""
-    proof = verify.Proof("4/5*abs(1 - beta)*sqrt(abs(1 - beta)) > 0", given=["beta != 1"])
-    positive = verify.prove("a*sqrt(a) > 0", given=["a > 0"])
-    return proof.qed(using=proof.apply(positive, {"a": "abs(1 - beta)"}))
+    terms = {"V": "4/5*abs(1 - beta)*sqrt(abs(1 - beta))"}
+    proof = verify.Proof("V > 0", given=["beta != 1"], let=terms)
+    positive = proof.apply(verify.prove("a*sqrt(a) > 0", given=["a > 0"]), {"a": "abs(1 - beta)"})
+    return verify.every([verify.prove("V == 0", given=["beta == 1"], let=terms), proof.qed(using=positive)])
 
 
 @verify.claim("offpolicy.experiment-one.moments", expect="conditional")
@@ -63,7 +65,7 @@ def rough_at_the_optimum() -> verify.Result:
             -THREE_HALVES / 2,
         ),
     }
-    setting = "With beta = 1, uniform logging, the Epanechnikov kernel and h <= 0.3"
+    setting = "In experiment one with beta = 1, uniform logging, the Epanechnikov kernel and h <= 0.3"
     return verify.every(derived(f"{setting}, {name}", *pair, by=INTEGRALS) for name, pair in formulas.items())
 
 

@@ -48,7 +48,8 @@ def bias_with_remainder() -> verify.Result:
 
 @verify.claim("offpolicy.bias.kernels", expect="conditional")
 def leading_bias() -> verify.Result:
-    """m2 is the mean over x of the outcome's second derivative at the target."""
+    """Each kernel's leading bias is half its second moment, times h**2, times m2: the mean over x of the
+    outcome's second derivative at the target."""
     expansions = {name: expand(name) for name in KERNEL_NAMES}
     return verify.every(
         derived(
@@ -66,6 +67,34 @@ def bias() -> verify.Result:
         "Taylor's theorem and dominated convergence (Kallus and Zhou, Theorem 1)",
         using=[bias_with_remainder(), leading_bias()],
     )
+
+
+@verify.claim("offpolicy.variance.remainder")
+def second_moment_with_remainder() -> verify.Result:
+    """Cell i of the window is h*du[i] wide, and has the density Q[i], the kernel value K[i] and the mean
+    squared outcome y2[i]. If y2/Q stays within e of its value g at the target, then h times the second moment
+    of w*y is within e*R of g*R."""
+    proof = verify.Proof(
+        "abs(h*second - g*R) <= e*R",
+        given={
+            "h": "h > 0",
+            "widths": "all(du[i] >= 0 for i in I)",
+            "overlap": "all(Q[i] > 0 for i in I)",
+            "close": "all(abs(y2[i]/Q[i] - g) <= e for i in I)",
+        },
+        let={
+            "second": "sum(Q[i]*h*du[i] * (K[i]/h/Q[i])**2 * y2[i] for i in I)",
+            "R": "sum(K[i]**2*du[i] for i in I)",
+        },
+    )
+    proof.let("smoothed", "sum(K[i]**2*du[i]*y2[i]/Q[i] for i in I)")
+    cancels = proof.have("h*second == smoothed", ["h", "overlap"])
+    lemma = verify.prove(
+        "abs(sum(k[i]*x[i] for i in I) - g*sum(k[i] for i in I)) <= e*sum(k[i] for i in I)",
+        given=["all(k[i] >= 0 for i in I)", "all(abs(x[i] - g) <= e for i in I)"],
+    )
+    near = proof.apply(lemma, {"k[i]": "K[i]**2*du[i]", "x[i]": "y2[i]/Q[i]"}, ["widths", "close"])
+    return proof.qed(using=[cancels, near])
 
 
 @verify.claim("offpolicy.variance.kernels", expect="conditional")
@@ -89,13 +118,14 @@ def variance() -> verify.Result:
     return verify.cite(
         f"{SMOOTH}, the variance is C/(n*h) + o(1/(n*h)), where C = R * E[E[y**2 | tau, x]/Q(tau, x)].",
         "continuity and dominated convergence (Kallus and Zhou, Theorem 1)",
-        using=[leading_variance()],
+        using=[second_moment_with_remainder(), leading_variance()],
     )
 
 
 @verify.claim("offpolicy.variance.exact", expect="certified")
 def exact_variance() -> verify.Result:
-    """The first term is C/h. The -1 that follows shows that the remainder is O(1/n), and not O(h**4/n)."""
+    """In this model n times the variance is known exactly. It starts with C/h, and the -1 that follows shows
+    that the variance's remainder is of order 1/n, however small h is."""
     rest = -1 + 12 * h / 35 - 2 * h**2 / 5 + 2 * h**3 / 35 - h**4 / 25
     return verify.every(
         parabola(noise).moments(up_to=1, mean=1 + h**2 / 5, variance=6 * (1 + noise) / (5 * h) + rest)
@@ -111,8 +141,9 @@ def simulated_variance() -> verify.Result:
 
 @verify.claim("offpolicy.variance.overlap-at-target", expect="refuted", corrected_by="offpolicy.variance")
 def overlap_at_the_target_is_enough() -> verify.Result:
-    """With y = 1 and Q = 1 at the target, R/(h*Q) gives the second moment 6/5. But Q is 1/1000 further out in
-    the window, where rare rows get huge weights. A Gaussian kernel sees such rows at every bandwidth."""
+    """With y = 1 and Q = 1 at the target, R/(h*Q) gives the second moment 6/5 at h = 1/2. But Q is 1/1000
+    further out in the window, where rare rows get huge weights. A smaller h would escape them here; with a
+    Gaussian kernel none need do so, as `offpolicy.variance.infinite` shows."""
     density = Piecewise([-1, "-1/4", "1/4", 1, 2], ["1/1000", 1, "1/1000", "997/2000"])
     return Model(Context(density, mean=1, target=0)).moments(bandwidth="1/2", second_moment="6/5")
 
@@ -150,7 +181,8 @@ def balance() -> verify.Result:
 
 @verify.claim("offpolicy.bandwidth.least")
 def best_bandwidth() -> verify.Result:
-    """Any other bandwidth s does no better than that h, since its excess error has the factor (s - h)**2."""
+    """Let h solve 4*B**2*n*h**5 = C. No bandwidth s does better, since its excess error has the factor
+    (s - h)**2."""
     proof = verify.Proof("B**2*s**4 + C/(n*s) >= error", given={**BEST, "s": "s > 0"}, let=ERROR)
     proof.let("rest", "s**3 + 2*s**2*h + 3*s*h**2 + 4*h**3")
     positive = proof.have("rest >= 0", ["h", "s"])
@@ -163,7 +195,8 @@ def best_bandwidth() -> verify.Result:
 
 @verify.claim("offpolicy.bandwidth.value")
 def least_error() -> verify.Result:
-    """This is the fifth power of: error = (5/4) * (4*B**2*C**4)**(1/5) * n**(-4/5)."""
+    """At the best bandwidth the error is (5/4) * (4*B**2*C**4)**(1/5) * n**(-4/5). Taking fifth powers
+    clears the roots."""
     proof = verify.Proof("(4*error/5)**5 * n**4 == 4*B**2*C**4", given=BEST, let=ERROR)
     power = verify.prove("(4*(b + v)/5)**5 * n**4 == (4*b)**5 * n**4", given=["v == 4*b"])
     fifth = proof.apply(power, {"b": "B**2*h**4", "v": "C/(n*h)"}, proof.apply(balance))
@@ -190,7 +223,7 @@ def rate() -> verify.Result:
 
 @verify.claim("offpolicy.bandwidth.any-curvature", expect="refuted", corrected_by="offpolicy.bandwidth.least")
 def formula_for_any_curvature() -> verify.Result:
-    """The formula is meant to solve 4*B**2*n*h**5 = C. With B = 0 nothing does."""
+    """The best bandwidth is meant to solve 4*B**2*n*h**5 = C. If the bias constant B is 0, nothing does."""
     return verify.prove("4*B**2*n * quotient(C, 4*B**2*n) == C", given=["C > 0", "n >= 1"])
 
 
@@ -250,13 +283,16 @@ def growing_window_count_is_enough() -> verify.Result:
 
 @verify.claim("offpolicy.consistency.wrong-limit", expect="conditional")
 def wrong_limit() -> verify.Result:
-    """The variance still vanishes, so the estimate settles on the wrong number."""
-    return verify.cite(
+    """At a fixed bandwidth the variance vanishes and the bias stays, so the estimate settles on the wrong
+    number."""
+    mean = parabola().moments(bandwidth="1/2", mean="21/20")
+    limit = verify.cite(
         "With t uniform on [-1, 1], y = 1 + t**2 plus noise, tau = 0 and the Epanechnikov kernel at h = 1/2, "
         "the estimate tends in probability to 21/20, although V = 1.",
         "the weak law of large numbers",
-        using=[parabola().moments(bandwidth="1/2", mean="21/20")],
+        using=[mean],
     )
+    return verify.every([limit, mean])
 
 
 @verify.claim("offpolicy.generalization.rate")

@@ -3,6 +3,7 @@
 import sympy as sp
 
 import verify
+from proofs.offpolicy.rates import SMOOTH, consistency
 from verify.offpolicy import Context, Model, Piecewise, confirm_by_simulation, weights
 
 h = sp.Symbol("h", positive=True)
@@ -29,7 +30,7 @@ def shifts() -> verify.Result:
 
 @verify.claim("offpolicy.self-normalized.range")
 def stays_in_range() -> verify.Result:
-    """It is a weighted mean of the outcomes. Plain IPW is not, and can leave their range."""
+    """The self-normalized estimate is a weighted mean of the outcomes, so it stays in their range."""
     proof = verify.Proof(
         "low <= estimate <= high",
         given={"weights": WEIGHTS, **TOTAL, "range": "all(low <= y[i] <= high for i in I)"},
@@ -66,10 +67,10 @@ def ratio_is_close() -> verify.Result:
 def consistent() -> verify.Result:
     """The mean weight is the plain estimator for the outcome 1, so it tends to 1."""
     return verify.cite(
-        "Under the hypotheses of offpolicy.consistency, sum(w*y)/sum(w) tends to V in probability too. Its "
+        f"{SMOOTH}, sum(w*y)/sum(w) tends to V in probability if h tends to 0 and n*h to infinity. Its "
         "leading variance is the plain estimator's, with (y - V)**2 in place of y**2.",
-        "Slutsky's theorem (Kallus and Zhou, Corollary 4)",
-        using=[ratio_is_close(), shifts()],
+        "Slutsky's theorem (Kallus and Zhou, Corollary 4), and the delta method for the variance",
+        using=[consistency(), ratio_is_close(), shifts()],
     )
 
 
@@ -87,7 +88,7 @@ def normalizing_can_raise_the_variance() -> verify.Result:
 
 @verify.claim("offpolicy.self-normalized.simulated", expect="tested")
 def simulated_variance() -> verify.Result:
-    """The ratio itself has that first-order variance."""
+    """In simulation, the self-normalized estimate has the variance of its first-order part, V + w*(y - V)."""
     rows, repeats, seed = 800, 600, 1
     log = two_contexts().sample(rows * repeats, seed)
     w, y = weights(log, "1/2").reshape(repeats, rows), log.outcome.reshape(repeats, rows)
@@ -108,7 +109,7 @@ LOGGING = ["all(sum(Q[x, t] for t in T) == 1 for x in X)", "all(Qhat[x, t] > 0 f
 
 @verify.claim("offpolicy.doubly-robust")
 def doubly_robust_bias() -> verify.Result:
-    """The regression's error at the target, plus the weighted residuals that are meant to cancel it."""
+    """The bias is the regression's error at the target, plus the weighted residuals meant to cancel it."""
     return verify.prove(
         "bias == sum(p[x]*(r0[x] - m0[x]) for x in X)"
         " + sum(p[x]*k[x, t]*Q[x, t]/Qhat[x, t]*(m[x, t] - r[x, t]) for x in X for t in T)",
@@ -199,7 +200,7 @@ def boundary_bias_is_first_order() -> verify.Result:
 
 @verify.claim("offpolicy.boundary.printed-divisor", expect="refuted", corrected_by="offpolicy.boundary")
 def printed_divisor() -> verify.Result:
-    """Without its 1/h, the divisor is h in the interior, where it should be 1. Even the constant outcome 1
-    is then estimated as 1/h."""
+    """The correction divides by the integral of K((tau - t)/h)/h over the range. Without the last 1/h, that
+    divisor is h in the interior, where it should be 1, and the constant outcome 1 is estimated as 1/h."""
     model = Model(Context(Piecewise.uniform(-1, 1), mean=1, target=0))
     return model.moments(bandwidth="1/4", boundary="integral", bias=0)

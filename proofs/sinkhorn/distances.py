@@ -17,6 +17,7 @@ from proofs.sinkhorn.notation import (
 from proofs.transport import distance
 from proofs.transport.distance import GLUED, LEGS, ROUTE, ROUTES, SEPARATING, price
 from proofs.transport.notation import HALVES, METRIC, SWAP_COST, cost, coupling
+from proofs.transport.plans import no_term_is_left
 from verify import Proof, Result, claim
 
 LESS_INFORMATION = f"{information('S', 'a', 'c', 'II')} <= {information('P', 'a', 'b', 'II')}"
@@ -43,8 +44,7 @@ def alpha_zero_is_independence() -> Result:
 
 @claim("sinkhorn.self-distance.threshold")
 def free_plans_have_full_information() -> Result:
-    """Under a metric, a plan from a to a of cost 0 has information h(a), so it is in U_alpha iff alpha >=
-    h(a)."""
+    """Under a metric, a plan from a to a of cost 0 is diagonal, so its information is h(a)."""
     given = coupling("P", "a", "a", "II") | SEPARATING | {"free": f"{price('P')} == 0"}
     proof = Proof(f"{information('P', 'a', 'a', 'II')} == {weight_entropy('a', 'I')}", given)
     diagonal = proof.apply(distance.free_plans_stay_put, {"b[i]": "a[i]"})
@@ -58,8 +58,8 @@ def free_plans_have_full_information() -> Result:
 
 @claim("sinkhorn.self-distance")
 def self_distance() -> Result:
-    """A plan of cost 0 from a to a exists, and U_alpha has one exactly when alpha >= h(a).
-    Below that, the distance must be multiplied by the indicator of a != b to be a metric."""
+    """A plan of cost 0 from a to a exists, and U_alpha has one exactly when alpha >= h(a). For a smaller
+    alpha, the weights a are a positive distance from themselves."""
     return verify.every([distance.staying_put_is_free(), free_plans_have_full_information()])
 
 
@@ -138,7 +138,68 @@ def gluing_stays_inside() -> Result:
 def sinkhorn_triangle() -> Result:
     """Gluing two plans of U_alpha gives a plan of U_alpha that is no dearer than both together.
     Taking the cheapest two gives the triangle inequality, with one alpha throughout."""
-    return verify.every([distance.triangle_inequality(), gluing_loses_information()])
+    return verify.every([gluing_stays_inside(), distance.triangle_inequality()])
+
+
+@claim("sinkhorn.self-distance.reversed")
+def reversing_keeps_the_information() -> Result:
+    """A plan run backward has the same information, so it stays in U_alpha."""
+    statement = f"{information('R', 'b', 'a', 'II')} == {information('P', 'a', 'b', 'II')}"
+    proof = Proof(statement, coupling("P", "a", "b", "II"), let={"R[i, j]": "P[j, i]"})
+    entropy_is_defined(proof, "P", "a", "b", sets="II")
+    return proof.qed([])
+
+
+@claim("sinkhorn.self-distance.indicator")
+def zeroing_the_diagonal_gives_a_metric() -> Result:
+    """Let D be symmetric, be positive between different points, and obey the triangle inequality. Setting its
+    diagonal to 0 gives a metric M."""
+    given = {name: axiom.replace("M[", "D[") for name, axiom in METRIC.items() if name != "zero diagonal"}
+    proof = Proof(" and ".join(METRIC.values()), given, let={"M[i, j]": "(1 - delta(i, j)) * D[i, j]"})
+    steps = [proof.have(METRIC["zero diagonal"], [])]
+    steps += [proof.have(METRIC[name], name) for name in ("separation", "symmetry")]
+    signs = proof.have("all(M[i, j] >= 0 for i in I for j in I)", "separation")
+    same = Proof("all(delta(i, j) * (x[i] - x[j]) == 0 for i in I for j in I)")
+    same.let("square[i, j]", "delta(i, j) * (x[i] - x[j])**2")
+    total = same.have("sum(square[i, j] for i in I for j in I) == 0", [])
+    none = same.apply(no_term_is_left, {"J": "I", "x[i, j]": "square[i, j]"}, total)
+    equals = same.qed(none)
+    detour = verify.prove(
+        "direct <= first + second",
+        [
+            "first >= 0 and second >= 0",
+            "x * (direct - second) == 0 and y * (first - direct) == 0",
+            "first == (1 - x) * a and second == (1 - y) * b and direct == (1 - z) * c",
+            "(x == 0 or x == 1) and (y == 0 or y == 1) and (z == 0 or z == 1)",
+            "c <= a + b",
+        ],
+    )
+    with proof.fix("k in I"):
+        start = proof.apply(equals, {"x[l]": "M[l, k]"}, [])
+        end = proof.apply(equals, {"x[l]": "M[k, l]"}, [])
+    where = {"first": "M[i, j]", "second": "M[j, k]", "direct": "M[i, k]", "a": "D[i, j]", "b": "D[j, k]"}
+    where |= {"c": "D[i, k]", "x": "delta(i, j)", "y": "delta(j, k)", "z": "delta(i, k)"}
+    with proof.fix("i in I, j in I, k in I"):
+        steps.append(proof.apply(detour, where, [signs, start, end, "triangle"]))
+    return proof.qed(steps)
+
+
+@claim("sinkhorn.self-distance.metric", expect="conditional")
+def the_corrected_distance_is_a_metric() -> Result:
+    """Reversing plans gives symmetry, gluing them gives the triangle inequality, and only equal weights are
+    joined for free. Each step takes a cheapest plan of U_alpha, whose existence is the cited part."""
+    return verify.cite(
+        "For a metric M and alpha >= 0, the least cost over U_alpha, multiplied by the indicator of a != b, "
+        "is a metric on probability vectors.",
+        "the extreme value theorem",
+        using=[
+            distance.symmetry(),
+            reversing_keeps_the_information(),
+            distance.free_plans_join_equal_weights(),
+            sinkhorn_triangle(),
+            zeroing_the_diagonal_gives_a_metric(),
+        ],
+    )
 
 
 @claim("sinkhorn.dual-triangle", expect="refuted", corrected_by="sinkhorn.triangle")

@@ -96,7 +96,8 @@ def rows_sum_to_the_source() -> Result:
 
 @claim("sinkhorn.marginal-order.swapped", expect="refuted", corrected_by="sinkhorn.marginal-order")
 def swapped_marginals() -> Result:
-    """With row sums b and column sums a, the KL identity fails: for b a^T its sides are (2/3) log 2 and 0."""
+    """If plans had row sums b and column sums a, the KL divergence from a b^T would not be
+    h(a) + h(b) - h(P). For P = b a^T the first is (2/3) log 2, and the second 0."""
     point = {"a": ["1/3", "2/3"], "b": ["2/3", "1/3"], "P": [["2/9", "4/9"], ["1/9", "2/9"]]}
     statement = f"{DIVERGENCE} == {information('P')}".replace("in J", "in I")
     return verify.refute(statement, coupling("P", "b", "a", "II") | UNIT_MASS, at=point)
@@ -133,8 +134,8 @@ def mixtures_keep_their_entropy() -> Result:
 
 @claim("sinkhorn.convex-set")
 def u_alpha_is_convex() -> Result:
-    """U_alpha holds the plans with entropy at least h(a) + h(b) - alpha, and mixtures keep both
-    properties."""
+    """U_alpha holds the plans with entropy at least h(a) + h(b) - alpha. A mixture of two is a plan, and
+    keeps that much entropy."""
     return verify.every([mixtures_are_plans(), mixtures_keep_their_entropy()])
 
 

@@ -120,7 +120,7 @@ def a_sweep_contracts() -> Result:
 
 @claim("sinkhorn.rate.sampled", expect="tested")
 def sweeps_contract_at_random() -> Result:
-    """The same inequality in floats, for random positive kernels, solutions and starts."""
+    """The contraction by kappa**2, in floats, for random positive kernels, solutions and starts."""
     rng = np.random.default_rng(0)
 
     def contracts() -> bool:

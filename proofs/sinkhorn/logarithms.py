@@ -22,7 +22,7 @@ def tangent() -> Result:
 
 @claim("sinkhorn.entropy-bound.touching")
 def touching() -> Result:
-    """It touches the tangent only at q, since going by way of the midpoint m leaves a square."""
+    """p log p touches its tangent at q only there, since going by way of the midpoint m leaves a square."""
     proof = Proof("p == q", {"p": "p >= 0", "q": "q > 0", "tight": f"{GAP} == 0"})
     proof.have("p == 0 or p > 0", "p")
     proof.let("m", "(p + q) / 2")
@@ -46,7 +46,7 @@ def entry_bound() -> Result:
 
 @claim("sinkhorn.entropy-bound.entry-equal")
 def entry_equality() -> Result:
-    """That bound is tight only at p = x y."""
+    """An entry p with row sum x and column sum y has no gap above the tangent at x y only if p = x y."""
     proof = Proof("p == x * y", UNDER_MARGINALS | {"tight": f"{ENTRY_GAP} == 0"})
     for name in "pxy":
         proof.have(f"p == 0 or {name} > 0", list(UNDER_MARGINALS))
@@ -66,7 +66,7 @@ def equal_logarithms() -> Result:
 
 @claim("sinkhorn.kl-identity.logarithm")
 def logarithm_of_a_product() -> Result:
-    """The law on which the other identities rest."""
+    """The logarithm of a product of positive numbers is the sum of their logarithms."""
     proof = Proof("log(z) == log(x) + log(y)", {"x": "x > 0", "y": "y > 0", "z": "x * y == z"})
     same = proof.apply(equal_logarithms, {"x": "x * y", "y": "z"})
     return proof.qed([same, proof.have("log(x * y) == log(x) + log(y)", ["x", "y"])])
@@ -81,7 +81,7 @@ def times_an_entry() -> Result:
 
 @claim("sinkhorn.kl-identity.product")
 def split_product() -> Result:
-    """The law for the row sum x and column sum y of an entry p."""
+    """p log(x y) splits in two for an entry p with row sum x and column sum y, even if those are 0."""
     proof = Proof("xlogy(p, x * y) == xlogy(p, x) + xlogy(p, y)", UNDER_MARGINALS)
     with proof.suppose("p > 0"):
         split = proof.apply(logarithm_of_a_product, {"z": "x * y"})
@@ -103,7 +103,7 @@ def split_ratio() -> Result:
 
 @claim("sinkhorn.convex-set.entry")
 def x_log_x_is_convex() -> Result:
-    """Average the tangents at the mixture m."""
+    """x log x is convex: at both p and q it lies above its tangent at their mixture m."""
     statement = "xlogy(m, m) <= t * xlogy(p, p) + (1 - t) * xlogy(q, q)"
     given = {"p": "p >= 0", "q": "q >= 0", "t": "t > 0", "rest": "t < 1"}
     proof = Proof(statement, given, let={"m": "t * p + (1 - t) * q"})

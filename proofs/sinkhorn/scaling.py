@@ -20,7 +20,7 @@ from proofs.sinkhorn.notation import (
     symmetric,
     weight_entropy,
 )
-from proofs.transport.notation import HALVES, SWAP_COST, cost, coupling, is_coupling, prove_each
+from proofs.transport.notation import HALVES, SWAP_COST, cost, coupling, is_coupling, optimal, solved
 from proofs.transport.plans import no_term_is_left
 from verify import Proof, Result, Transport, claim
 
@@ -30,6 +30,7 @@ SAME = "all(Q[i, j] == P[i, j] for i in I for j in J)"
 EXCESS = "xlogy(Q[i, j], Q[i, j]) - Q[i, j] * log(P[i, j]) - Q[i, j] + P[i, j]"
 SWAPPED = {"P[i, j]": "Q[i, j]", "Q[i, j]": "P[i, j]", "rP[i]": "rQ[i]", "sP[j]": "sQ[j]", "lam": "mu"}
 SUMS = ["P rows", "P columns", "Q rows", "Q columns"]
+FLAT = "lam * (m + alpha + beta) + log(p) + 1 == 0"  # lambda times the Lagrangian's slope in an entry p
 STATIONARY = "exp(-1/2 - lam * alpha) * exp(-lam * m) * exp(-1/2 - lam * beta)"
 SWAP_PLAN = {"a": HALVES, "b": HALVES, "M": SWAP_COST, "lam": "log(2)"} | scaling_point(
     "P", symmetric("1/3", "1/6"), KERNEL
@@ -62,8 +63,7 @@ def positive(proof: Proof) -> Any:
 
 @claim("sinkhorn.scaling-form.divergence")
 def the_gap_is_a_divergence() -> Result:
-    """If P = diag(r) K diag(s), with K = exp(-lambda M), then any plan's objective exceeds P's by KL(Q,
-    P)."""
+    """If P = diag(r) exp(-lambda M) diag(s), then any plan Q's objective exceeds P's by KL(Q, P)."""
     proof = rivals(f"{objective('Q')} == {objective('P')} + sum({EXCESS} for i in I for j in J)", RIVALS)
     positive(proof)
     logs, difference = logarithms(proof, "P", "lam"), "(Q[i, j] - P[i, j])"
@@ -85,7 +85,7 @@ def the_scaled_plan_is_the_minimizer() -> Result:
 
 @claim("sinkhorn.scaling-form.unique")
 def the_minimizer_is_unique() -> Result:
-    """A plan that does as well has no divergence from it, entry by entry."""
+    """A plan that does as well as one in scaling form has no divergence from it, so the two are equal."""
     proof = rivals(SAME, RIVALS | {"as good": f"{objective('Q')} <= {objective('P')}"})
     signs, entries = [positive(proof), "Q nonnegative"], {"p": "Q[i, j]", "q": "P[i, j]"}
     with proof.fix("i in I, j in J"):
@@ -146,21 +146,53 @@ def the_scalings_are_not_the_marginals() -> Result:
     return verify.refute(is_coupling("P", "a", "b"), given, let=wrong, at=SWAP_PLAN)
 
 
+@claim("sinkhorn.stationarity.entries")
+def the_lagrangian_splits() -> Result:
+    """Price the row sums by alpha and the column sums by beta. The Lagrangian is then a constant plus one
+    term for each entry, which holds alpha of the entry's row and beta of its column."""
+    lagrangian = (
+        f"{cost('P')} - {entropy('P')} / lam"
+        " + sum(alpha[i] * (sum(P[i, j] for j in J) - a[i]) for i in I)"
+        " + sum(beta[j] * (sum(P[i, j] for i in I) - b[j]) for j in J)"
+    )
+    terms = "P[i, j] * (M[i, j] + alpha[i] + beta[j]) + xlogy(P[i, j], P[i, j]) / lam"
+    constant = "sum(alpha[i] * a[i] for i in I) + sum(beta[j] * b[j] for j in J)"
+    return verify.prove(
+        f"{lagrangian} == sum({terms} for i in I for j in J) - ({constant})",
+        ["lam > 0", "all(P[i, j] >= 0 for i in I for j in J)"],
+    )
+
+
+@claim("sinkhorn.stationarity.least")
+def a_flat_term_is_least() -> Result:
+    """An entry has cost m, and its row and column have the multipliers alpha and beta. Its term of the
+    Lagrangian, here times lambda, is least at a p where the slope is 0: any other value q pays the gap
+    between q log q and its tangent at p."""
+    at_p, at_q = (f"lam * {x} * (m + alpha + beta) + xlogy({x}, {x})" for x in "pq")
+    proof = Proof(f"{at_p} <= {at_q}", {"p": "p > 0", "q": "q >= 0", "flat": FLAT})
+    gap = proof.have(f"{at_q} == {at_p} + xlogy(q, q) - q * log(p) - q + p", "flat")
+    return proof.qed([gap, proof.apply(tangent, {"p": "q", "q": "p"}, ["p", "q"])])
+
+
 @claim("sinkhorn.stationarity")
 def stationarity() -> Result:
-    """An entry p has cost m, its row's multiplier alpha and its column's multiplier beta. The Lagrangian's
-    derivative in p vanishes at exp(-1/2 - lambda alpha) K exp(-1/2 - lambda beta)."""
-    import sympy
-
-    p, m, lam, alpha, beta = sympy.symbols("p m lam alpha beta")
-    slope = sympy.diff(p * m + p * sympy.log(p) / lam + alpha * p + beta * p, p)
-    return verify.prove(f"{slope} == 0", ["lam > 0"], let={"p": STATIONARY})
+    """The Lagrangian's slope in an entry p is 0 exactly when p is a factor for its row, times
+    K = exp(-lambda m), times a factor for its column."""
+    exponent = "-1 - lam * (m + alpha + beta)"
+    parts = []
+    for premise, conclusion, lemma in (
+        (FLAT, f"p == {STATIONARY}", verify.prove("p == exp(x)", ["p > 0", "log(p) == x"])),
+        (f"p == {STATIONARY}", FLAT, verify.prove("log(p) == x", ["p > 0", "p == exp(x)"])),
+    ):
+        proof = Proof(conclusion, ["p > 0", premise])
+        parts.append(proof.qed(proof.apply(lemma, {"x": exponent})))
+    return verify.every(parts)
 
 
 @claim("sinkhorn.stationarity.no-transpose", expect="refuted", corrected_by="sinkhorn.stationarity")
 def both_constraints_on_the_rows() -> Result:
-    """Without the transpose, the second constraint asks the rows to sum to b too, which no plan does if a !=
-    b."""
+    """The second constraint is P^T 1 = b. Written as P 1 = b, it would ask the rows to sum to both a and b,
+    which is impossible if they differ."""
     point = {"a": ["1/3", "2/3"], "b": ["2/3", "1/3"], "P": [["1/3", 0], ["1/3", "1/3"]]}
     return verify.refute(
         "all(sum(P[i, j] for j in I) == b[i] for i in I)", coupling("P", "a", "b", "II"), at=point
@@ -169,8 +201,8 @@ def both_constraints_on_the_rows() -> Result:
 
 @claim("sinkhorn.stationarity.beta-by-row", expect="refuted", corrected_by="sinkhorn.stationarity")
 def beta_belongs_to_the_column() -> Result:
-    """With beta indexed by the row, each row of P would be proportional to that row of K. The true plan's is
-    not."""
+    """If both multipliers were indexed by the row, P^lambda would be K with its rows rescaled. Here it is
+    not, since its columns need a scaling of their own."""
     point = (
         SWAP_PLAN | {"b": ["7/20", "13/20"]} | scaling_point("P", [["1/4", "1/4"], ["1/10", "2/5"]], KERNEL)
     )
@@ -198,8 +230,8 @@ def the_cost_falls() -> Result:
 
 @claim("sinkhorn.entropy-monotone")
 def the_entropy_falls() -> Result:
-    """Nor does its entropy: a plan that was both cheaper and more spread would have won at the smaller
-    lambda."""
+    """As lambda grows, the entropy of P^lambda does not rise: a plan that was both cheaper and more spread
+    would have won at the smaller lambda."""
     proof = rivals(f"{entropy('Q')} <= {entropy('P')}", TWO_LAMBDAS)
     return proof.qed([proof.apply(the_scaled_plan_is_the_minimizer), proof.apply(the_cost_falls), "lam"])
 
@@ -247,8 +279,13 @@ def the_price_of_entropy() -> Result:
 
 @claim("sinkhorn.gap.example", expect="certified")
 def the_gap_on_two_points() -> Result:
-    """At lambda = log 2, P^lambda costs 1/3 more than the optimum. The bound is log(2) / log(2) = 1."""
-    return Transport(HALVES, HALVES, SWAP_COST).bracket(SWAP_PLAN["P"])
+    """At lambda = log 2, P^lambda costs 1/3 more than the optimal plan Q. The bound is log 2 / log 2 = 1."""
+    gap, bound = f"{cost('P')} - {cost('Q')}", f"min({weight_entropy('a', 'I')}, {weight_entropy('b', 'J')})"
+    return verify.confirm(
+        f"{gap} == 1/3 and lam * ({gap}) <= {bound}",
+        scaled("P") | optimal("Q", "a", "b"),
+        at=SWAP_PLAN | solved("Q", Transport(HALVES, HALVES, SWAP_COST)),
+    )
 
 
 @claim("sinkhorn.alpha-lambda")
@@ -264,8 +301,33 @@ def each_lambda_solves_an_alpha_problem() -> Result:
 def each_two_point_plan_has_a_lambda() -> Result:
     """On two equal points a unit apart, a plan moves some t each way. Every t between the optimum, 0, and the
     product, 1/4, is in scaling form for a positive lambda, so whichever t alpha selects has its lambda."""
-    parts = ("lam > 0", "t == (1/2 - t) * exp(-lam)")
-    return prove_each(parts, {"t": "0 < t < 1/4"}, {"lam": "log(1/2 - t) - log(t)"})
+    proof = Proof(
+        "lam > 0 and P[0, 1] == P[0, 0] * exp(-lam)",
+        {"moved": "0 < P[0, 1] < 1/4", "row": "P[0, 0] + P[0, 1] == 1/2"},
+        let={"lam": "log(P[0, 0]) - log(P[0, 1])"},
+    )
+    order = proof.have("0 < P[0, 1] < P[0, 0]")
+    rises = proof.apply(verify.prove("log(t) < log(u)", "0 < t < u"), {"t": "P[0, 1]", "u": "P[0, 0]"}, order)
+    form = verify.prove("t == u * exp(-(log(u) - log(t)))", ["t > 0", "u > 0"])
+    steps = [proof.have("lam > 0", rises), proof.apply(form, {"t": "P[0, 1]", "u": "P[0, 0]"}, order)]
+    return proof.qed(steps)
+
+
+@claim("sinkhorn.alpha-lambda.exists", expect="conditional")
+def each_alpha_has_a_lambda() -> Result:
+    """As lambda grows, the information of P^lambda rises from 0 without a jump. An alpha beyond its reach
+    allows an optimal plan, which is the limit."""
+    return verify.cite(
+        "For each alpha >= 0 and each pair of positive weights, some lambda in [0, infinity], with the ends "
+        "as limits, makes the cost of P^lambda the least cost over U_alpha.",
+        "P^lambda is continuous in lambda, and the intermediate value theorem",
+        using=[
+            each_lambda_solves_an_alpha_problem(),
+            the_entropy_falls(),
+            the_price_of_entropy(),
+            scalings_exist(),
+        ],
+    )
 
 
 @claim("sinkhorn.alpha-lambda.sampled", expect="tested")
@@ -293,10 +355,11 @@ def a_lambda_is_found_for_each_alpha() -> Result:
 
 @claim("sinkhorn.alpha-lambda.every-pair", expect="refuted", corrected_by="sinkhorn.alpha-lambda")
 def lambda_depends_on_the_pair() -> Result:
-    """One lambda does not serve every pair of weights: with the same cost, it gives them different alphas."""
+    """Let alpha be the information of P^lambda for the weights a and b. For other weights c and d, the same
+    lambda gives Q, which is not the cheapest plan of U_alpha: R is in that set, and costs less."""
     other = ["2/7", "5/7"]
-    point = (
-        SWAP_PLAN | {"c": other, "d": other} | scaling_point("Q", [["1/7", "1/7"], ["1/7", "4/7"]], KERNEL)
-    )
-    given = scaled("P") | scaled("Q", "c", "d")
-    return verify.refute(f"{information('P')} == {information('Q', 'c', 'd')}", given, at=point)
+    point = SWAP_PLAN | scaling_point("Q", [["1/7", "1/7"], ["1/7", "4/7"]], KERNEL)
+    point |= {"c": other, "d": other, "R": [["51/350", "7/50"], ["7/50", "201/350"]]}
+    given = scaled("P") | scaled("Q", "c", "d") | coupling("R", "c", "d")
+    given["R inside"] = f"{information('R', 'c', 'd')} <= {information('P')}"
+    return verify.refute(f"{cost('Q')} <= {cost('R')}", given, at=point)

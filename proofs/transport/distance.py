@@ -180,7 +180,8 @@ def symmetry_is_needed() -> Result:
 @claim("transport.w2-root")
 def the_root_is_a_distance() -> Result:
     """If the squared costs of two legs are at most p**2 and q**2, the glued plan's is at most (p + q)**2.
-    So the square root of the least squared cost obeys the triangle inequality."""
+    As this holds for all such positive p and q, the square root of the least squared cost obeys the triangle
+    inequality."""
     squared = "M[i, j]**2"
     given = LEGS | NONNEGATIVE_COST | {"triangle": METRIC["triangle"], "p": "p > 0", "q": "q > 0"}
     given |= {"first": f"{price('P', squared)} <= p**2", "second": f"{price('Q', squared)} <= q**2"}

@@ -121,9 +121,11 @@ def convex_gradients_are_optimal() -> Result:
 @claim("transport.brenier.gaussian")
 def the_map_between_gaussians() -> Result:
     """Between normal laws on the line the map is T(x) = k x + m, with k > 0. The potentials f and g fall
-    short of the squared distance by (y - T(x))**2 / k, so this map is optimal and no other is."""
-    potentials = {"f": "x**2 - k * x**2 - 2 * m * x", "g": "y**2 - (y - m)**2 / k"}
-    return verify.prove("(x - y)**2 - f - g == (y - (k * x + m))**2 / k", ["k > 0"], let=potentials)
+    short of the squared distance by (y - T(x))**2 / k. So they are feasible, and tight on this map alone."""
+    terms = {"f": "x**2 - k * x**2 - 2 * m * x", "g": "y**2 - (y - m)**2 / k", "miss": "y - (k * x + m)"}
+    proof = Proof("f + g <= (x - y)**2 and iff(f + g == (x - y)**2, miss == 0)", "k > 0", let=terms)
+    lemma = verify.prove("s >= 0 and iff(s == 0, e == 0)", ["k > 0", "k * s == e**2"])
+    return proof.qed(proof.apply(lemma, {"s": "(x - y)**2 - f - g", "e": "miss"}))
 
 
 @claim("transport.brenier", expect="conditional")

@@ -2,6 +2,8 @@
 
 import itertools
 
+import numpy as np
+
 import verify
 from proofs.transport.notation import (
     HALVES,
@@ -59,14 +61,19 @@ def positive_plans_have_no_minimum() -> Result:
     """Entries must be allowed to be 0. With two points of mass 1/2 and a price of 1 for changing place, every
     positive plan P is beaten by the positive plan Q that moves half as much."""
 
-    def positive_plan(plan: str) -> list[str]:
-        signs = [f"{plan}{i}{j} > 0" for i in "01" for j in "01"]
-        sums = [(f"{plan}{k}0 + {plan}{k}1 == 1/2", f"{plan}0{k} + {plan}1{k} == 1/2") for k in "01"]
-        return [*signs, *itertools.chain(*sums)]
+    def positive_plan(entry: str) -> list[str]:
+        p = [[entry.format(i, j) for j in "01"] for i in "01"]
+        sums = [f"{x} + {y} == 1/2" for x, y in (*p, *zip(*p, strict=True))]
+        return [*(f"{x} > 0" for x in itertools.chain(*p)), *sums]
 
-    halved = {"Q00": "P00 + P01/2", "Q01": "P01/2", "Q10": "P10/2", "Q11": "P11 + P10/2"}
-    statement = " and ".join([*positive_plan("Q"), "Q01 + Q10 < P01 + P10"])
-    return verify.prove(statement, positive_plan("P"), let=halved)
+    halved = {
+        "Q00": "P[0, 0] + P[0, 1]/2",
+        "Q01": "P[0, 1]/2",
+        "Q10": "P[1, 0]/2",
+        "Q11": "P[1, 1] + P[1, 0]/2",
+    }
+    statement = " and ".join([*positive_plan("Q{}{}"), "Q01 + Q10 < P[0, 1] + P[1, 0]"])
+    return verify.prove(statement, positive_plan("P[{}, {}]"), let=halved)
 
 
 @claim("transport.nonnegative.attained", expect="certified")
@@ -112,28 +119,32 @@ def no_term_is_left() -> Result:
     return verify.prove("all(x[i, j] == 0 for i in I for j in J)", given)
 
 
-@claim("transport.cyclical-monotone.support")
-def free_on_the_support() -> Result:
-    """A slack s that an amount p leaves unpaid is also unpaid by an amount r that is 0 wherever p is."""
-    proof = Proof("r * s == 0", {"unpaid": "p * s == 0", "support": "implies(p == 0, r == 0)"})
-    return proof.qed([proof.have("p == 0 or s == 0", "unpaid"), "support"])
-
-
 @claim("transport.cyclical-monotone")
 def no_reassignment_helps() -> Result:
-    """Let R take mass off pairs that an optimal plan uses, and let S put it back with the same row and column
-    sums, as any cyclic reassignment does. Then S costs at least as much as R."""
-    given = optimal("P", "a", "b") | coupling("R", "x", "y") | coupling("S", "x", "y")
-    given["support"] = "all(implies(P[i, j] == 0, R[i, j] == 0) for i in I for j in J)"
-    proof = Proof(f"{cost('R')} <= {cost('S')}", given)
-    proof.let("slack[i, j]", "M[i, j] - fP[i] - gP[j]")
-    gap = proof.have(f"{cost('P', 'slack[i, j]')} == 0", ["P rows", "P columns", "P no gap"])
-    with proof.fix("i in I, j in J"):
-        tight = proof.have("P[i, j] * slack[i, j] == 0", [gap, "P nonnegative", "P potentials"])
-        free = proof.apply(
-            free_on_the_support, {"p": "P[i, j]", "r": "R[i, j]", "s": "slack[i, j]"}, [tight, "support"]
-        )
-    return proof.qed([free, "R rows", "R columns", *coupling("S", "x", "y"), "P potentials"])
+    """Let R be a part of the plan P, and let S put that mass back with the same row and column sums, as any
+    cyclic reassignment of a small enough amount does. The result Q is a plan too. So if P is optimal, and
+    hence no dearer than Q, then S costs at least as much as R."""
+    given = coupling("P", "a", "b") | coupling("R", "x", "y") | coupling("S", "x", "y")
+    given["part"] = "all(R[i, j] <= P[i, j] for i in I for j in J)"
+    parts = [
+        *coupling("Q", "a", "b").values(),
+        f"implies({cost('P')} <= {cost('Q')}, {cost('R')} <= {cost('S')})",
+    ]
+    return prove_each(parts, given, {"Q[i, j]": "P[i, j] - R[i, j] + S[i, j]"})
+
+
+@claim("transport.cyclical-monotone.example", expect="certified")
+def no_cycle_helps_here() -> Result:
+    """Take any two or three pairs that this optimal plan uses, and pass their targets around. No such cycle
+    is cheaper."""
+    used = "P[i, j] > 0 and P[k, l] > 0"
+    pairs = "for i in I for j in J for k in I for l in J"
+    swaps = f"all(M[i, j] + M[k, l] <= M[i, l] + M[k, j] {pairs} if {used})"
+    turns = (
+        "all(M[i, j] + M[k, l] + M[m, n] <= M[i, l] + M[k, n] + M[m, j]"
+        f" {pairs} for m in I for n in J if {used} and P[m, n] > 0)"
+    )
+    return verify.confirm(f"{swaps} and {turns}", optimal("P", "a", "b"), at=EXAMPLE | solved("P", example()))
 
 
 @claim("transport.vertex.example", expect="certified")
@@ -156,6 +167,27 @@ def a_cycle_makes_a_midpoint() -> Result:
     plans = coupling("Q", "a", "b") | coupling("R", "a", "b")
     ends = {"Q[i, j]": "P[i, j] + D[i, j]", "R[i, j]": "P[i, j] - D[i, j]"}
     return prove_each([*plans.values(), f"min({cost('Q')}, {cost('R')}) <= {cost('P')}"], given, ends)
+
+
+@claim("transport.vertex.supports", expect="certified")
+def six_entries_hold_a_cycle() -> Result:
+    """Each of the 84 ways to use six entries of a 3 x 3 plan leaves room for a cycle D, which changes no row
+    or column sum. So a vertex uses at most five."""
+    cells = list(itertools.product(range(3), repeat=2))
+    turns = itertools.permutations(np.eye(3, dtype=int))
+    cycles = [np.subtract(first, second) for first, second in itertools.combinations(turns, 2)]
+    supports = [
+        [[int((i, j) in six) for j in range(3)] for i in range(3)] for six in itertools.combinations(cells, 6)
+    ]
+    inside = [next(cycle for cycle in cycles if (abs(cycle) <= used).all()) for used in supports]
+    entries = "for i in I for j in J"
+    return verify.confirm(
+        f"all(all(abs(D[k, i, j]) <= used[k, i, j] {entries}) and any(D[k, i, j] != 0 {entries})"
+        " and all(sum(D[k, i, j] for j in J) == 0 for i in I)"
+        " and all(sum(D[k, i, j] for i in I) == 0 for j in J) for k in K)",
+        f"all(sum(used[k, i, j] {entries}) == 2 * len(I) for k in K)",
+        at={"used": supports, "D": np.array(inside)},
+    )
 
 
 @claim("transport.vertex", expect="conditional")

@@ -37,6 +37,7 @@ POLICY = {
 OFFERED = {"offered": "all(p[j, i] <= pos[j, i] and q[j, i] <= neg[j, i] for j in J for i in I)"}
 NEVER_FALSE = "all(p[j, i]*(1 - b[i]) == 0 and q[j, i]*b[i] == 0 for j in J for i in I)"
 TRUE_LITERALS = "sum(pos[j, i]*b[i] + neg[j, i]*(1 - b[i]) for i in I)"
+FALSE_CLAUSE = {"false clause": f"any({TRUE_LITERALS} == 0 for j in J)"}
 COUNTS = {"u": "up", "d": "down", "m": "len(J)"}
 BY_COUNTS = "4*(u + d)/(m + 1) - (2*(u - d)/(m + 1))**2"
 
@@ -105,8 +106,8 @@ def certain_means_never_false() -> verify.Result:
 
 @verify.claim("variance.forward.all-sizes")
 def forward() -> verify.Result:
-    """Play b at the true variables, and pick only true literals. Each run's two rewards then cancel, so its
-    mean and its variance are 0."""
+    """Play b at the true variables, and pick only true literals. Each run's two rewards then cancel, so the
+    return has mean 0 and variance 0."""
     proof = verify.Proof("mean == 0 and variance == 0", {"true picks": NEVER_FALSE}, let=MOMENTS)
     counts = [proof.have(f"{count} == 0", "true picks") for count in ("up", "down")]
     mean = proof.have("mean == 0", counts)
@@ -167,7 +168,7 @@ def counting() -> verify.Result:
 def a_false_clause_costs_variance() -> verify.Result:
     """A deterministic policy's actions b are an assignment, which leaves some clause of an unsatisfiable
     formula false. Every run through that clause misses 0, so the count of misses is at least 1."""
-    given = POLICY | OFFERED | {"false clause": f"any({TRUE_LITERALS} == 0 for j in J)"}
+    given = POLICY | OFFERED | FALSE_CLAUSE
     proof = verify.Proof("variance >= 4*len(J)/(len(J) + 1)**2", given, let=MOMENTS)
     proof.let("missed[j]", "sum(p[j, i]*(1 - b[i]) + q[j, i]*b[i] for i in I)")
     with proof.fix("j in J"):
@@ -177,6 +178,18 @@ def a_false_clause_costs_variance() -> verify.Result:
     some = proof.have("up + down >= 1", [each, "false clause"])
     counts = proof.apply(few_runs_miss_zero, using=POLICY)
     return proof.qed(proof.apply(counting, COUNTS, [counts, some]))
+
+
+@verify.claim("variance.unsat-gap.tight", expect="certified")
+def the_gap_is_attained() -> verify.Result:
+    """On (x) and (not x), playing b leaves one clause false, and the variance equals the bound: 8/9."""
+    literals = {"pos": [[1], [0]], "neg": [[0], [1]]}
+    return verify.confirm(
+        "variance == 8/9 and variance == 4*len(J)/(len(J) + 1)**2",
+        POLICY | OFFERED | FALSE_CLAUSE,
+        let=MOMENTS,
+        at=literals | {"p": literals["pos"], "q": literals["neg"], "b": [1]},
+    )
 
 
 @verify.claim("variance.unsat-gap.concave")

@@ -45,7 +45,7 @@ def equivalence() -> verify.Result:
 @verify.claim("variance.forward", expect="certified")
 def forward() -> verify.Result:
     """A satisfying assignment gives a policy: each clause goes to a literal that holds, and b is played at
-    the true variables. The check of the equivalence maps every such assignment, and always finds variance 0."""
+    the true variables. The check of the equivalence maps every such assignment, and finds variance 0."""
     return equivalence()
 
 
