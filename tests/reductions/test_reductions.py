@@ -288,3 +288,41 @@ def test_a_fixed_gadget_fits_the_default_bound_and_a_refuted_bound_is_stated():
     tight = replace(padded, size_bound=(20, 2)).check_one(Formula(0, ()))
     assert tight.verdict == "refuted"
     assert "to '3-SAT', with size s becoming at most 20*s^2." in tight.statement
+
+
+class Shelf:
+    def __init__(self, *items):
+        self.items = list(items)
+
+
+class Two(reductions.Problem):
+    """An instance is a tuple of one shelf, so it can be hashed and can still change."""
+
+    def choices(self, instance):
+        return instance[0].items
+
+    def constraints(self, instance):
+        return [at_least(2, instance[0].items)]
+
+
+def on_shelves(instance):
+    return verify.Reduction(Two(), Two(), instance, lambda x, w: w, lambda x, w: w)
+
+
+def test_a_map_may_change_any_part_of_its_argument():
+    def emptying(instance):
+        return (Shelf(*(instance[0].items.pop() for _ in instance[0].items[:])),)
+
+    full = Shelf(object(), object())
+    result = on_shelves(emptying).check([(full,), (full,), (Shelf(),)], workers=1)
+    assert (result.verdict, result.yes, len(full.items)) == ("certified", 2, 2)
+
+
+def test_a_generator_in_a_target_is_named_and_refutes_nothing():
+    def lazy(instance):
+        instance[0].items = (item for item in instance[0].items)
+        return instance
+
+    result = on_shelves(lazy).check([(Shelf(1, 2),), (Shelf(),)], workers=1)
+    assert result.verdict == "unknown"
+    assert "generator object, which can be read only once" in result.explanation[-1]

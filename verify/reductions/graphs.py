@@ -1,6 +1,5 @@
 """Independent set and vertex cover."""
 
-import operator
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from verify.kernel.errors import InputError
 from verify.reductions.constraints import Constraint, at_least, at_most
-from verify.reductions.problem import Problem, ordered, shown
+from verify.reductions.problem import Problem, ordered, shown, whole
 
 
 class Graph(NamedTuple):
@@ -25,7 +24,7 @@ class Graph(NamedTuple):
         try:
             vertices, edges, k = cls(**data) if isinstance(data, Mapping) else data
             place = {vertex: n for n, vertex in enumerate(ordered(map(_frozen, _in_order(vertices))))}
-            pairs, size = [tuple(map(_frozen, edge)) for edge in _in_order(edges)], operator.index(k)
+            pairs, size = [tuple(map(_frozen, edge)) for edge in _in_order(edges)], whole(k)
             strangers = [vertex for pair in pairs for vertex in pair if vertex not in place]
         except (TypeError, ValueError):
             raise InputError(f"expected Graph(vertices, edges, k), not {shown(data)}") from None

@@ -1,7 +1,8 @@
 """Decision problems: what an instance and a witness are, and where test instances come from."""
 
+import operator
 import reprlib
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.numbers import brief
+from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.boolean import MAX_VARIABLES, Solvable
 from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question
 from verify.reductions.constraints import Constraint, clustered
+from verify.reductions.instances import require_rereadable
 
 MAX_CANDIDATES = 100_000
 
@@ -34,6 +36,14 @@ def shown(value: Any) -> str:
     return _REPR.repr(set(value) if isinstance(value, frozenset) else value).replace("set()", "{}")
 
 
+def whole(value: Any) -> int:
+    """An integer, which a file may spell as 2.0 or "2"."""
+    number = exact(value) if isinstance(value, float | str) else operator.index(value)
+    if number.denominator != 1:
+        raise InputError(f"{shown(value)} is not a whole number")
+    return int(number)
+
+
 def ordered(items: Iterable[Any]) -> list[Any]:
     """The distinct items. A set is sorted, since its own order changes from one process to the next."""
     return list(dict.fromkeys(sorted(items, key=repr) if isinstance(items, set | frozenset) else items))
@@ -47,6 +57,8 @@ class Posed:
     encode: Callable[[Any], list[int]]
     decode: Callable[[Chosen], Any]
     explain: Callable[[Chosen], str | None]
+    # The user's own objects that witnesses are made of.
+    named: Sequence[Any] = ()
 
 
 class Malformed(InputError):
@@ -109,6 +121,7 @@ class Problem:
 
     def pose(self, instance: Any) -> Posed:
         """The question that the kernel answers."""
+        require_rereadable(instance)
         choices, constraints = self._listed(instance)
         given = {choice: number for number, choice in enumerate(choices, 1)}
         for constraint in constraints:
@@ -133,7 +146,7 @@ class Problem:
             position = question.broken(chosen)
             return None if position is None else _complaint(constraints[position], decode(chosen))
 
-        return Posed(question, encode, decode, explain)
+        return Posed(question, encode, decode, explain, choices)
 
     def _listed(self, instance: Any) -> tuple[list[Hashable], list[Constraint]]:
         offered = self.choices(instance)
@@ -189,6 +202,7 @@ class PredicateProblem(Problem):
 
     def pose(self, instance: Any) -> Posed:
         """The question is to choose exactly one of the accepted candidates."""
+        require_rereadable(instance)
         candidates = list(islice(self.candidates(instance), MAX_CANDIDATES + 1))
         if len(candidates) > MAX_CANDIDATES:
             raise LimitError(f"the instance is past the limit of {MAX_CANDIDATES:,} candidates")
@@ -207,4 +221,5 @@ class PredicateProblem(Problem):
             encode,
             lambda chosen: witnesses[min(chosen) - 1] if chosen else None,
             lambda chosen: None if chosen else f"{type(self).__name__}.accepts rejects it",
+            witnesses,
         )

@@ -1,6 +1,5 @@
 """Subset sum and partition. A witness is a set of positions in the list of numbers, counted from 0."""
 
-import operator
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement
@@ -10,7 +9,7 @@ import numpy as np
 
 from verify.kernel.errors import InputError
 from verify.reductions.constraints import Constraint, exactly
-from verify.reductions.problem import Problem, shown
+from verify.reductions.problem import Problem, shown, whole
 
 
 class SubsetSum(NamedTuple):
@@ -22,13 +21,13 @@ class SubsetSum(NamedTuple):
 
 def _naturals(data: Any) -> tuple[int, ...]:
     try:
-        if isinstance(data, set | frozenset | Mapping):
+        if isinstance(data, str | set | frozenset | Mapping):
             raise TypeError
-        numbers = tuple(map(operator.index, data))
+        numbers = tuple(map(whole, data))
     except TypeError:
         raise InputError(f"expected a list of whole numbers, not {shown(data)}") from None
     if numbers and min(numbers) < 0:
-        raise InputError(f"the number {min(numbers)} is negative")
+        raise InputError(f"the number {shown(min(numbers))} is negative")
     return numbers
 
 

@@ -1,6 +1,5 @@
 """One run of a reduction's maps on one instance, recorded for the kernel to judge."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from verify.claims.find import describe_failure
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.reduction.question import Question
 from verify.reductions.cadical import GaveUp
+from verify.reductions.instances import copier
 from verify.reductions.problem import Malformed, Posed, Problem, shown
 from verify.reductions.search import Evidence, Search
 
@@ -77,7 +77,7 @@ class Trial:
         self.instance, self.source = posed(reduction.source, data)
         self.image: Any = None
         self.target: Posed | None = None
-        self._mutable = not _hashable(self.instance)
+        self._given = copier(self.instance, self.source.named)
         maps: dict[str, Any] = {"forward": [], "backward": []} if effort.witnesses else {}
         self.record = Record({"source": self.source.question, "target": None, **maps})
         try:
@@ -131,10 +131,6 @@ class Trial:
                 self.record.errors[f"{name}_witness"] = f"{name} fails on {given}: {error}"
                 return  # Hundreds more tracebacks would only use up a submission's time.
 
-    def _given(self) -> Any:
-        """The instance, safe from a map that changes its argument."""
-        return copy.deepcopy(self.instance) if self._mutable else self.instance
-
 
 def _witnesses(search: Search, answer: Evidence, limit: int) -> list[list[int]]:
     return search.witnesses(limit) if limit > 1 else [answer["witness"]]
@@ -147,15 +143,6 @@ def _encoded(question: Posed, witness: Any) -> list[int]:
         raise
     except Exception as error:
         raise InputError(f"{shown(witness)} is not a witness ({type(error).__name__}: {error})") from error
-
-
-def _hashable(value: Any) -> bool:
-    """Whether the value is hashed by its content, which only an immutable one is."""
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return type(value).__hash__ is not object.__hash__
 
 
 def record(reduction: "Reduction", effort: Effort, data: Any) -> Record:
