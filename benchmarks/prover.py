@@ -1,8 +1,8 @@
 """The automatic prover on textbook statements: python benchmarks/prover.py [--z3] [--seconds S] [--only TEXT]
 
 Times are CPU seconds for `verify.prove`, the kernel's check included. The peer, z3, has the same limit but an
-easier task: every index set has 3 elements, and it gives no certificate. It knows log and exp only through the
-lemmas of `verify.symbolic.encoding`.
+easier task: every index set has 3 elements, and it gives no certificate. It knows log and exp only through
+the lemmas of `verify.symbolic.encoding`.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Values by direct evaluation, sharing no code with the kernel: Python runs the text, and a loop runs a normal form."""
+"""Direct evaluation, sharing no code with the kernel: Python runs the text, and a loop a normal form."""
 
 import ast
 import math

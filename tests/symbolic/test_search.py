@@ -64,7 +64,8 @@ TRUE = {
     ),
     "denominators": ("1/a + 1/b >= 4/(a + b)", ["a > 0", "b > 0"]),
     "squaring both sides": (
-        "sqrt(sum((x[i] + y[i])**2 for i in I)) <= sqrt(sum(x[i]**2 for i in I)) + sqrt(sum(y[i]**2 for i in I))",
+        "sqrt(sum((x[i] + y[i])**2 for i in I))"
+        " <= sqrt(sum(x[i]**2 for i in I)) + sqrt(sum(y[i]**2 for i in I))",
         [],
     ),
     "a tangent of exp": ("exp(sum(p[i]*x[i] for i in I)) <= sum(p[i]*exp(x[i]) for i in I)", WEIGHTS),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from verify.kernel.symbolic.clauses import Clause, Literal, holds
-from verify.kernel.symbolic.polynomials import Poly
+from verify.kernel.symbolic.polynomials import ONE, Poly
 from verify.symbolic.search.closure import Closure
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import (
@@ -12,6 +12,7 @@ from verify.symbolic.search.facts import (
     Known,
     Summand,
     Use,
+    assumed,
     by_cases,
     by_combination,
     by_law,
@@ -128,6 +129,31 @@ def apply_law(context: Context, name: str, arguments: Sequence[Poly], budget: in
         if cases[-1] is None:
             return None
     return by_cases(source, [*cases, None], context.fixed) if cases else source.known
+
+
+def apply_weighted_law(
+    context: Context, name: str, arguments: Sequence[Poly], weight: Poly, budget: int
+) -> Known | None:
+    """`weight*gap >= 0`, for a law with the conclusion `gap >= 0` whose conditions may fail at weight 0."""
+    gap = by_law(name, *arguments).clause[-1].poly
+    claim = Use(by_law("dichotomy", weight * gap, fixed=context.fixed))
+    outer = context.fixed
+    context, denial = context.assuming(claim.clause[0], refocus=True)
+    sign = Use(by_law("trichotomy", weight, fixed=context.fixed))
+    if len(sign.clause) < 3 or (negative := is_impossible(context, sign.clause[0], budget)) is None:
+        return None
+    branch, positive = context.assuming(sign.clause[2])
+    meet_conditions(branch, budget)
+    if (law := apply_law(branch, name, arguments, budget)) is None:
+        return None
+    zero = assumed(sign.clause[1], context.fixed)
+    products = {zero: Summand((Use(zero),), times=gap), positive: Summand((Use(positive), Use(law)))}
+    denied = Summand((Use(denial),), times=-ONE)
+    cases = [
+        Case(case, by_combination([denied, product], context.fixed)) for case, product in products.items()
+    ]
+    contradiction = by_cases(sign, [negative, *cases], context.fixed)
+    return by_cases(claim, [Case(denial, contradiction), None], outer)
 
 
 def squeeze(context: Context, weak: Known, budget: int) -> None:

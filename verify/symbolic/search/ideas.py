@@ -10,7 +10,7 @@ from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
 from verify.kernel.symbolic.terms import NAT, Term, parts
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Known, Summand, Use, by_combination, by_law
-from verify.symbolic.search.matching import Flat, flatten, generic, without
+from verify.symbolic.search.matching import Flat, flatten, generic, names_in, without
 from verify.symbolic.search.products import Products
 
 _MAX_SQUARED_TERMS = 12
@@ -24,6 +24,24 @@ def single_terms(context: Context) -> Iterator[Known]:
             guard = Use(by_law("delta_at_most_one", v, variable("term", v.sort), fixed=context.fixed))
             for summand, _ in Products(context).signed(flat, 0, frozenset([v])):
                 yield by_combination([summand._replace(uses=(*summand.uses, guard))], context.fixed)
+
+
+def marginal_bounds(context: Context) -> Iterator[Known]:
+    """An entry that is a sum of nonnegative terms has their sign, and bounds each."""
+    # Only logs and divisors need this often enough to pay for it at the first level.
+    wanted = frozenset().union(*(names_in(a.polys[0]) for a in context.atoms if a.kind in ("log", "inverse")))
+    for known in (known for known in context.stated if len(known.clause) == 1 and known.relation == "=="):
+        monomials = sorted(known.poly.terms)
+        if [[atom.kind for atom in m] for m in monomials] != [["sum"], ["var"]]:
+            continue
+        total, (entry,) = monomials
+        if entry.label in wanted and len((flat := flatten(total)).bound) == 1:
+            [v] = flat.bound
+            guard = Use(by_law("delta_at_most_one", v, variable("term", v.sort), fixed=context.fixed))
+            for whole, _ in Products(context).signed(flat, 0, frozenset([v])):
+                scale = Poly.of(-whole.literal().poly.lead / known.poly.terms[total])
+                for summand in (whole, whole._replace(uses=(*whole.uses, guard))):
+                    yield by_combination([summand, Summand((Use(known),), times=scale)], context.fixed)
 
 
 def deviations(context: Context, goal: Known) -> Iterator[Summand]:
@@ -114,6 +132,14 @@ def unsigned(context: Context) -> Iterator[Literal]:
                     yield literal
         if atom.kind == "var" and atom.free and -1 not in Products(context).plain_signs(p):
             yield holds(p - 1, "<=")
+
+
+def clause_products(context: Context) -> Iterator[list[Literal]]:
+    """Cases cannot be taken under a sum. But `p == 0 or q == 0` gives `p*q == 0`, and so on."""
+    for known in context.clauses:
+        if known.reason is None and known.forall and len(known.clause) == 2:
+            product = known.clause[0].poly * known.clause[1].poly
+            yield [holds(product, relation) for relation in ("==", ">=", "<=")]
 
 
 def completed_squares(goal: Known) -> Iterator[Summand]:

@@ -10,12 +10,13 @@ from verify.kernel.symbolic.atoms import exp, inverse
 from verify.kernel.symbolic.binders import substitute
 from verify.kernel.symbolic.clauses import holds
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
-from verify.symbolic.search.conditions import MODEST, apply_law, knowing, nonnegative
+from verify.symbolic.search.conditions import MODEST, apply_law, apply_weighted_law, knowing, nonnegative
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Known, Summand, Use, by_combination
 from verify.symbolic.search.matching import flatten, without
 from verify.symbolic.search.products import Products
 
+_LAW = "log_tangent_ratio"
 _MAX_FACTORS = 10  # under one log
 _MAX_RELABELED = 4  # indices of one sum
 
@@ -171,11 +172,13 @@ def _tangent(context: Context, group: _Group) -> Summand | None:
     weight = substitute(group.weight, names)
     context = knowing(context, [*above, *below], MODEST)
     arguments = list(chain.from_iterable(zip_longest(above, below, fillvalue=ONE)))
-    if (gap := apply_law(context, "log_tangent_ratio", arguments, MODEST)) is None:
-        return None
+    over = tuple(names.values())
+    if (gap := apply_law(context, _LAW, arguments, MODEST)) is None:
+        weighted = apply_weighted_law(context, _LAW, arguments, weight, MODEST)
+        return Summand((Use(weighted),), over, Poly.of(unit)) if weighted else None
     if weight == ONE:
-        return Summand((Use(gap),), tuple(names.values()), Poly.of(unit))
+        return Summand((Use(gap),), over, Poly.of(unit))
     if (sign := nonnegative(context, weight, MODEST)) is None:
         return None
     scale = unit * weight.lead / sign.clause[0].poly.lead
-    return Summand((Use(gap), sign), tuple(names.values()), Poly.of(scale))
+    return Summand((Use(gap), sign), over, Poly.of(scale))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
 from verify.symbolic.search.conditions import MODEST, apply_law, knowing, nonnegative
 from verify.symbolic.search.context import Context
-from verify.symbolic.search.facts import Known, Summand, Use, by_combination
+from verify.symbolic.search.facts import Known, Summand, Use, by_combination, law_behind
 from verify.symbolic.search.logarithms import without_logs
 from verify.symbolic.search.matching import flatten, without
 
@@ -15,24 +15,35 @@ _MAX_TERMS = 200
 
 def reductions(context: Context, goal: Known, tier: int) -> Iterator[Known]:
     """`goal` is an inequality without general indices. A consequence that can hold is of no use."""
-    kinds = {atom.kind for monomial in goal.poly.terms for atom in flatten(monomial).factors}
-    options: Iterator[Known | None] = iter(())
-    if "log" in kinds:
-        options = (
-            _cleared(context, x)
-            for x in without_logs(context, _without_abs(context, _upright(context, goal)))
-        )
-    elif "root" in kinds:
-        options = _squared(context, _upright(context, _cleared(context, goal)))
-    elif "inverse" in kinds and tier:
-        options = iter([_cleared(context, goal)])
-    for option in options:
-        if option is None or option is goal or len(option.clause) > 1:
-            continue
-        if not option.clause or (
-            len(option.poly.terms) <= _MAX_TERMS and not context.allows(option.clause[0])
-        ):
+    for option in _options(context, goal, tier):
+        if option is not goal and (not option.clause or _may_be_refuted(context, option)):
             yield option
+
+
+def _may_be_refuted(context: Context, known: Known) -> bool:
+    return len(known.poly.terms) <= _MAX_TERMS and not context.allows(known.clause[0])
+
+
+def _options(context: Context, goal: Known, tier: int) -> Iterator[Known]:
+    kinds = {atom.kind for monomial in goal.poly.terms for atom in flatten(monomial).factors}
+    if "log" in kinds:
+        for bounded in without_logs(context, _without_abs(context, _upright(context, goal))):
+            yield _cleared(context, bounded)
+    elif "root" in kinds:
+        yield from _squared(context, _upright(context, _cleared(context, _without_abs(context, goal))))
+    elif "inverse" in kinds and tier:
+        yield _cleared(context, goal)
+
+
+def without_denominators(context: Context) -> Iterator[Known]:
+    """The hypotheses, and the bounds that maxima give, multiplied by their denominators."""
+    for known in (
+        known for known in context.units if known not in context.focus and _atoms(known, "inverse")
+    ):
+        if known.reason is None or law_behind(known) == "max_bounds":
+            renamed = by_combination([Summand((Use(known, context.arbitrary(known.forall)),))], context.fixed)
+            if (cleared := _cleared(context, renamed)) is not renamed:
+                yield cleared
 
 
 def _upright(context: Context, goal: Known) -> Known:

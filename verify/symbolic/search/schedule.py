@@ -49,10 +49,16 @@ def _variants(effort: Effort, groups: list[list[Known]]) -> list[Effort]:
     relations = {goal.relation for goal in groups[-1] if failing_indices(goal)}
     if not relations:
         return [effort]
-    worst = effort._replace(norm=at_worst)
-    if not any(is_recursive(known) for group in groups[:-1] for known in group):
-        return [effort, worst] if effort.tier >= 2 else [effort]
-    if effort.tier == 0:
-        return [effort, worst]
-    squares = effort._replace(norm=in_squares, candidates=effort.candidates // 2)
-    return [worst, squares, effort] if "!=" in relations else [worst, effort]
+    hypotheses = [known for group in groups[:-1] for known in group]
+    worst = [effort._replace(norm=at_worst)]
+    squares = []
+    if effort.tier and "!=" in relations and any(map(_is_system, hypotheses)):
+        squares = [effort._replace(norm=in_squares, candidates=effort.candidates // 2)]
+    if not any(map(is_recursive, hypotheses)):
+        return [effort, *squares, *(worst if effort.tier >= 2 else [])]
+    return [*worst, *squares, effort] if effort.tier else [effort, *worst]
+
+
+def _is_system(known: Known) -> bool:
+    """Whether a hypothesis is one equation for each index, with sums in it."""
+    return len(known.clause) == 1 and known.relation == "==" and bool(known.forall and known.poly.height)

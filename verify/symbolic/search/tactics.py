@@ -20,8 +20,10 @@ from verify.symbolic.search.conditions import (
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Case, Known, Use, by_cases, by_law, law_behind
 from verify.symbolic.search.ideas import (
+    clause_products,
     completed_squares,
     deviations,
+    marginal_bounds,
     minima,
     minors,
     single_terms,
@@ -29,7 +31,7 @@ from verify.symbolic.search.ideas import (
 )
 from verify.symbolic.search.matching import flatten, shape, termwise
 from verify.symbolic.search.norms import Norm, failing_indices
-from verify.symbolic.search.reductions import reductions
+from verify.symbolic.search.reductions import reductions, without_denominators
 from verify.symbolic.search.semidefinite import complete_squares
 from verify.symbolic.search.theory import cite_laws, cite_paired_laws, note_atoms
 
@@ -45,6 +47,9 @@ class Effort(NamedTuple):
     tier: int  # how many of the rarer laws and ideas to bring in
     norm: Norm | None = None  # in which to look at a claim about every index
     reductions: int = 3  # how many times in a row the goal may be replaced
+
+
+_FOR_LEMMAS = Effort(candidates=80, conditions=QUICK, splits=4, tier=0)
 
 
 def refute(context: Context, effort: Effort) -> Known | None:
@@ -92,9 +97,11 @@ def _saturate(context: Context, effort: Effort) -> Known | None:
     for p in minima(context) if wants_ideas and (needs_margin or effort.tier >= 2) else ():
         note_atoms(context, p)
     cite_laws(context, effort.tier)
+    for known in list(marginal_bounds(context)):
+        context.add(known)
     meet_conditions(context, effort.conditions)
     if wants_ideas:
-        _add_bounds(context)
+        _add_lemmas(context)
         meet_conditions(context, effort.conditions)
     if any(atom.kind in ("exp", "log") for atom in context.atoms):
         for goal in (goal for goal in context.goals if len(goal.clause) == 1 and not goal.forall):
@@ -105,12 +112,17 @@ def _saturate(context: Context, effort: Effort) -> Known | None:
     return context.contradiction
 
 
-def _add_bounds(context: Context) -> None:
-    for known in list(single_terms(context)):
+def _add_lemmas(context: Context) -> None:
+    for known in [*single_terms(context), *without_denominators(context)]:
         context.add(known)
     for literal in unsigned(context):
         if not context.rules_out(literal) and (sign := establish(context, literal, QUICK)):
             context.add(sign)
+    for options in list(clause_products(context)):
+        likely = (literal for literal in options if not context.allows(literal.negated()))
+        lemmas = (establish(context, x, QUICK, lambda branch: refute(branch, _FOR_LEMMAS)) for x in likely)
+        if lemma := next(filter(None, lemmas), None):
+            context.add(lemma)
 
 
 def _seeded(context: Context, effort: Effort) -> Closure:

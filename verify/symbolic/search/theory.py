@@ -102,7 +102,10 @@ def _laws_of(atom: Node, context: Context, tier: int) -> Iterator[Law]:
             yield from _abs_laws(p, context, tier)
         case "inverse":
             yield Law("inverse_positive", (-p,))
-            if tier and not Products(context).plain_signs(p) <= {-1, 1}:
+            signs = Products(context).plain_signs(p)
+            if signs == {0, 1} or (tier and 0 in signs):
+                yield Law("inverse_at_most_one", (p,))
+            if tier and 0 in signs:
                 yield from (Law(f"inverse_{name}", (p,)) for name in ("nonnegative", "absorbs", "at_zero"))
         case "root":
             yield from _root_laws(p, int(atom.label))
@@ -236,8 +239,10 @@ def _paired_laws(context: Context, tier: int) -> Iterator[Law]:
 def _laws_at_zero(context: Context, points: list[Poly]) -> Iterator[Law]:
     """The tangent laws in the forms that survive where `p*log(p)` has `p == 0`."""
     for p in (p for p in points if 0 in Products(context).plain_signs(p)):
-        others = (x for x in points if x != p)
-        for q in (ONE, *(y for x in others for y in ((x,) if x.free else (x, inverse(x))))):
+        others = [x for x in points if x != p]
+        constants = [x for x in others if not x.free]
+        yield from (Law("log_inverse", (x,)) for x in constants)
+        for q in (ONE, *others, *map(inverse, constants)):
             yield from (Law("log_weighted_below", (p, q)), Law("log_weighted_above", (p, q)))
 
 
