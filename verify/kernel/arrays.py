@@ -112,7 +112,8 @@ def _convert(data: Any, name: str) -> Numbers:
         return Numbers(array)
     if array.dtype in (np.float32, np.float16):
         distinct, where = np.unique(array, return_inverse=True)
-        decimals = distinct.astype(str).astype(np.float64)
+        with np.printoptions(legacy=False):  # a legacy mode drops digits
+            decimals = distinct.astype(str).astype(np.float64)
         return Numbers(decimals[where.ravel()].reshape(array.shape), rounding=ROUNDING_FLOAT32)
     if array.dtype.kind in "iub" and (
         not array.size or (int(array.min()) > -(10**15) and array.max() < 10**15)

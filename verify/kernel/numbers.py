@@ -28,7 +28,9 @@ def exact(value: object, place: str = "a number") -> Fraction:
         return Fraction(int(value))
     if isinstance(value, Rational | fmpq):
         return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, str | float | np.floating | Decimal):
+    if isinstance(value, np.floating):  # `str` would obey numpy's print options, which can drop digits
+        return _parse(np.format_float_scientific(value), place)
+    if isinstance(value, str | float | Decimal):
         return _parse(str(value), place)
     raise InputError(f"{place} must be a number, not {'null' if value is None else type(value).__name__}")
 
@@ -89,7 +91,7 @@ def brief(number: Fraction | int, digits: int = 10) -> str:
         return text(number)
     # Decimal is slow to take in long integers, so only enough leading digits are passed to it.
     shift = digits + 20 - int((number.numerator.bit_length() - number.denominator.bit_length()) * 0.30103)
-    leading = int(abs(number) * Fraction(10) ** shift) * (1 if number > 0 else -1)
+    leading = int(abs(Fraction(number)) * Fraction(10) ** shift) * (1 if number > 0 else -1)
     with localcontext(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX):
         rounded = Decimal(leading).scaleb(-shift).normalize()
     spelling = f"{rounded:f}" if -5 < rounded.adjusted() < 16 else f"{rounded:e}"

@@ -117,7 +117,9 @@ def check_binning(problem: Fields, evidence: Fields) -> Conclusion:
     scope, past = "From every start", "the state within it"
     if not by_state:
         start = distribution(problem["start"], "start", size)
-        scope, past = f"From the start distribution {spelled(start)}", "the earlier bins and actions"
+        scope = f"From the start distribution {spelled(start)}"
+        # A given policy's actions are not part of a history, and they may well give the state away.
+        past = "the earlier bins" + " and actions" * binned.chooses
         # The forecast after a history is a mean of the states' forecasts, so it is enough if they agree.
         if widest[0] > rtol:
             widest = _widest_gap(binned.histories(start, rtol))

@@ -103,7 +103,7 @@ def _largest_error(claimed: Enclosure, truth: Enclosure, reach: Floats) -> Fract
     if math.isfinite(top) and (claimed.radius.any() or truth.radius.any()):
         return rounded_up(Fraction(top))
     error = Fraction(0)
-    for i in np.argsort(-reach).tolist():
+    for i in range(len(reach)):
         one, other = claimed.entry(i), truth.entry(i)
         if one != other and (isinstance(one, float) or isinstance(other, float)):
             return math.inf

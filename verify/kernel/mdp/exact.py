@@ -169,7 +169,6 @@ def undiscounted(question: Question, evidence: Fields) -> Solution:
         # `read_choices` saw that the policy ends in the goal, and a policy that may not is worth infinity.
         advantage = system.advantage(x) * question.sign
         require((advantage[taken[~missed]] == 0).all(), "the values are not those of the policy")
-        require(question.usable[taken[~missed]].all(), "the policy may miss the goal")
         require((advantage[question.usable] <= 0).all(), "some action is better than the policy's")
     else:
         gain = Vector.read(evidence.get("gains"), size)

@@ -59,10 +59,11 @@ def bounded(question: Question, _: Fields) -> Solution:
     x[-1] = question.terminal.floats
     radius[-1] = SLACK * np.abs(x[-1]) + UNDERFLOW
     choices = None if question.policies else np.empty(x[1:].shape, dtype=np.int64)
+    discount = max(float(question.discount), UNDERFLOW)  # one that underflows still carries an error back
 
     def back_up(stage: int, policy: Rows | None) -> tuple[Floats, Floats]:
         q, noise = backup(question, x[stage + 1], policy, by_row=True)
-        carried = float(question.discount) * mean_above(model.transitions, radius[stage + 1])
+        carried = discount * mean_above(model.transitions, radius[stage + 1])
         return q, noise + (carried if policy is None else mean_above(policy, carried))
 
     def widened(q: Floats, error: Floats) -> Floats:

@@ -38,9 +38,9 @@ class Enclosure:
         entry = (self.center.floats if self.center.rationals is None else self.center.rationals)[index]
         return float(entry) if isinstance(entry, float) and math.isinf(entry) else self.center[index]
 
-    def with_infinite(self, above: Mask, below: Mask | None = None) -> "Enclosure":
+    def with_infinite(self, above: Mask, below: Mask) -> "Enclosure":
         """The same, but +inf in `above` and -inf in `below`."""
-        changed = above if below is None else above | below
+        changed = above | below
         floats, rationals = self.center.floats.copy(), self.center.rationals
         floats[changed] = np.where(above, np.inf, -np.inf)[changed]
         if rationals is not None:

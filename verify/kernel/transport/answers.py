@@ -144,12 +144,13 @@ def _compare(
     plain = Comparison.of(answer, measured(optimum), tolerance)
     if plain.passes:
         return plain
-    scale, (least, most) = smallest_nonzero(model.cost) * model.mass, _sizes(optimum)
-    if least > _NEGLIGIBLE * scale or not scale or not tolerance.rtol:
+    below, above = (end * model.mass for end in smallest_nonzero(model.cost))
+    least, most = _sizes(optimum)
+    if least > _NEGLIGIBLE * above or not above or not tolerance.rtol:
         return plain
-    unit = measured((scale, scale))
+    unit = measured((below, above))
     low, high = map(tolerance.allowance, unit)
-    surely_zero = most <= _NEGLIGIBLE * scale
+    surely_zero = most <= _NEGLIGIBLE * below
     allowance = (low if surely_zero else plain.allowance[0], max(high, plain.allowance[1]))
     proviso = (
         f" At an optimum {'this near' if most else 'of'} 0, rtol is relative to {brief(unit[0])}, "
@@ -226,9 +227,10 @@ def check_bracket(problem: Fields, evidence: Fields) -> Conclusion:
     require(model.cost.allowed(rows, columns).all(), "the given plan uses a forbidden pair")
     (low, high), cost = Bracket.read(evidence, model).bounds, plan.cost()
     excess = (cost[0] - high, cost[1] - low)
+    clipped = ", with its negative entries set to 0," if (plan.entries < 0).any() else ""
     statement = (
         f"In {model}, the least cost is {spelled((low, high))}, "
-        f"and the cost of {plan} minus the least cost is {spelled(excess)}."
+        f"and the cost of {plan}{clipped} minus the least cost is {spelled(excess)}."
     )
     facts = {"bounds": shortened((low, high)), **priced(cost), "excess": shortened(excess)}
     facts["marginal_error"] = plan.audit(Fraction())[1]["marginal_error"]

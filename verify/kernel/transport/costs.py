@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import nearest_float
-from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW
+from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW, Interval
 from verify.kernel.transport.scaled import Floats, Indices, Scaled
 
 MAX_PAIRS = 10**8
@@ -160,13 +160,16 @@ def reduced_floor(cost: Cost, u: Scaled, v: Scaled, unit: Fraction, cap: float) 
     return floor
 
 
-def smallest_nonzero(cost: Cost) -> Fraction:
-    """The least size of a finite cost other than 0, or 0 if there is none."""
-    found = []
+def smallest_nonzero(cost: Cost) -> Interval:
+    """Bounds on the least size of a finite cost other than 0, or 0 if there is none."""
+    lows: list[Fraction] = []
+    highs: list[Fraction] = []
     for block in row_blocks(cost.floats):
         sizes = abs(cost.floats[block])
         cut = sizes.min(where=sizes > cost.error, initial=math.inf) + 4 * cost.error
         rows, columns = np.nonzero((sizes <= cut) & cost.allowed(block, slice(None)))
-        near = cost.exact(rows + block.start, columns)
-        found += [Fraction(abs(top), near.denominator) for top in set(near.numerators) if top]
-    return min(found, default=Fraction())
+        low = cost.exact(rows + block.start, columns)
+        high = cost.exact(rows + block.start, columns, up=True) if cost.error else low
+        for found, near in ((lows, low), (highs, high)):
+            found += [Fraction(abs(top), near.denominator) for top in set(near.numerators) if top]
+    return min(lows, default=Fraction()), min(highs, default=Fraction())

@@ -57,7 +57,7 @@ def _bounds(model: Model, epsilon: Fraction, evidence: Fields) -> tuple[Interval
     """On the entropic optimum and on the least cost. The one feasible plan gives both upper bounds."""
     bracket = Bracket.read(evidence, model)
     plan = bracket.plan
-    require(not len(plan.counts) or 1e-200 < plan.unit < 1e200, "the unit is out of range")
+    require(not len(plan.counts) or plan.unit > 1e-200, "the unit is too small")
     amounts = np.concatenate(
         [plan.amounts.floats(), plan.counts * float(plan.unit if len(plan.counts) else 0)]
     )

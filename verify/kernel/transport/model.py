@@ -111,7 +111,7 @@ def price(cost: Cost, rows: Indices, columns: Indices, amounts: Numbers, exactly
             masses, costs = amounts.floats[part], cost.floats[rows[part], columns[part]]
             terms = masses * costs
             errors = 64 * ROUNDOFF * abs(terms) + 2 * cost.error * masses
-            radius = pairwise_sum(errors) + UNDERFLOW * pairwise_sum(1 + masses + abs(costs))
+            radius = pairwise_sum(errors) + UNDERFLOW * pairwise_sum(1 + masses + abs(costs) + cost.error)
             center = pairwise_sum(terms)
         if exactly or len(rows) <= EXACT_ENTRIES or not math.isfinite(center + radius):
             exact_amounts = Scaled.read(amounts.take(part), "plan")
