@@ -1,8 +1,8 @@
 """The examples in the README and the docs, each page in an empty folder of its own.
 
-A `python` block runs, and so does any test that it defines. A `pycon` block is a doctest. In a `console` block each
-`$ verify ...` line runs, and `...` in its output matches anything. A block with a `title="NAME"`, or a first line
-`# file: NAME`, is written to that file.
+A `python` block runs, and so does any test that it defines. A `pycon` block is a doctest. In a `console`
+block each `$ verify ...` line runs, and `...` in its output matches anything. A block with a `title="NAME"`,
+or a first line `# file: NAME`, is written to that file.
 """
 
 import doctest

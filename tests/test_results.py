@@ -27,7 +27,7 @@ def test_a_strong_verdict_needs_a_certificate(verdict):
 
 
 def test_a_missing_fact_says_why():
-    with pytest.raises(AttributeError, match="unknown result has no 'witness'.*not defined"):
+    with pytest.raises(AttributeError, match=r"unknown result has no 'witness'.*not defined"):
         _ = verify.prove("x/x == 1").witness
 
 

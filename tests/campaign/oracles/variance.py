@@ -1,0 +1,205 @@
+"""Every deterministic policy and every lottery of two. Randomized Markov policies can only be sampled."""
+
+import random
+from collections import Counter
+from fractions import Fraction
+from itertools import pairwise
+from types import SimpleNamespace
+
+from tests.campaign.oracles.common import (
+    confirm,
+    confirm_verdict,
+    number,
+    numbers,
+    remembered,
+    whole,
+    within_reach,
+)
+from tests.variance import helpers
+
+SEES = ["markov", "reward-aware", "history"]
+
+
+@remembered
+def episodic(data):
+    def merged(outcomes):
+        chances = Counter()
+        for p, successor, reward in numbers(outcomes):
+            if p:
+                chances[int(successor), reward] += p
+        return [(p, *outcome) for outcome, p in chances.items()]
+
+    return SimpleNamespace(
+        actions=[[merged(outcomes) for outcomes in offered] for offered in data["actions"]],
+        horizon=whole(data["horizon"]),
+        start=whole(data.get("start", 0)),
+        discount=number(data.get("discount", 1)),
+    )
+
+
+@remembered
+def points(data, sees, randomized):
+    """The (mean, variance) of policies in the class."""
+    model, rng = episodic(data), random.Random(0)
+    within_reach(model.horizon <= 8)
+    if randomized and sees == "markov":
+        return points(data, sees, False) | {helpers.random_markov_point(model, rng) for _ in range(60)}
+    return helpers.deterministic_points(model, "history" if randomized else sees)
+
+
+def _class(problem):
+    """Its points, and its least variance as a function of the bound on the mean."""
+    found = points(problem["model"], problem["policies"], problem["randomized"])
+    mixes = problem["randomized"] and problem["policies"] != "markov"
+    return found, lambda mean: (helpers.least_of_lotteries if mixes else helpers.least)(found, mean)
+
+
+def distribution(data, policy):
+    model, sees, masses = episodic(data), policy["sees"], Counter()
+    within_reach(model.horizon <= 8)
+    rules, updates = (
+        {tuple(row[:-1]): row[-1] for row in numbers(policy.get(name, []))} for name in ("rules", "updates")
+    )
+
+    def walk(time, state, total, memory, mass):
+        if time == model.horizon:
+            masses[total] += mass
+            return
+        rule = rules.get((time, state, *[(), (total,), (memory,)][SEES.index(sees)]), 0)
+        for action, chance in enumerate(rule) if isinstance(rule, list) else [(int(rule), 1)]:
+            outcomes = model.actions[state][action] if chance else []
+            memories = updates.get((time, state, memory, action), [memory] * len(outcomes))
+            for (p, after, reward), kept in zip(outcomes, memories, strict=False):
+                walk(time + 1, after, total + model.discount**time * reward, kept, mass * chance * p)
+
+    walk(0, model.start, 0, 0, 1)
+    return sorted(masses.items())
+
+
+def _earned(problem, policy):
+    """The mean and variance of a policy, which must belong to the class."""
+    mixed = any(isinstance(row[-1], list) and 1 not in row[-1] for row in numbers(policy["rules"]))
+    widest = (
+        2 if problem["randomized"] and problem["policies"] != "markov" else SEES.index(problem["policies"])
+    )
+    confirm(SEES.index(policy["sees"]) <= widest and (problem["randomized"] or not mixed), "the class")
+    return helpers.mean_and_variance(distribution(problem["model"], policy))
+
+
+def exists(problem, evidence, conclusion):
+    mean, cap, facts = numbers(problem.get("mean")), number(problem["variance"]), conclusion.facts
+    if facts["exists"]:
+        point = _earned(problem, evidence["policy"])
+        confirm(point == (facts["mean"], facts["variance"]), "the policy's moments")
+        lowest = helpers.least([point], mean)
+    else:
+        lowest = _class(problem)[1](mean)
+    confirm(facts["exists"] == (lowest is not None and lowest <= cap), "the answer")
+    confirm_verdict(conclusion, problem.get("expected") in (None, facts["exists"]))
+
+
+def least(problem, evidence, conclusion):
+    mean, expected, facts = numbers(problem.get("mean")), numbers(problem.get("expected")), conclusion.facts
+    lowest = _class(problem)[1](mean)
+    confirm(facts["exists"] == (lowest is not None), "whether the mean can be reached")
+    low, high = facts["bounds"] or (None, None)
+    if facts["exists"]:
+        confirm(helpers.least([_earned(problem, evidence["policy"])], mean) == high, "the upper bound")
+        confirm(
+            low <= min(lowest, high) and facts["value"] == (low if low == high else None), "the lower bound"
+        )
+        confirm(expected is None or low == high or not low <= expected <= high, "nothing is decided")
+    confirm_verdict(conclusion, expected is None or low == high == expected)
+
+
+def frontier(problem, evidence, conclusion):
+    (found, lowest), facts = _class(problem), conclusion.facts
+    corners = facts["points"]
+    confirm(set(corners) == {_earned(problem, policy) for policy in evidence["policies"]}, "the points")
+    if not facts["exact"]:
+        confirm(all(x <= lowest(m) for x, (m, _) in zip(facts["floors"], corners, strict=True)), "the floors")
+    elif not facts["curved"]:
+        confirm(corners == helpers.efficient(found | set(corners)), "the efficient points")
+    else:
+        confirm(max(found)[0] == corners[-1][0] and lowest(None) == corners[0][1], "the ends of the curve")
+        for (m, u), (n, v) in pairwise(corners):
+            for s, spread in (((mean - m) / (n - m), spread) for mean, spread in found if m <= mean <= n):
+                confirm(spread >= (1 - s) * u + s * v + s * (1 - s) * (n - m) ** 2, "a point under the curve")
+
+
+def returns(problem, evidence, conclusion):
+    law, facts = distribution(problem["model"], problem["policy"]), conclusion.facts
+    confirm((facts["mean"], facts["variance"]) == helpers.mean_and_variance(law), "the moments")
+    confirm(facts["distribution"] in (None, law), "the distribution")
+
+
+def same_returns(problem, evidence, conclusion):
+    given, found = (distribution(problem["model"], side["policy"]) for side in (problem, evidence))
+    confirm(given == found == conclusion.facts["distribution"], "the distribution")
+    confirm(evidence["policy"]["sees"] == "reward-aware", "the class")
+
+
+def forced(problem, evidence, conclusion):
+    certain = sorted(mean for mean, spread in points(problem["model"], "history", False) if not spread)
+    confirm(conclusion.facts["totals"] == certain, "the totals")
+
+
+def _posed(rng):
+    if rng.random() < 0.25:
+        return rng.choice([helpers.coin, helpers.memory, helpers.fork])()
+    return helpers.random_model(rng.random(), rng.choice([2, 3]), rng.choice([1, 2, 2, 2, 3]))
+
+
+def _asked(rng):
+    """A model, a class, and the mean and variance of some policy, so that the answers are close."""
+    posed, (sees, randomized) = _posed(rng), rng.choice(helpers.CLASSES)
+    mean, spread = rng.choice(sorted(helpers.deterministic_points(posed.model, "markov")))
+    mean = rng.choice([None, mean, mean, mean - Fraction(1, 7), mean + Fraction(1, 7)])
+    return posed, {"policies": sees, "randomized": randomized, "timeout": 0.2}, mean, spread
+
+
+def decided(rng):
+    posed, options, mean, spread = _asked(rng)
+    cap = rng.choice([0, spread, spread * Fraction(9, 10), spread / 2])
+    return posed.exists(mean, cap, expect=rng.choice([None, None, True, False]), **options)
+
+
+def minimized(rng):
+    posed, options, mean, spread = _asked(rng)
+    return posed.least_variance(mean, expect=rng.choice([None, None, spread]), **options)
+
+
+def traced(rng):
+    posed, options, _, _ = _asked(rng)
+    return posed.frontier(**options)
+
+
+def _some_policy(posed, rng):
+    def policy(history):
+        count = len(posed.model.actions[history[-1]])
+        return rng.choice([rng.randrange(count), [Fraction(1, count)] * count])
+
+    return policy
+
+
+def evaluated(rng):
+    posed = _posed(rng)
+    if rng.random() < 0.5:
+        return posed.evaluate(_some_policy(posed, rng), "history")
+    sees = rng.choice(SEES[:2])
+    return posed.evaluate(lambda time, state, *_: rng.randrange(len(posed.model.actions[state])), sees)
+
+
+def forgotten(rng):
+    posed = _posed(rng)
+    return posed.reward_aware(_some_policy(posed, rng))
+
+
+KINDS = {
+    "variance.exists": (decided, exists),
+    "variance.forced": (lambda rng: _posed(rng).forced_totals(), forced),
+    "variance.frontier": (traced, frontier),
+    "variance.least": (minimized, least),
+    "variance.returns": (evaluated, returns),
+    "variance.same-returns": (forgotten, same_returns),
+}
