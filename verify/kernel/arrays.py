@@ -99,13 +99,15 @@ def _place(name: str, index: tuple[int, ...]) -> str:
 
 
 def _convert(data: Any, name: str) -> Numbers:
-    if np.ma.is_masked(data):
+    listed = isinstance(data, list | tuple)
+    stacked = listed and all(isinstance(row, np.ndarray) for row in data)
+    if any(map(np.ma.is_masked, data if stacked else [data])):
         raise InputError(f"{name} has masked entries")
     try:
         # A list goes through objects, since numpy would round a large integer that stands beside a float.
-        array = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
-        if isinstance(data, list | tuple) and data and all(isinstance(row, np.ndarray) for row in data):
-            array = np.array(data) if len({row.dtype for row in data}) == 1 else array
+        array = np.asarray(data, dtype=object if listed else None)
+        if stacked and len({row.dtype for row in data}) == 1:
+            array = np.array(data)
     except ValueError:
         raise InputError(f"the rows of {name} differ in length") from None
     if array.dtype == np.float64:

@@ -20,7 +20,8 @@ _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?", r
 
 def exact(value: object, place: str = "a number") -> Fraction:
     """The rational that a value stands for. A float stands for the shortest decimal that prints it."""
-    if isinstance(value, Fraction):
+    # A Fraction made from numpy integers keeps them, and its arithmetic would wrap around.
+    if isinstance(value, Fraction) and type(value.numerator) is type(value.denominator) is int:
         return value
     if isinstance(value, bool | np.bool_):
         raise InputError(f"{place} must be a number, not {value}")

@@ -1,0 +1,215 @@
+"""Normal forms, laws and evaluation at a point: values worked by hand, and the edge of each limit."""
+
+import math
+from fractions import Fraction
+
+import pytest
+
+from verify.kernel.certificate import Certificate
+from verify.kernel.errors import InputError, LimitError, Rejected
+from verify.kernel.symbolic import atoms, binders, clauses, points, polynomials
+from verify.kernel.symbolic.laws import LAWS
+from verify.kernel.symbolic.polynomials import MAX_BITS, ONE, Poly
+from verify.symbolic.parse import parse_formula, parse_term
+
+i, j, k = atoms.variable("i", "I"), atoms.variable("j", "I"), atoms.variable("k", "Nat")
+a = atoms.entry("a")
+
+
+def form(text):
+    return clauses.normal_form(parse_term(text, [("k", "Nat")]), {"i": i, "j": j, "k": k})
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("sqrt(0) + sqrt(1/4) + 27**(1/3)", "7/2"),
+        ("1**k + a**0", "2"),
+        ("exp(2*log(3)) + exp(-log(2))", "19/2"),
+        ("exp(8*a)", "exp(a)**8"),
+        ("log(exp(a)/exp(b)/6)", "a - b - log(2) - log(3)"),
+        ("log(2**79)", "79*log(2)"),
+        ("abs(-2*exp(a)*b)", "2*exp(a)*abs(b)"),
+        ("abs(2*b - 2*a)", "2*abs(a - b)"),
+        ("1/(2*a + 2*b)", "1/(a + b)/2"),
+        ("1/(1/a)", "a"),
+        ("delta(i, i) + delta(i, j)", "1 + delta(j, i)"),
+        ("sum(a for t in range(k + 1))", "a*k + a"),
+        ("max(a for i in I)", "a"),
+    ],
+)
+def test_equal_forms(left, right):
+    assert form(left) == form(right)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("exp(log(0))", "0"),
+        ("exp(log(-2))", "-2"),
+        ("exp(log(2)/2)", "2"),
+        ("exp(a*log(2))", "2"),
+        ("log(-exp(a))", "a"),
+        ("log(a*b)", "log(a) + log(b)"),
+        ("log(1/(exp(a) + exp(b)))", "-a"),
+        ("log(abs(exp(a) - exp(b)))", "-a"),
+        ("log(sqrt(exp(a)))", "-a"),
+        ("sqrt(-1)", "1"),
+    ],
+)
+def test_unequal_forms(left, right):
+    assert form(left) != form(right)
+
+
+def test_the_step_function():
+    assert [atoms.step(Poly.of(x)) for x in (-2, 0, Fraction(1, 2))] == [form(x) for x in ("0", "1/2", "1")]
+    assert atoms.step(a * 2) == atoms.step(a) != atoms.step(-a)
+
+
+def test_the_best_index_ignores_only_a_positive_scale():
+    best = [binders.argmax(i, form(text)) for text in ("x[i]", "2*x[i] + a", "-x[i]")]
+    assert best[0] == best[1] != best[2]
+
+
+def test_a_delta_of_an_index_and_a_function_of_it_does_not_collapse():
+    """The sum counts the fixed points of f."""
+    total = binders.sum_over([i], atoms.delta(i, atoms.skolem("f", "I", i)))
+    assert total.constant is None and not total.free
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: atoms.skolem("c", ""),
+        lambda: atoms.root(a, 0),
+        lambda: atoms.enclose(atoms.step(atoms.PI), 64),
+        lambda: binders.build("abs", "", "", [], [], [a, a]),
+        lambda: binders.build("abs", "", "", [i], [], [a]),
+        lambda: binders.build("abs", "", "", [], [i], [a]),
+        lambda: binders.series(i, k, a),
+        lambda: binders.series(k, atoms.variable("#0.0", "Nat"), form("e[k]")),
+        lambda: binders.sum_over([i, k], a),
+        lambda: LAWS["enclosure"](ONE, ONE),
+        lambda: LAWS["enclosure"](atoms.PI, atoms.PI + Fraction(1, 10**90)),
+        lambda: LAWS["enclosure"](form("sqrt(2)**2"), Poly.of(2)),
+    ],
+)
+def test_an_ill_formed_term_or_law_is_rejected(make):
+    with pytest.raises(Rejected):
+        make()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("2*pi() - 1", 2 * math.pi - 1),
+        ("abs(1 - pi())*exp(1)", (math.pi - 1) * math.e),
+        ("(1/2)**(1/3)/log(3)", 0.5 ** (1 / 3) / math.log(3)),
+    ],
+)
+def test_an_enclosure_is_near_the_float(text, value):
+    assert float(atoms.enclose(form(text), 64)) == pytest.approx(value)
+
+
+def sum_of(count):
+    return Poly.total(atoms.entry(f"a{n}") for n in range(count))
+
+
+def many_indices(count):
+    return binders.sum_over([atoms.variable(f"i{n}", "I") for n in range(count)], ONE)
+
+
+def disjunction(count):
+    return clauses.clauses_of([parse_formula(f"(a > 0 and b > 0) or ({' and '.join(['c > 0'] * count)})")])
+
+
+@pytest.mark.parametrize(
+    ("module", "limits", "make", "largest"),
+    [
+        (polynomials, {}, lambda n: a**n, 1000),
+        (polynomials, {}, lambda n: (a * a) ** n, 500),
+        (polynomials, {}, lambda n: ONE**n, 1000),
+        (polynomials, {}, lambda n: (a + 2 ** (MAX_BITS // 2 - 1)) ** n, 2),
+        (polynomials, {"MAX_PRODUCTS": 6}, lambda n: sum_of(2) * sum_of(n), 3),
+        (polynomials, {"MAX_SPELLING": 20}, lambda n: atoms.entry("w" * n), 11),  # var<w||>() has 10
+        (binders, {}, many_indices, 24),
+        (binders, {"MAX_PRODUCTS": 12}, lambda n: binders.series(k, atoms.shifted(k, n), sum_of(2)), 4),
+        (clauses, {}, lambda n: form(f"a**(1/{n})"), 1000),
+        (clauses, {"MAX_CLAUSES": 6}, disjunction, 3),
+    ],
+)
+def test_a_limit_is_inclusive(monkeypatch, module, limits, make, largest):
+    for name, limit in limits.items():
+        monkeypatch.setattr(module, name, limit)
+    make(largest)
+    with pytest.raises(LimitError):
+        make(largest + 1)
+
+
+def test_a_polynomial_has_no_negative_power():
+    with pytest.raises(LimitError):
+        a**-1
+
+
+def at(goal, **point):
+    problem = {"given": [], "goal": parse_formula(goal)}
+    return Certificate("symbolic.point", problem, {"point": point}).conclusion
+
+
+@pytest.mark.parametrize(
+    ("text", "point"),
+    [
+        ("implies(a > 0, 1/a > 5)", {"a": 0}),
+        ("not implies(a == 0, a > 5)", {"a": 0}),
+        ("a == 0 or 1/a > 5", {"a": 0}),
+        ("not (a == 0 and a > 5)", {"a": 0}),
+        ("any(x[i] > 1 for i in I) and not all(x[i] > 1 for i in I)", {"I": 2, "x": [1, 2]}),
+        ("any(e[k] == 3 for k in Nat) and all(e[k + 2] == 3 for k in Nat)", {"e": [1, 2, 3]}),
+        ("any(M[k, n] == 3 for k in Nat for n in Nat)", {"M": [[0], [1, 2, 3]]}),
+        ("any(a > 0 for k in Nat) and not all(a < 0 for k in Nat)", {"a": 1}),
+        ("any(k == 20 for k in Nat)", {}),
+        ("any(sum(1 for t in range(k)) == 5 for k in Nat)", {}),
+        ("any(a**(k + 1) == -8 for k in Nat)", {"a": -2}),
+        ("sum(e[t] for t in range(4)) == 7", {"e": [1, 2]}),
+        ("x[1] - x[0] == 3", {"x": [1, 4]}),
+        ("sum(delta(i, j) for i in I for j in I) == len(I)", {"I": 3}),
+        ("len(I) == 1", {"I": 1}),
+        ("max(x[i] for i in I) == 3 and min(x[i] for i in I) == 1", {"I": 3, "x": [2, 3, 1]}),
+        ("max(pi(), 3) == pi() and min(pi(), 3) == 3 and abs(3 - pi()) == pi() - 3", {}),
+        ("0 < exp(-100) < 1/2 and -exp(-100) < 0 and exp(1e-30) > 1 and exp(1e-200) > 1", {}),
+        ("a == 2*pi()", {"a": {"term": parse_term("pi() + pi()")}}),
+    ],
+)
+def test_a_true_instance_is_certified_and_its_negation_refuted(text, point):
+    assert (at(text, **point).verdict, at(f"not ({text})", **point).verdict) == ("certified", "refuted")
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "error"),
+    [
+        ("a > 0", {}, InputError),
+        ("len(I) > 0", {"I": 0}, InputError),
+        ("x[0] > 0", {"x": "12"}, InputError),
+        ("x[0] > 0", {"x": []}, InputError),
+        ("x[0] > 0", {"x": {"term": ("pi",)}}, InputError),
+        ("all(x[i] > 0 for i in I)", {"I": 1, "x": [1, -1]}, InputError),
+        ("x[1] > 0", {"x": [1]}, Rejected),
+        ("a > 0", {"a": {"term": ("var", "a")}}, Rejected),
+        ("all(k + 1 < 100 for k in Nat)", {}, Rejected),
+        ("sqrt(2)**2 < 2", {}, Rejected),
+        ("sqrt(a) >= 0", {"a": -1}, Rejected),
+        ("all(1/k > 0 for k in Nat)", {}, points.Undefined),
+    ],
+)
+def test_a_point_that_decides_nothing(text, point, error):
+    with pytest.raises(error):
+        at(text, **point)
+
+
+def test_the_limits_of_evaluation(monkeypatch):
+    monkeypatch.setattr(points, "MAX_OPERATIONS", 4)
+    monkeypatch.setattr(points, "MAX_BITS", 2)
+    assert at("a*a > 0", a=1023).statement == "a*a > 0\nat a = 1023"
+    for text, value in (("a*a > 0", 1024), ("a*a*a > 0", 1)):
+        with pytest.raises(LimitError):
+            at(text, a=value)
