@@ -28,7 +28,8 @@ def one_action_each(points: Points, fresh: int) -> list[Clause]:
 
 def model_size(model: Episodic) -> int:
     outcomes = (outcome for offered in model.actions for action in offered for outcome in action)
-    return model.horizon + len(model.actions) + sum(bits(p) + bits(reward) for p, _, reward in outcomes)
+    numbers = sum(bits(p) + bits(reward) for p, _, reward in outcomes)
+    return model.horizon + len(model.actions) + numbers + (0 if model.discount == 1 else bits(model.discount))
 
 
 def played(options: range | None, chosen: Chosen) -> list[int]:

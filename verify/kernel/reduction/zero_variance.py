@@ -86,7 +86,7 @@ class ZeroVariance(Question):
 
     @property
     def size(self) -> int:
-        return model_size(self.model)
+        return model_size(self.model) + (0 if self.mean is None else bits(self.mean))
 
     @property
     def sought(self) -> str:
