@@ -94,6 +94,13 @@ def test_a_users_file_may_print(cli):
     assert cli("reduce", "--reduction", "mine.py:wrong", *sweep).json["broken_duty"] == "backward_witness"
 
 
+def test_a_policy_is_shown_by_the_names_of_its_states_and_actions(cli):
+    Path("f.cnf").write_text("p cnf 1 2\n1 0 -1 0\n")
+    shown = cli("reduce", "f.cnf", "--policies", "reward-aware").out
+    # Action a pays 1 and b pays -1, so each must cancel what came before.
+    assert "b in y1 at time 2 having earned 1" in shown and "a in y1 at time 2 having earned -1" in shown
+
+
 def test_a_json_instance_goes_through_a_composition(cli):
     Path("sum.json").write_text(json.dumps({"numbers": [3, 5, 9], "target": 12}))
     chain = ["--reduction", "subset-sum-to-partition", "--reduction", "partition-to-zero-variance"]

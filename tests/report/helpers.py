@@ -31,6 +31,11 @@ def few():
     return verify.prove("len(I)*x**2 <= 9*x**2", given={{"few": "len(I) <= 9"}})
 
 
+@verify.claim("mine.cancel")
+def cancel():
+    return verify.prove("x/x == 1", given={{"positive": "x > 0"}})
+
+
 @verify.claim("mine.both", expect="certified")
 def both():
     return verify.every([square(), verify.Transport([1, 2], [2, 1], [[0, 2], [1, 5]]).solve("pivots")])

@@ -19,7 +19,7 @@ def listed(page):
 def test_every_page_fits_a_phone_and_has_its_images_and_links(page, site):
     page.set_viewport_size({"width": 340, "height": 700})
     pages = sorted(site.rglob("*.html"))
-    assert len(pages) == 14
+    assert len(pages) == 15
     for file in pages:
         page.goto(file.as_uri())
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
@@ -85,6 +85,12 @@ def test_a_search_that_finds_nothing_claims_nothing(page, site):
     visit(page, site, "claims/mine.few.html")  # The smallest counterexample has 10 members.
     assert not page.locator(".dropped").count()
     assert "no counterexample without few. That does not show" in page.inner_text(".undecided")
+
+
+def test_a_hypothesis_that_keeps_the_statement_defined_is_shown_as_such(page, site):
+    visit(page, site, "claims/mine.cancel.html")
+    assert "x/x is undefined when x = 0" in page.inner_text(".dropped")
+    assert "it is false" not in page.inner_text("main") and not page.locator(".undecided").count()
 
 
 def test_a_conjunction_shows_each_part(page, site):

@@ -105,6 +105,7 @@ class Log:
         return self.fitted_curves()(self.treatment), self.fitted_curves()(self.target)
 
     def place(self, row: int) -> str:
+        """A row as a message names it: by its line, if the log came from a file."""
         return f"row {row}" if self._lines is None else f"line {self._lines[row]}"
 
     def _aim(self, target: Any, prediction: Any) -> None:

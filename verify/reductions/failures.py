@@ -4,7 +4,7 @@ from itertools import islice
 
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.reduction.duties import DUTIES, judge
-from verify.reductions.problem import shown
+from verify.kernel.reduction.question import Chosen
 from verify.reductions.trial import Effort, Record, Trial
 
 # Shrinking stops after trying instances of this total size. A clock would make the outcome vary.
@@ -75,15 +75,23 @@ def _reason(trial: Trial, duty: str) -> str:
         return f"The source has size s = {source.question.size} and {allowed}, but {seen[duty]}."
     if target is None or duty not in seen:
         return seen.get(duty) or record.errors[duty]
+
+    def in_source(chosen: Chosen) -> str:
+        return trial.reduction.source.show_witness(trial.instance, source.decode(chosen))
+
+    def in_target(chosen: Chosen) -> str:
+        return trial.reduction.target.show_witness(trial.image, target.decode(chosen))
+
     if duty == "yes_stays_yes":
-        witness = shown(source.decode(set(record.evidence["source"]["witness"])))
+        witness = in_source(set(record.evidence["source"]["witness"]))
         return f"The source has the witness {witness}, but the target has none."
     if duty == "no_stays_no":
-        witness = shown(target.decode(set(record.evidence["target"]["witness"])))
+        witness = in_target(set(record.evidence["target"]["witness"]))
         return f"The source has no witness, but the target has {witness}."
     name = duty.removesuffix("_witness")
-    start, end = (source, target) if name == "forward" else (target, source)
+    end, before, after = (
+        (target, in_source, in_target) if name == "forward" else (source, in_target, in_source)
+    )
     pairs = ((set(given), set(image)) for given, image in record.case[name] if image is not None)
     given, image = next(pair for pair in pairs if end.explain(pair[1]))
-    move = f"{shown(start.decode(given))} to {shown(end.decode(image))}"
-    return f"{name} takes {move}, where {end.explain(image)}."
+    return f"{name} takes {before(given)} to {after(image)}, where {end.explain(image)}."

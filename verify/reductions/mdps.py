@@ -50,6 +50,9 @@ class ZeroVariancePolicy(Problem):
     def show(self, instance: Episodic) -> str:
         return _table(instance)
 
+    def show_witness(self, instance: Episodic, witness: Any) -> str:
+        return _rules(instance, witness)
+
 
 class ConstrainedFeasibility(Problem):
     """Does a deterministic Markov policy keep each expected total cost within its budget?"""
@@ -87,6 +90,9 @@ class ConstrainedFeasibility(Problem):
             )
             lines.append(f"  {' + '.join(terms) or 0} <= {brief(budget)}")
         return "\n".join(lines + ["  ..."] * (len(instance.constraints) > _STATES_SHOWN))
+
+    def show_witness(self, instance: ConstrainedMDP, witness: Any) -> str:
+        return _rules(instance.model, witness)
 
 
 CONSTRAINED_MDP = ConstrainedFeasibility()
@@ -140,3 +146,16 @@ def _table(model: Episodic) -> str:
             actions.append(f"{model.action_name(state, action)} -> {', '.join(ends)}")
         lines.append(f"  state {state} ({model.state_name(state)}): {'; '.join(actions)}")
     return "\n".join(lines + ["  ..."] * (len(model.actions) > _STATES_SHOWN))
+
+
+def _rules(model: Episodic, policy: Mapping[tuple[Any, ...], Any]) -> str:
+    """A policy's rules, for the states that offer a choice."""
+    rules = []
+    for (time, state, *earned), rule in policy.items():
+        if len(model.actions[state]) > 1:
+            actions = [a for a, p in enumerate(rule) if p] if isinstance(rule, tuple) else [rule]
+            played = " or ".join(model.action_name(state, action) for action in actions)
+            seen = "".join(f" having earned {brief(total)}" for total in earned)
+            rules.append(f"{played} in {model.state_name(state)} at time {time}{seen}")
+    listed = "; ".join(rules[:_STATES_SHOWN] + ["..."] * (len(rules) > _STATES_SHOWN))
+    return f"[play {listed}]" if rules else "[the policy that never has to choose]"

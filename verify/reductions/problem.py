@@ -110,6 +110,10 @@ class Problem:
         """The instance in the problem's own words."""
         return shown(instance)
 
+    def show_witness(self, instance: Any, witness: Any) -> str:
+        """A witness in the problem's own words."""
+        return shown(witness)
+
     @property
     def label(self) -> str:
         """The name in a statement, with the code that defines the question."""

@@ -8,6 +8,7 @@ from verify.kernel.errors import InputError
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import Term
 from verify.kernel.verdicts import Verdict
+from verify.plaintext import show
 from verify.report.assets import Assets
 from verify.report.theorems import Theorem
 from verify.results import Result, checked
@@ -15,17 +16,18 @@ from verify.symbolic.inputs import problem_of
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.witnesses import Witnesses
 
-SECONDS = 0.2  # of processor time, for each hypothesis
+BRIEF_SECONDS, SECONDS = 0.2, 1.0  # of processor time, for each hypothesis
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """A hypothesis, with the kernel's refutation of the statement without it if a brief search finds one."""
+    """A hypothesis, and what a search finds without it: a refutation, or a `gap` in the domain."""
 
     name: str
     formula: Term
     refutation: Theorem | None = None
     certificate: str | None = None
+    gap: str | None = None
 
 
 def without_each(assets: Assets, theorem: Theorem) -> list[Attempt]:
@@ -33,9 +35,9 @@ def without_each(assets: Assets, theorem: Theorem) -> list[Attempt]:
     for n, (name, formula) in enumerate(theorem.hypotheses):
         if formula in theorem.unused:
             continue
-        result = _refutation(Statement(given[:n] + given[n + 1 :], theorem.statement.goal))
+        result, gap = _faults(Statement(given[:n] + given[n + 1 :], theorem.statement.goal))
         if result is None or result.certificate is None:
-            attempts.append(Attempt(name, formula))
+            attempts.append(Attempt(name, formula, gap=gap))
         else:
             attempts.append(
                 Attempt(name, formula, Theorem.of(result.certificate), assets.certificate(result))
@@ -44,12 +46,17 @@ def without_each(assets: Assets, theorem: Theorem) -> list[Attempt]:
 
 
 @lru_cache(maxsize=1024)
-def _refutation(statement: Statement) -> Result | None:
+def _faults(statement: Statement) -> tuple[Result | None, str | None]:
+    """A gap already shows that the hypothesis is needed, so it cuts the search for a refutation short."""
+    refutation = gap = None
     with suppress(InputError):  # What is left may be past a limit.
-        point = Witnesses(statement).counterexample(Deadline.after(SECONDS), thorough=False)
+        witnesses = Witnesses(statement)
+        if found := witnesses.undefined_at(Deadline.after(BRIEF_SECONDS)):
+            gap = f"{found[0]} when {show(found[1])}"
+        point = witnesses.counterexample(Deadline.after(BRIEF_SECONDS if gap else SECONDS), thorough=False)
         if point is not None:
             result = checked(
                 "symbolic.point", problem_of(statement), {"point": point}, question=str(statement)
             )
-            return result if result.verdict is Verdict.REFUTED else None
-    return None
+            refutation = result if result.verdict is Verdict.REFUTED else None
+    return refutation, gap
