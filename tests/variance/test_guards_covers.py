@@ -2,6 +2,7 @@
 
 from fractions import Fraction as F
 
+import numpy as np
 import pytest
 from flint import fmpq
 
@@ -111,3 +112,10 @@ def test_the_rounding_of_probabilities_does_not_move_a_mean_out_of_its_cover(rew
     third = Episodic([[[(F(1, 3), 0, rewards[0]), (F(2, 3), 0, rewards[1])]]], 1)
     (low, _), (high, _) = Totals(Stages(third, fmpq(1))).chain([], [])
     assert low <= fmpq(rewards[0] + 2 * rewards[1], 3) <= high < low + fmpq(1, 10**9)
+
+
+@pytest.mark.parametrize("costs, margin", [((4, 4), 0), ((-2, 7), 9)])
+def test_the_margin_is_the_moved_weight_times_the_range_of_the_costs(costs, margin):
+    """Rounding 1/3 and 2/3 down loses one unit of weight."""
+    third = Episodic([[[(F(1, 3), 0, 0), (F(2, 3), 0, 1)]]], 1)
+    assert Totals(Stages(third, fmpq(1))).margin(np.array(costs, dtype=object)) == margin

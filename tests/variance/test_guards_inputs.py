@@ -86,6 +86,13 @@ def covered(episodic, method, tree):
     return covers.cover(episodic, "markov", False, {"method": method, "tree": tree, "grid": None})
 
 
+def test_each_slope_counts_toward_the_limit(monkeypatch):
+    monkeypatch.setattr(covers, "MAX_STEPS", 1000)
+    covered(Episodic(PICK, 2), "branches", [{"slopes": [0]}])
+    with pytest.raises(LimitError, match="checking the branches"):
+        covered(Episodic(PICK, 2), "branches", [{"slopes": range(5)}])
+
+
 @pytest.mark.parametrize("long", [2**8000, -(2**8000)], ids=["positive", "negative"])
 @pytest.mark.parametrize(
     "module, work",

@@ -107,7 +107,7 @@ def _judge_map(name: str, start: Question, end: Question, pairs: Any, judgment: 
     listed = [witness(start, given) for given, _ in pairs]
     images = [candidate(end, image) for _, image in pairs if image is not None]
     fault = next(filter(None, map(end.fault, images)), None)
-    judgment.record(f"{name}_witness", fault and f"in the {name} image of a witness, {fault}")
+    judgment.record(f"{name}_witness", f"in the {name} image of a witness, {fault}" if fault else None)
     if fault is None and not 0 < len(images) == len(pairs):
         judgment.outcomes[f"{name}_witness"] = "unchecked"
     judgment.mapped[name] = len(set(listed))

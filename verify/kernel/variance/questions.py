@@ -91,7 +91,8 @@ def check_returns(problem: Fields, evidence: Fields) -> Conclusion:
     model, policy = Episodic.read(problem["model"]), Policy.read(problem["policy"])
     earned = returns(model, policy) if problem["distribution"] else None
     mean, spread = (earned.mean, earned.variance) if earned else _pair(moments(model, policy))
-    facts = {"mean": mean, "variance": spread, "distribution": earned and list(earned.distribution.items())}
+    distribution = list(earned.distribution.items()) if earned else None
+    facts = {"mean": mean, "variance": spread, "distribution": distribution}
     claim = f"the given {policy} earns a return with mean {brief(mean)} and variance {brief(spread)}"
     return _conclude(model, claim, facts)
 
