@@ -124,7 +124,7 @@ def tested(statement: str, outcomes: Iterable[bool], *, seed: int) -> Result:
 
 def every(results: Iterable[Result]) -> Result:
     """The conjunction. It is as weak as its weakest part; a refuted or unknown part is returned as it is."""
-    parts = list(results)
+    parts = _listed(results)
     if not parts:
         raise InputError("every() needs at least one result")
     for verdict in (Verdict.REFUTED, Verdict.UNKNOWN):
@@ -153,7 +153,7 @@ def every(results: Iterable[Result]) -> Result:
 
 def cite(statement: str, source: str, *, using: Iterable[Result] = ()) -> Result:
     """A `conditional` statement, which follows from the results in `using` by the theorem in `source`."""
-    parts = list(using)
+    parts = _listed(using)
     for part in parts:
         if part.verdict not in _HOLDS:
             return unknown(
@@ -162,6 +162,14 @@ def cite(statement: str, source: str, *, using: Iterable[Result] = ()) -> Result
     sources = dict.fromkeys([source, *(name for part in parts for name in part.rests_on)])
     conclusion = Conclusion(Verdict.CONDITIONAL, Scope.ALL_SIZES, statement, rests_on=tuple(sources))
     return Result(conclusion, explanation=tuple(f"Uses ({p.verdict}): {p.statement}" for p in parts))
+
+
+def _listed(results: Iterable[Result]) -> list[Result]:
+    parts = list(results) if isinstance(results, Iterable) else [results]
+    for part in parts:
+        if not isinstance(part, Result):
+            raise InputError(f"expected results, not {type(part).__name__}")
+    return parts
 
 
 def replay(path: str | os.PathLike[str]) -> Result:

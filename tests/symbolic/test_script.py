@@ -36,7 +36,7 @@ def test_a_step_gets_only_what_it_names():
     assert proof.qed().verdict == "unknown"
     with pytest.raises(verify.InputError, match="big, other"):
         proof.have("a > 0", using="bgi")
-    with pytest.raises(verify.InputError, match="no step of this proof"):
+    with pytest.raises(verify.InputError, match="steps of this proof"):
         proof.have("a > 0", using=verify.Proof("a > 0", "a > 0").have("a > 0"))
 
 

@@ -78,7 +78,7 @@ def test_the_added_classes():
         (Eq(a, symbols("a", positive=True)), "two different symbols"),
         (Eq(Sum(x[i], (i, 1, n)), Sum(x[i], (i, 0, n - 1))), "same index"),
         (Eq(Sum(k, (k, 5, 2)), a), "from 1 term"),
-        (Eq(Sum(x[j], (j, 1, i), (i, 1, n)), a), "not a number|must range"),
+        (Eq(Sum(x[j], (j, 1, i), (i, 1, n)), a), "have no order"),
         (Eq(Sum(x[n], (n, 0, 3)), a), "do not fit"),
     ],
     ids=str,

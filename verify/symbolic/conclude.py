@@ -22,8 +22,10 @@ _AFTER_STEPS = ((ALL_LEVELS[:3], 0.1), (ALL_LEVELS[3:], 0.2))
 
 
 class Question:
-    def __init__(self, statement: Statement, names: list[str], seconds: float) -> None:
-        self.statement, self.names, self.seconds = statement, names, seconds
+    def __init__(
+        self, statement: Statement, names: list[str], seconds: float, vacuous_if: Term | None
+    ) -> None:
+        self.statement, self.names, self.seconds, self.vacuous_if = statement, names, seconds, vacuous_if
         self.scope = scope_of(statement)
         premises(statement.given, statement.goal)  # refuses, before any search, what is past a limit
         self.derivation = Derivation(statement)
@@ -68,10 +70,8 @@ class Question:
         point = Witnesses(step).counterexample(self._share(0.3), thorough=True)
         if point is None:
             return [*leftover(claim), "No counterexample to the step was found. Try smaller steps."]
-        return [
-            *leftover(claim),
-            f"The step does not follow from what it uses: it fails at {show_values(point)}.",
-        ]
+        where = f"it fails at {show_values(point)}" if point else "it is false"
+        return [*leftover(claim), f"The step does not follow from what it uses: {where}."]
 
     def _share(self, fraction: float) -> Deadline:
         return Deadline.after(self.seconds * fraction)
@@ -126,6 +126,10 @@ class Question:
 
     def _vacuity(self) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
+        if self.vacuous_if is not None:
+            trial, given = Derivation(self.statement), range(len(self.names))
+            if trial.search(self.vacuous_if, given, ALL_LEVELS[:2], self._share(0.1)) is not None:
+                return f"The hypotheses contradict each other: {show(self.vacuous_if)}."
         possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
         trial = Derivation(self.statement)
         if not possible:
@@ -134,10 +138,10 @@ class Question:
         for derivation in (trial, self.derivation) if self.names else ():
             for step in derivation.steps:
                 if step["claim"] == FALSE or ignores_its_claim(step, derivation.known):
-                    culprits = (
-                        show(derivation.known[n]) for n in sorted(used_positions(step, derivation.known))
-                    )
-                    return f"The hypotheses contradict each other: {'; '.join(culprits)}."
+                    used = sorted(used_positions(step, derivation.known))
+                    culprits = "; ".join(show(derivation.known[n]) for n in used) or show(step["claim"])
+                    cited = " and citations" * any(s["by"] == "citation" for s in derivation.steps)
+                    return f"The hypotheses{cited} contradict each other: {culprits}."
         if possible is False:
             return "The hypotheses seem to contradict each other: no values meet them at any size tried."
         return None

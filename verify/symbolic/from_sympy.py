@@ -1,7 +1,6 @@
 """From sympy expressions to the kernel's terms."""
 
-import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,7 +12,8 @@ from verify.kernel.numbers import exact
 from verify.kernel.symbolic.statements import ZERO
 from verify.kernel.symbolic.terms import NAT, Binder, Index, Term, quantified, read
 from verify.symbolic.expressions import Exists, ForAll, IndexSet, MaxOver, MinOver, Quotient, XLogY
-from verify.symbolic.parse import exponent
+from verify.symbolic.parse import PARAMETER, power
+from verify.symbolic.symbols import name_of, note_sizes, require_size, sign_of
 
 if TYPE_CHECKING:
     from verify.symbolic.inputs import Reader
@@ -38,16 +38,6 @@ _BINDERS = {
     ForAll: ("all", "and"),
     Exists: ("any", "or"),
 }
-_SIGNS = {
-    "zero": "==",
-    "positive": ">",
-    "negative": "<",
-    "nonnegative": ">=",
-    "nonpositive": "<=",
-    "nonzero": "!=",
-}
-_NOT_FOR_SIZES = ("even", "odd", "prime", "composite")
-_NOT_FOR_REALS = ("rational", "irrational", "algebraic", "transcendental", "noninteger")
 
 
 class _Bound(NamedTuple):
@@ -59,71 +49,29 @@ class _Bound(NamedTuple):
 
 
 def convert(source: Any, role: str, scope: Sequence[Binder], reader: "Reader") -> Term:
-    """A formula ("F") or a term ("T"). Symbol assumptions, and values that sympy computes, go to `reader`."""
-    converter = _Converter(reader, {name: _Bound(name, domain) for name, domain in scope})
+    """A formula ("F") or a term ("T"). Symbol assumptions, and values that sympy computes, go to `reader`.
+
+    A formula holds for all values of a symbol that counts a sum's terms, unless `scope` fixes that symbol.
+    """
     try:
-        counts = note_sizes(source, reader, dict(scope))
-        return read(converter.for_all_counts(source, counts) if role == "F" else converter.term(source), role)
+        counts = note_sizes([source], reader, dict(scope))
+        binders = [(name, NAT) for name in counts if role == "F"]
+        # A positive n is written n + 1, which keeps the statement fit for induction.
+        bounds = {
+            name: _Bound(name, domain, reader.counts.get(name, 0) if domain == NAT else 0)
+            for name, domain in [*scope, *binders]
+        }
+        converter = _Converter(reader, bounds)
+        term = quantified(binders, converter.formula(source)) if role == "F" else converter.term(source)
+        return read(term, role)
     except RecursionError:
         raise LimitError("the statement is nested past the limit") from None
-
-
-def note_sizes(source: Any, reader: "Reader", fixed: Container[str] = ()) -> list[Any]:
-    """Note each symbol that is an index set's size, and return those that count the terms of a series."""
-    if not isinstance(source, sympy.Basic):
-        return []
-    sizes: dict[tuple[Any, Any], None] = {}
-    counts = set()
-    for binder in source.atoms(*_BINDERS):
-        for index, low, high in (limit for limit in binder.limits if len(limit) == 3):
-            size = sympy.expand(high - low + 1)
-            ends = {x for x in size.free_symbols & source.free_symbols if x.name not in fixed}
-            if size in ends and (
-                isinstance(size, IndexSet) or not _is_used_as_number(index, binder.function)
-            ):
-                sizes[size, low] = None
-            else:
-                counts |= ends
-    for size, low in sizes:
-        if size not in counts and reader.ranges.setdefault(_name(size, reader), low) != low:
-            raise InputError(f"the ranges of length {size} must all start at the same index")
-    return sorted(counts, key=str)
-
-
-def _is_used_as_number(index: Any, body: Any) -> bool:
-    subscripted = body.atoms(sympy.Indexed, sympy.KroneckerDelta)
-    shifted = any(x.has(index) and x != index for entry in body.atoms(sympy.Indexed) for x in entry.indices)
-    return shifted or index in body.xreplace({x: sympy.Dummy() for x in subscripted}).free_symbols
-
-
-def _name(symbol: Any, reader: "Reader") -> str:
-    """Two different symbols never share a name, since that would change the statement."""
-    wish = re.sub(r"\W", "", str(getattr(symbol, "name", symbol)).replace("'", "_prime")) or "x"
-    if reader.symbols.setdefault(wish, symbol) != symbol:
-        raise InputError(f"two different symbols are both named {wish}; check their assumptions")
-    return wish
 
 
 @dataclass(frozen=True)
 class _Converter:
     reader: "Reader"
-    scope: dict[Any, _Bound]  # by symbol, or by name for an index that a proof script has fixed
-
-    def for_all_counts(self, source: Any, counts: Sequence[Any]) -> Term:
-        if not counts:
-            return self.formula(source)
-        n, name = counts[0], _name(counts[0], self.reader)
-        if (
-            n.is_even is not None
-            or n.is_prime
-            or n.is_composite
-            or n.is_nonpositive
-            or isinstance(n, IndexSet)
-        ):
-            raise InputError(f"{n} counts the terms of a sum, so it must be a plain nonnegative integer")
-        # A positive n is written n + 1, which keeps the statement fit for induction.
-        inner = self._with(n, _Bound(name, NAT, 1 if n.is_nonzero else 0))
-        return ("all", name, NAT, inner.for_all_counts(source, counts[1:]))
+    scope: dict[Any, _Bound]  # by symbol, or by name for an index that is fixed outside the expression
 
     def formula(self, source: Any) -> Term:
         if isinstance(source, bool | BooleanAtom):
@@ -149,14 +97,14 @@ class _Converter:
         if isinstance(source, sympy.Symbol | sympy.Idx):
             return self._symbol(source)
         if isinstance(source, sympy.Indexed):
-            term = ("var", _name(source.base.label, self.reader), *map(self._index, source.indices))
+            term = ("var", name_of(source.base.label, self.reader), *map(self._index, source.indices))
             self._assume(source, term)
             return term
         if isinstance(source, sympy.Mul):
             return self._product(source.args)
         if isinstance(source, sympy.Pow):
-            base, power = self.term(source.base), exponent(self.term(source.exp))
-            return ("div", self.term(sympy.S.One), base) if source.exp == -1 else ("pow", base, power)
+            base, exponent = self.term(source.base), self.term(source.exp)
+            return ("div", self.term(sympy.S.One), base) if source.exp == -1 else power(base, exponent)
         if type(source) in _FUNCTIONS:
             args = (
                 sorted(source.args, key=lambda x: x.could_extract_minus_sign())
@@ -215,28 +163,20 @@ class _Converter:
                 if bound.name is None
                 else ("count", self._index(symbol))
             )
-        name = _name(symbol, self.reader)
+        name = name_of(symbol, self.reader)
         if isinstance(symbol, IndexSet) or name in self.reader.ranges:
             self.reader.assumptions[(">=", ("len", name), self.term(sympy.S.One))] = None
-            self._assume(symbol, ("len", name))
+            require_size(symbol)
             return ("len", name)
         self._assume(symbol, ("var", name))
         return ("var", name)
 
     def _assume(self, source: Any, term: Term) -> None:
-        """A symbol's sign is a hypothesis. No other assumption can be stated, and sympy may have used it."""
-        is_size = term[0] == "len"
-        special = any(
-            getattr(source, f"is_{name}") for name in (_NOT_FOR_SIZES if is_size else _NOT_FOR_REALS)
-        )
-        if (special and not source.is_zero) or False in (source.is_extended_real, source.is_finite):
-            raise InputError(f"{source} has an assumption other than a sign, which cannot be a hypothesis")
-        relation = next(
-            (relation for sign, relation in _SIGNS.items() if getattr(source, f"is_{sign}")), None
-        )
-        if relation is not None and not (is_size and relation in (">", ">=", "!=")):
+        if (relation := sign_of(source)) is not None:
             domains = {bound.name: bound.domain for bound in self.scope.values() if bound.name}
-            binders = {name: domains[name] for name, _ in term[2:] if name in domains}
+            binders = {
+                name: domains[name] for name, _ in term[2:] if domains.get(name, PARAMETER) != PARAMETER
+            }
             self.reader.assumptions[quantified(list(binders.items()), (relation, term, ZERO))] = None
 
     def _index(self, source: Any) -> Index:
@@ -244,7 +184,9 @@ class _Converter:
         offset, rest = source.xreplace(numbers).as_coeff_Add()
         if offset.is_Integer and (rest == 0 or isinstance(rest, sympy.Symbol | sympy.Idx)):
             bound = (
-                _Bound(None, NAT) if rest == 0 else self._bound(rest) or _Bound(_name(rest, self.reader), "")
+                _Bound(None, NAT)
+                if rest == 0
+                else self._bound(rest) or _Bound(name_of(rest, self.reader), "")
             )
             if offset + bound.offset >= 0:
                 return (bound.name, int(offset) + bound.offset)
@@ -260,7 +202,16 @@ class _Converter:
             raise InputError(f"the assumptions on {index} do not fit its range")
         if not high.is_Integer:
             head, bound = self._range(kind, index, low, high)
-            return (*head, self._with(index, bound)._binder(kind, body, limits[1:]))
+            inside = self._with(index, bound)._binder(kind, body, limits[1:])
+            if head[0] == "series" and kind is not sympy.Sum:
+                within = ("<", ("count", (head[1], 0)), ("count", head[2]))
+                return (
+                    _BINDERS[kind][0],
+                    head[1],
+                    NAT,
+                    ("implies" if kind is ForAll else "and", within, inside),
+                )
+            return (*head, inside)
         if not 0 <= high - low < MAX_UNROLLED:
             raise LimitError(f"the range of {index} must have from 1 term to the limit of {MAX_UNROLLED}")
         cases = [
@@ -270,13 +221,21 @@ class _Converter:
         return (_BINDERS[kind][1], *cases) if len(cases) > 1 else cases[0]
 
     def _range(self, kind: Any, index: Any, low: Any, high: Any) -> tuple[Term, _Bound]:
-        name, size, tag = _name(index, self.reader), sympy.expand(high - low + 1), _BINDERS[kind][0]
+        name, size, tag = name_of(index, self.reader), sympy.expand(high - low + 1), _BINDERS[kind][0]
         if high is sympy.oo and low >= 0:
             return (tag, name, NAT), _Bound(name, NAT, int(low))
         if size.is_Symbol and self._bound(size) is None:
             domain = self._symbol(size)[1]
             return (tag, name, domain), _Bound(name, domain)
-        if kind is sympy.Sum and low >= 0 and self._bound(size.as_coeff_Add()[1]) is not None:
+        if (stop := self._bound(size.as_coeff_Add()[1])) is not None and low >= 0:
+            if stop.domain not in (NAT, PARAMETER):
+                raise InputError(
+                    f"the range of {index} ends at {high}, but an index set's members have no order"
+                )
+            if kind in (MaxOver, MinOver):
+                raise InputError(f"a maximum or minimum needs an index set, but {high} is a step count here")
+            if kind is not sympy.Sum and name == stop.name:
+                raise InputError(f"{index} cannot be both an index and the end of its range")
             return ("series", name, self._index(size)), _Bound(name, NAT, int(low))
         raise InputError(f"{index} must range over an IndexSet, from 1 to n, or from 0 to n - 1")
 

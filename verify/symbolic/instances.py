@@ -1,6 +1,6 @@
 """A statement at a point that the user gives."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact
-from verify.kernel.symbolic.terms import NAT, Signature
+from verify.kernel.symbolic.terms import NAT, Signature, Term, parts
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, checked, unknown
 from verify.symbolic.inputs import Given, Reader, problem_of
@@ -27,11 +27,15 @@ def confirm(
     An index set gets its size from the arrays over it, or from `at`. The point must meet the hypotheses.
     """
     reader = Reader()
-    parsed, _ = reader.statement(statement, given, let)
-    point = {str(name): _entries(value, reader) for name, value in (at or {}).items()}
+    if not isinstance(at or {}, Mapping):
+        raise InputError('at must be a dict, such as {"x": [1, 2]}')
+    values = {_name(key, reader): value for key, value in (at or {}).items()}
+    parsed, _ = reader.statement(statement, given, let, values)
     signature = parsed.signature()
-    for name in point.keys() - signature.axes.keys() - signature.sets.keys():
-        del point[name]
+    spare = values.keys() - signature.axes.keys() - signature.sets.keys()
+    for name in sorted(spare & {name for formula in parsed.formulas for name in _step_counts(formula)}):
+        raise InputError(f"{name} ranges over all of {NAT} in the statement, so it takes no value")
+    point = {name: _entries(value, reader) for name, value in values.items() if name not in spare}
     if reader.sources:
         return unknown(str(parsed), f"It rests on {'; '.join(reader.sources)}. Use verify.prove.")
     evidence = {"point": {**_sizes(signature, point), **point}}
@@ -52,6 +56,20 @@ def refute(
             result.statement, "The statement holds at this point, so the point is no counterexample."
         )
     return result
+
+
+def _name(key: Any, reader: Reader) -> str:
+    if isinstance(key, str):
+        return key
+    from verify.symbolic.symbols import name_of
+
+    return name_of(getattr(key, "label", key), reader)
+
+
+def _step_counts(formula: Term) -> Iterator[str]:
+    if formula[0] in ("all", "any") and formula[2] == NAT:
+        yield formula[1]
+    yield from (name for letter, part in parts(formula) if letter == "F" for name in _step_counts(part))
 
 
 def _entries(value: Any, reader: Reader) -> Any:

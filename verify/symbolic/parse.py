@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from verify.kernel.symbolic.clauses import normal_form
 from verify.kernel.symbolic.terms import MAX_DEPTH, NAT, Binder, Index, Term, free_names, read
 
 MAX_CHARACTERS = 20_000
+PARAMETER = "?"  # the set of an abbreviation's index, which each use decides
 
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
 _ARITIES = {"abs": 1, "exp": 1, "log": 1, "sqrt": 1, "xlogy": 2, "quotient": 2, "pi": 0}
@@ -51,6 +53,7 @@ def _parse(source: str, scope: Sequence[Binder], role: str) -> Term:
     try:
         if "#" in source:
             raise InputError("# is not part of a statement")
+        _require_stable_names(source)
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
         reader = _Reader(source.encode(), dict(scope))
@@ -66,6 +69,13 @@ def _parse(source: str, scope: Sequence[Binder], role: str) -> Term:
 
 
 _TYPOGRAPHY = str.maketrans({"\u2264": "<=", "\u2265": ">=", "\u2260": "!=", "\u2212": "-", "\u00b7": "*"})
+
+
+def _require_stable_names(source: str) -> None:
+    """`ast` folds look-alike letters into one, which would merge names that the author keeps apart."""
+    for name in source.split() if not source.isascii() else ():
+        if (folded := unicodedata.normalize("NFKC", name)) != name:
+            raise InputError(f"{_clipped(name)} would be read as {_clipped(folded)}; use plain letters")
 
 
 def _clipped(source: str) -> str:
@@ -128,7 +138,7 @@ class _Reader:
             case ast.Constant(value) if type(value) in (int, float):
                 return ("num", exact(self._text(tree).replace("_", "")))
             case ast.Name(name):
-                return ("count", (name, 0)) if self.scope.get(name) == NAT else ("var", name)
+                return ("count", (name, 0)) if self.scope.get(name) in (NAT, PARAMETER) else ("var", name)
             case ast.Subscript(ast.Name() | ast.Subscript() as array, index):
                 indices = index.elts if isinstance(index, ast.Tuple) else [index]
                 if (head := self.term(array))[0] == "var":
@@ -142,7 +152,7 @@ class _Reader:
             case ast.BinOp(left, ast.Div(), right):
                 return ("div", self.term(left), self.term(right))
             case ast.BinOp(left, ast.Pow(), right):
-                return ("pow", self.term(left), exponent(self.term(right)))
+                return power(self.term(left), self.term(right))
             case ast.BinOp(_, ast.BitXor()):
                 raise self._refuse(tree, "uses ^; write ** for a power")
             case ast.Call(ast.Name(name), arguments, []):
@@ -216,15 +226,29 @@ class _Reader:
         raise self._refuse(tree, "is not an index such as i, 0 or k + 1")
 
 
-def exponent(term: Term) -> Term:
-    """Fold a constant or a step count, since those exponents need no positive base."""
-    match term:
-        case ("add", ("count", (name, 0)), ("num", offset)) if offset.denominator == 1 and offset >= 0:
-            return ("count", (name, int(offset)))
-    if not free_names(term) and _is_arithmetic(term):
-        value = normal_form(term, {}).constant
-        return term if value is None else ("num", exact(value))
-    return term
+def power(base: Term, exponent: Term) -> Term:
+    """Constants and step counts are exponents that need no positive base, so they are brought out."""
+    if not free_names(exponent) and _is_arithmetic(exponent):
+        value = normal_form(exponent, {}).constant
+        return ("pow", base, exponent if value is None else ("num", exact(value)))
+    match exponent if _is_natural(exponent) else None:
+        case ("add", ("count", (name, shift)), ("num", more)) | (
+            "add",
+            ("num", more),
+            ("count", (name, shift)),
+        ):
+            return ("pow", base, ("count", (name, shift + int(more))))
+        case ("add", *summands):
+            return ("mul", *(power(base, summand) for summand in summands))
+        case ("mul", *factors):
+            return reduce(power, sorted(factors, key=lambda factor: factor[0] == "num"), base)
+    return ("pow", base, exponent)
+
+
+def _is_natural(term: Term) -> bool:
+    if term[0] == "num":
+        return bool(term[1].denominator == 1 and term[1] >= 0)
+    return term[0] == "count" or (term[0] in ("add", "mul") and all(map(_is_natural, term[1:])))
 
 
 def _is_arithmetic(term: Term) -> bool:
@@ -234,6 +258,6 @@ def _is_arithmetic(term: Term) -> bool:
             return True
         case ("div", top, ("num", bottom)):
             return bottom != 0 and _is_arithmetic(top)
-        case ("pow", base, ("num", power)):
-            return power.denominator == 1 and power >= 0 and _is_arithmetic(base)
+        case ("pow", base, ("num", _) as exponent):
+            return _is_natural(exponent) and _is_arithmetic(base)
     return term[0] in ("add", "mul", "neg") and all(map(_is_arithmetic, term[1:]))

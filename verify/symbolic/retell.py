@@ -9,7 +9,7 @@ from typing import NamedTuple
 from verify.kernel.certificate import Fields
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.clauses import Clause, Literal
-from verify.kernel.symbolic.polynomials import ONE
+from verify.kernel.symbolic.polynomials import ONE, Poly
 from verify.kernel.symbolic.rules import (
     Fact,
     Fixed,
@@ -23,7 +23,7 @@ from verify.kernel.symbolic.rules import (
 )
 from verify.kernel.symbolic.statements import ZERO
 from verify.kernel.symbolic.terms import Term
-from verify.symbolic.readable import UNIT, Namer, product
+from verify.symbolic.readable import Namer, product
 from verify.symbolic.search.facts import relation_of
 
 _SQUARE = "a square being nonnegative"
@@ -37,6 +37,7 @@ _LAW_WORDS = {
     "inverse": "the laws of division",
     "log": "the laws of log",
     "log_tangent": "log x <= x - 1",
+    "log_weighted": "log x <= x - 1",
     "max_attained": "a maximum being attained",
     "max_bounds": "a maximum bounding each entry",
     "nonempty": "index sets being nonempty",
@@ -45,6 +46,8 @@ _LAW_WORDS = {
     "root": "the definition of a root",
     "step": "the definition of step, which is 1 above 0, 1/2 at 0 and 0 below",
 }
+# A reader looks for where these enter, so a step that uses one is never folded into the next.
+_KEY_LAWS = {_LAW_WORDS["exp_tangent"], _LAW_WORDS["log_tangent"]}
 
 
 class Line(NamedTuple):
@@ -84,6 +87,7 @@ class Teller:
         self.namer = namer
         self.lines: list[Line] = []
         self._numbers = count(1)
+        self._bases: dict[Fact, Fact] = {}  # for a fact that is a square, the same with its base in place
 
     def tell(self, steps: Sequence[Fields], block: Block, negation: Sequence[Fact]) -> None:
         """`negation` is the negated claim, the last of the block's facts."""
@@ -131,7 +135,7 @@ class Teller:
     def _step(self, step: Fields, derived: Fact, block: Block) -> list[str]:
         """Say what needs saying, and return how to refer to the step. A routine one is told at its uses."""
         if step["rule"] == "law":
-            words = _LAW_WORDS.get(step["name"]) or _LAW_WORDS.get(step["name"].partition("_")[0])
+            words = next((_LAW_WORDS[k] for k in reversed(_LAW_WORDS) if step["name"].startswith(k)), None)
             return [words] if words else []
         if step["rule"] == "cases":
             return (
@@ -140,11 +144,21 @@ class Teller:
                 else self._cases(step, derived, block)
             )
         if derived.clause:
-            return [*block.cited([step]), *([] if all(map(_is_plain, step["summands"])) else [_SQUARE])]
+            return self._combination(step["summands"], derived, block)
         total = block.total(step["summands"])
         false = (relation_of(total), ("num", exact(total.poly.constant or 0)), ZERO)
         self._summands(step["summands"], block, "These add up to ", false, ", which is false:")
         return []
+
+    def _combination(self, summands: Sequence[Fields], derived: Fact, block: Block) -> list[str]:
+        cited = block.cited([{"rule": "combine", "summands": summands}])
+        if len(summands) > 1 and not _KEY_LAWS.isdisjoint(cited):
+            label = f"({next(self._numbers)})"
+            self._summands(summands, block, f"{label} ", self._clause(derived.clause), ", by adding these:")
+            return [label]
+        if (base := _bare_square(summands)) is not None:
+            self._bases[derived] = derived._replace(clause=(derived.clause[0]._replace(poly=base),))
+        return [*cited, *([] if all(map(_is_plain, summands)) else [_SQUARE])]
 
     def _cases(self, step: Fields, derived: Fact, block: Block) -> list[str]:
         clause = instance(step["fact"], block.facts)
@@ -196,14 +210,19 @@ class Teller:
         """The summand with each inequality turned to read `>= 0`."""
         over = [(self.namer.name(v), v.sort) for v in map(read_index, summand["over"])]
         times, base, polys = read_poly(summand["times"]), read_poly(summand["square"]), []
-        for [literal] in (instance(reference, facts) for reference in summand["facts"]):
+        bases = [] if base == ONE else [base]
+        for position, indices in summand["facts"]:
+            if facts[position] in self._bases:
+                bases.append(instance([0, indices], [self._bases[facts[position]]])[0].poly)
+                continue
+            [literal] = instance([position, indices], facts)
             is_negative = relation_of(literal) in ("<", "<=")
             times = -times if is_negative else times
             polys.append(-literal.poly if is_negative else literal.poly)
         if polys and len(times.terms) == 1 and times.lead < 0:
             times, polys[0] = -times, -polys[0]
-        square = UNIT if base == ONE else ("pow", self.namer.term(base), ("num", Fraction(2)))
-        term = product([*map(self.namer.term, [times, *sorted(polys, key=lambda p: len(p.terms))]), square])
+        squares = [("pow", self.namer.term(base), ("num", Fraction(2))) for base in bases]
+        term = product([*map(self.namer.term, [times, *sorted(polys, key=lambda p: len(p.terms))]), *squares])
         for name, domain in reversed(over):
             term = ("sum", name, domain, term)
         return term
@@ -216,6 +235,14 @@ def _listed(reasons: Iterable[str]) -> str:
 
 def _is_plain(summand: Fields) -> bool:
     return read_poly(summand["square"]) == ONE and read_poly(summand["times"]).constant is not None
+
+
+def _bare_square(summands: Sequence[Fields]) -> Poly | None:
+    """The base, if the summands are one square and nothing more."""
+    match summands:
+        case [{"facts": [], "over": [], "times": times, "square": base}] if read_poly(times) == ONE:
+            return read_poly(base)
+    return None
 
 
 def _is_brief(cases: Iterable[Sequence[Fields] | None]) -> bool:

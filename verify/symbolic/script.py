@@ -60,7 +60,8 @@ class Proof:
         if not 0 < seconds <= MAX_SECONDS:
             raise LimitError(f"seconds must be above 0, and within the limit of {MAX_SECONDS:g}")
         self._reader = Reader()
-        self._question = Question(*self._reader.statement(statement, given, let), seconds)
+        parsed, names = self._reader.statement(statement, given, let)
+        self._question = Question(parsed, names, seconds, self._reader.vacuous_if)
         self._derivation = self._question.derivation
         self._available = list(range(len(self._derivation.known)))
         self._indices: list[Binder] = []
@@ -119,7 +120,9 @@ class Proof:
 
         `where` replaces the lemma's names, as in `{"I": "S", "c": "2*e", "x[i]": "u[i] - v[i]"}`.
         """
-        result = lemma if isinstance(lemma, Result) else lemma()
+        result = lemma() if callable(lemma) else lemma
+        if not isinstance(result, Result):
+            raise InputError("a lemma is a claim, or the result of verify.prove or of qed()")
         certificate = result.certificate
         if certificate is None or certificate.kind != "symbolic.theorem":
             return self._fail(
@@ -191,16 +194,19 @@ class Proof:
         if using is None:
             return list(self._available)
         positions = []
-        for item in [using] if isinstance(using, str | Step | Chain) else using:
+        for item in using if isinstance(using, Iterable) and not isinstance(using, str) else [using]:
             step = item.step if isinstance(item, Chain) else item
             if isinstance(step, Step) and step.proof is self:
                 positions += [] if step.position is None else [step.position]
+            elif not isinstance(step, str):
+                raise InputError(
+                    "using takes hypotheses by name and steps of this proof; apply() takes lemmas"
+                )
             elif step in self._question.names:
                 positions.append(self._question.names.index(step))
             else:
-                raise InputError(
-                    f"{item!r} is no step of this proof, nor one of {', '.join(self._question.names)}"
-                )
+                names = ", ".join(self._question.names) or "none"
+                raise InputError(f"{step!r} is no step of this proof, nor a hypothesis; it has {names}")
         return list(dict.fromkeys(positions))
 
     def _close(self, claim: Term, using: Sequence[int], keep: bool = True) -> Step:

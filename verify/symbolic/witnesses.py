@@ -13,7 +13,7 @@ import z3
 from verify.kernel.errors import LimitError, Rejected
 from verify.kernel.symbolic.points import Point, Undefined
 from verify.kernel.symbolic.statements import Statement, duties
-from verify.kernel.symbolic.terms import NAT, Term, free_names
+from verify.kernel.symbolic.terms import NAT, Term, free_names, parts
 from verify.symbolic.encoding import Encoding, furthest_literal, real, value_in
 from verify.symbolic.search.context import Deadline, OutOfTime
 
@@ -84,6 +84,12 @@ class Witnesses:
         small = islice(product((1, 2, 3) if len(self.sets) <= 4 else (1, 2), repeat=len(self.sets)), 256)
         for sizes in sorted(small, key=lambda sizes: (max(sizes, default=0), sum(sizes))):
             yield dict(zip(self.sets, sizes, strict=True))
+        # A hypothesis such as len(I) == 7 allows only sizes near its own numbers.
+        written = {n + more for f in self.statement.given for n in _whole_numbers(f) for more in (0, 1)}
+        hinted = sorted(n for n in written | {1} if 0 < n <= _LARGE_SIZES[-1]) if thorough else []
+        for sizes in islice(product(hinted, repeat=len(self.sets)), 64):
+            if max(sizes, default=0) > 3:
+                yield dict(zip(self.sets, sizes, strict=True))
         for size in _LARGE_SIZES[: None if thorough else 2] if self.sets else ():
             for grown in self.sets if len(self.sets) > 1 else ():
                 yield {name: size if name == grown else 1 for name in self.sets}
@@ -152,6 +158,12 @@ class Witnesses:
             return test(Point(self.signature, values))
         except (Rejected, LimitError):
             return False
+
+
+def _whole_numbers(term: Term) -> Iterator[int]:
+    if term[0] == "num":
+        yield from term[1].as_integer_ratio()
+    yield from (n for letter, part in parts(term) if letter in "TF" for n in _whole_numbers(part))
 
 
 def _check(solver: Any, deadline: Deadline, seconds: float) -> Any:

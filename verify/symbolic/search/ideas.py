@@ -1,6 +1,6 @@
 """Auxiliary terms and lemmas worth trying. Each is only a suggestion, which the tactics must prove."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from verify.kernel.symbolic.atoms import inverse, variable
@@ -13,6 +13,7 @@ from verify.symbolic.search.facts import Known, Summand, Use, by_combination, by
 from verify.symbolic.search.matching import Flat, flatten, generic, names_in, without
 from verify.symbolic.search.products import Products
 
+_MAX_COMPARED_SQUARES = 3
 _MAX_SQUARED_TERMS = 12
 
 
@@ -111,6 +112,13 @@ def written_squares(term: Term, scope: Scope) -> Iterator[Poly]:
         base = normal_form(term[1], scope) ** int(term[2][1] // 2)
         if 1 < len(base.terms) <= _MAX_SQUARED_TERMS:
             yield generic(base, base.free)
+
+
+def square_differences(bases: Iterable[Poly]) -> Iterator[Poly]:
+    """Two written squares over the same indices are often compared through the square of their difference."""
+    for a, b in combinations(list(dict.fromkeys(bases))[:_MAX_COMPARED_SQUARES], 2):
+        if a.free == b.free:
+            yield from (base for base in (a - b, a + b) if len(base.terms) > 2)
 
 
 def minima(context: Context) -> Iterator[Poly]:

@@ -209,7 +209,9 @@ def generic(p: Poly, variables: frozenset[Node]) -> Poly:
 def termwise(p: Poly) -> Poly | None:
     """A term whose sum over some index sets is `p`, where that is unambiguous."""
     flats = [flatten(monomial, "w") for monomial in p.terms]
-    shared = [v for v in flats[0].bound if all(_only_index(flat, v.sort) for flat in flats)]
+    shared = [
+        v for first in flats[:1] for v in first.bound if all(_only_index(flat, v.sort) for flat in flats)
+    ]
     if not shared:
         return None
     terms = []

@@ -9,7 +9,7 @@ from verify.kernel.symbolic.theorems import premises
 from verify.symbolic.search.conditions import MODEST, QUICK, THOROUGH
 from verify.symbolic.search.context import Context, Deadline, OutOfTime
 from verify.symbolic.search.facts import Known, Summand, by_combination, write_refutation
-from verify.symbolic.search.ideas import written_squares
+from verify.symbolic.search.ideas import square_differences, written_squares
 from verify.symbolic.search.norms import at_worst, failing_indices, in_squares, is_recursive
 from verify.symbolic.search.samples import Samples
 from verify.symbolic.search.tactics import Effort, refute
@@ -33,6 +33,7 @@ def find_refutation(claim: Term, used: Sequence[Term], level: int, deadline: Dea
     samples = Samples((known.clause for known in facts[:-1]), patience=0 if level else _PATIENCE)
     try:
         squares = [base for formula in (claim, *used) for base in written_squares(formula, {})]
+        squares += list(square_differences(written_squares(claim, {}))) if level else []
         stated = [*facts, *(by_combination([Summand(square=base)], frozenset()) for base in squares)]
         for effort in _variants(EFFORTS[level], groups):
             context = Context(deadline, samples, stated, trusts_samples=level < _SKEPTICAL_LEVEL)
