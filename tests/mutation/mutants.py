@@ -138,7 +138,9 @@ def _logical(node, place):
             for dropped in node.values:
                 rest = [value for value in node.values if value is not dropped]
                 replacement = _with(node, values=rest) if len(rest) > 1 else rest[0]
-                yield replacement, ("false" if conjunction else "true", dropped)
+                # Outside a guard, the last operand may be the value itself, whatever its truth.
+                is_value = place == "body" and dropped is node.values[-1]
+                yield replacement, None if is_value else ("false" if conjunction else "true", dropped)
     elif isinstance(node, ast.Compare):
         yield from _comparisons(node, place)
     elif _called(node) in QUANTIFIERS:
