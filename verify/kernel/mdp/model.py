@@ -51,10 +51,19 @@ class Model:
         rising[self.offsets[1:-1] - 1] = True
         if not rising.all():
             raise InputError("the actions of a state must be in rising order")
+        if self.sink:
+            self._check_sink()
         self.action_count = int(self.actions.max()) + 1
         self.state_names = _names(fields, "state_names", self.size)
         self.action_names = _names(fields, "action_names", self.action_count)
         self.choice_names = _names(fields, "choice_names", len(self.actions))
+
+    def _check_sink(self) -> None:
+        """Statements do not count the sink, so nothing may happen there."""
+        last = self.offsets[-2]
+        targets = self.transitions.columns[self.transitions.offsets[last] :]
+        if targets.tolist() != [self.shown] or self.rewards[-1]:
+            raise InputError("the sink must have one transition, which stays there and pays 0")
 
     @classmethod
     def read(cls, data: Any) -> "Model":

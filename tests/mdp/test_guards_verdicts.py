@@ -1,0 +1,203 @@
+"""Tolerances at their edges, and what a verdict reports."""
+
+import math
+import random
+import re
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+
+from tests.mdp.forged import conclude, floats, model, rational, rows
+from verify.kernel.arrays import Numbers
+from verify.kernel.errors import Rejected
+from verify.kernel.mdp import checkers
+from verify.kernel.mdp.compare import _scan, compare, tolerances
+from verify.kernel.mdp.solution import Enclosure
+from verify.kernel.numbers import Tolerance
+
+HAIR = F(1, 10**40)
+END = [(0, 1)]
+ONE_OR_TWO = model([(1, 1), (2, 1)], END)
+
+
+def around(center, radius=0.0):
+    return Enclosure.around(Numbers.read(center, "center", infinite=True), np.array(radius, dtype=float))
+
+
+@np.errstate(all="ignore")
+def compared(claimed, truth, rtol=0, atol=0):
+    return compare({"rtol": rtol, "atol": atol}, claimed, truth, truth.take(None))
+
+
+def verdict(*arguments):
+    try:
+        return "passes" if compared(*arguments).worst is None else "fails"
+    except Rejected:
+        return "undecided"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_entry_is_decided_only_if_all_of_both_enclosures_agree(seed):
+    rng = random.Random(seed)
+    for _ in range(60):
+        true = rng.choice([0, 1, -1, 1000, -1000]) * F(rng.random())
+        ours, theirs = rng.choice([0, rng.random()]), rng.choice([0, rng.random(), float(abs(true))])
+        rtol, atol = rng.choice([0, F(1, 7), 10**6]), 2000 * F(rng.random()) if theirs > 1 else F(15, 7)
+        side, both = rng.choice([1, -1]), F(ours) + F(theirs)
+        inner = atol + rtol * max(abs(true) - F(theirs), 0) - both
+        outer = atol + rtol * (abs(true) + F(theirs)) + both
+        for gap in (abs(inner), abs(inner) + HAIR, outer, outer + HAIR):
+            expected = "passes" if gap <= inner else "fails" if gap > outer else "undecided"
+            assert verdict(around([true + side * gap], ours), around([true], theirs), rtol, atol) == expected
+
+
+def test_floats_pass_nothing_that_is_a_hair_past_the_tolerance():
+    rng = random.Random(0)
+    for _ in range(100):
+        gap, ours, theirs = F(rng.randint(1, 999), 777), rng.random(), rng.random()
+        atol = gap + F(ours) + F(theirs) - HAIR
+        assert verdict(around([gap], ours), around([0], theirs), 0, atol) == "undecided"
+
+
+def test_an_error_and_an_allowance_that_both_overflow():
+    assert verdict(around([0]), around([10**400]), F(1, 2)) == "fails"
+
+
+def test_an_error_that_underflows():
+    assert verdict(around([HAIR**10]), around([0])) == "fails"
+
+
+def test_floats_settle_the_entries_that_are_not_close():
+    claimed, truth = around([-109, 0.9, 112, 5]), around([-100, 0, 100, 0], [0, 0, 0, 4.5])
+    *_, passed, suspect = _scan(claimed, truth, [Tolerance(F(1, 10), F(1))])
+    assert (passed.tolist(), suspect.tolist()) == ([True, True, False, False], [False, False, True, False])
+
+
+@pytest.mark.parametrize(
+    ("claimed", "truth", "worst"),
+    [
+        ([1, 3, 3, 2], around([0, 0, 0, 0]), 1),
+        ([9, 1], around([0, 0], [10, 0]), 1),  # a sure failure comes before a larger gap that is undecided
+        ([9, math.inf], around([0, 0]), 1),
+        ([9, 0], around([0, -math.inf]), 1),
+    ],
+)
+def test_the_worst_entry(claimed, truth, worst):
+    assert compared(around(claimed), truth).worst == worst
+
+
+@pytest.mark.parametrize(
+    ("claimed", "truth", "least", "most"),
+    [
+        (around([math.inf, F(1, 3)]), around([math.inf, 0]), F(1, 3), F(1, 3)),
+        (around([math.inf, 0]), around([math.inf, 0], [0, 0.25]), F(1, 4), F(26, 100)),
+        (around([0, 1], [0, 2]), around([0, 0], [0, 4]), 7, F(71, 10)),
+        (around([10**400], 2), around([10**400 + 1], 4), 7, 7),
+    ],
+)
+def test_the_error_covers_both_enclosures(claimed, truth, least, most):
+    assert least <= compared(claimed, truth, atol=10).error <= most
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [([0, 0.125], 0), (0, [0, 0.125])])
+def test_an_inexact_error_is_rounded_up_to_two_digits(ours, theirs):
+    assert compared(around([0, 0], ours), around([0, 0], theirs), atol=1).error == F(13, 100)
+
+
+@pytest.mark.parametrize(
+    ("values", "least", "most"),
+    [
+        (around([[0.25, -0.5, math.inf]]), F(1, 2), F(1, 2)),
+        (around([[1, -1 - HAIR]]), 1 + HAIR, 1 + HAIR),
+        (around([[0, HAIR**10]]), HAIR**10, HAIR**10),
+        (around([[math.inf]]), 0, 0),
+        (around([[5, 1]], [[2, 0]]), 3, 7),
+        (around([[1]], 2), 0, 3),
+    ],
+)
+def test_the_default_atol_comes_from_the_largest_finite_value(values, least, most):
+    (tight,), (loose,) = tolerances({"rtol": 0}, values)
+    assert (tight.atol * 10**12, loose.atol * 10**12) == (least, most)
+
+
+@pytest.mark.parametrize(("excess", "expected"), [(0, "certified"), (HAIR, "refuted")])
+def test_each_stage_has_its_own_default_atol(excess, expected):
+    stages = [[0], [10**20 + 10**8 + excess]]
+    problem = {"horizon": 1, "terminal": [10**20], "values": stages}
+    assert conclude("values", model([(-(10**20), 0)]), rational(), **problem).verdict == expected
+
+
+@pytest.mark.parametrize("name", ["values", "q_values"])
+def test_the_first_stage_alone_gets_no_tolerance_from_later_ones(name):
+    problem = {"horizon": 2, "terminal": [2 * 10**20, 0], name: [1, 0]}
+    conclusion = conclude(name.replace("_", "-"), model([(-(10**20), 0)], END), rational(), **problem)
+    assert conclusion.verdict == "refuted"
+    assert "values equal " in conclusion.statement
+
+
+def test_a_policy_is_judged_at_each_stage_by_that_stages_tolerance():
+    table = model([(0, 0), (-1, 0)], [(-(10**20), 1)])
+    problem = {"horizon": 2, "terminal": [0, 2 * 10**20], "policy": [rows(1, 2), rows(0, 2)]}
+    conclusion = conclude("policy", table, {"optimum": rational(), "policy": rational()}, **problem)
+    assert (conclusion.verdict, conclusion.facts["stage"]) == ("refuted", 0)
+    assert "rising with the values to 200000000" in conclusion.statement
+
+
+def test_a_solution_with_a_horizon_lists_each_stages_policy_and_the_first_q_values():
+    table = model([(0, 1), (1, 0)], [(0, 1), (5, 1)])
+    facts = conclude("solution", table, rational(), horizon=2, with_q_values=True).facts
+    assert (facts["policy"], facts["q_values"]) == ([[0, 1], [1, 1]], [[5, 2], [5, 10]])
+
+
+def test_only_the_goal_is_reached_in_no_steps():
+    facts = conclude("solution", model([(0, {0: 1, 1: 1})], END), rational(), reach=[1], horizon=1).facts
+    assert facts["stage_values"] == [[F(1, 2), 1], [0, 1]]
+
+
+def test_no_action_is_named_for_a_wrong_terminal_value():
+    facts = conclude("values", ONE_OR_TWO, rational(), horizon=1, values=[[2, 0], [1, 0]]).facts
+    assert facts["stage"] == 1 and "best_action" not in facts
+
+
+@pytest.mark.parametrize("first", [floats, rational])
+@pytest.mark.parametrize("second", [floats, rational])
+def test_a_verdict_on_a_policy_is_exact_only_if_both_solutions_are(first, second):
+    evidence = {"optimum": first([0, 2], [0, 2]), "policy": second([0, 1])}
+    table = model([(0, 0)], [(1, 0), (2, 0)])
+    facts = conclude("policy", table, evidence, discount=0, policy=[rows(0, 1)]).facts
+    assert facts["exact"] == (first is second is rational)
+    assert (facts["state"], facts["action"], facts["best_action"]) == (1, 0, 1)
+
+
+def test_a_policy_of_sole_best_actions_has_no_error():
+    evidence = {"optimum": floats([1.875, 0])}
+    conclusion = conclude("policy", ONE_OR_TWO, evidence, discount=0, policy=[rows(1, 2)])
+    assert conclusion.facts == {"error": 0, "exact": True}
+    assert re.search(r"atol ~?1\.75e-12", conclusion.statement)  # the value is at least 1.875 - 0.125
+
+
+def notes(*transitions):
+    table = model(*([(0, row)] for row in transitions))
+    return " ".join(conclude("solution", table, rational(), horizon=1).notes)
+
+
+@pytest.mark.parametrize(
+    ("row", "miss"),
+    [({0: 1.5}, 0.5), ({0: 0.75}, 0.25), ({0: 1 + HAIR}, HAIR), ({0: 1, 1: 1e-30}, 1e-30)],
+)
+def test_a_rescaled_row_is_noted_with_a_bound_on_its_miss(row, miss):
+    found = re.fullmatch(r"1 row\(s\) of P were rescaled .* more than (.*)\)\.", notes(row, 1, 2))
+    assert miss <= float(found[1]) <= 1.2 * miss + 1e-14
+
+
+def test_rows_are_not_counted_in_a_large_model(monkeypatch):
+    monkeypatch.setattr(checkers, "_COUNTED_EXACTLY", 2)
+    assert notes(0, 1, 2) == ""
+    assert notes({0: 2}, 1).startswith("1 row(s) of P")
+    assert notes({0: 0.5, 1: 0.5}, 1).startswith("Any row of P")
+
+
+def test_a_missed_goal_is_noted():
+    conclusion = conclude("solution", model([(0, 0)], END), rational([0, 0], [0, 1]), until=[1])
+    assert conclusion.notes == ("A policy that may miss the goal is worth inf, whatever its rewards are.",)
