@@ -83,7 +83,7 @@ def test_brief(number, spelling):
 @pytest.mark.parametrize(
     ("spelling", "value"),
     [
-        ("0.50", 0.5),
+        ("-0.50", -0.5),
         ("-0.00", 0),
         ("0.1234567890120", 0.123456789012),
         ("0.30000000000000004", 0.1 + 0.2),
@@ -163,7 +163,12 @@ def test_a_bad_index_is_named(data, words):
 def test_indices_may_be_empty_or_too_large_for_a_float():
     assert indices([], "x", 0).tolist() == []
     assert indices(np.array([2**53 + 1]), "x", 2**60).tolist() == [2**53 + 1]
-    assert indices([Fraction(2), np.int64(1)], "x", 3).tolist() == [2, 1]
+    assert indices([Fraction(2), np.int64(10**14)], "x", 2**60).tolist() == [2, 10**14]
+
+
+def test_a_float_array_is_shared():
+    array = np.eye(2)
+    assert Numbers.read(array, "x").floats is array
 
 
 def test_json_spells_each_real_and_keeps_each_count():

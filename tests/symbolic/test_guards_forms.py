@@ -1,10 +1,12 @@
 """Normal forms, laws and evaluation at a point: values worked by hand, and the edge of each limit."""
 
 import math
+import random
 from fractions import Fraction
 
 import pytest
 
+from tests.symbolic.oracle import random_point, run_poly, run_text
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import InputError, LimitError, Rejected
 from verify.kernel.symbolic import atoms, binders, clauses, points, polynomials
@@ -26,7 +28,8 @@ def form(text):
         ("sqrt(0) + sqrt(1/4) + 27**(1/3)", "7/2"),
         ("1**k + a**0", "2"),
         ("exp(2*log(3)) + exp(-log(2))", "19/2"),
-        ("exp(8*a)", "exp(a)**8"),
+        ("exp(8*a + 2*b)", "exp(a)**8*exp(b)**2"),
+        ("exp(-9*a)", "1/exp(9*a)"),
         ("log(exp(a)/exp(b)/6)", "a - b - log(2) - log(3)"),
         ("log(2**79)", "79*log(2)"),
         ("abs(-2*exp(a)*b)", "2*exp(a)*abs(b)"),
@@ -36,6 +39,7 @@ def form(text):
         ("delta(i, i) + delta(i, j)", "1 + delta(j, i)"),
         ("sum(a for t in range(k + 1))", "a*k + a"),
         ("max(a for i in I)", "a"),
+        ("sum(a**t for t in range(2))", "1 + a"),
     ],
 )
 def test_equal_forms(left, right):
@@ -55,10 +59,54 @@ def test_equal_forms(left, right):
         ("log(abs(exp(a) - exp(b)))", "-a"),
         ("log(sqrt(exp(a)))", "-a"),
         ("sqrt(-1)", "1"),
+        ("log(2**81)", "0"),
     ],
 )
 def test_unequal_forms(left, right):
     assert form(left) != form(right)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "max(a*x[i] for i in I)",
+        "min(a + 2*x[i] for i in I) + max(a + 3*y[i] for i in I)",
+        "sum(t*a**t for t in range(3))",
+        "sum(abs(x[i] - 2*x[j]) for i in I for j in I)",
+        "sum(abs(x[j] - 2*x[i]) for i in I for j in I)",
+        "sum(y[i]*abs(x[i] - 2*x[j]) + y[j]*abs(x[i] - 3*x[j]) for i in I for j in I)",
+        "max(x[i]*max(y[j]*max(P[i, l]*P[l, j] for l in I) for j in I) for i in I)",
+        "sum(sum(sum(abs(e[s] + e[t] + e[u]) for u in range(t)) for t in range(s)) for s in range(k))",
+    ],
+)
+def test_a_form_keeps_its_value(text):
+    rng = random.Random(0)
+    for point in (random_point(rng) for _ in range(8)):
+        assert run_poly(form(text), point, {k: 5}) == run_text(text, point, k=5)
+
+
+def test_a_first_root_is_the_number():
+    assert atoms.root(Poly.of(5), 1) == Poly.of(5)
+
+
+@pytest.mark.parametrize("name", ["exp_tangent", "log_tangent", "log_tangent_ratio"])
+def test_a_curve_touches_its_tangent(name):
+    assert LAWS[name](ONE, ONE)[-1].poly == Poly.of(0)
+
+
+def test_an_enclosure_concludes_the_bound_that_it_checked():
+    assert LAWS["enclosure"](atoms.PI, Poly.of(3)) == (clauses.holds(form("pi() - 3"), ">"),)
+
+
+def test_the_geometric_series_captures_no_index():
+    n, point = atoms.variable("~0", "Nat"), random_point(random.Random(0))
+    [literal] = LAWS["power_series"](k, atoms.count(n))
+    assert run_poly(literal.poly, point, {k: 3, n: 2}) == 0
+
+
+def test_a_ball_that_is_exactly_zero_has_no_strict_sign():
+    with pytest.raises(Rejected):
+        points.sign(Poly.of(polynomials.node("log", ONE)))
 
 
 def test_the_step_function():
@@ -127,7 +175,7 @@ def disjunction(count):
     ("module", "limits", "make", "largest"),
     [
         (polynomials, {}, lambda n: a**n, 1000),
-        (polynomials, {}, lambda n: (a * a) ** n, 500),
+        (polynomials, {"MAX_POWER": 6}, lambda n: (a * a + 1) ** n, 3),
         (polynomials, {}, lambda n: ONE**n, 1000),
         (polynomials, {}, lambda n: (a + 2 ** (MAX_BITS // 2 - 1)) ** n, 2),
         (polynomials, {"MAX_PRODUCTS": 6}, lambda n: sum_of(2) * sum_of(n), 3),
@@ -169,7 +217,8 @@ def at(goal, **point):
         ("any(a > 0 for k in Nat) and not all(a < 0 for k in Nat)", {"a": 1}),
         ("any(k == 20 for k in Nat)", {}),
         ("any(sum(1 for t in range(k)) == 5 for k in Nat)", {}),
-        ("any(a**(k + 1) == -8 for k in Nat)", {"a": -2}),
+        ("any(a**(k + 1) == -1/8 for k in Nat)", {"a": "-1/2"}),
+        ("all(sum(x[i] for t in range(2)) == 6 for i in I)", {"I": 1, "x": [3]}),
         ("sum(e[t] for t in range(4)) == 7", {"e": [1, 2]}),
         ("x[1] - x[0] == 3", {"x": [1, 4]}),
         ("sum(delta(i, j) for i in I for j in I) == len(I)", {"I": 3}),

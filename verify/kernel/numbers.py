@@ -54,14 +54,14 @@ def _parse_decimal(part: str, source: str, place: str) -> Fraction:
     if match is None:
         raise InputError(f"{place} must be a finite number, not {source[:40]!r}")
     sign, whole, decimals, exponent = match.groups("")
-    if len(exponent) > 20 or abs(int(exponent or 0)) > MAX_EXPONENT:
+    if len(exponent) > 20 or abs(int(exponent or "0")) > MAX_EXPONENT:
         raise LimitError(f"{place} has an exponent past the limit of {MAX_EXPONENT:,}")
     digits = whole + decimals
     # Python refuses to convert more than 4,300 digits; FLINT does not.
     mantissa = int(digits) if len(digits) < 600 else int(fmpz(digits))
     if sign == "-":
         mantissa = -mantissa
-    shift = int(exponent or 0) - len(decimals)
+    shift = int(exponent or "0") - len(decimals)
     return Fraction(mantissa * 10**shift) if shift >= 0 else Fraction(mantissa, 10**-shift)
 
 
