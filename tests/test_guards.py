@@ -134,6 +134,7 @@ def test_a_part_keeps_its_exact_entries_and_its_rounding():
     ("data", "words"),
     [
         ([np.array([1, 3]), np.ma.masked_equal([1, 2], 2)], "masked"),
+        ([[[1, 3], np.ma.masked_equal([1, 2], 2)]], "masked"),
         ([np.zeros(2), np.zeros(3)], "differ in length"),
         ([np.zeros((2, 2)), np.zeros((2, 3))], "differ in length"),
         ([1, math.inf], r"x\[1\] must be finite"),
@@ -232,3 +233,20 @@ def test_replay_says_what_is_wrong(change, error, words):
 def test_replay_needs_an_object():
     with pytest.raises(InputError, match="not a certificate"):
         replay([])
+
+
+def test_a_float32_row_stands_for_its_decimals_however_it_is_nested():
+    row, tenths = np.array([0.1, 0.7], dtype=np.float32), [Fraction(1, 10), Fraction(7, 10)]
+    assert Numbers.read([[row], [row]], "x").fractions() == [[tenths], [tenths]]
+    assert Numbers.read([row, np.array([1.0, 2.0])], "x").fractions() == [tenths, [1, 2]]
+    assert Numbers.read([row, [np.array(1.0), "1/3"]], "x").fractions() == [tenths, [1, Fraction(1, 3)]]
+    assert Numbers.read([np.array([2**60 + 1]), np.array([0.5])], "x")[0, 0] == 2**60 + 1
+
+
+def test_arrays_of_one_type_keep_it():
+    class Frame:
+        def __array__(self, dtype=None, copy=None):
+            return np.array([0.1], dtype=np.float32).astype(dtype or np.float32)
+
+    assert Numbers.read(Frame(), "x")[0] == Fraction(1, 10)
+    assert Numbers.read([np.array([True]), np.array([False])], "x").fractions() == [[1], [0]]

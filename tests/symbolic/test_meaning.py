@@ -135,3 +135,19 @@ def test_a_proof_shows_its_square_and_its_tangent():
 def test_an_argument_of_the_wrong_kind_is_named(misuse):
     with pytest.raises(verify.InputError):
         misuse(verify.Proof("x**2 >= 0"))
+
+
+@pytest.mark.parametrize(
+    "formula", ["any(1/(k - 100) < 0 for k in Nat)", "not all(log(40 - k) < 0 for k in Nat)"]
+)
+def test_a_point_does_not_vouch_for_step_counts_that_it_never_visits(formula):
+    assert verify.confirm(formula).verdict == "unknown"
+    assert verify.refute("1 < 0", formula).verdict == "unknown"
+
+
+def test_a_point_settles_what_is_plainly_defined():
+    assert verify.confirm("any(k*x > 5 for k in Nat)", at={"x": 1}).verdict == "certified"
+    assert verify.confirm("all(1/x[k] > 0 for k in Nat)", at={"x": [1, 2]}).verdict == "certified"
+    assert verify.confirm("all(sum(1/(t + 1) for t in range(k)) <= 2 for k in Nat)").verdict == "refuted"
+    halves = "sum(1/(t + 1) for t in range(2))"
+    assert verify.confirm(f"all({halves} > x[i] for i in I)", at={"x": [1]}).verdict == "certified"

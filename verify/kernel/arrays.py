@@ -1,6 +1,7 @@
 """Arrays of exact numbers that fast paths can scan as floats."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -98,16 +99,32 @@ def _place(name: str, index: tuple[int, ...]) -> str:
     return name + "".join(f"[{i}]" for i in index)
 
 
+def _rows(data: Any) -> Iterator[Any]:
+    """The arrays and the innermost lists that nested lists are made of."""
+    if isinstance(data, list | tuple) and any(isinstance(x, list | tuple | np.ndarray) for x in data[:1]):
+        for part in data:
+            yield from _rows(part)
+    else:
+        yield data
+
+
+def _unpacked(data: Any) -> Any:
+    """Nested lists of scalars, which keep their own precision."""
+    if isinstance(data, np.ndarray):
+        return list(map(_unpacked, np.asarray(data))) if data.ndim else data[()]
+    return list(map(_unpacked, data)) if isinstance(data, list | tuple) else data
+
+
 def _convert(data: Any, name: str) -> Numbers:
-    listed = isinstance(data, list | tuple)
-    stacked = listed and all(isinstance(row, np.ndarray) for row in data)
-    if any(map(np.ma.is_masked, data if stacked else [data])):
+    if any(map(np.ma.is_masked, _rows(data))):
         raise InputError(f"{name} has masked entries")
+    types = {row.dtype.name if isinstance(row, np.ndarray) else "" for row in _rows(data)}
+    # Mixed rows go through objects, since numpy would round a large integer that stands beside a float.
+    mixed = isinstance(data, list | tuple) and (len(types) > 1 or "" in types)
+    if mixed and types & {"float32", "float16"}:
+        data = _unpacked(data)
     try:
-        # A list goes through objects, since numpy would round a large integer that stands beside a float.
-        array = np.asarray(data, dtype=object if listed else None)
-        if stacked and len({row.dtype for row in data}) == 1:
-            array = np.array(data)
+        array = np.asarray(data, dtype=object if mixed else None)
     except ValueError:
         raise InputError(f"the rows of {name} differ in length") from None
     if array.dtype == np.float64:

@@ -12,7 +12,7 @@ from verify.kernel.numbers import capped, exact, text
 from verify.kernel.symbolic.atoms import enclose
 from verify.kernel.symbolic.clauses import operate
 from verify.kernel.symbolic.polynomials import MAX_BITS, Poly
-from verify.kernel.symbolic.statements import Statement, domain, show
+from verify.kernel.symbolic.statements import Statement, domain, duties, show
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Signature, Term, parts, read
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
@@ -32,12 +32,24 @@ def check_point(problem: Fields, evidence: Fields) -> Conclusion:
     point = Point(statement.signature(), evidence["point"])
     for formula in statement.given:
         require(point.truth(formula, {}), f"the point breaks the hypothesis {show(formula)}")
+        _require_defined_throughout(formula)
     if not point.truth(statement.goal, {}):
         return Conclusion(Verdict.REFUTED, Scope.INSTANCE, str(statement), {"witness": point.spelled})
+    _require_defined_throughout(statement.goal)
     values = ", ".join(f"{name} = {value}" for name, value in point.spelled.items()).replace("'", "")
     return Conclusion(
         Verdict.CERTIFIED, Scope.INSTANCE, f"{statement}\nat {values}" if values else str(statement)
     )
+
+
+def _require_defined_throughout(formula: Term) -> None:
+    """Evaluation visits only the first step counts, so it cannot show that later ones are in the domain."""
+    if formula[0] in ("all", "any") and formula[2] == NAT:
+        unseen = any(map(_counts, duties(formula)))
+        require(not unseen, f"{show(formula)} is not shown to be defined at every step count")
+    for letter, part in parts(formula):
+        if letter == "F":
+            _require_defined_throughout(part)
 
 
 class Point:
