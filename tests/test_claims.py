@@ -1,5 +1,6 @@
 """Users' scripts, under `verify run`, `verify explain` and pytest."""
 
+import os
 import subprocess
 import sys
 
@@ -55,6 +56,7 @@ def test_a_claim_that_crashes_costs_its_own_row(cli, tmp_path, body, words):
     run = cli("run", "mine.py", "--json")
     assert run.status == 1 and [c["verdict"] for c in run.json["claims"]] == ["proved", "unknown"]
     assert words in run.json["claims"][1]["notes"][0]
+    assert "unknown, raised an error" in cli("run", "mine.py").out
 
 
 @pytest.mark.parametrize(
@@ -71,6 +73,81 @@ def test_one_id_names_one_claim(cli, tmp_path):
     write(tmp_path, name="other.py")
     assert "already used" in cli("run", "mine.py", "other.py").err
     assert cli("run", "mine.py", "mine.py").status == 0
+
+
+FALSE_CLAIM = '@verify.claim("a.false")\ndef f(): return verify.prove("x >= 0")\n'
+TRUE_CLAIM = '@verify.claim("a.true")\ndef f(): return verify.prove("x*x >= 0")\n'
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        FALSE_CLAIM + TRUE_CLAIM,
+        'for id in ("a.false", "a.true"):\n    f = verify.claim(id)(lambda: verify.prove("x*x >= 0"))',
+        "@(lambda inner: lambda: inner())\n" + FALSE_CLAIM + TRUE_CLAIM.replace("f()", "g()"),
+        'class A:\n    f = verify.claim("a.false")(lambda: verify.prove("x >= 0"))\n' + TRUE_CLAIM,
+        '@verify.claim("a.false")\n' + TRUE_CLAIM,
+    ],
+)
+def test_no_claim_is_dropped_in_silence(cli, tmp_path, source):
+    (tmp_path / "mine.py").write_text(f"import verify\n{source}")
+    run = cli("run", "mine.py")
+    assert run.status == 2 and "a.false" in run.err
+
+
+def test_pytest_drops_no_claim_in_silence(tmp_path):
+    (tmp_path / "mine.py").write_text(f"import verify\n{FALSE_CLAIM}{TRUE_CLAIM}")
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "mine.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.returncode == 2 and "a.false has no name of its own" in run.stdout
+
+
+def verdicts(run):
+    return [claim["verdict"] for claim in run.json["claims"]]
+
+
+def test_claims_may_come_from_a_function_in_another_file(cli, tmp_path):
+    (tmp_path / "maker.py").write_text(
+        "import verify\ndef make(id, text): return verify.claim(id)(lambda: verify.prove(text))"
+    )
+    source = 'from maker import make\nf = make("a", "x*x >= 0")\ng = make("{}", "x >= 0")'
+    (tmp_path / "mine.py").write_text(source.format("b"))
+    assert verdicts(cli("run", "mine.py", "--json")) == ["proved", "refuted"]
+    (tmp_path / "mine.py").write_text(source.format("a"))
+    assert "already used" in cli("run", "mine.py").err
+
+
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        ("from given import TEXT", "pass"),
+        ("", "from given import TEXT"),
+        ("from inner.given import TEXT", "pass"),
+        ("os.chdir(os.path.dirname(__file__))", "TEXT = Path('given.txt').read_text()"),
+    ],
+)
+def test_each_script_sees_the_files_beside_it(cli, tmp_path, top, body):
+    for name, text in {"first": "x*x >= 0", "second": "x >= 0"}.items():
+        folder = tmp_path / name
+        (folder / "inner").mkdir(parents=True)
+        (folder / "given.txt").write_text(text)
+        for module in ("given.py", "inner/given.py"):
+            (folder / module).write_text(f"TEXT = {text!r}")
+        (folder / "mine.py").write_text(
+            f"import os, verify\nfrom pathlib import Path\n{top}\n"
+            f"@verify.claim({name!r})\ndef f():\n    {body}\n    return verify.prove(TEXT)"
+        )
+    assert verdicts(cli("run", "first/mine.py", "second/mine.py", "--json")) == ["proved", "refuted"]
+    assert tmp_path.samefile(".")
+
+
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    for sign, verdict in ((">=", "proved"), ("<=", "refuted")):
+        (tmp_path / "mine.py").write_text("import verify\n" + TRUE_CLAIM.replace(">=", sign))
+        os.utime(tmp_path / "mine.py", (10**9, 10**9))
+        assert verdicts(cli("run", "mine.py", "--json")) == [verdict]
 
 
 def test_unknown_targets_get_a_hint(cli):

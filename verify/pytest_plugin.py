@@ -5,7 +5,8 @@ from typing import Any
 
 import pytest
 
-from verify.claims import Claim
+from verify.claims.declare import DECLARED, Claim, declared_in
+from verify.kernel.errors import InputError
 
 
 class ClaimItem(pytest.Item):
@@ -23,7 +24,14 @@ class ClaimItem(pytest.Item):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makeitem(collector: pytest.Module | pytest.Class, obj: object) -> list[ClaimItem] | None:
+def pytest_pycollect_makeitem(
+    collector: pytest.Module | pytest.Class, name: str, obj: object
+) -> list[ClaimItem] | None:
+    if name == DECLARED:
+        try:
+            declared_in(collector.module)
+        except InputError as error:
+            raise collector.CollectError(str(error)) from None
     if not isinstance(obj, Claim):
         return None
     return [ClaimItem.from_parent(collector, name=obj.id, claim=obj)]

@@ -2,16 +2,21 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from verify.kernel.errors import InputError
 from verify.kernel.verdicts import Verdict
 
 if TYPE_CHECKING:
     from verify.results import Result
+
+# The name under which a module lists each claim that it declares, so that none is lost unnoticed.
+DECLARED = "__verify_claims__"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +26,8 @@ class Claim:
     id: str
     expected: Verdict
     check: Callable[[], "Result"]
-    corrected_by: str | None = None
+    corrected_by: str | None
+    module: str
 
     @property
     def lesson(self) -> str:
@@ -38,7 +44,7 @@ class Claim:
 
         result = self.check()
         if not isinstance(result, Result):
-            raise InputError(f"{self.place}: a claim must return a result, not {type(result).__name__}")
+            raise InputError(f"{self.id} must return a result, not {type(result).__name__}")
         return result
 
     def __call__(self) -> "Result":
@@ -53,4 +59,35 @@ def claim(
         raise InputError('a claim needs an id of letters, digits, "." and "-", as in @claim("topic.name")')
     if expect not in list(Verdict):
         raise InputError(f"{id}: expect must be one of {', '.join(Verdict)}, not {expect!r}")
-    return lambda check: Claim(id, Verdict(expect), check, corrected_by)
+
+    def declare(check: Callable[[], "Result"]) -> Claim:
+        if not hasattr(check, "__code__"):
+            raise InputError(f"{id}: @claim goes on a function, not on a {type(check).__name__}")
+        names = _running_module()
+        declared = Claim(id, Verdict(expect), check, corrected_by, names.get("__name__", ""))
+        names.setdefault(DECLARED, []).append(declared)
+        return declared
+
+    return declare
+
+
+def _running_module() -> dict[str, Any]:
+    """The globals of the module whose top level is running. It may declare through another's function."""
+    frame = sys._getframe()
+    while frame.f_code.co_name != "<module>" and frame.f_back:
+        frame = frame.f_back
+    return frame.f_globals
+
+
+def declared_in(module: ModuleType) -> list[Claim]:
+    """A module's own claims, without those that it imports as lemmas."""
+    claims: list[Claim] = vars(module).get(DECLARED, [])
+    named = {value for value in vars(module).values() if isinstance(value, Claim)}
+    for lost in claims:
+        # Such claims are refused and not run, since those of a loop would all see its last values.
+        if lost not in named:
+            raise InputError(
+                f"{lost.place}: the claim {lost.id} has no name of its own at the top level of its file; "
+                "its function's name may be used again, or it may be in a loop, a class or a decorator"
+            )
+    return claims

@@ -1,35 +1,35 @@
 """Finding claims in the catalog and in users' scripts."""
 
 import difflib
-import importlib.util
 import pkgutil
-import sys
 import traceback
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from verify.claims.declare import Claim
+from verify.claims.declare import Claim, declared_in
+from verify.claims.scripts import Script
 from verify.kernel.errors import InputError
 
 
 def find(targets: Sequence[str] = ()) -> list[Claim]:
     """The claims named by topics, ids and paths; with no target, the whole catalog."""
-    found = [claim for target in targets or _topics() for claim in _find_target(target)]
+    loaded: dict[Path, ModuleType] = {}
+    found = [claim for target in targets or _topics() for claim in _find_target(target, loaded)]
     by_id: dict[str, Claim] = {}
     for claim in found:
-        if by_id.setdefault(claim.id, claim).place != claim.place:
+        if by_id.setdefault(claim.id, claim) is not claim:
             raise InputError(f"{claim.place}: the id {claim.id} is already used at {by_id[claim.id].place}")
     return list(by_id.values())
 
 
-def _find_target(target: str) -> list[Claim]:
+def _find_target(target: str, loaded: dict[Path, ModuleType]) -> list[Claim]:
     path, topic = Path(target), target.partition(".")[0]
     if path.suffix == ".py" or (topic not in _topics() and path.is_dir()):
         scripts = sorted(path.glob("**/*.py")) if path.is_dir() else [path]
         visible = [s for s in scripts if not any(part.startswith(".") for part in s.relative_to(path).parts)]
-        claims = [claim for script in visible for claim in declared_in(_load(script))]
+        claims = [claim for script in visible for claim in declared_in(_load(script, loaded))]
         if not claims:
             raise InputError(f"{target}: no claims here; declare one with @verify.claim")
         return claims
@@ -55,25 +55,17 @@ def _catalog(topics: Iterable[str]) -> list[Claim]:
     ]
 
 
-def declared_in(module: ModuleType) -> list[Claim]:
-    """A module's own claims, without those that it imports as lemmas."""
-    claims = (value for value in vars(module).values() if isinstance(value, Claim))
-    return [claim for claim in claims if claim.check.__module__ == module.__name__]
-
-
-def _load(script: Path) -> ModuleType:
-    """Run a script as Python would, so that it can import the files beside it."""
-    spec = importlib.util.spec_from_file_location(f"verify_script_{len(sys.modules)}", script)
-    if not script.is_file() or spec is None or spec.loader is None:
-        raise InputError(f"{script}: no such file")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    if str(script.resolve().parent) not in sys.path:
-        sys.path.append(str(script.resolve().parent))
-    try:
-        spec.loader.exec_module(module)
-    except (Exception, SystemExit) as error:
-        raise InputError(describe_failure(error, str(spec.origin))) from error
-    return module
+def _load(path: Path, loaded: dict[Path, ModuleType]) -> ModuleType:
+    """Run a script, once however many targets name it."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if path.resolve() not in loaded:
+        script = Script(path)
+        try:
+            loaded[path.resolve()] = script.load()
+        except (Exception, SystemExit) as error:
+            raise InputError(describe_failure(error, str(script.path))) from error
+    return loaded[path.resolve()]
 
 
 def describe_failure(error: BaseException, filename: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from verify.claims.declare import Claim
 from verify.claims.find import describe_failure
+from verify.claims.scripts import surroundings
 from verify.progress import progress
 from verify.results import Result, unknown
 from verify.workers import cores, mapped
@@ -34,7 +35,7 @@ class Summary(NamedTuple):
 
 def summarize(claims: Sequence[Claim]) -> list[Summary]:
     """Check claims on all cores. Those of one file share a process, since they use each other as lemmas."""
-    files = [list(group) for _, group in groupby(claims, key=lambda claim: claim.check.__module__)]
+    files = [list(group) for _, group in groupby(claims, key=lambda claim: claim.module)]
     summaries: list[Summary] = []
     with progress("Checking claims") as report:
         for batch in mapped(lambda group: [_summary(run_one(claim)) for claim in group], files, cores()):
@@ -62,7 +63,8 @@ def run(claims: Sequence[Claim]) -> list[Outcome]:
 def run_one(claim: Claim) -> Outcome:
     start = time.perf_counter()
     try:
-        return Outcome(claim, claim(), time.perf_counter() - start)
+        with surroundings(claim.module):
+            return Outcome(claim, claim(), time.perf_counter() - start)
     except (Exception, SystemExit) as error:
         reason = describe_failure(error, claim.check.__code__.co_filename)
         return Outcome(claim, unknown(f"The claim {claim.id}", reason), time.perf_counter() - start, True)

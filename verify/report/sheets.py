@@ -46,7 +46,7 @@ class Sheet:
 
 
 def in_catalog(claim: Claim) -> bool:
-    return claim.check.__module__.startswith(f"proofs.{claim.id.partition('.')[0]}.")
+    return claim.module.startswith(f"proofs.{claim.id.partition('.')[0]}.")
 
 
 def sheet_of(claim: Claim) -> Sheet:

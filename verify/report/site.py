@@ -51,7 +51,7 @@ def _with_corrections(claims: list[Claim]) -> list[Claim]:
 
 def _sheets(claims: Sequence[Claim]) -> list[Sheet]:
     """On all cores. The claims of one file share a process, since they use each other as lemmas."""
-    groups = [list(group) for _, group in groupby(claims, key=lambda claim: claim.check.__module__)]
+    groups = [list(group) for _, group in groupby(claims, key=lambda claim: claim.module)]
     sheets: list[Sheet] = []
     with progress("Checking and drawing claims") as report:
         for batch in mapped(lambda group: list(map(sheet_of, group)), groups, cores()):

@@ -21,7 +21,12 @@ def print_table(summaries: Sequence[Summary]) -> None:
     for fields, surprise in summaries:
         verdict = Text(fields["verdict"], _COLORS.get(fields["verdict"], "yellow"))
         if surprise:
-            verdict = Text(f"{fields['verdict']}, expected {fields['expected']}", "bold red")
+            why = (
+                "raised an error"
+                if fields["verdict"] == fields["expected"]
+                else f"expected {fields['expected']}"
+            )
+            verdict = Text(f"{fields['verdict']}, {why}", "bold red")
         table.add_row(Text(fields["id"]), verdict, fields["scope"])
     Console().print(table)
     surprises = [summary.surprise for summary in summaries if summary.surprise]

@@ -24,6 +24,7 @@ def command(
         sheets = write_report(targets or [], out)
     surprises = [sheet for sheet in sheets if not sheet.as_expected]
     for sheet in surprises:
-        print(f"{sheet.id} is {sheet.verdict}, and expected {sheet.expected}")
+        why = "raised an error" if sheet.crashed else f"expected {sheet.expected}"
+        print(f"{sheet.id} is {sheet.verdict}, and {why}")
     print(f"Wrote {len(sheets):,} claim{'s' * (len(sheets) != 1)}. Open {out / INDEX}")
     raise typer.Exit(1 if surprises else 0)
