@@ -160,3 +160,24 @@ def test_misuse_is_an_input_error():
         assert_estimator(lambda log, h: (1.0, 0.1))
     with pytest.raises(InputError, match="kind"):
         assert_estimator(op.ipw, kind="snips")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [
+        (lambda u: ((1 - u) * (u >= 0) + (1 + u) * (u <= 0)) * (abs(u) < 1), r"K\(0\) is 2"),
+        (lambda u: 0.75 * (1 - u**2) if np.all(abs(u) <= 1) else 0 * u, "alone, but 0 in an array"),
+        (lambda u: np.where(abs(u) == 1, np.nan, epanechnikov(u)), r"K\(1\) is nan"),
+        (lambda u: 1 / (math.pi * (1 + u**2)), "tails are too heavy"),
+    ],
+)
+def test_mistakes_that_leave_the_mass_right(kernel, words):
+    with pytest.raises(AssertionError, match=words):
+        assert_kernel(kernel)
+
+
+def test_a_complex_kernel_and_a_boundary_in_words_are_refused():
+    with pytest.raises(InputError, match="real numbers"):
+        assert_kernel(lambda u: epanechnikov(u) + 1j)
+    with pytest.raises(InputError, match="boundary must be"):
+        assert_estimator(op.ipw, boundary="none")

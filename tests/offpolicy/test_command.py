@@ -74,3 +74,27 @@ def test_refusals(cli, change, options, message):
     run = cli("offpolicy", "log.csv", *options)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+@pytest.mark.parametrize(
+    ("options", "used"),
+    [
+        ((), True),
+        (("--target", "other"), False),
+        (("--outcome", "other"), False),
+        (("--covariates", "x"), False),
+    ],
+)
+def test_predictions_serve_only_the_question_that_they_were_made_for(cli, options, used):
+    write(
+        FOUR_ROWS | {"prediction": [70] * 4, "target_prediction": [80] * 4, "other": [1] * 4, "x": range(4)}
+    )
+    found = cli("offpolicy", "log.csv", "--bandwidth", "1", "--json", *options).json
+    notes = " ".join(found["notes"])
+    assert (found["direct"] == 80, "Predictions:" in notes, "Covariates:" not in notes) == (used,) * 3
+
+
+def test_a_missing_column_is_not_taken_for_one_in_use(cli):
+    write(FOUR_ROWS)
+    run = cli("offpolicy", "log.csv", "--bandwidth", "1", "--target", "treatment*")
+    assert run.status == 2 and "both match" in run.err

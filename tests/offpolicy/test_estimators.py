@@ -172,3 +172,35 @@ def test_notes_flag_poor_overlap_and_stay_quiet_otherwise():
     assert "weights average 0.4" in notes
     assert op.evaluate(parabola().sample(5000, boundary=True).with_target(1), 0.3).notes == ()
     assert "discrete" in op.evaluate(op.Log(log.treatment > 0, 1, 0.5, 1), 0.3).notes[0]
+
+
+def test_pandas_columns_must_share_an_index():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(FOUR_ROWS)[::-1]
+    log = op.Log(**frame)
+    assert op.ipw(log, 0.5).value == pytest.approx(23.4375 / 4)
+    with pytest.raises(InputError, match="outcome has another index"):
+        op.Log(**(dict(frame) | {"outcome": frame.outcome.sort_index()}))
+    with pytest.raises(InputError, match="target has another index"):
+        log.with_target(frame.target.sort_index())
+
+
+def test_rounding_moves_no_dose_off_its_target_or_out_of_its_bin():
+    assert op.discrete_ipw(op.Log([0.1 + 0.2, 0.4], [3, 5], 0.5, 0.3)).value == 3
+    log = op.Log([0.25, 0.3], [3, 5], 1, 0.35, bounds=(0, 1))
+    assert op.discrete_ipw(log, bins=10).value == pytest.approx(5 / 0.1 / 2)
+
+
+def test_a_target_far_from_every_bin_has_none():
+    log = op.Log([0, 0, 2, 2], [1, 10, 100, 1000], 1, [-0.1, -9, 2.1, 9])
+    assert op.discrete_ipw(log, bins=2).value == 101 / 4
+
+
+def test_discrete_treatments_take_no_kernel():
+    with pytest.raises(InputError, match="no kernel"):
+        op.evaluate(four_rows(propensity=0.5), kernel="gaussian", discrete=True)
+
+
+def test_a_numpy_polynomial_keeps_its_meaning():
+    square = np.poly1d([1, 0, 0])
+    assert op.Piecewise([0, 4], [square])([3]) == square(3)

@@ -96,6 +96,8 @@ def check_estimator(
 ) -> Result:
     if kind not in _KINDS or not callable(estimator):
         raise InputError(f"the estimator must be a function, and its kind one of {', '.join(_KINDS)}")
+    if boundary not in (None, True, False):
+        raise InputError(f"boundary must be True, False or None, not {boundary!r}")
     definition, tolerance = _Definition(named(kernel), kind, clip), number(rtol, "rtol", above=0, below=1)
     trials = list(_trials(estimator, definition, seed))
     choices = (True, False) if boundary is None else (bool(boundary),)

@@ -101,8 +101,8 @@ def evaluate(
     """
     confidence, smoother, notes = number(level, "the level", above=0, below=1), named(kernel), [*log.notes]
     if discrete:
-        if bandwidth is not None or bins is not None:
-            raise InputError("discrete treatments take no bandwidth and no bins")
+        if bandwidth is not None or bins is not None or smoother.name != "epanechnikov":
+            raise InputError("discrete treatments take no bandwidth and no bins, and no kernel")
         h, w = None, matching_weights(log, None, clip)
         window = w > 0
     else:

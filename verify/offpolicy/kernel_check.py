@@ -1,6 +1,7 @@
 """Testing that a user's function is a smoothing kernel."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,18 +33,20 @@ def check_kernel(kernel: Any, scaled: bool, claims: dict[str, Any], rtol: Any) -
     u = np.concatenate(
         [[0.0], rng.uniform(0, 3, _COUNT // 2), _PANELS[-1] ** rng.uniform(-1, 1, _COUNT // 2)]
     )
-    fault = next(_pointwise_faults(unit, u, tolerance), None)
+    fault = next(chain(_pointwise_faults(unit, u, tolerance), _joint_faults(unit, u, tolerance)), None)
     if not fault and scaled:
         fault = next(_scaling_faults(kernel, unit, u, tolerance), None)
     if fault:
         return unknown(statement, fault, Scope.SAMPLE)
     found, tail = _integrals(unit)
+    if tail > 0.01 * found["second_moment"]:
+        return unknown(statement, "Its tails are too heavy for a finite second moment to show.", Scope.SAMPLE)
     for name, value in wanted.items():
         if not abs(found[name] - value) <= tolerance * abs(value):
             fix = "; divide K by that to normalize it" if name == "mass" else ""
+            if name == "second_moment" and tail > tolerance * found[name]:
+                fix = f"; that leaves out its tails past {_PANELS[-1]:g}, so it may need a larger rtol"
             return unknown(statement, f"Its {name} is {found[name]:.8g}, not {value:.8g}{fix}.", Scope.SAMPLE)
-    if tail > 0.01 * found["second_moment"]:
-        return unknown(statement, "Its tails are too heavy for a finite second moment to show.", Scope.SAMPLE)
     return Result(
         Conclusion(Verdict.TESTED, Scope.SAMPLE, statement, {**found, "seed": _SEED, "count": len(u)})
     )
@@ -59,20 +62,35 @@ def _on_arrays(function: Callable[[Any], Any]) -> Callable[[Floats], Floats]:
     @np.errstate(all="ignore")
     def call(u: Floats) -> Floats:
         values = function(u.copy()) if vectorized else [function(x) for x in u.tolist()]
+        if np.iscomplexobj(values):
+            raise InputError("the kernel must return real numbers, not complex ones")
         return np.asarray(values, dtype=np.float64).reshape(u.shape)
 
     return call
 
 
 def _pointwise_faults(kernel: Callable[[Floats], Floats], u: Floats, rtol: float) -> Iterator[str]:
-    both = np.concatenate([u, -u])
+    # At the usual edges, a window may be open on one side and closed on the other.
+    both = np.concatenate([u, -u, [1.0, -1.0]])
     values = kernel(both)
-    right, left = np.split(values, 2)
+    right, left = np.split(values[:-2], 2)
     slack = 1e-12 * np.abs(values[np.isfinite(values)]).max(initial=0)
     for at in _nearest_to_zero(both, ~np.isfinite(values) | (values < -slack)):
         yield f"K({both[at]:.6g}) is {values[at]:.6g}, but a density is finite and not negative."
     for at in _nearest_to_zero(u, np.abs(right - left) > rtol * right.max()):
         yield f"It is not symmetric: K({u[at]:.6g}) = {right[at]:.6g}, K({-u[at]:.6g}) = {left[at]:.6g}."
+
+
+def _joint_faults(kernel: Callable[[Floats], Floats], u: Floats, rtol: float) -> Iterator[str]:
+    """Mistakes that no integral shows: in how the two halves meet, or in how an array is handled."""
+    values = kernel(u)
+    center, beside = kernel(np.array([0.0, 1e-12]))
+    if not abs(center - beside) <= 1e-3 * values.max():
+        yield f"K(0) is {center:.6g}, but it is {beside:.6g} just beside 0."
+    for at in range(0, len(u), 40):
+        alone = kernel(u[at : at + 1])[0]
+        if not abs(alone - values[at]) <= rtol * values.max():
+            yield f"K({u[at]:.6g}) is {alone:.6g} alone, but {values[at]:.6g} in an array with other points."
 
 
 def _scaling_faults(kernel: Any, unit: Callable[[Floats], Floats], u: Floats, rtol: float) -> Iterator[str]:

@@ -16,6 +16,7 @@ from verify.offpolicy.inputs import Floats, floats, number
 from verify.offpolicy.regression import OutcomeCurves, check_covariate_count, fit_outcomes
 
 _COVARIATE = re.compile(r"(x|covariate)[ _]?\d*|(x|covariate)_.+", re.IGNORECASE)
+_MODELED = ("treatment", "outcome", "target")
 
 
 class Log:
@@ -42,7 +43,8 @@ class Log:
     ) -> None:
         self._lines, self.notes = lines, tuple(notes)
         self._curves: OutcomeCurves | None = None
-        self.treatment = floats(treatment, "treatment")
+        self._index: Any = None
+        self.treatment = self._floats(treatment, "treatment")
         if self.treatment.ndim != 1 or not self.treatment.size:
             raise InputError(f"treatment must be a nonempty vector, but its shape is {self.treatment.shape}")
         self.outcome = self._column(outcome, "outcome")
@@ -55,7 +57,7 @@ class Log:
                 f"{self.place(row)}: the propensity is {self.propensity[row]:g}, but it must be positive, "
                 "since it is the density of a treatment that was given"
             )
-        self.covariates = None if covariates is None else floats(covariates, "covariates")
+        self.covariates = None if covariates is None else self._floats(covariates, "covariates")
         if self.covariates is not None:
             if self.covariates.ndim not in (1, 2) or len(self.covariates) != len(self):
                 raise InputError(
@@ -114,8 +116,18 @@ class Log:
         if self._target is not None:
             self._check_in_bounds(self._target, "target")
 
+    def _floats(self, data: Any, name: str) -> Floats:
+        """Rows are paired by position, so pandas columns must agree on what is at each position."""
+        if hasattr(data, "iloc"):
+            if self._index is not None and not self._index.equals(data.index):
+                raise InputError(
+                    f"{name} has another index than the log's other columns; reindex it, or pass an array"
+                )
+            self._index = data.index
+        return floats(data, name)
+
     def _column(self, data: Any, name: str) -> Floats:
-        values = floats(data, name)
+        values = self._floats(data, name)
         if values.shape not in ((), (len(self),)):
             raise InputError(f"{name} must have the shape ({len(self)},) of treatment, not {values.shape}")
         return np.broadcast_to(values, len(self))
@@ -159,15 +171,18 @@ def read_log(
     """Read a delimited file, whose columns the arguments name.
 
     Unless others are named, columns called `prediction` and `target_prediction` are used, and those called
-    `x1`, `x_age` or `covariate_age` are the covariates.
+    `x1`, `x_age` or `covariate_age` are the covariates. Those predictions are passed over if covariates are
+    named, or if a column called `treatment`, `outcome` or `target` is, since they would be for that one.
     """
     roles = {"treatment": treatment, "outcome": outcome, "propensity": propensity}
     roles |= {"target": target} if target else {}
     with at_file(path):
         table = Columns(read_text(path), list(roles.values()))
         predictions = {"prediction": prediction, "target_prediction": target_prediction}
-        if any(predictions.values()) or all(map(table.find, predictions)):
+        usual = all(table.find(role) in (None, table.find(roles.get(role, role))) for role in _MODELED)
+        if any(predictions.values()) or (usual and not covariates and all(map(table.find, predictions))):
             roles |= {role: name or role for role, name in predictions.items()}
+        _check_distinct(table, roles)
         used = set(map(table.find, roles.values()))
         spare = [name for name in table.names if name and name not in used]
         chosen = list(filter(_COVARIATE.fullmatch, spare) if covariates is None else covariates)
@@ -176,10 +191,12 @@ def read_log(
             if table.find(name) in (table.find(outcome), table.find(treatment)):
                 raise InputError(f"{name!r} cannot be a covariate, which is known before the treatment")
         columns = table.read([*roles.values(), *chosen])
-        used.update(map(table.find, chosen))
+        fitted = [] if "prediction" in roles else chosen
+        used.update(map(table.find, fitted))
         unused = [name for name in spare if name not in used]
         notes = {
-            "Covariates": chosen,
+            "Predictions": [roles[role] for role in predictions if role in roles],
+            "Covariates": fitted,
             "Columns not used": unused,
             "Lines skipped as notes or totals": table.skipped,
         }
@@ -190,6 +207,14 @@ def read_log(
             lines=table.lines,
             notes=[f"{heading}: {_first_few(entries)}." for heading, entries in notes.items() if entries],
         )
+
+
+def _check_distinct(table: Columns, roles: dict[str, str]) -> None:
+    """Names match loosely, so a column `t*` that is missing could be taken for `t`."""
+    asked: dict[str, str] = {}
+    for name in roles.values():
+        if (found := table.find(name)) and asked.setdefault(found, name) != name:
+            raise InputError(f"{asked[found]!r} and {name!r} both match the column {found!r}")
 
 
 def _first_few(entries: Any) -> str:

@@ -21,7 +21,7 @@ class Piecewise:
     """
 
     def __init__(self, breaks: Iterable[Any], pieces: Iterable[Any]) -> None:
-        rows = [list(piece) if np.ndim(piece) else [piece] for piece in pieces]
+        rows = list(map(_coefficients, pieces))
         self._pieces = Pieces.read({"breaks": list(breaks), "pieces": rows}, "a piecewise polynomial")
         self.breaks = tuple(map(exact, self._pieces.breaks))
         self.pieces = tuple(tuple(map(exact, row)) for row in rows)
@@ -61,3 +61,9 @@ class Piecewise:
     def fields(self) -> dict[str, Any]:
         """The form that the kernel reads."""
         return {"breaks": self.breaks, "pieces": self.pieces}
+
+
+def _coefficients(piece: Any) -> list[Any]:
+    if isinstance(piece, np.poly1d):  # it lists the highest power first
+        return list(piece.coeffs[::-1])
+    return list(piece) if np.ndim(piece) else [piece]

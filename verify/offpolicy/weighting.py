@@ -62,7 +62,8 @@ def matching_weights(log: Log, bins: Any, clip: Any) -> Floats:
     """Weights for the rows whose treatment is their target, or with `bins` lies in their target's bin."""
     propensity = clipped(log, clip)
     if bins is None:
-        matches, width = log.treatment == log.target, 1.0
+        # A dose of 0.1 + 0.2 is one of 0.3.
+        matches, width = np.isclose(log.treatment, log.target, rtol=4 * np.finfo(float).eps, atol=0), 1.0
         if (log.propensity > 1).any():
             row = int(np.argmax(log.propensity > 1))
             raise InputError(f"{log.place(row)}: a discrete treatment's propensity cannot be above 1")
@@ -72,8 +73,11 @@ def matching_weights(log: Log, bins: Any, clip: Any) -> Floats:
         low = low if np.isfinite(low) else log.treatment.min()
         high = high if np.isfinite(high) else log.treatment.max()
         width = number((high - low) / count, "the width of a bin", above=0)
-        given, wanted = (np.clip((t - low) // width, 0, count - 1) for t in (log.treatment, log.target))
-        matches = given == wanted
+        # A bin includes its lower edge, although 0.3 // 0.1 is 2 in floats.
+        given, wanted = (np.floor((t - low) / width + 1e-9) for t in (log.treatment, log.target))
+        # The logged range falls a little short of the true one, so the end bins serve targets near them.
+        near = (wanted >= -1) & (wanted <= count)
+        matches = near & (np.minimum(given, count - 1) == np.clip(wanted, 0, count - 1))
     if not matches.any():
         cause = "equals its target" if bins is None else "is in its target's bin"
         raise InputError(f"the window is empty: no treatment {cause}; use a kernel and a bandwidth")
