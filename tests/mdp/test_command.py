@@ -211,3 +211,42 @@ def test_headings_are_found_between_a_title_and_a_footer(cli):
     model = {"P": np.eye(3).tolist(), "R": [1, 2, 3], "discount": 0, "states": ["low", "average", "high"]}
     values = write("x.csv", "Run 7\n\nstate,value\nhigh,3\naverage,2\nlow,1\n\nTotal,6\n")
     assert cli("mdp", write("m.json", model), "--values", values).status == 0
+
+
+def test_row_headings_tell_states_from_stages(cli):
+    model = write("m.json", MODEL | NAMES)
+    for table, status in [
+        ("high,3,0\nlow,1,0\n", 0),
+        ("low,1,3\nhigh,0,0\n", 1),
+        ("high,low\n3,1\n0,0\n", 0),
+    ]:
+        assert cli("mdp", model, "--horizon", 1, "--values", write("x.csv", table)).status == status
+
+
+def test_headings_that_may_be_names_or_positions_are_refused(cli):
+    model = write("m.json", MODEL | {"states": [1, 0]})
+    run = cli("mdp", model, "--values", write("x.csv", "state,value\n0,16/3\n1,28/9\n"))
+    assert (run.status, "positions or names" in run.err) == (2, True)
+
+
+def test_drn_comments_and_repeated_reward_names(cli):
+    commented = write("m.drn", DRN.replace("init", "init\t// not done"))
+    assert (
+        cli("mdp", commented, "--reach", "done", "--horizon", 1, "--minimize", "--json").json["value"]
+        == "1/2"
+    )
+    run = cli("mdp", write("m.drn", DRN.replace("time cost", "cost cost")), "--reward", "cost")
+    assert (run.status, "2 reward models" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("table", "status"),
+    [
+        (",0,1,2\nhigh,work,work,work\nlow,wait,wait,wait\n", 0),
+        (",0,1,2\nlow,work,work,work\nhigh,wait,wait,wait\n", 1),
+        (",high,low\n0,work,wait\n1,work,wait\n2,work,wait\n", 0),
+    ],
+)
+def test_a_policy_of_names_with_numbered_stages(cli, table, status):
+    model = write("m.json", MODEL | NAMES)
+    assert cli("mdp", model, "--horizon", 3, "--policy", write("x.csv", table)).status == status

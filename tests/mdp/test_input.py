@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 
 import verify
+from verify.testing import assert_policy_values
 
 P = [[[0.5, 0.5], [0.1, 0.9]], [[1, 0], [0.3, 0.7]]]
 R = [[1, 0], [2, 3]]
@@ -265,3 +266,95 @@ def test_q_values_may_be_mappings_from_actions():
     assert mdp.check(q_values=q, rtol=0, atol=0).verdict == "certified"
     with pytest.raises(verify.InputError, match="must be a number"):
         mdp.check(q_values=q | {"low": {"wait": "28/9"}})
+
+
+def test_pandas_tables_name_a_model_that_has_no_names():
+    pd = pytest.importorskip("pandas")
+    states, actions = NAMES.values()
+    frames = [pd.DataFrame(matrix, states, states).iloc[:, ::-1] for matrix in P]
+    rewards = pd.DataFrame(R, states, actions)
+    for table in (rewards.iloc[::-1], rewards.T):
+        mdp = verify.MDP(frames, table, 0.5)
+        assert mdp.solve().values == VALUES
+        assert mdp.check(policy={"high": "work", "low": "wait"}).verdict == "certified"
+    assert verify.MDP(P, rewards, 0.5).check(values=pd.Series(VALUES, states[::-1])).verdict == "refuted"
+
+
+def test_labels_count_inside_lists_and_mappings():
+    pd = pytest.importorskip("pandas")
+    states, actions = NAMES.values()
+    mdp = verify.MDP(P, R, 0.5, **NAMES)
+    q = pd.DataFrame(np.array(R) + 0.5 * (np.array(P) @ np.array(VALUES, float)).T, states, actions)
+    rows = {state: q.loc[state].iloc[::-1] for state in states}
+    assert mdp.check(q_values=rows).verdict == mdp.check(q_values=[*rows.values()]).verdict == "certified"
+    with pytest.raises(verify.InputError, match="unstack"):
+        mdp.check(q_values=q.stack())
+    goal = pd.Series({"high": True, "low": False})
+    assert verify.MDP(P, reach=goal, horizon=1, **NAMES).solve().values == [0.5, 1]
+    with pytest.raises(verify.InputError, match="positions or names"):
+        verify.MDP(P, R, 0.5, states=[1, 0]).check(values=pd.Series(VALUES))
+
+
+def test_keys_tell_states_from_stages_in_a_square_table():
+    one, two = (verify.MDP(P, R, horizon=horizon, **NAMES) for horizon in (1, 2))
+    assert one.check(values={"low": [1, 0], "high": [3, 0]}).verdict == "certified"
+    assert one.check(values={"low": [1, 3], "high": [0, 0]}).verdict == "refuted"
+    assert two.check(policy={"low": ["wait", "wait"], "high": ["work", "work"]}).verdict == "certified"
+    assert two.check(policy={"low": ["wait", "work"], "high": ["wait", "work"]}).verdict == "refuted"
+    assert two.check(policy={"low": [[1, 0], [1, 0]], "high": [[0, 1], [0, 1]]}).verdict == "certified"
+
+
+def test_a_note_says_how_a_doubtful_answer_was_read():
+    one, two = (verify.MDP(P, R, horizon=horizon) for horizon in (1, 2))
+    assert "a row for each stage" in one.check(values=[[1, 0], [3, 0]]).notes[-1]
+    assert "a row for each stage" in two.evaluate([[0, 0], [1, 1]]).notes[-1]
+    assert not two.evaluate([[0.5, 0.5], [0.5, 0.5]]).notes
+    numbered = verify.MDP(P, R, 0.5, actions=[1, 2])
+    assert "position" in numbered.check(policy=[1, 1]).notes[-1]
+    assert not numbered.check(policy={0: 1, 1: 2}).notes
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"reach": np.array([0, 0, 1])}, "a mask or a list"),
+        ({"reach": "end", "labels": {"end": [0, 0, 1]}}, "a mask or a list"),
+        ({"reach": np.array([1]), "states": [1, 2, 3]}, "positions or names"),
+        ({"reach": np.eye(3, dtype=bool)}, "shape"),
+        ({"reach": np.ma.array([True] * 3, mask=[1, 0, 0])}, "masked"),
+        ({"reach": [0], "available": np.ma.array(np.ones((3, 1)), mask=[1, 0, 0])}, "masked"),
+    ],
+)
+def test_a_set_with_two_readings_is_refused(options, message):
+    with pytest.raises(verify.InputError, match=message):
+        verify.MDP(np.eye(3), **options)
+
+
+def test_only_an_unavailable_action_may_be_masked():
+    rewards = np.ma.array(R, mask=[[0, 1], [0, 0]])
+    assert verify.MDP(P, rewards, 0.5, available=[[1, 0], [1, 1]]).solve().values == VALUES
+    with pytest.raises(verify.InputError, match="masked"):
+        verify.MDP(P, rewards, 0.5, available=[[1, 1], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [{"values": {"low": 9, "high": 9, 0: 9}}, {"policy": {"low": {"wait": 0, 0: 1}, "high": "work"}}],
+)
+def test_two_keys_for_one_entry_are_refused(answer):
+    with pytest.raises(verify.InputError, match="two entries"):
+        verify.MDP(P, R, 0.5, **NAMES).check(**answer)
+
+
+def test_a_missing_policy_is_not_the_optimal_one():
+    with pytest.raises(verify.InputError, match="None"):
+        assert_policy_values(P, R, 0.5, None, VALUES)
+
+
+@pytest.mark.parametrize("names", [{}, NAMES])
+def test_an_action_that_no_state_has_keeps_its_column(names):
+    mdp = verify.MDP(P, R, 0, available=[[1, 0], [1, 0]], **names)
+    assert mdp.check(q_values=[[1, None], [2, None]], policy=[[1, 0], [1, 0]]).verdict == "certified"
+    assert mdp.check(q_values=mdp.solve(q_values=True).q_values).verdict == "certified"
+    with pytest.raises(verify.InputError, match="not available"):
+        mdp.check(policy={0: {1: 1}, 1: 0})

@@ -101,3 +101,26 @@ def test_frozen_lake():
     assert total.value == chance.value == pytest.approx(14 / 17, rel=1e-12)
     assert "44 row(s) of P were rescaled" in total.notes[0]
     assert len(total.values) == len(total.policy) == 16
+
+
+@pytest.mark.parametrize("option", [{"minimise": True}, {"available": [[True]]}])
+def test_an_option_that_would_be_ignored_is_refused(option):
+    with pytest.raises(verify.InputError, match="not an option"):
+        verify.MDP.from_gymnasium({0: {0: [(1, 0, 1, False)]}}, 0.5, **option)
+    with pytest.raises(verify.InputError, match="not an option"):
+        verify.MDP.from_quantecon(DiscreteDP([1.0], [[1.0]], 0.5, [0], [0]), **option)
+
+
+def test_an_environment_that_departs_from_its_table_is_refused():
+    scaled = gymnasium.wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), lambda reward: 10 * reward)
+    with pytest.raises(verify.InputError, match="TransformReward"):
+        verify.MDP.from_gymnasium(scaled, 0.9)
+    with pytest.raises(verify.InputError, match="fickle"):
+        verify.MDP.from_gymnasium(gymnasium.make("Taxi-v4", fickle_passenger=True), 0.9)
+    with pytest.raises(verify.InputError, match="terminated"):
+        verify.MDP.from_gymnasium({0: {0: [(1, 0, 1, "False")]}}, 0.9)
+
+
+def test_names_do_not_move_the_start_of_an_environment():
+    env = gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make("CliffWalking-v1"))
+    assert verify.MDP.from_gymnasium(env, 1, states=np.arange(1, 49)).solve().value == -13

@@ -1,17 +1,28 @@
 """From the shapes in which solvers give their answers to the kernel's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from verify.files.headings import headed
+from verify.files.notation import is_number
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Rows, snapshot
-from verify.mdp.headings import unframed
-from verify.mdp.tables import Sparse, distributions, is_sparse, joined, numbered, position
+from verify.mdp.headings import has_states_down, unframed
+from verify.mdp.tables import (
+    Sparse,
+    distributions,
+    is_sparse,
+    joined,
+    numbered,
+    position,
+    positions,
+    refuse_masked,
+)
 
 
 def by_state(model: Model, answer: Any, name: str) -> Any:
@@ -19,11 +30,51 @@ def by_state(model: Model, answer: Any, name: str) -> Any:
     if not isinstance(answer, Mapping):
         return unframed(answer, model.state_names[: model.shown], model.action_names, name)
     names = numbered(model.state_names)
-    entries = {position(key, names, model.shown, f"a state in {name}"): x for key, x in answer.items()}
+    states = positions(answer, lambda key: position(key, names, model.shown, f"a state in {name}"), name)
+    entries = dict(zip(states, answer.values(), strict=True))
     for state in range(model.shown):
         if state not in entries:
             raise InputError(f"{name} has no entry for state {model.state_name(state)}")
-    return [entries[state] for state in range(model.shown)]
+    return unframed([entries[state] for state in range(model.shown)], (), model.action_names, name)
+
+
+def _action_count(model: Model) -> int:
+    """As the user counts them. The kernel leaves out last actions that no state has."""
+    return len(model.action_names) or model.action_count
+
+
+def _states_down(model: Model, answer: Any) -> bool:
+    return has_states_down(answer, model.state_names[: model.shown])
+
+
+def _stages_first(model: Model, answer: Any, name: str) -> Any:
+    """An answer as an array. A mapping from states to tables by stage and action is turned to suit."""
+    table = _array(by_state(model, answer, name), name)
+    return table.swapaxes(0, 1) if table.ndim == 3 and isinstance(answer, Mapping) else table
+
+
+def readings(model: Model, horizon: int, values: Any, *policies: Any) -> Iterator[str]:
+    """Notes on how answers were read, where their form alone does not settle it."""
+    given = [policy for policy in policies if policy is not None]
+    staged = (_square(model, policy, horizon) for policy in given)
+    if horizon and (
+        _square(model, values, horizon + 1) is not None
+        or any(
+            table is not None and (_action_count(model) != horizon or _is_staged(table)) for table in staged
+        )
+    ):
+        yield "A square table is read with a row for each stage; transpose it if its rows are states."
+    renumbered = any(is_number(name) and name != str(i) for i, name in enumerate(model.action_names))
+    if renumbered and not all(isinstance(policy, Mapping) for policy in given):
+        yield "A number in a policy's array is an action's position; to name actions, map each state to one."
+
+
+def _square(model: Model, answer: Any, stages: int) -> Any:
+    """The entries of a table that would fit with stages either down or across, or else None."""
+    if not stages == model.shown > 1 or _states_down(model, answer):
+        return None
+    table = _array(headed(answer).entries, "the answer")
+    return table if table.shape == (stages, stages) else None
 
 
 def read_values(model: Model, values: Any, horizon: int, name: str = "values") -> Numbers:
@@ -31,7 +82,7 @@ def read_values(model: Model, values: Any, horizon: int, name: str = "values") -
     numbers, size = Numbers.read(by_state(model, values, name), name, infinite=True), model.shown
     if numbers.shape in ((size,), (1, size), (size, 1)):
         return snapshot(numbers.take(np.unravel_index(np.arange(size), numbers.shape)))
-    if horizon and numbers.shape == (horizon + 1, size):
+    if horizon and numbers.shape == (horizon + 1, size) and not _states_down(model, values):
         return snapshot(numbers)
     if horizon and numbers.shape == (size, horizon + 1):
         return numbers.take(tuple(np.indices((horizon + 1, size))[::-1]))
@@ -47,11 +98,14 @@ def read_terminal(model: Model, values: Any) -> Numbers:
 
 def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
     """One value for each choice. Whatever a table holds for an action that is not available is ignored."""
-    table = _array(by_state(model, q_values, "q_values"), "q_values")
+    table = _stages_first(model, q_values, "q_values")
     if table.shape == (model.shown,) and all(isinstance(row, Mapping) for row in table):
         table = np.array([_row(model, state, row, None) for state, row in enumerate(table)], dtype=object)
-    width, shape = int(model.offsets[model.shown]), (model.shown, model.action_count)
-    if table.shape[-2:] == shape and table.shape[:-2] in ((), (horizon or None,)):
+    width, shape = int(model.offsets[model.shown]), (model.shown, _action_count(model))
+    if table.shape[-2:] in (shape, (model.shown, model.action_count)) and table.shape[:-2] in (
+        (),
+        (horizon or None,),
+    ):
         table = table[..., model.owner[:width], model.actions[:width]]
     elif table.shape != (width,):
         raise InputError(f"q_values must have the shape {shape}, by state and action, not {table.shape}")
@@ -61,18 +115,19 @@ def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
 def read_policies(model: Model, policy: Any, horizon: int, normalize: bool) -> list[Rows]:
     """One policy, or one for each stage. Each gives a state an action, or a probability for each action."""
     if isinstance(policy, Mapping):
-        policy = [_as_name(model, entry) for entry in by_state(model, policy, "policy")]
-    table, size = _array(by_state(model, policy, "policy"), "policy"), model.shown
-    shape, mixed = table.shape, (size, model.action_count)
+        policy = {state: _as_name(model, entry) for state, entry in policy.items()}
+    table, size = _stages_first(model, policy, "policy"), model.shown
+    shape, mixed = table.shape, (size, _action_count(model))
     if table.ndim == 1 and table.dtype == object and any(isinstance(x, Mapping) for x in table):
         _require_length(model, table)
         return [_stochastic(model, [_row(model, state, x) for state, x in enumerate(table)], normalize)]
     if horizon and shape == (horizon, *mixed):
         return [_stochastic(model, stage, normalize) for stage in table]
     if horizon and shape in ((horizon, size), (size, horizon)) and (shape != mixed or _is_staged(table)):
-        return [_deterministic(model, stage) for stage in (table if shape == (horizon, size) else table.T)]
+        in_rows = shape == (horizon, size) and not _states_down(model, policy)
+        return [_deterministic(model, stage) for stage in (table if in_rows else table.T)]
     # With one action, a column of zeros names it, and a column of ones gives its probability.
-    if shape == mixed and (model.action_count > 1 or str(table.flat[0]) in ("1", "1.0")):
+    if shape == mixed and (_action_count(model) > 1 or str(table.flat[0]) in ("1", "1.0")):
         return [_stochastic(model, table, normalize)]
     if table.ndim == 1 or shape in ((1, size), (size, 1)):
         return [_deterministic(model, table.ravel())]
@@ -83,8 +138,7 @@ def read_policies(model: Model, policy: Any, horizon: int, normalize: bool) -> l
 
 def _array(table: Any, name: str) -> Any:
     """An array in which no entry has been rounded or changed its type."""
-    if np.ma.is_masked(table):
-        raise InputError(f"{name} has masked entries")
+    refuse_masked(table, name)
     if not isinstance(table, list | tuple):
         return table.toarray() if is_sparse(table) else np.asarray(table)
     kinds = {str(getattr(row, "dtype", object)) for row in table}
@@ -133,15 +187,19 @@ def _action(model: Model, state: int, key: Any, names: Mapping[str, int]) -> int
         names = {
             name: action for action, name in enumerate(own) if own.count(name) == 1 and not name.isdigit()
         }
-    return position(key, names, model.action_count, f"the action in state {model.state_name(state)}")
+    return position(key, names, _action_count(model), f"the action in state {model.state_name(state)}")
 
 
 def _row(model: Model, state: int, entry: Any, absent: Any = 0) -> list[Any]:
     """A number for each action, from a mapping from actions, or one action that has probability 1."""
-    row, names = [absent] * model.action_count, numbered(model.action_names)
-    shares = {_as_name(model, k): x for k, x in entry.items()} if isinstance(entry, Mapping) else {entry: 1}
-    for key, share in shares.items():
-        row[_action(model, state, key, names)] = share
+    row, names = [absent] * _action_count(model), numbered(model.action_names)
+    if not isinstance(entry, Mapping):
+        row[_action(model, state, entry, names)] = 1
+        return row
+    what = f"state {model.state_name(state)}"
+    actions = positions(entry, lambda key: _action(model, state, _as_name(model, key), names), what)
+    for action, share in zip(actions, entry.values(), strict=True):
+        row[action] = share
     return row
 
 
@@ -150,7 +208,7 @@ def _deterministic(model: Model, policy: Any) -> Rows:
     if policy.dtype.kind not in "iuf":
         names = numbered(model.action_names)
         policy = [_action(model, state, key, names) for state, key in enumerate(policy.tolist())]
-    actions = indices(np.asarray(policy), "policy", model.action_count)
+    actions = indices(np.asarray(policy), "policy", _action_count(model))
     return _over_choices(
         model, Sparse(np.arange(model.shown + 1), actions, Numbers(np.ones(model.shown))), False
     )
@@ -169,8 +227,8 @@ def _over_choices(model: Model, rows: Sparse, normalize: bool) -> Rows:
         rows = Sparse.stacked([rows, Sparse(np.arange(2), model.actions[-1:], Numbers(np.ones(1)))])
     states: Indices = np.repeat(np.arange(model.size), np.diff(rows.offsets))
     keys, wanted = (
-        model.owner * model.action_count + model.actions,
-        states * model.action_count + rows.columns,
+        model.owner * _action_count(model) + model.actions,
+        states * _action_count(model) + rows.columns,
     )
     choices = np.searchsorted(keys, wanted)
     for entry in np.flatnonzero(np.append(keys, -1)[choices] != wanted)[:1]:

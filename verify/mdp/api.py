@@ -157,7 +157,8 @@ class MDP:
         self, policy: Any, *, exact: bool | None = None, rtol: Any = 1e-9, q_values: bool = False
     ) -> Result:
         """The values of a policy, as `solve` gives them: an action for each state, or `policy[s][a]`."""
-        return self._solved(self._following(policy), exact, rtol, q_values)
+        result = self._solved(self._following(policy), exact, rtol, q_values)
+        return result.annotated(notes=answers.readings(self.model, self.horizon, None, policy))
 
     def check(
         self,
@@ -192,14 +193,16 @@ class MDP:
             f"{name}: {r.verdict}, error {show(r.facts.get('error', 'unknown'))}"
             for name, r in results.items()
         ]
-        return every(results.values()).annotated(explanation=parts if len(parts) > 1 else ())
+        notes = answers.readings(model, horizon, values, policy, under)
+        return every(results.values()).annotated(notes=notes, explanation=parts if len(parts) > 1 else ())
 
     def read_answer(self, path: FileName, name: str) -> Any:
         """The `values`, `q_values` or `policy` in a JSON, CSV or npy file. An error in it names the file."""
         with at_file(path):
             answer = read_answer(path, self.model, name)
             if name == "values":
-                return answers.read_values(self.model, answer, self.horizon)
+                values = answers.read_values(self.model, answer, self.horizon)
+                return answer if self.horizon else values  # headings may tell stages from states
             if name == "q_values":
                 answers.read_q_values(self.model, answer, self.horizon)
             else:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from verify.assertions import expect
+from verify.kernel.errors import InputError
 from verify.kernel.verdicts import Verdict
 from verify.mdp.api import MDP
 from verify.results import Result
@@ -50,5 +51,7 @@ def assert_policy_values(
 ) -> Result:
     """Pass only if each value is certified to be within the tolerance of the given policy's own."""
     __tracebackhide__ = True
+    if policy is None:  # `under=None` would ask for the optimal values
+        raise InputError("the policy is None")
     result = MDP(P, R, discount, **options).check(values=values, under=policy, rtol=rtol, atol=atol)
     return expect(result, Verdict.CERTIFIED)

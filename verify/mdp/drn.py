@@ -15,6 +15,7 @@ from verify.mdp.tables import Sparse, assemble
 
 _ENTRY = re.compile(r'(state|action)\s+("[^"]*"|[^\s\[]+)\s*(?:\[([^\]]*)\])?(.*)', re.IGNORECASE)
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
+_COMMENT = re.compile(r"(^|\s)//.*")
 _KINDS = {"CTMC": "continuous-time", "MA": "continuous-time", "POMDP": "partially observable"}
 _WITH_NEXT_LINE = ("parameters", "reward_models", "nr_states", "nr_choices")
 
@@ -92,6 +93,8 @@ def _reward_column(names: list[str], reward: str | None, needed: bool) -> int | 
     if reward not in names:
         problem = "name the reward model to use" if reward is None else f"there is no reward model {reward!r}"
         raise InputError(f"{problem}; the file has {', '.join(names) or 'none'}")
+    if names.count(reward) > 1:
+        raise InputError(f"{names.count(reward)} reward models are named {reward!r}")
     return names.index(reward)
 
 
@@ -134,7 +137,7 @@ class _Body:
         self.state, self.state_reward = self.state + 1, reward
         if name != str(self.state) or self.state >= self.size:
             raise InputError(f"expected states 0 to {self.size - 1} in order, but found state {name[:40]}")
-        for quoted, plain in _WORD.findall(rest.partition(" //")[0]):
+        for quoted, plain in _WORD.findall(_COMMENT.sub("", rest)):
             self.labels[quoted or plain].append(self.state)
 
     def _action(self, name: str, reward: str, rest: str) -> None:

@@ -1,19 +1,20 @@
 """Models in JSON and npz files, and answers in JSON, CSV and npy files."""
 
 from collections.abc import Iterable
-from itertools import dropwhile, product
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from verify.files import at_file, read_array, read_json, read_record, read_rows, read_text
+from verify.files.cells import is_counter
+from verify.files.headings import Headed, located
 from verify.files.notation import is_number
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
-from verify.mdp.headings import in_order
 from verify.mdp.tables import from_tables
 
 _LAYOUT = ("states", "actions", "available", "start")
@@ -50,8 +51,7 @@ def read_answer(path: FileName, model: Model, name: str) -> Any:
     cells = words or read_array(path)
     # As in JSON, a number is a position, even where actions are named by numbers.
     entries = Numbers.read(cells, name).fractions() if name == "policy" and not words else cells
-    table, states = np.array(entries, dtype=object), model.state_names[: model.shown]
-    return in_order(table, *_headings(rows, cells), states, model.action_names, name)
+    return Headed(np.array(entries, dtype=object), *located(cells, rows))
 
 
 def _read_json_answer(path: FileName, model: Model, name: str) -> Any:
@@ -68,6 +68,8 @@ def _actions_by_name(rows: list[list[str]], model: Model) -> list[list[str]]:
     body = list(dropwhile(lambda row: not (row[-1].casefold() in known or is_number(row[-1])), rows))
     if len(body) == model.shown + 1 and body[0] == ["0"]:
         del body[0]  # pandas heads an unnamed column so
+    elif len(body) > 1 and _numbers_stages(body[0], body[1], known):
+        del body[0]
     # Names above a row of numbers for each state head columns of probabilities.
     has_header = len(body) > model.shown and len(body[0]) > 1
     cells = {cell.casefold() for row in body[has_header:] for cell in row}
@@ -79,15 +81,10 @@ def _actions_by_name(rows: list[list[str]], model: Model) -> list[list[str]]:
     firsts = {row[0].casefold() for row in body}
     headed = len(body) == model.shown and len(body[0]) > 1
     headed &= firsts <= states or all(is_number(first) or first not in known for first in firsts)
+    headed |= len(body[0]) == model.shown + 1 and is_counter([row[0] for row in body])
     return [row[1:] for row in body] if headed else body
 
 
-def _headings(rows: list[list[str]], table: list[list[str]]) -> tuple[list[str], list[str]]:
-    """Find the table among the file's rows, and give what stands to its left, and above its columns."""
-    height, width = len(table), len(table[0])
-    for top, left in product(range(len(rows) - height + 1), (1, 0)):
-        if all(rows[top + i][left : left + width] == cells for i, cells in enumerate(table)):
-            totals = len(rows[top]) - left - width
-            above = rows[top - 1][-width - totals :][:width] if top else []
-            return [row[0] for row in rows[top : top + height] if left], above if len(above) == width else []
-    return [], []
+def _numbers_stages(header: list[str], below: list[str], known: set[str]) -> bool:
+    """Whether a row is 0, 1, ... above the actions of a row that is labeled with its state."""
+    return len(header) == len(below) - 1 and is_counter(header) and known.isdisjoint(header)

@@ -1,50 +1,51 @@
 """Tables whose rows or columns are headed by states or actions, which need not be in the model's order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
+from verify.files.headings import Headed, Names, are_positions, headed, is_headed, matched, overlap
 from verify.kernel.errors import InputError
-
-Names = Sequence[str]
 
 
 def unframed(table: Any, states: Names, actions: Names, name: str) -> Any:
-    """A pandas Series or DataFrame as an array in the model's order. Anything else is left as it is."""
-    if not hasattr(table, "iloc"):
+    """A headed table, or each in a list, in the model's order, with states down and actions across."""
+    if isinstance(table, list | tuple) and any(map(is_headed, table)):
+        return [_part(part, states, actions, name) for part in table]
+    if not is_headed(table):
         return table
-    rows, columns = ([str(heading) for heading in getattr(table, axis, ())] for axis in ("index", "columns"))
-    return in_order(np.asarray(table), rows, columns, states, actions, name)
+    frame = headed(table)
+    if getattr(getattr(table, "index", None), "nlevels", 1) > 1 and not overlap(frame.rows, states):
+        raise InputError(f"{name} has an index of several levels; unstack it, so that each state has a row")
+    if overlap(frame.rows, actions) and overlap(frame.columns, states) and not overlap(frame.rows, states):
+        frame = Headed(frame.entries.T, frame.columns, frame.rows)
+    by_action = overlap(frame.columns, actions) and len(frame.entries) == (len(states) or len(frame.entries))
+    return matched(frame, states, actions if by_action else states, name)
 
 
-def in_order(table: Any, rows: Names, columns: Names, states: Names, actions: Names, name: str) -> Any:
-    """Sort an array by its headings, with states down and actions across if it has both."""
-    if _named(rows, actions) and _named(columns, states) and not _named(rows, states):
-        table, rows, columns = table.T, columns, rows
-    across = actions if _named(columns, actions) and len(table) == (len(states) or len(table)) else states
-    for axis, (headings, names) in enumerate([(rows, states), (columns, across)]):
-        order = _order(headings, names, f"the {('rows', 'columns')[axis]} of {name}")
-        table = table if order is None else table.take(order, axis)
-    return table
+def _part(part: Any, states: Names, actions: Names, name: str) -> Any:
+    """A Series within a list is one state's entry for each action, or a row with an entry for each state."""
+    row = headed(part)
+    fits = not row.columns and len(row.rows) == len(actions) and overlap(row.rows, actions)
+    if fits and (set(row.rows) == set(actions) or not overlap(row.rows, states)):
+        return matched(row, actions, (), name)
+    return unframed(part, states, actions, name)
 
 
-def _named(headings: Names, names: Names) -> bool:
-    return not {name.casefold() for name in names}.isdisjoint(heading.casefold() for heading in headings)
+def has_states_down(table: Any, states: Names) -> bool:
+    """Whether keys or headings show that the first axis runs over the states."""
+    frame = headed(table)
+    down, across = (
+        len(axis) == len(states)
+        and overlap(axis, states)
+        and (not are_positions(axis) or set(axis) == set(states))
+        for axis in (frame.rows, frame.columns)
+    )
+    return isinstance(table, Mapping) or (down and not across)
 
 
-def _order(headings: Names, names: Names, what: str) -> list[int] | None:
-    """Where each name is. Headings that count the entries, or that name nothing, leave them as they are."""
-    positions = [str(position) for position in range(len(headings))]
-    if list(headings) == positions:
-        return None
-    from_one = [*positions[1:], str(len(headings))]
-    for wanted, spell in ((names, str), (names, str.casefold), (positions, str), (from_one, str)):
-        places = {spell(heading): place for place, heading in enumerate(headings)}
-        if len(places) == len(headings) == len(wanted) and places.keys() == set(map(spell, wanted)):
-            return [places[spell(name)] for name in wanted]
-    if len(headings) == len(names) and _named(headings, names):
-        given = {heading.casefold() for heading in headings}
-        missing = next((name for name in names if name.casefold() not in given), names[0])
-        raise InputError(f"{what} are headed by names, but {missing!r} is not among them")
-    return None
+def own_names(candidates: list[Names], count: int, taken: Names = ()) -> Names | None:
+    """The first headings that can serve as the names that a model was not given."""
+    fitting = (
+        names for names in candidates if len(names) == len(set(names)) == count and not overlap(names, taken)
+    )
+    return next((names for names in fitting if not are_positions(names)), None)

@@ -10,7 +10,8 @@ from verify.kernel.arrays import indices
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Mask
-from verify.mdp.tables import numbered, position
+from verify.mdp.headings import unframed
+from verify.mdp.tables import numbered, position, refuse_masked
 
 MAX_NESTING = 100
 _TOKEN = re.compile(r'"[^"]*"|&&?|\|\|?|[!()]|[^\s&|!()"]+|"')
@@ -19,7 +20,17 @@ _TOKEN = re.compile(r'"[^"]*"|&&?|\|\|?|[!()]|[^\s&|!()"]+|"')
 def states_of(model: Model, states: Any, what: str) -> Mask:
     """A mask, or states by name or number."""
     mask = np.zeros(model.size, dtype=bool)
-    if not isinstance(states, np.ndarray):
+    refuse_masked(states, what)
+    if hasattr(states, "iloc"):
+        is_mask = np.asarray(states).dtype == bool
+        states = unframed(states, model.state_names[: model.shown], (), what) if is_mask else list(states)
+    if isinstance(states, np.ndarray):
+        states = np.atleast_1d(states)
+        if states.ndim > 1:
+            raise InputError(f"{what} must be a list of states or a mask, but has the shape {states.shape}")
+    elif isinstance(states, tuple) and str(states) in model.state_names:
+        states = [states]
+    else:
         states = list(states) if isinstance(states, list | tuple | set | frozenset | range) else [states]
     if len(states) and all(
         isinstance(x, bool | np.bool_) for x in states[: 1 if hasattr(states, "dtype") else None]
@@ -27,8 +38,15 @@ def states_of(model: Model, states: Any, what: str) -> Mask:
         if np.shape(states) != (model.shown,):
             raise InputError(f"{what} must be true or false for each of the {model.shown} states")
         mask[: model.shown] = states
+    elif len(states) == model.shown and all(x in (0, 1) for x in states) and len(set(states)) < len(states):
+        raise InputError(
+            f"{what} may be a mask or a list of states; use true and false, or list each state once"
+        )
     elif isinstance(states, np.ndarray) and states.dtype.kind in "iu":
-        mask[indices(np.atleast_1d(states), what, model.shown)] = True
+        names = numbered(model.state_names)
+        if names and any(names.get(str(state), state) != state for state in states):
+            raise InputError(f"{what} may hold positions or names of states; give a list of names, or a mask")
+        mask[indices(states, what, model.shown)] = True
     else:
         names = numbered(model.state_names)
         mask[[position(state, names, model.shown, f"a state in {what}") for state in states]] = True

@@ -1,5 +1,6 @@
 """Models as quantecon and Gymnasium hold them. Neither library is imported."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,9 @@ from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import MAX_ACTIONS, Model
 from verify.kernel.mdp.rows import Mask, signs
 from verify.mdp.tables import Sparse, assemble, barred, from_tables, read_names
+
+# The wrappers of `gymnasium.make`, and those that only watch.
+_PASSIVE = re.compile(r"TimeLimit|OrderEnforcing|PassiveEnvChecker|Record\w+|\w*Render\w*")
 
 
 def quantecon_model(ddp: Any, *, states: Any = None, actions: Any = None, **options: Any) -> Model:
@@ -37,7 +41,7 @@ def gymnasium_model(env: Any, goal: Mask | None = None, *, start: Any = None, **
 
     A transition that terminates leads to a sink, unless it enters the `goal`, where the process stops anyway.
     """
-    core = getattr(env, "unwrapped", env)
+    core = _unwrapped(env)
     table = _entries(getattr(core, "P", core), "a Gymnasium environment with a table P, or that table")
     state_keys = _ordered(list(table))
     index, size = {key: state for state, key in enumerate(state_keys)}, len(table)
@@ -55,17 +59,28 @@ def gymnasium_model(env: Any, goal: Mask | None = None, *, start: Any = None, **
     transitions = Sparse(
         np.array([*offsets, len(targets)]), np.array(targets), Numbers.read(probabilities, "P")
     )
+    state_names = _names(options.pop("states", None), state_keys, "states")
+    action_names = _names(options.pop("actions", None), action_keys, "actions")
     if start is None and hasattr(core, "initial_state_distrib"):
-        start = int(np.argmax(signs(Numbers.read(core.initial_state_distrib, "initial_state_distrib"))))
-    state_names = read_names(options.pop("states", None) or _names(state_keys), size, "states")
-    action_names = read_names(
-        options.pop("actions", None) or _names(action_keys), len(action_keys), "actions"
-    )
+        first = int(np.argmax(signs(Numbers.read(core.initial_state_distrib, "initial_state_distrib"))))
+        start = state_names[first] if state_names else first
     options |= {"state_names": state_names and (*state_names, "<end>"), "action_names": action_names}
     paid = Numbers.read(rewards, "the rewards", 1)
     return assemble(
         states, actions, transitions, paid, size + 1, start=start, per_transition=True, sink=True, **options
     )
+
+
+def _unwrapped(env: Any) -> Any:
+    """The environment that holds the table, provided that the table still describes what `step` does."""
+    core, advice = getattr(env, "unwrapped", env), "pass env.unwrapped.P to ask about the table itself"
+    while env is not core:
+        if not _PASSIVE.fullmatch(type(env).__name__):
+            raise InputError(f"the table P leaves out the wrapper {type(env).__name__}; {advice}")
+        env = env.env
+    if getattr(core, "fickle_passenger", False):
+        raise InputError(f"the table P leaves out the fickle passenger; {advice}")
+    return core
 
 
 def _entries(table: Any, what: str) -> Mapping[Any, Any]:
@@ -80,8 +95,8 @@ def _ordered(keys: list[Any]) -> list[Any]:
     return sorted(keys) if set(keys) == set(range(len(keys))) else keys
 
 
-def _names(keys: list[Any]) -> list[Any] | None:
-    return None if keys == list(range(len(keys))) else keys
+def _names(given: Any, keys: list[Any], what: str) -> tuple[str, ...]:
+    return read_names(keys if given is None and keys != list(range(len(keys))) else given, len(keys), what)
 
 
 def _outcomes(
@@ -90,6 +105,8 @@ def _outcomes(
     outcomes = []
     try:
         for probability, key, reward, terminated in listed:
+            if terminated not in (False, True):
+                raise ValueError
             target = index[key]
             ends = terminated and (goal is None or not goal[target])
             outcomes.append((probability, len(index) if ends else target, reward))

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from verify.files.headings import headed
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Mask, Rows, entries_of, owners, signs
 from verify.kernel.numbers import brief, integer
-from verify.mdp.headings import unframed
+from verify.mdp.headings import own_names, unframed
 
 _LAYOUT = "{} is indexed [action][state][next state]"
+_OPTIONAL = ("state_names", "action_names", "choice_names", "per_transition", "sink")
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +129,16 @@ def position(key: Any, names: Mapping[str, int], count: int, what: str) -> int:
     return integer(key, what, 0, count - 1)
 
 
+def positions(keys: Any, find: Callable[[Any], int], what: str) -> list[int]:
+    """The index for each key of a mapping. A name and a number may not stand for the same entry."""
+    found: dict[int, Any] = {}
+    for key in keys:
+        if (index := find(key)) in found:
+            raise InputError(f"{what} has two entries for one place: {found[index]!r} and {key!r}")
+        found[index] = key
+    return list(found)
+
+
 def numbered(names: Sequence[str]) -> dict[str, int]:
     return {name: index for index, name in enumerate(names)}
 
@@ -143,6 +155,8 @@ def assemble(
     **fields: Any,
 ) -> Model:
     """A model from its choices, sorted by state and action. `fields` are the model's optional ones."""
+    for option in sorted(fields.keys() - _OPTIONAL):
+        raise InputError(f"{option!r} is not an option for this kind of model")
     state_names, action_names = fields.get("state_names"), fields.get("action_names")
 
     def name(index: int, names: Any) -> str:
@@ -183,15 +197,15 @@ def from_tables(
         raise InputError("P has no states")
     if _width(matrices[0]) not in (None, size):
         raise InputError(f"P[0] must be square, not {size} by {_width(matrices[0])}; {_LAYOUT.format('P')}")
-    state_names, action_names = read_names(states, size, "states"), read_names(actions, count, "actions")
+    state_names, action_names = _names(matrices, R, states, actions)
     matrices = [unframed(matrix, state_names, (), "P") for matrix in matrices]
-    R = unframed(R, state_names, action_names, "R")
+    R = unframed(R, state_names, action_names if depth(R) < 3 else (), "R")
     available = unframed(available, state_names, action_names, "available")
-    if isinstance(R, list | tuple) and depth(R) == 3:
-        R = [unframed(matrix, state_names, (), "R") for matrix in R]
     usable = np.ones((size, count), dtype=bool) if available is None else _mask(available, (size, count))
     rewards = _rewards(R, usable, minimize)
     transitions = _stack(matrices, "P", usable)
+    if not action_names and not usable[:, -1].any():
+        action_names = tuple(map(str, range(count)))  # so that answers may still have a column for each
     state, action = np.nonzero(usable)
     transitions = transitions.take(action * size + state)
     if isinstance(rewards, Sparse):
@@ -203,13 +217,28 @@ def from_tables(
     return assemble(state, action, transitions, paid, size, per_transition=per_transition, **names, **options)
 
 
+def _names(matrices: list[Any], R: Any, states: Any, actions: Any) -> tuple[tuple[str, ...], ...]:
+    """The names of states and actions. Where none are given, pandas tables supply theirs."""
+    size, count, rewards = _length(matrices[0]), len(matrices), headed(R)
+    action_names = read_names(actions, count, "actions")
+    if states is None:
+        axes = [axis for frame in map(headed, matrices) for axis in (frame.rows, frame.columns)]
+        states = own_names(axes, size) or own_names([rewards.rows], size, action_names)
+    state_names = read_names(states, size, "states")
+    if actions is None and rewards.columns:
+        actions = own_names([rewards.columns, rewards.rows], count, state_names)
+    return state_names, read_names(actions, count, "actions")
+
+
 def _length(matrix: Any) -> int:
     return matrix.shape[0] if is_sparse(matrix) else len(matrix)
 
 
 def depth(table: Any) -> int:
     """How many dimensions a table has, going by its first entries that are not None."""
-    if hasattr(table, "ndim") and getattr(table, "dtype", None) != np.dtype(object):
+    if hasattr(table, "iloc") or (
+        hasattr(table, "ndim") and getattr(table, "dtype", None) != np.dtype(object)
+    ):
         return int(table.ndim)
     levels = 0
     while isinstance(table, list | tuple | np.ndarray) and levels < 5:
@@ -240,7 +269,7 @@ def _stack(matrices: list[Any], name: str, usable: Mask) -> Sparse:
                     row if ok else [0] * size for row, ok in zip(matrix, usable[:, action], strict=True)
                 ]
             elif not usable[:, action].all():
-                matrix = np.where(usable[:, action, None], matrix, 0)
+                matrix = _zeroed(matrix, ~usable[:, action])
         part, shape = Sparse.of(matrix, f"{name}[{action}]")
         if shape != (size, size):
             layout = _LAYOUT.format(name)
@@ -249,7 +278,20 @@ def _stack(matrices: list[Any], name: str, usable: Mask) -> Sparse:
     return Sparse.stacked(parts)
 
 
+def _zeroed(table: Any, unread: Mask) -> Any:
+    """A copy that keeps its type, and any mask on the other entries."""
+    copy = np.array(table, subok=True)
+    copy[unread] = 0
+    return copy
+
+
+def refuse_masked(table: Any, name: str) -> None:
+    if any(map(np.ma.is_masked, table if isinstance(table, list | tuple) else [table])):
+        raise InputError(f"{name} has masked entries")
+
+
 def _mask(available: Any, shape: tuple[int, int]) -> Mask:
+    refuse_masked(available, "available")
     mask = np.array(available, dtype=object if isinstance(available, list | tuple) else None)
     if mask.shape != shape or not all(x in (0, 1) for x in (mask.flat if mask.dtype != bool else ())):
         raise InputError(f"available must be true or false for each state and action, in the shape {shape}")
@@ -274,7 +316,7 @@ def _rewards(R: Any, usable: Mask, minimize: bool) -> Numbers | Sparse:
     if dimensions == 2 and not hasattr(table, "dtype") and isinstance(table, list | tuple):
         table = [_filled(row, minimize) for row in table]
     elif getattr(table, "shape", None) == usable.shape and not usable.all():
-        table = np.where(usable, table, 0)
+        table = _zeroed(table, ~usable)
     rewards = Numbers.read(table, "R", infinite=True)
     if rewards.shape == (size,):
         rewards = rewards.take(np.broadcast_to(np.arange(size)[:, None], usable.shape))

@@ -1,0 +1,90 @@
+"""Tables whose rows and columns are headed by names, in pandas or in a file, and matching those names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from verify.files.cells import is_counter
+from verify.kernel.errors import InputError
+
+Names = Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Headed:
+    """An array, with what stands to the left of its rows and above its columns, if anything does."""
+
+    entries: Any
+    rows: Names = ()
+    columns: Names = ()
+
+
+def is_headed(table: Any) -> bool:
+    return isinstance(table, Headed) or hasattr(table, "iloc")
+
+
+def headed(table: Any) -> Headed:
+    """A pandas Series or DataFrame with its labels as text. An array or a list has no headings."""
+    if isinstance(table, Headed):
+        return table
+    if not is_headed(table):
+        return Headed(table)
+    axes = ([str(heading) for heading in getattr(table, axis, ())] for axis in ("index", "columns"))
+    return Headed(np.asarray(table), *axes)
+
+
+def located(table: list[list[str]], lines: list[list[str]]) -> tuple[Names, Names]:
+    """Find a table among a file's nonempty cells, and give the headings of its rows and of its columns."""
+    height, width = len(table), len(table[0])
+    for top, left in product(range(len(lines) - height + 1), (1, 0)):
+        if all(lines[top + i][left : left + width] == cells for i, cells in enumerate(table)):
+            totals = len(lines[top]) - left - width
+            above = lines[top - 1][-width - totals :][:width] if top else []
+            return [row[0] for row in lines[top : top + height] if left], above if len(above) == width else []
+    return [], []
+
+
+def overlap(headings: Names, names: Names) -> bool:
+    return not {name.casefold() for name in names}.isdisjoint(heading.casefold() for heading in headings)
+
+
+def are_positions(headings: Names) -> bool:
+    """Whether the headings only number the entries, from 0 or 1 and in any order."""
+    return is_counter(sorted(headings, key=lambda heading: (len(heading), heading)))
+
+
+def order(headings: Names, names: Names, what: str) -> list[int] | None:
+    """Where each name is. Headings that count the entries, or that name nothing, leave them as they are."""
+    positions = [str(position) for position in range(len(headings))]
+    if not headings or list(headings) == list(names):
+        return None
+    if list(headings) == positions:
+        if sorted(names) == sorted(positions):
+            raise InputError(
+                f"{what} are headed 0, 1, ..., which may be positions or names, since the names are those "
+                "numbers in another order; leave the headings out, or list the entries in the names' order"
+            )
+        return None
+    from_one = [*positions[1:], str(len(headings))]
+    for wanted, spell in ((names, str), (names, str.casefold), (positions, str), (from_one, str)):
+        places = {spell(heading): place for place, heading in enumerate(headings)}
+        if len(places) == len(headings) == len(wanted) and places.keys() == set(map(spell, wanted)):
+            return [places[spell(name)] for name in wanted]
+    if len(headings) == len(names) and overlap(headings, names):
+        given = {heading.casefold() for heading in headings}
+        missing = next((name for name in names if name.casefold() not in given), None)
+        fault = "some of them repeat" if missing is None else f"{missing!r} is not among them"
+        raise InputError(f"{what} are headed by names, but {fault}")
+    return None
+
+
+def matched(table: Headed, rows: Names, columns: Names, name: str) -> Any:
+    """The entries, with their rows and columns in the order of these names."""
+    entries = table.entries
+    for axis, (headings, names) in enumerate([(table.rows, rows), (table.columns, columns)]):
+        places = order(headings, names, f"the {('rows', 'columns')[axis]} of {name}")
+        entries = entries if places is None else entries.take(places, axis)
+    return entries
