@@ -236,3 +236,37 @@ def test_wasserstein_distances():
 def test_bad_answers_are_refused(ask, message):
     with pytest.raises(InputError, match=message):
         ask(Transport([1], HALVES, [[-1, 1]]))
+
+
+def test_pandas_labels_are_matched():
+    pd = pytest.importorskip("pandas")
+    a, b = pd.Series({"mill": 0.2, "port": 0.8}), pd.Series({"north": 0.5, "south": 0.5})
+    cost = pd.DataFrame([[0, 2], [1, 0.5]], a.index, b.index)
+    plan = pd.DataFrame([[0.2, 0], [0.3, 0.5]], a.index, b.index)
+    for problem in (
+        Transport(a.iloc[::-1], b, cost),
+        Transport(a.iloc[::-1].to_frame(), b, cost),
+        Transport(a, b, cost.to_numpy()),
+        Transport(a, b, pd.DataFrame(cost.to_numpy())),
+    ):
+        assert problem.solve("pivots").value == Fraction(11, 20)
+        assert problem.check(plan.iloc[::-1, ::-1]).verdict == "certified"
+        assert problem.check(plan.set_axis(b.index[::-1], axis=1)).verdict == "refuted"
+    with pytest.raises(InputError, match="transposed"):
+        Transport(a, b, cost.T)
+    assert Transport(None, None, [[0, 1], [1, 0]]).check_map(pd.Series([0, 1], [1, 0])).verdict == "refuted"
+
+
+def test_pandas_points_are_matched_by_coordinate():
+    x = pytest.importorskip("pandas").DataFrame({"x": [0, 1], "y": [5, 7]})
+    assert Transport.from_points(x, x[["y", "x"]]).solve("pivots").value == 0
+
+
+@pytest.mark.parametrize(
+    ("metric", "distance", "other"), [("euclidean", 5, 2), ("cityblock", 7, 2), ("sqeuclidean", 5, 1)]
+)
+def test_the_metric_settles_which_distance_is_meant(metric, distance, other):
+    problem = Transport.from_points([[0, 0]], [[3, 4]], metric=metric)
+    assert problem.check_distance(distance).verdict == "certified"
+    with pytest.raises(InputError, match="Wasserstein"):
+        problem.check_distance(distance, other)

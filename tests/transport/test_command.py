@@ -99,3 +99,27 @@ def test_bad_input_exits_2(transport, arguments, message):
     run = transport(*arguments.split())
     assert run.status == 2
     assert message in run.err
+
+
+def test_coordinates_are_matched_past_titles_and_units(transport):
+    Path("x.csv").write_text("Run,March\nx,y\nkm,km\n0,5\n2,7\n")
+    Path("y.csv").write_text("Run,March\ny,x\nkm,km\n5,0\n7,2\n")
+    assert transport("x.csv", "y.csv", "--metric", "cityblock", "--json").json["value"] == "0"
+    Path("y.csv").write_text("y,z\n5,0\n7,2\n")
+    assert "'x' is not among them" in transport("x.csv", "y.csv", "--metric", "cityblock").err
+
+
+@pytest.mark.parametrize(("header", "status"), [(",near,far", 0), (",far,near", 1), (",near,other", 2)])
+def test_a_plan_is_matched_with_labeled_points(transport, header, status):
+    Path("x.csv").write_text("name,x\nmill,0\nport,9\n")
+    Path("y.csv").write_text("name,x\nnear,1\nfar,8\n")
+    Path("plan.csv").write_text(f"{header}\nport,0,0.5\nmill,0.5,0\n")
+    assert transport("x.csv", "y.csv", "--metric", "cityblock", "--plan", "plan.csv").status == status
+
+
+@pytest.mark.parametrize(
+    ("table", "status"), [("0,1\n3,4\n", 2), ("0\n0.5\n", 2), ("0.0,1\n3,4\n", 0), ("0\n3\n", 0)]
+)
+def test_a_numbered_header_is_not_taken_for_a_point(transport, table, status):
+    Path("x.csv").write_text(table)
+    assert transport("x.csv", "x.csv", "--metric", "cityblock").status == status

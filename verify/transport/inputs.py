@@ -7,10 +7,36 @@ from typing import Any
 
 import numpy as np
 
+from verify.files.cells import is_counter
+from verify.files.headings import Names, are_positions, headed, matched, overlap
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.transport.model import Model, Moves
 from verify.kernel.transport.scaled import Floats
+
+
+def by_name(table: Any, rows: Names, columns: Names, name: str) -> Any:
+    """A headed plan, or vector of weights, in the order of the problem's own headings."""
+    frame = headed(table)
+    for headings, own, other in ((frame.rows, rows, columns), (frame.columns, columns, rows)):
+        if overlap(headings, other) and not overlap(headings, own) and not are_positions(headings):
+            raise InputError(
+                f"{name} has the names of targets for sources, or the reverse; is a table transposed?"
+            )
+    return matched(frame, rows, columns, name)
+
+
+def labels(of_costs: Names, of_weights: Names) -> Names:
+    """The names of one side. Those of the weights stand in where the costs have none but their numbers."""
+    unnamed = not of_costs or (is_counter(of_costs, [0]) and not are_positions(of_weights))
+    return of_weights if unnamed else of_costs
+
+
+def as_vector(data: Any) -> Any:
+    """A pandas table of a single row or column as a Series, whose index then names the weights."""
+    if hasattr(data, "iloc") and data.ndim == 2 and 1 in data.shape:
+        return data.iloc[:, 0] if data.shape[1] == 1 else data.iloc[0]
+    return data
 
 
 def frozen(data: Any, name: str, ndim: int | None, *, infinite: bool = False) -> Numbers:

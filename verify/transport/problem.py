@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.files.headings import Headed, Names, headed, matched
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
@@ -39,11 +40,13 @@ class Transport:
 
     An infinite cost forbids its pair, and None stands for equal weights that sum to 1. Totals that differ by
     rounding, or by anything if `normalize` is set, are reconciled by scaling `b`. The arrays are copied.
+    Weights and plans in pandas are matched by label with the cost or the points.
     """
 
     def __init__(self, a: Any, b: Any, cost: Any, *, normalize: bool = False) -> None:
-        matrix = inputs.frozen(cost, "cost", 2, infinite=True)
-        self._pose(a, b, matrix.shape, {"cost": matrix}, normalize)
+        table = headed(cost)
+        matrix = inputs.frozen(table.entries, "cost", 2, infinite=True)
+        self._pose(a, b, matrix.shape, (table.rows, table.columns), {"cost": matrix}, normalize)
 
     @classmethod
     def from_points(
@@ -57,10 +60,14 @@ class Transport:
         normalize: bool = False,
     ) -> "Transport":
         """Two clouds, one point to a row. The metric is sqeuclidean, cityblock or euclidean."""
-        sources, targets = inputs.points(x, "x"), inputs.points(y, "y")
+        x, y = headed(x), headed(y)
+        aligned = matched(Headed(y.entries, (), y.columns), (), x.columns, "y") if x.columns else y.entries
+        sources, targets = inputs.points(x.entries, "x"), inputs.points(aligned, "y")
         transport = cls.__new__(cls)
         shape = (sources.shape[0], targets.shape[0])
-        transport._pose(a, b, shape, {"x": sources, "y": targets, "metric": metric}, normalize)
+        transport._pose(
+            a, b, shape, (x.rows, y.rows), {"x": sources, "y": targets, "metric": metric}, normalize
+        )
         return transport
 
     @classmethod
@@ -72,8 +79,19 @@ class Transport:
         x, y = (np.argwhere(np.ones(image.shape, dtype=bool)) for image in images)
         return cls.from_points(x, y, *map(inputs.flattened, images), metric=metric, normalize=normalize)
 
-    def _pose(self, a: Any, b: Any, shape: tuple[int, ...], costs: Fields, normalize: bool) -> None:
-        supply, demand = inputs.weights(a, "a", shape[0]), inputs.weights(b, "b", shape[1])
+    def _pose(
+        self,
+        a: Any,
+        b: Any,
+        shape: tuple[int, ...],
+        names: tuple[Names, Names],
+        costs: Fields,
+        normalize: bool,
+    ) -> None:
+        a, b = headed(inputs.as_vector(a)), headed(inputs.as_vector(b))
+        self._names = sources, targets = inputs.labels(names[0], a.rows), inputs.labels(names[1], b.rows)
+        supply = inputs.weights(inputs.by_name(a, sources, targets, "a"), "a", shape[0])
+        demand = inputs.weights(inputs.by_name(b, targets, sources, "b"), "b", shape[1])
         self._problem = {"a": supply, "b": demand, **costs}
         self._model = model = Model(self._problem)
         self._optimum: Forest | None = None
@@ -87,6 +105,11 @@ class Transport:
     def shape(self) -> tuple[int, ...]:
         """The numbers of sources and targets."""
         return self._model.shape
+
+    @property
+    def names(self) -> tuple[Names, Names]:
+        """The labels of the sources and of the targets, where the input had any."""
+        return self._names
 
     def __repr__(self) -> str:
         return f"<Transport: {self._model}>"
@@ -119,29 +142,38 @@ class Transport:
     def check(self, plan: Any, potentials: Any = None, *, rtol: Any = RTOL, atol: Any = 0) -> Result:
         """Is this dense or sparse plan feasible and optimal? Potentials (u, v) only make the check faster."""
         hint = None if potentials is None else inputs.potential_floats(potentials, self._model)
-        return self._check_plan(inputs.plan_entries(plan, self._model), hint, _tolerance(rtol, atol))
+        return self._check_plan(self._entries(plan), hint, _tolerance(rtol, atol))
 
     def check_map(self, targets: Any, *, rtol: Any = RTOL, atol: Any = 0) -> Result:
         """Is it feasible and optimal to send all of each source i to `targets[i]`?"""
+        targets = inputs.by_name(targets, *self._names, "the map")
         return self._check_plan(inputs.map_entries(targets, self._model), None, _tolerance(rtol, atol))
 
     def check_cost(self, cost: Any, *, rtol: Any = RTOL, atol: Any = 0) -> Result:
         """Is this number the least cost?"""
         return self._against_optimum("value", {"value": _scalar(cost, "the cost"), **_tolerance(rtol, atol)})
 
-    def check_distance(self, distance: Any, p: int = 2, *, rtol: Any = RTOL, atol: Any = 0) -> Result:
+    def check_distance(
+        self, distance: Any, p: int | None = None, *, rtol: Any = RTOL, atol: Any = 0
+    ) -> Result:
         """Is this number the p-th root of the least cost per unit of mass? p is 1 or 2.
 
-        Where the costs are p-th powers of distances, that is the p-Wasserstein distance.
+        Where the costs are p-th powers of distances, that is the p-Wasserstein distance. With points the
+        metric settles p, and with a matrix of costs it defaults to 2.
         """
+        metric = self._problem.get("metric")
+        power = 2 if metric in (None, "sqeuclidean") else 1
+        p = power if p is None else integer(p, "p", 1, 2)
+        if metric and p != power:
+            raise InputError(f"the metric {metric} gives the Wasserstein distance for p = {power}, not {p}")
         if self._model.cost.has_negative():
             raise InputError("a distance needs costs that are not negative")
-        claim = {"value": _scalar(distance, "the distance"), "p": integer(p, "p", 1, 2)}
+        claim = {"value": _scalar(distance, "the distance"), "p": p}
         return self._against_optimum("value", claim | _tolerance(rtol, atol))
 
     def bracket(self, plan: Any) -> Result:
         """`bounds` on the least cost, and the `excess` over it of an approximate plan, like Sinkhorn's."""
-        return self._against_optimum("bracket", {"plan": inputs.plan_entries(plan, self._model)})
+        return self._against_optimum("bracket", {"plan": self._entries(plan)})
 
     def entropic(self, epsilon: Any, *, rtol: Any = RTOL, atol: Any = None) -> Result:
         """`bounds`, as close as the tolerance, on the least cost - epsilon * entropy, and `cost_bounds` on
@@ -165,7 +197,7 @@ class Transport:
         `atol` defaults to rtol * epsilon * mass.
         """
         epsilon, limits = self._entropic_terms(epsilon, rtol, atol, Fraction(1))
-        claim = {"epsilon": epsilon, "plan": inputs.plan_entries(plan, self._model), **limits}
+        claim = {"epsilon": epsilon, "plan": self._entries(plan), **limits}
         return self._entropic("entropic_plan", claim, lambda _: True)
 
     def entropic_plan(self, epsilon: Any) -> Floats:
@@ -177,6 +209,9 @@ class Transport:
             raise InputError("no plan avoids the forbidden pairs; solve() shows why") from None
         sinkhorn.converge(1e-13)
         return sinkhorn.plan()
+
+    def _entries(self, plan: Any) -> Fields:
+        return inputs.plan_entries(inputs.by_name(plan, *self._names, "the plan"), self._model)
 
     def _optimize(self, method: str) -> Forest:
         proposer = {"cvxpy": proposers.linear_programs, "pot": proposers.network_simplex}.get(method)
