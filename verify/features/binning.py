@@ -1,19 +1,19 @@
 """Whether binning the states of a model keeps the Markov property."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Set
 from typing import Any
 
 import numpy as np
 
+from verify.features.inputs import at_each
 from verify.features.maps import SparseMap
-from verify.features.models import read_policy, read_start
+from verify.features.models import read_policy, read_rows, read_start
 from verify.kernel.arrays import ROUNDING
 from verify.kernel.errors import InputError
 from verify.kernel.features.binning import END
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import brief, exact
 from verify.mdp import MDP
-from verify.mdp.answers import by_state
 from verify.results import Result, checked
 
 
@@ -29,7 +29,7 @@ def check_binning(
     if not isinstance(mdp, MDP):
         raise InputError(f"the model must be a verify.MDP, not {type(mdp).__name__}")
     model = mdp.model
-    numbers, names = _numbered(_labels(model, bins, range(model.shown) if states is None else states))
+    numbers, names = _numbered(_labels(model, *read_rows(model, bins, states, "bins")))
     problem = {
         "model": model,
         "bins": numbers,
@@ -46,13 +46,12 @@ def _labels(model: Model, bins: Any, states: Any) -> list[Any]:
     if isinstance(bins, SparseMap):
         bins = bins.active(states)
     elif callable(bins):
-        bins = [bins(state) for state in states]
-    bins = by_state(model, bins, "bins")
-    if not np.iterable(bins) or len(bins := list(bins)) != model.shown:
+        bins = at_each(bins, states)
+    if isinstance(bins, Set) or not np.iterable(bins) or len(bins := list(bins)) != model.shown:
         raise InputError(f"bins needs a label for each of the {model.shown} states")
     rows = [np.ravel(label).tolist() for label in bins]
     for state, row in enumerate(rows):
-        if any(part != part or part is None or not isinstance(part, Hashable) for part in row):
+        if not row or any(part != part or part is None or not isinstance(part, Hashable) for part in row):
             raise InputError(
                 f"the bin of state {model.state_name(state)} is missing, or is no number or text"
             )

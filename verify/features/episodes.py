@@ -33,7 +33,7 @@ def learn(
     episodes: int,
     step: float | Callable[[int], float],
     policy: Any = None,
-    epsilon: float | Callable[[int], float] = 0.1,
+    epsilon: float | Callable[[int], float] | None = None,
     discount: float | None = None,
     start: Any = None,
     terminal: Any = None,
@@ -49,6 +49,9 @@ def learn(
     if not any(isinstance(value, kind) and method in names for kind, names in _METHODS.items()):
         methods = '"td" for a StateValue, "sarsa" or "q-learning" for an ActionValue, or "monte-carlo"'
         raise InputError(f"method must be {methods}")
+    if policy is not None and epsilon is not None:
+        raise InputError("give a policy or epsilon, not both: a policy is followed as it is")
+    epsilon = 0.1 if epsilon is None else epsilon
     seed = integer(seed, "seed")
     # Gymnasium makes this same generator from a seed, so the learner takes a stream of its own.
     rng = np.random.default_rng(seed).spawn(1)[0]

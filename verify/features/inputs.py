@@ -1,11 +1,14 @@
 """Reading the arguments of feature maps and learners, which work in floats."""
 
+from collections.abc import Callable, Iterable, Mapping, Set
+from copy import deepcopy
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.files.headings import Headed, Names, headed, matched
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief, integer, nearest_float
@@ -61,6 +64,34 @@ def box(low: Any, high: Any) -> tuple[tuple[int, ...], list[Fraction], list[Frac
 def even_edges(low: Fraction, high: Fraction, cells: int) -> Floats:
     """Correctly rounded edges, so that 0.3 starts the fourth tenth of [0, 1]; `linspace` misses that."""
     return np.array([nearest_float(low + (high - low) * k / cells) for k in range(cells + 1)])
+
+
+def by_row(table: Any, name: str, states: Names = ()) -> Any:
+    """A pandas table as an array, with its rows in the order of the states that its index names."""
+    if not hasattr(table, "iloc"):
+        return table
+    frame = headed(table)
+    return matched(Headed(frame.entries, frame.rows, ()), states, (), name)
+
+
+def listed(states: Any) -> Any:
+    """States in a fixed order, which several functions can be called on."""
+    if isinstance(states, Set | Mapping) or not np.iterable(states):
+        raise InputError(f"states must be a list or an array, not {type(states).__name__}")
+    states = np.asarray(states) if hasattr(states, "iloc") else states
+    if not isinstance(states, np.ndarray):
+        return list(states)
+    # numpy's integers would wrap around in a feature such as s**20.
+    return states.tolist() if states.ndim == 1 and states.dtype.kind in "iu" else states
+
+
+def at_each(function: Callable[[Any], Any], states: Iterable[Any]) -> list[Any]:
+    """A user's function at each state. It may change its argument, or refill one array with each answer."""
+    return [_own(function(_own(state))) for state in states]
+
+
+def _own(value: Any) -> Any:
+    return deepcopy(value) if isinstance(value, np.ndarray | list | dict) else value
 
 
 def spelled(numbers: Any) -> str:

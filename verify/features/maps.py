@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from verify.features.inputs import Floats, Indices, floats, name_of, spelled
-from verify.kernel.arrays import indices
+from verify.features.inputs import Floats, Indices, at_each, by_row, floats, name_of, spelled
+from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError, LimitError
+from verify.kernel.mdp.rows import snapshot
 from verify.kernel.numbers import integer
 
 MAX_SIZE = 10**8
@@ -29,6 +30,10 @@ class FeatureMap(ABC):
         if len(points) * self.size > MAX_DENSE:
             raise LimitError(f"{len(points):,} vectors of {self.size:,} are past the limit of {MAX_DENSE:,}")
         return self._vectors(points).reshape(*batch, self.size)
+
+    def unrounded(self, states: Any) -> Any:
+        """The vectors for an exact check, in which a feature given as 1/3 must not become a float."""
+        return self(states)
 
     @abstractmethod
     def _vectors(self, points: Floats) -> Floats:
@@ -93,13 +98,17 @@ class Table(FeatureMap):
     shape = ()
 
     def __init__(self, matrix: Any) -> None:
-        self.matrix = floats(matrix, "features", 2).copy()
+        self._numbers = snapshot(Numbers.read(by_row(matrix, "features"), "features", 2))
+        self.matrix = floats(self._numbers, "features")
         if not self.matrix.size:
             raise InputError("features must have at least one row and one column")
         self.size = self.matrix.shape[1]
 
     def _vectors(self, points: Floats) -> Floats:
         return self.matrix[indices(points[:, 0], "state", len(self.matrix))]
+
+    def unrounded(self, states: Any) -> Numbers:
+        return self._numbers.take(indices(floats(states, "state"), "state", len(self.matrix)))
 
     def __repr__(self) -> str:
         return f"Table({spelled(self.matrix)})"
@@ -115,12 +124,17 @@ class Custom(FeatureMap):
         self._whole = np.asarray(example).dtype.kind in "iu"
         self.size = len(floats(function(example), "features", 1))
 
-    def _vectors(self, points: Floats) -> Floats:
+    def unrounded(self, states: Any) -> Any:
+        points, batch = self._points(states)
+        return self._answers(points) if len(batch) == 1 else self(states)
+
+    def _answers(self, points: Floats) -> list[Any]:
         # Whole states may serve as indices, so they go back as they came.
         states = points.astype(np.int64) if self._whole and not (points % 1).any() else points.copy()
-        vectors = [
-            floats(self.function(row if self.shape else row.item()), "features", 1).copy() for row in states
-        ]
+        return at_each(self.function, states if self.shape else states[:, 0].tolist())
+
+    def _vectors(self, points: Floats) -> Floats:
+        vectors = [floats(answer, "features", 1) for answer in self._answers(points)]
         if any(len(vector) != self.size for vector in vectors):
             raise InputError(f"the function must give {self.size} features for every state")
         return np.array(vectors)

@@ -1,11 +1,12 @@
 """What learners and exact checks need from a `verify.MDP`: its policy, and where episodes start and end."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from verify.features.inputs import Indices
+from verify.features.inputs import Indices, at_each, by_row, listed
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
@@ -14,6 +15,8 @@ from verify.kernel.mdp.rows import Rows, owners, signs, snapshot
 from verify.mdp import MDP
 from verify.mdp.answers import by_state, read_policies
 from verify.mdp.labels import states_of
+
+_POLICY_CALLS = 500
 
 
 def question_of(mdp: Any) -> Question:
@@ -35,8 +38,35 @@ def read_policy(model: Model, policy: Any) -> Rows:
         shares = [Fraction(1, count) for count in np.diff(model.offsets)[model.owner].tolist()]
         return Rows({"offsets": model.offsets, "columns": choices, "weights": shares}, "policy", len(choices))
     if callable(policy):
-        policy = [policy(state) for state in range(model.shown)]
+        policy = _fixed_answers(model, policy)
     return read_policies(model, policy, 0, False)[0]
+
+
+def _fixed_answers(model: Model, policy: Any) -> list[Any]:
+    """A function that draws its action is not the policy of one round of draws."""
+    answers = at_each(policy, range(model.shown))
+    for state in list(range(model.shown)) * max(1, _POLICY_CALLS // model.shown):
+        if repr(policy(state)) != repr(answers[state]):
+            raise InputError(
+                f"the policy's answer in state {model.state_name(state)} changes from call to call; "
+                "return the probability of each action"
+            )
+    return answers
+
+
+def read_rows(model: Model, source: Any, states: Any, name: str) -> tuple[Any, Any]:
+    """A table in the order of the model's states, or a function with the states at which to call it."""
+
+    def ordered(table: Any, name: str) -> Any:
+        if isinstance(table, Mapping):
+            return by_state(model, table, name)
+        return by_row(table, name, model.state_names[: model.shown])
+
+    if callable(source):
+        return source, range(model.shown) if states is None else listed(ordered(states, "states"))
+    if states is not None:
+        raise InputError(f"states only serves a map or a function, and {name} is neither")
+    return ordered(source, name), None
 
 
 def read_shares(model: Model, shares: Any, name: str) -> Numbers:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.features.inputs import at_each
 from verify.features.models import question_of, read_policy, read_start, read_terminal
 from verify.features.values import ActionValue, StateValue
 from verify.kernel.errors import InputError
@@ -42,6 +43,29 @@ class Simulator:
             value.available[model.owner, model.actions] = True
             if policy is None:
                 return None
+        return self._follow(policy) if callable(policy) else self._actor(policy)
+
+    def _follow(self, policy: Callable[[int], Any]) -> Callable[[int], int]:
+        """Ask at every step, since a function may draw its action, or consult the values being learned."""
+        model = self._model
+        offered = set(zip(model.owner.tolist(), model.actions.tolist(), strict=True))
+        answers = at_each(policy, range(model.shown))
+        draw = self._actor(answers)
+
+        def act(state: int) -> int:
+            nonlocal draw
+            (answer,) = at_each(policy, [state])
+            if isinstance(answer, int | np.integer) and (state, answer) in offered:
+                return int(answer)
+            if not np.array_equal(answer, answers[state]):
+                answers[state] = answer
+                draw = self._actor(answers)
+            return draw(state)
+
+        return act
+
+    def _actor(self, policy: Any) -> Callable[[int], int]:
+        model = self._model
         rows = read_policy(model, policy)
         draw = self._sampler(rows)
         return lambda state: int(model.actions[rows.columns[draw(state)]])

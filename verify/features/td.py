@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly
 
 from verify.features.chains import on_policy, true_values
-from verify.features.models import question_of, read_policy, read_shares, read_start, read_terminal
+from verify.features.models import question_of, read_policy, read_rows, read_shares, read_start, read_terminal
 from verify.features.solve import conflict, solution_from_zero
 from verify.features.spans import best_weights, tabulate
 from verify.kernel.errors import InputError, LimitError
@@ -46,9 +46,7 @@ class LinearTD:
         question = question_of(mdp)
         model, ends = question.model, read_terminal(question, terminal)
         problem = {"model": model, "discount": question.discount, "policy": [read_policy(model, policy)]}
-        problem |= {"terminal": ends} | tabulate(
-            "features", features, range(model.shown) if states is None else states
-        )
+        problem |= {"terminal": ends} | tabulate("features", *read_rows(model, features, states, "features"))
         named = weighting if isinstance(weighting, str) else None
         if named not in (None, "on-policy", "uniform"):
             raise InputError('weighting must be "on-policy", "uniform" or a number for each state')

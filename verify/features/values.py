@@ -58,11 +58,15 @@ class _Unit:
             return self._activation(self.weights[active].sum(axis=active.ndim - 1))
         return self._activation(self.features(states) @ self.weights)
 
-    def _entries(self, state: Any) -> tuple[Any, Floats]:
-        """Where one state's features may be nonzero, and their values there."""
+    def _one(self, state: Any) -> NDArray[Any]:
         array = _array(state)
         if array.shape != self.features.shape:
             raise InputError(f"an update takes one state of shape {self.features.shape}, not {array.shape}")
+        return array
+
+    def _entries(self, state: Any) -> tuple[Any, Floats]:
+        """Where one state's features may be nonzero, and their values there."""
+        array = self._one(state)
         # A learner asks for each state three times in a row, and coding it is most of the work.
         key = (self.features, array.dtype, *array.ravel().tolist())
         if key not in self._recent:
@@ -121,7 +125,7 @@ class StateValue(_Unit):
 
     def td(self, state: Any, reward: float, next_state: Any, *, discount: float, step: float) -> float:
         """Semi-gradient TD(0). Off policy, multiply the step by the importance ratio."""
-        later = None if next_state is None else lambda: self(next_state)
+        later = None if next_state is None else lambda: self(self._one(next_state))
         return self._move(state, (), self._target(reward, discount, later), step)
 
     def monte_carlo(
@@ -186,7 +190,7 @@ class ActionValue(_Unit):
         step: float,
     ) -> float:
         """Move toward the reward plus the discounted value of the action taken next."""
-        later = None if next_state is None else lambda: self(next_state)[self._column(next_action)]
+        later = None if next_state is None else lambda: self(self._one(next_state))[self._column(next_action)]
         return self._move(state, self._column(action), self._target(reward, discount, later), step)
 
     def q_learning(
@@ -194,7 +198,7 @@ class ActionValue(_Unit):
     ) -> float:
         """Move toward the reward plus the discounted value of the best next action."""
         sign = -1 if self.minimize else 1
-        later = None if next_state is None else lambda: sign * self.preferences(next_state).max()
+        later = None if next_state is None else lambda: sign * self.preferences(self._one(next_state)).max()
         return self._move(state, self._column(action), self._target(reward, discount, later), step)
 
     def monte_carlo(
