@@ -124,6 +124,7 @@ def test_claims_may_come_from_a_function_in_another_file(cli, tmp_path):
         ("from given import TEXT", "pass"),
         ("", "from given import TEXT"),
         ("from inner.given import TEXT", "pass"),
+        ("import sys; sys.path.insert(0, str(Path(__file__).parent / 'inner'))", "from given import TEXT"),
         ("os.chdir(os.path.dirname(__file__))", "TEXT = Path('given.txt').read_text()"),
     ],
 )
@@ -163,6 +164,8 @@ def test_explain(cli, tmp_path):
 
 
 def test_a_claim_is_declared_with_an_id_and_a_verdict():
+    with pytest.raises(verify.InputError, match="its own correction"):
+        verify.claim("a", expect="refuted", corrected_by="a")
     for arguments in ({"id": "../x"}, {"id": len}, {"id": "x", "expect": "true"}):
         with pytest.raises(verify.InputError):
             verify.claim(**arguments)

@@ -220,3 +220,9 @@ def test_any_text_is_read_or_refused_cleanly(source):
         return
     assert len({len(row) for row in rows}) == 1
     assert rows[0]
+
+
+@pytest.mark.parametrize(("asked", "present"), [("dose+1", "dose-1"), ("dose_0.5", "dose_05")])
+def test_a_number_in_a_name_keeps_its_sign_and_its_point(asked, present):
+    table = Columns(f"a,{present}\n1,2\n", ["a"])
+    assert (table.find(asked), table.find(present.upper())) == (None, present)

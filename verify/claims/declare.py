@@ -59,6 +59,8 @@ def claim(
         raise InputError('a claim needs an id of letters, digits, "." and "-", as in @claim("topic.name")')
     if expect not in list(Verdict):
         raise InputError(f"{id}: expect must be one of {', '.join(Verdict)}, not {expect!r}")
+    if corrected_by == id:
+        raise InputError(f"{id}: a claim cannot be its own correction")
 
     def declare(check: Callable[[], "Result"]) -> Claim:
         if not hasattr(check, "__code__"):

@@ -12,6 +12,7 @@ _numbers = count()
 _scripts: dict[str, "Script"] = {}
 # Two folders may each have a helpers.py, so a folder's modules are importable only while its scripts run.
 _neighbors: dict[Path, dict[str, ModuleType]] = defaultdict(dict)
+_added_paths: dict[Path, list[str]] = {}  # what a folder's scripts put on sys.path is theirs too
 
 
 class Script:
@@ -44,20 +45,20 @@ def surroundings(module: str) -> AbstractContextManager[None]:
 
 @contextmanager
 def _importing_from(folder: Path) -> Iterator[None]:
-    shared = set(sys.modules)
+    shared, outer = set(sys.modules), list(sys.path)
     sys.modules.update({name: module for name, module in _neighbors[folder].items() if name not in shared})
-    sys.path.insert(0, str(folder))
+    sys.path[:0] = _added_paths.get(folder) or [str(folder)]
     try:
         yield
     finally:
-        added = sys.modules.keys() - shared
-        packages = {name for name in added if "." not in name and _is_in(folder, sys.modules[name])}
+        _added_paths[folder] = list(dict.fromkeys(p for p in sys.path if p not in outer or p == str(folder)))
+        own, added = {Path(entry).resolve() for entry in _added_paths[folder]}, sys.modules.keys() - shared
+        packages = {name for name in added if "." not in name and _is_in(own, sys.modules[name])}
         _neighbors[folder] = {n: sys.modules.pop(n) for n in added if n.partition(".")[0] in packages}
-        if str(folder) in sys.path:
-            sys.path.remove(str(folder))
+        sys.path[:] = outer
 
 
-def _is_in(folder: Path, module: ModuleType) -> bool:
+def _is_in(folders: set[Path], module: ModuleType) -> bool:
     spec = getattr(module, "__spec__", None)
     places = (spec.submodule_search_locations or [spec.origin]) if spec else []
-    return any(place and Path(place).resolve().parent == folder for place in places)
+    return any(place and Path(place).resolve().parent in folders for place in places)

@@ -20,8 +20,8 @@ _BATCH_CELLS = 100_000
 
 
 def _key(name: str) -> str:
-    """A column's name without its letter case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+    """A column's name without its letter case, spacing or punctuation, but for a number's sign and point."""
+    return re.sub(r"(?![-+.]\d)[\W_]", "", name.casefold()) or name
 
 
 class Columns:

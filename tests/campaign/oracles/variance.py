@@ -58,7 +58,7 @@ def distribution(data, policy):
     model, sees, masses = episodic(data), policy["sees"], Counter()
     within_reach(model.horizon <= 8)
     rules, updates = (
-        {tuple(row[:-1]): row[-1] for row in numbers(policy.get(name, []))} for name in ("rules", "updates")
+        {tuple(row[:-1]): row[-1] for row in numbers(policy.get(name) or [])} for name in ("rules", "updates")
     )
 
     def walk(time, state, total, memory, mass):
