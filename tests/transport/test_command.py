@@ -123,3 +123,9 @@ def test_a_plan_is_matched_with_labeled_points(transport, header, status):
 def test_a_numbered_header_is_not_taken_for_a_point(transport, table, status):
     Path("x.csv").write_text(table)
     assert transport("x.csv", "x.csv", "--metric", "cityblock").status == status
+
+
+def test_a_column_of_weights_is_not_taken_for_a_coordinate(cli):
+    Path("x.csv").write_text("x,Weight\n0,1\n2,3\n")
+    run = cli("transport", "x.csv", "x.csv", "--metric", "cityblock")
+    assert run.status == 2 and "'Weight' would be a coordinate" in run.err

@@ -193,7 +193,7 @@ def test_a_monge_map_is_denied_only_by_the_count(a, b, plan, monge):
 def test_rescaling_is_noted():
     assert conclude("optimum", FREE).notes == ()
     found = conclude("optimum", FREE | {"b": [3, 3]})
-    assert "(scaled by 1 - 1/3)" in found.statement and "total of a, 4" in found.notes[0]
+    assert "(scaled by 2/3)" in found.statement and "total of a, 4" in found.notes[0]
 
 
 def test_moves_as_a_matrix():

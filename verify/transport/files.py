@@ -18,6 +18,8 @@ from verify.kernel.transport.costs import METRICS
 from verify.transport import inputs
 from verify.transport.problem import Transport
 
+_MASSES = ("weight", "weights", "mass", "probability")
+
 
 def read_problem(paths: list[Path], *, images: bool, metric: str | None, normalize: bool) -> Transport:
     """One file of `a`, `b` and `cost`, or two of points or images."""
@@ -85,6 +87,11 @@ def _clouds(paths: list[Path], tables: list[Any]) -> list[Headed]:
             Headed(np.array(table, dtype=object), located(table, lines)[0]) if lines else Headed(points)
         )
         headers.append(_headers(lines, points.shape[1]))
+        for name in (name for names in headers[-1][:1] for name in names if name.casefold() in _MASSES):
+            raise InputError(
+                f"{path}: the column {name!r} would be a coordinate, since points from files weigh the same; "
+                "rename it if it is one, or else give weights with Transport.from_points"
+            )
     axes = next((pair for pair in product(*headers) if overlap(*pair)), ([], []))
     return [replace(cloud, columns=names) for cloud, names in zip(clouds, axes, strict=True)]
 

@@ -37,7 +37,7 @@ class Question:
             if self.reach == self.until:
                 raise InputError("give either reach or until, not both")
             if self.discount != 1:
-                raise InputError(f"reach and until need discount 1, not {brief(self.discount)}")
+                raise InputError(f"reach and until need discount 1, not {brief(self.discount)}; set it to 1")
         self._read_horizon(problem)
         self.policies = [Rows.read(p, "policy", len(model.actions)) for p in problem.get("policy") or ()]
         if len(self.policies) not in (0, 1, self.horizon):

@@ -46,8 +46,9 @@ class Model:
             cost = f"the {self.cost.metric} cost between x{spelled['x']} and y{spelled['y']}"
         else:
             cost = f"the cost{spelled['cost']}"
-        sign = "+" if self.factor > 1 else "-"
-        scaled = "" if self.factor == 1 else f" (scaled by 1 {sign} {brief(abs(self.factor - 1), 4)})"
+        sign, change = "+" if self.factor > 1 else "-", abs(self.factor - 1)
+        factor = f"1 {sign} {brief(change, 4)}" if change < 0.001 else brief(self.factor)
+        scaled = f" (scaled by {factor})" if change else ""
         return f"the {m} x {n} problem of moving a{spelled['a']} to b{spelled['b']}{scaled} at {cost}"
 
     @property
