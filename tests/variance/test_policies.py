@@ -178,3 +178,58 @@ def test_too_many_returns_still_give_the_moments(monkeypatch):
     assert "limit" in result.notes[0]
     with pytest.raises(LimitError):
         model.evaluate(Policy("reward-aware", {}))
+
+
+@pytest.mark.parametrize("options", [{"minimize": True}, {"terminal": [0, 0, 5]}, {"reach": [1]}])
+def test_an_option_of_another_criterion_is_not_ignored(options):
+    with pytest.raises(InputError, match="not an option"):
+        MeanVariance(P, R, 1, **options)
+
+
+def test_missing_rewards_are_not_zero():
+    with pytest.raises(InputError, match="R is needed"):
+        MeanVariance(P, None, 1)
+
+
+@pytest.mark.parametrize("sees", ["markov", "reward-aware", "history"])
+@pytest.mark.parametrize("chance", [0.5, 0.01])
+def test_a_function_that_draws_its_action_is_refused(sees, chance):
+    rng = random.Random(0)
+    with pytest.raises(InputError, match="different answers at time 0 in state 0"):
+        MeanVariance(P, R, 1).evaluate(lambda *seen: int(rng.random() < chance), sees)
+
+
+def test_a_function_that_remembers_is_refused_and_one_that_reuses_an_array_is_not():
+    visited, law = set(), np.zeros(2)
+
+    def remembering(time, state):
+        visited.add(state)
+        return int(2 in visited)
+
+    def reusing(time, state):
+        law[:] = (0, 1) if state == 0 else (1, 0)
+        return law
+
+    model = MeanVariance([P[1], P[1]], [R[1], R[1]], 2)
+    with pytest.raises(InputError, match="different answers"):
+        model.evaluate(remembering)
+    assert MeanVariance(P, R, 2).evaluate(reusing).mean == 1
+
+
+@pytest.mark.parametrize("policy", [[1, 1, 1], np.ones(3), lambda time, state: 1, {(0, 0): 1}, ["2"] * 3])
+def test_a_number_is_a_position_and_text_is_a_name(policy):
+    assert MeanVariance(P, R, 1, actions=[1, 2]).evaluate(policy).mean == 1
+
+
+def test_a_note_says_where_positions_could_be_taken_for_names():
+    model = MeanVariance(P, R, 1, states=["a", "b", "c"], actions=[1, 2])
+    assert "positions" in model.evaluate([1, 1, 1]).notes[0]
+    assert "positions" in model.evaluate(lambda time, state: "2" if state == "a" else "1").notes[0]
+    assert not model.evaluate(["2"] * 3).notes
+
+
+def test_rules_by_total_are_not_read_as_rules_by_memory():
+    model, rules = MeanVariance(P, R, 1), {(0, 0, 0): 1}
+    assert model.reward_aware(rules, "reward-aware").distribution == [(0, HALF), (2, HALF)]
+    with pytest.raises(InputError, match="reward-aware"):
+        model.reward_aware(rules)

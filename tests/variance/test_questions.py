@@ -147,7 +147,7 @@ def test_the_lp_prices_the_mean_at_the_slope_of_the_edge():
 )
 def test_a_faulty_question_is_refused(options):
     with pytest.raises(InputError):
-        coin().exists(**options)
+        coin().exists(**{"variance": 0, **options})
 
 
 @pytest.fixture
@@ -179,6 +179,38 @@ def test_the_command_evaluates_policy_files_and_its_own_output(variance, tmp_pat
         ]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "risk,safe\n1,0\n0,1\n0,1\n",
+        ",safe,risk\nwon,1,0\nlost,1,0\nbegin,0,1\n",
+        "won,lost,begin\n0,0,1\n",
+        "risk\nsafe\nsafe\n",
+    ],
+)
+def test_a_policy_table_is_matched_by_its_headings(variance, tmp_path, table):
+    names = {"states": ["begin", "lost", "won"], "actions": ["safe", "risk"]}
+    (tmp_path / "coin.json").write_text(json.dumps(COIN | names))
+    (tmp_path / "table.csv").write_text(table)
+    assert variance("--horizon 1 --policy table.csv --json").json["mean"] == "1"
+
+
+def test_states_down_and_times_across_is_not_read_the_other_way(variance, tmp_path):
+    (tmp_path / "coin.json").write_text(json.dumps(COIN | {"states": ["begin", "lost", "won"]}))
+    (tmp_path / "table.csv").write_text("begin,0,1,1\nlost,0,0,0\nwon,0,0,0\n")
+    assert variance("--horizon 3 --policy table.csv").status == 2
+
+
+def test_a_result_without_a_policy_is_no_policy_file(variance, tmp_path):
+    (tmp_path / "no.json").write_text(variance("--horizon 1 --mean 4 --json").out)
+    assert "no single policy" in variance("--horizon 1 --policy no.json").err
+
+
+def test_a_missing_variance_is_not_zero():
+    with pytest.raises(InputError, match="bound on the variance"):
+        coin().exists(mean=1)
+
+
 def test_the_file_may_give_the_horizon_and_the_discount(cli, tmp_path):
     np.savez(tmp_path / "m.npz", P=np.ones((1, 1, 1)), R=np.ones((1, 1)), discount=0.5, horizon=3)
     assert cli("variance", "m.npz", "--json").json["mean"] == "7/4"
@@ -197,6 +229,7 @@ def test_the_file_may_give_the_horizon_and_the_discount(cli, tmp_path):
         ("--horizon 1 --policy coin.json", "coin.json: a policy has"),
         ("--horizon 1 --policy none.csv", "none.csv"),
         ("--horizon 1 --policy none.csv --variance 1", "--policy"),
+        ("--horizon 1 --policy none.csv --timeout 1", "--timeout"),
     ],
 )
 def test_the_command_refuses_bad_input(variance, options, message):

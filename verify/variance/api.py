@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 DEFAULT_TIMEOUT = 20
 
+_OPTIONS = ("start", "states", "actions", "available", "normalize")
+
 
 class MeanVariance:
     """A finite-horizon MDP, whose return is the sum of discount^t * reward over t < horizon.
@@ -48,8 +50,15 @@ class MeanVariance:
     """
 
     model: Episodic
+    # The arrays as they were read, unless the model was given as an `Episodic`.
+    tables: Model
 
     def __init__(self, P: Any, R: Any, horizon: Any, discount: Any = 1, **options: Any) -> None:
+        for name in options:
+            if name not in _OPTIONS:
+                raise InputError(f"{name!r} is not an option; the options are {', '.join(_OPTIONS)}")
+        if R is None:
+            raise InputError("R is needed: R[state][action], or R[action][state][next state]")
         self._adopt(from_tables(P, R, **options), horizon, discount)
 
     @classmethod
@@ -76,6 +85,7 @@ class MeanVariance:
     def _adopt(self, tables: Model, horizon: Any, discount: Any) -> None:
         if len(tables.transitions.columns) > MAX_TRANSITIONS:
             raise LimitError(f"the model is past the limit of {MAX_TRANSITIONS:,} transitions")
+        self.tables = tables
         self._stand_ins: dict[tuple[int, int], int] = {}
         actions = []
         for state in range(tables.size):
@@ -97,7 +107,7 @@ class MeanVariance:
 
         The policy is a `Policy`, an array, or a function that returns an action or a probability for each.
         As `sees` says, the function takes (time, state), or (time, state, total), or a history
-        (state, action, reward, state, ...).
+        (state, action, reward, state, ...). States and actions are positions, and rewards are fractions.
         """
         table, notes = self._policy(policy, sees)
         problem = {"model": self.model, "policy": table, "distribution": True}
@@ -112,7 +122,7 @@ class MeanVariance:
     def exists(
         self,
         mean: Any = None,
-        variance: Any = 0,
+        variance: Any = None,
         policies: str = "markov",
         *,
         randomized: bool = False,
@@ -127,7 +137,7 @@ class MeanVariance:
         problem = self._problem(policies, randomized, mean=mean, variance=variance)
         problem["expected"] = expect
         if problem["variance"] is None:
-            raise InputError("the variance must be a number; least_variance needs no bound")
+            raise InputError("exists needs a bound on the variance; least_variance needs none")
         goal = Least(_quick(problem["mean"]), quick(problem["variance"]))
         with self._search(problem, timeout) as search:
             evidence = search.decide(goal)
@@ -211,8 +221,7 @@ class MeanVariance:
     def _policy(self, policy: Any, sees: str) -> tuple[Policy, list[str]]:
         reader = PolicyReader(self.model, self._stand_ins)
         table = reader.read(policy, sees)
-        note = f"{reader.rescaled:,} rule(s) of the policy were rescaled to sum to exactly 1."
-        return table, [note] if reader.rescaled else []
+        return table, reader.notes()
 
     def _problem(self, policies: str, randomized: bool, **numbers: Any) -> dict[str, Any]:
         read = {name: None if x is None else exact(x, f"the {name}") for name, x in numbers.items()}

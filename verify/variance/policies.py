@@ -2,29 +2,39 @@
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from itertools import cycle, islice
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from verify.files import at_file, read_array, read_json, read_text
+from verify.files import at_file, read_json, read_text
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
+from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import brief
 from verify.kernel.variance.arithmetic import Budget
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Choice, Policy
-from verify.mdp.tables import depth, numbered, position
+from verify.mdp.files import read_answer
+from verify.mdp.headings import has_states_down, unframed
+from verify.mdp.tables import depth, is_sparse, numbered, position
 from verify.variance.layout import StandIns
 
 MAX_STEPS = 1_000_000
 
+# So many further calls catch a function that explores one time in a hundred.
+_REPEATS = 1_000
 
-def read_policy(path: FileName) -> Any:
+
+def read_policy(path: FileName, tables: Model) -> Any:
     """An array, a policy's JSON form, or the `--json` output that holds one."""
     with at_file(path):
         if Path(path).suffix.lower() == ".npy" or not read_text(path).lstrip().startswith("{"):
-            return read_array(path)
+            return read_answer(path, tables, "policy")
         document = read_json(path)
+        if "verdict" in document and not document.get("policy"):
+            raise InputError("this result holds no single policy")
         return Policy.read(document.get("policy", document))
 
 
@@ -33,6 +43,12 @@ class PolicyReader:
 
     def __init__(self, model: Episodic, stand_ins: StandIns) -> None:
         self.model, self.stand_ins, self.rescaled = model, stand_ins, 0
+        self._by_position = False
+
+    def notes(self) -> list[str]:
+        rescaled = f"{self.rescaled:,} rule(s) of the policy were rescaled to sum to exactly 1."
+        numbers = "To the policy, states and actions are positions counted from 0, and not their names."
+        return [rescaled] * bool(self.rescaled) + [numbers] * self._by_position
 
     def read(self, policy: Any, sees: str) -> Policy:
         if isinstance(policy, Policy) or (isinstance(policy, Mapping) and "sees" in policy):
@@ -42,14 +58,53 @@ class PolicyReader:
             return table
         Policy(sees, {})
         if isinstance(policy, Mapping):
+            if sees == "history" or not all(isinstance(key, tuple) for key in policy):
+                raise InputError(
+                    'a dict of rules has the keys (time, state) with sees="markov", '
+                    'or (time, state, total) with sees="reward-aware"'
+                )
             return self.read(Policy(sees, policy), sees)
         if callable(policy):
-            return self._tabulate(policy, sees)
+            self._by_position = bool(
+                self.model.state_names or (sees == "history" and self.model.action_names)
+            )
+            return self._ask(policy, sees)
         if sees != "markov":
-            raise InputError(f"an array is a Markov policy; give a {sees} one as a function")
-        return self._tabulate(self._lookup(policy), sees)
+            raise InputError(f'an array goes with sees="markov"; give a {sees} policy as a function')
+        states = self.model.state_names or ()
+        array = unframed(
+            policy.toarray() if is_sparse(policy) else policy, states, self._names(0), "the policy"
+        )
+        return self._tabulate(self._lookup(array, has_states_down(policy, states)), sees)
 
-    def _lookup(self, array: Any) -> Callable[[int, int], Any]:
+    def _ask(self, function: Callable[..., Any], sees: str) -> Policy:
+        """A function that samples its action must not have one draw certified as the policy."""
+        asked: list[tuple[Any, ...]] = []
+
+        def again(seen: tuple[Any, ...], time: int, state: int, first: Any) -> None:
+            if _frozen(function(*seen)) != first:
+                raise InputError(
+                    f"the policy gives different answers at time {time} in state {state}; "
+                    "it must keep no state, and return probabilities where it would draw an action"
+                )
+
+        def decide(*seen: Any) -> Any:
+            time, state = (len(seen[0]) // 3, seen[0][-1]) if sees == "history" else seen[:2]
+            answer = function(*seen)
+            if len(asked) < _REPEATS:
+                asked.append((seen, time, state, _frozen(answer)))
+            again(seen, time, state, _frozen(answer))
+            return answer
+
+        table = self._tabulate(decide, sees)
+        for question in islice(cycle(reversed(asked)), _REPEATS):
+            again(*question)
+        return table
+
+    def _names(self, state: int) -> tuple[str, ...]:
+        return self.model.action_names[state] if self.model.action_names else ()
+
+    def _lookup(self, array: Any, states_down: bool = False) -> Callable[[int, int], Any]:
         """[state], [time][state], [state][action] or [time][state][action]."""
         horizon, size, count = self.model.horizon, len(self.model.actions), max(map(len, self.model.actions))
         dimensions = depth(array)
@@ -63,7 +118,7 @@ class PolicyReader:
                 return lambda time, state: array[state]
             if shape in ((1, size), (size, 1)):
                 return self._lookup([entry for row in array for entry in row])
-        if dimensions in (2, 3) and shape == (horizon, size):
+        if dimensions in (2, 3) and shape == (horizon, size) and not states_down:
             return lambda time, state: array[time][state]
         raise InputError(
             f"the policy must give an action for each of the {size} states, or a probability for each action "
@@ -117,10 +172,11 @@ class PolicyReader:
         place, count = f"the policy at time {time} in state {state}", len(self.model.actions[state])
         choice: Choice
         if depth(answer) == 0:
-            names = numbered(self.model.action_names[state] if self.model.action_names else ())
-            choice = position(answer, names, count, place)
+            names = numbered(self._names(state))
+            choice = position(answer, {} if isinstance(answer, Real) else names, count, place)
+            self._by_position |= isinstance(answer, Real) and names.get(str(choice), choice) != choice
         else:
-            chances = Numbers.read(answer, place, 1)
+            chances = Numbers.read(unframed(answer, self._names(state), (), place), place, 1)
             law = chances.fractions()
             if len(law) != count or min(law) < 0:
                 raise InputError(f"{place} needs a nonnegative probability for each of {count} actions")
@@ -135,6 +191,13 @@ class PolicyReader:
         for action in _support(choice):
             if (state, action) in self.stand_ins:
                 raise InputError(f"{place} plays action {action}, which is not available there")
+
+
+def _frozen(answer: Any) -> Any:
+    """A copy to compare with, since a function may fill one array again and again."""
+    if depth(answer):
+        return tuple(map(repr, answer))
+    return repr(answer) if isinstance(answer, Real | str) else type(answer)
 
 
 def _support(choice: Choice) -> list[int]:

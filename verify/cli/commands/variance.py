@@ -45,9 +45,9 @@ def command(
     from verify.variance.policies import read_policy
 
     bounded = mean is not None or variance is not None
-    if policy is not None and (bounded or frontier or randomized or policies is not None):
+    if policy is not None and (bounded or frontier or randomized or (policies, timeout) != (None, None)):
         raise InputError(
-            "--policy goes with none of --mean, --variance, --frontier, --policies and --randomized"
+            "--policy takes no --mean, --variance, --frontier, --policies, --randomized or --timeout"
         )
     if frontier and bounded:
         raise InputError(
@@ -59,7 +59,7 @@ def command(
         options["timeout"] = timeout
     if policy is not None:
         with at_file(policy):
-            result = model.evaluate(read_policy(policy))
+            result = model.evaluate(read_policy(policy, model.tables))
     elif frontier:
         result = model.frontier(**options)
     elif variance is not None:
