@@ -3,7 +3,7 @@
 import csv
 import enum
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import pytest
 
 from verify.reductions import Formula
 from verify.reductions.wire import Wire
+from verify.variance import Policy
 
 TEACHER = """
 from verify.reductions import Problem, exactly
@@ -38,6 +39,11 @@ SUBMISSIONS = {
         "import problems, verify\nP = problems.Pick()\n"
         "r = verify.Reduction(P, P, lambda x: x, lambda x, w: w, lambda x, w: w)",
         "pass",
+    ),
+    "declared.py": (
+        RIGHT + "import verify\nP = problems.Pick()\n"
+        "r = alias = verify.Reduction(P, P, instance, forward, lambda x, w: [])",
+        "fail",
     ),
     "wrong.py": (RIGHT.replace("return items", "return items[1:]"), "fail"),
     "raises.py": (RIGHT.replace('print("noise")', "raise ValueError('\\x1b[2J')"), "fail"),
@@ -160,3 +166,27 @@ def test_values_come_back_as_they_went_and_stay_distinct_on_the_way():
     assert len(there[0]) == 6
     assert there[3].clauses == [(1,)]
     assert student.unpack(json.loads(json.dumps(judge.pack(there)))) == value
+
+
+@dataclass(eq=False)
+class Fresh:
+    label: str
+
+
+@dataclass(frozen=True)
+class Labeled:
+    number: int
+    label: str = field(compare=False)
+
+
+def test_records_are_equal_on_arrival_just_when_they_were():
+    records = [Fresh("a"), Fresh("a"), Labeled(1, "a"), Labeled(1, "b")]
+    there = Wire().unpack(Wire().pack(records))
+    assert (there[0] == there[1], there[2] == there[3]) == (False, True)
+
+
+def test_a_policy_with_memory_does_not_arrive_as_one_that_sees_the_total():
+    arrived = (
+        Wire().unpack(Wire().pack(Policy(sees, {(0, 0, 0): 1}))) for sees in ("reward-aware", "history")
+    )
+    assert [isinstance(policy, dict) for policy in arrived] == [True, False]

@@ -133,7 +133,11 @@ def _diagnose(
             continue
         trial, title = Trial(reduction, instances[position], effort), failure_title(duty)
         if duty not in faults(trial.record, bound):
-            lines.append(f"{title}, but not when the instance is run again: the maps are not deterministic.")
+            lines += [
+                f"{title}, but not when the instance is run again: the maps keep state, or are random.",
+                f"  {reduction.source.name}: {reduction.source.show(trial.instance)}",
+                f"  {faults(records[position], bound)[duty]}",
+            ]
             continue
         trial = shrink(trial, duty, effort)
         lines += [f"{title}. The smallest case found:", *describe(trial, duty)]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact
 from verify.kernel.reduction.question import plain
 
@@ -32,6 +33,8 @@ class Constraint(NamedTuple):
 
 def between(low: Any, high: Any, terms: Terms, complaint: str = "") -> Constraint:
     """From `low` to `high` of the terms are chosen; None is no bound. `complaint` describes a breach."""
+    if terms is None or (low is None and high is None):
+        raise InputError("a constraint needs terms and a bound, and was given None")
     counted = terms if isinstance(terms, Mapping) else Counter(terms)
     weights = {choice: exact(weight, "a weight") for choice, weight in counted.items()}
     low, high = (None if bound is None else exact(bound, "a bound") for bound in (low, high))

@@ -60,7 +60,7 @@ class Satisfiability(Problem):
     def read(self, data: Any) -> Formula:
         try:
             variables, clauses = Formula(**data) if isinstance(data, Mapping) else data
-            return Formula(operator.index(variables), tuple(tuple(map(_literal, c)) for c in clauses))
+            return Formula(_literal(variables), tuple(map(_clause, clauses)))
         except (TypeError, ValueError):
             raise InputError(f"expected Formula(variables, clauses of integers), not {shown(data)}") from None
 
@@ -141,6 +141,12 @@ class Satisfiability(Problem):
 
 SAT = Satisfiability("SAT")
 THREE_SAT = Satisfiability("3-SAT", 3)
+
+
+def _clause(literals: Any) -> tuple[int, ...]:
+    if isinstance(literals, Mapping):  # Its keys alone would lose the signs.
+        raise TypeError
+    return tuple(map(_literal, literals))
 
 
 def _literal(value: Any) -> int:

@@ -94,7 +94,7 @@ def _portable(problem: Problem, data: Any, classes: Sequence[type]) -> Any:
     """The instance, provided that it is still the same one in a submission's process."""
     instance, here = posed(problem, data)
     with suppress(InputError):
-        if posed(problem, Wire(classes).unpack(Wire().pack(instance)))[1].question == here.question:
+        if posed(problem, Wire(classes).unpack(Wire(classes).pack(instance)))[1].question == here.question:
             return instance
     raise InputError(f"an instance of {problem.name} cannot be sent to a submission: {PORTABLE}")
 

@@ -28,21 +28,28 @@ def _parts(value: Any) -> Iterator[Any]:
             pending += getattr(part, "__dict__", {}).values()
 
 
+def iterator_in(instance: Any) -> Iterator[Any] | None:
+    return next((part for part in _parts(instance) if isinstance(part, Iterator)), None)
+
+
 def require_rereadable(instance: Any) -> None:
     """A generator that `choices` has used up would look empty to `constraints`, and change the answer."""
-    for part in _parts(instance):
-        if isinstance(part, Iterator):
-            kind = type(part).__name__
-            raise InputError(f"the instance holds a {kind} object, which can be read only once; use a list")
+    if (part := iterator_in(instance)) is not None:
+        kind = type(part).__name__
+        raise InputError(f"the instance holds a {kind} object, which can be read only once; use a list")
 
 
 def copier(instance: Any, choices: Sequence[Any]) -> Callable[[], Any]:
     """Gives the instance afresh for each call of a map, which is free to change it."""
-    if all(map(_immutable, _parts(instance))):
+    if immutable(instance):
         return lambda: instance
     # A choice that equals only itself must stay itself, or no witness could name it.
     kept = {id(part): part for part in _parts(choices) if type(part).__eq__ is object.__eq__}
     return lambda: copy.deepcopy(instance, dict(kept))
+
+
+def immutable(instance: Any) -> bool:
+    return all(map(_immutable, _parts(instance)))
 
 
 def _immutable(part: Any) -> bool:

@@ -106,11 +106,10 @@ def _find(name: str, shipped: Mapping[str, Any], shape: type, scripts: Scripts) 
 
 
 def own_values(names: Mapping[str, Any], shape: type, shipped: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's objects of one type, without those that it imported from us."""
+    """A file's objects of one type, each once, without those that it imported from us."""
     ours = set(map(id, shipped.values()))
-    return {
-        name: value for name, value in names.items() if isinstance(value, shape) and id(value) not in ours
-    }
+    own = {id(x): (name, x) for name, x in names.items() if isinstance(x, shape) and id(x) not in ours}
+    return dict(own.values())
 
 
 def run_file(path: str) -> dict[str, Any]:

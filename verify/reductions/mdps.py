@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from verify.kernel.errors import InputError
@@ -10,7 +11,7 @@ from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.constrained import Feasible
 from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.kernel.variance.model import Episodic
-from verify.kernel.variance.policy import CLASSES, Policy
+from verify.kernel.variance.policy import CLASSES, Policy, class_name
 from verify.reductions.problem import Posed, Problem, shown
 
 _STATES_SHOWN = 12
@@ -39,7 +40,10 @@ class ZeroVariancePolicy(Problem):
 
     @property
     def label(self) -> str:
-        return self.name
+        """A refuted witness map is wrong for one class of policies, so any but the usual one is named."""
+        if self.policies == "markov" and not self.randomized:
+            return self.name
+        return f"{self.name} ({class_name(self.policies, self.randomized)})"
 
     def read(self, data: Any) -> Episodic:
         return Episodic.read(data)
@@ -109,6 +113,8 @@ def _posed(question: ZeroVariance | Feasible, randomized: bool) -> Posed:
             policy = policy.rules
         if not isinstance(policy, Mapping):
             raise InputError(f"a policy is a dict from (time, state) to an action, not {shown(policy)}")
+        for key in policy:
+            _require_key(key, getattr(question, "policies", "markov"))
         chosen = []
         for point, options in question.points.items():
             # A rule may look at less than the class allows: at the time and state, or at the state alone.
@@ -118,6 +124,17 @@ def _posed(question: ZeroVariance | Feasible, randomized: bool) -> Posed:
         return chosen
 
     return Posed(question, encode, question.rules, question.fault)
+
+
+def _require_key(key: Any, policies: str) -> None:
+    """A key that can match no point would be skipped, and another policy judged."""
+    parts = key if isinstance(key, tuple) else (0, key)
+    time, state, *total = parts if len(parts) > 1 else (None, None)
+    placed = isinstance(time, Integral) and isinstance(state, Integral)
+    exact_total = all(isinstance(x, Real) and x == exact(x, "a total") for x in total)
+    if not (placed and exact_total and len(total) <= (policies != "markov")):
+        longest = "(time, state)" if policies == "markov" else "(time, state, exact total)"
+        raise InputError(f"a policy's keys are at most {longest}, with states by number, not {shown(key)}")
 
 
 def _support(rule: Any, offered: int, point: tuple[Any, ...], randomized: bool) -> list[int]:

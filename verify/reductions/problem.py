@@ -14,7 +14,7 @@ from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.boolean import MAX_VARIABLES, Solvable
 from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question
 from verify.reductions.constraints import Constraint, clustered
-from verify.reductions.instances import require_rereadable
+from verify.reductions.instances import copier, require_rereadable
 
 MAX_CANDIDATES = 100_000
 
@@ -38,7 +38,7 @@ def shown(value: Any) -> str:
 
 def whole(value: Any) -> int:
     """An integer, which a file may spell as 2.0 or "2"."""
-    number = exact(value) if isinstance(value, float | str) else operator.index(value)
+    number = exact(value) if isinstance(value, float | str | bool) else operator.index(value)
     if number.denominator != 1:
         raise InputError(f"{shown(value)} is not a whole number")
     return int(number)
@@ -139,9 +139,11 @@ class Problem:
         def encode(witness: Any) -> list[int]:
             if isinstance(witness, str | Mapping) or not isinstance(witness, Iterable):
                 raise InputError(f"a witness for {self.name} is a set of choices, not {shown(witness)}")
-            return sorted(
-                numbers[choice] for choice in _known(ordered(witness), numbers, "the witness holds")
-            )
+            members = ordered(witness)
+            # True equals 1, so a mask would pass for the choices 0 and 1.
+            if any(map(_is_truth, members)) and not any(map(_is_truth, choices)):
+                raise InputError(f"a witness for {self.name} lists what is chosen, and not True or False")
+            return sorted(numbers[choice] for choice in _known(members, numbers, "the witness holds"))
 
         def decode(chosen: Chosen) -> frozenset[Hashable]:
             return frozenset(choices[number - 1] for number in chosen)
@@ -168,6 +170,10 @@ class Problem:
             if terms > MAX_ENCODING:
                 raise LimitError(f"the constraints are past the limit of {MAX_ENCODING:,} terms")
         return choices, constraints
+
+
+def _is_truth(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
 
 
 def _known(choices: Iterable[Hashable], numbers: Mapping[Hashable, int], place: str) -> Iterable[Hashable]:
@@ -197,7 +203,7 @@ class PredicateProblem(Problem):
         raise InputError(f"{type(self).__name__} must define candidates")
 
     def accepts(self, instance: Any, witness: Any) -> bool:
-        """Whether it is a witness."""
+        """Whether it is a witness. A map may return anything, so assume nothing that `candidates` ensures."""
         raise InputError(f"{type(self).__name__} must define accepts")
 
     @property
@@ -223,7 +229,7 @@ class PredicateProblem(Problem):
         return Posed(
             Solvable(len(witnesses), [(terms, 1, 1)]),  # type: ignore[arg-type]
             encode,
-            lambda chosen: witnesses[min(chosen) - 1] if chosen else None,
+            lambda chosen: copier(witnesses[min(chosen) - 1], witnesses)() if chosen else None,
             lambda chosen: None if chosen else f"{type(self).__name__}.accepts rejects it",
             witnesses,
         )

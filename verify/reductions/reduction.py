@@ -1,6 +1,6 @@
 """A reduction is three functions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,10 @@ from verify.kernel.errors import InputError
 from verify.kernel.numbers import capped, exact, integer, nearest_float
 from verify.kernel.reduction.duties import read_bound
 from verify.reductions import checking
+from verify.reductions.instances import copier, immutable, iterator_in
 from verify.reductions.problem import Posed, Problem, shown
 from verify.reductions.search import DEFAULT_TIMEOUT
-from verify.reductions.trial import Effort, call, posed
+from verify.reductions.trial import Effort, call, mapped_witness, posed
 from verify.results import Result
 
 # The smallest source has size 1, so the factor must leave room for a reduction's fixed gadgets.
@@ -75,7 +76,9 @@ class Reduction:
             instances, counts = checking.standard_instances(self.source, integer(seed, "the seed"))
             origin.append(counts)
         workers = None if workers is None else capped(workers, "the number of workers", 1, MAX_WORKERS)
-        return checking.check_many(self, list(instances), effort, workers, scheduler).annotated(notes=origin)
+        # A failing instance is run again, and a generator inside it would be empty by then.
+        family = [x if iterator_in(x) is None else posed(self.source, x)[0] for x in instances]
+        return checking.check_many(self, family, effort, workers, scheduler).annotated(notes=origin)
 
     def check_one(
         self, instance: Any, *, witnesses: int = DEFAULT_WITNESSES, timeout: Any = DEFAULT_TIMEOUT
@@ -117,21 +120,28 @@ class _Chain:
         self._first, self._second = first, second
 
     def _middle(self, source: Any) -> tuple[Any, Posed]:
+        """The first map gets a copy, since its witness maps need the source as it was."""
         try:
-            return posed(self._first.target, call(self._first.instance, source))
+            return posed(
+                self._first.target, call(self._first.instance, copier(source, self._named(source))())
+            )
         except InputError as error:
             # A malformed instance in the middle must not be recorded as the final target.
             raise InputError(f"in {self._first.label}: {error}") from None
+
+    def _named(self, source: Any) -> Sequence[Any]:
+        return () if immutable(source) else posed(self._first.source, source)[1].named
 
     def instance(self, source: Any) -> Any:
         return call(self._second.instance, self._middle(source)[0])
 
     def forward(self, source: Any, witness: Any) -> Any:
         middle, form = self._middle(source)
-        witness = form.decode(set(form.encode(call(self._first.forward, source, witness))))
+        witness = form.decode(set(form.encode(mapped_witness(self._first.forward, source, witness))))
         return call(self._second.forward, middle, witness)
 
     def backward(self, source: Any, witness: Any) -> Any:
         middle, form = self._middle(source)
-        witness = form.decode(set(form.encode(call(self._second.backward, middle, witness))))
+        given = copier(middle, form.named)()
+        witness = form.decode(set(form.encode(mapped_witness(self._second.backward, given, witness))))
         return call(self._first.backward, source, witness)

@@ -16,14 +16,14 @@ from verify.kernel.errors import InputError
 from verify.reductions.library import REDUCTIONS, find_problems, own_values, run_file
 from verify.reductions.problem import Problem
 from verify.reductions.reduction import MAPS, Reduction
-from verify.reductions.trial import MapFailed, call
+from verify.reductions.trial import MapFailed, call, mapped_witness
 from verify.reductions.wire import Wire, record_classes
 
 
 def serve(channel: BinaryIO) -> None:
     """Each line in is a request, and each line out is ["value", x], ["error", text] or ["memory", null]."""
     setup = json.loads(channel.readline())
-    (source, _), scripts = find_problems(setup["source"], setup["target"])
+    (source, target), scripts = find_problems(setup["source"], setup["target"])
     for path, names in scripts.items():
         # A submission that imports the problems gets the very classes that its arguments are made of.
         module = ModuleType(path.stem)
@@ -40,7 +40,7 @@ def serve(channel: BinaryIO) -> None:
         name, *arguments = json.loads(channel.readline())
         try:
             if name == "load":
-                maps, reply = _maps_in(arguments[0]), ["value", None]
+                maps, reply = _maps_in(arguments[0], source, target), ["value", None]
             else:
                 reply = ["value", call(wire.pack, _applied(maps[name], source, *map(wire.unpack, arguments)))]
         except (MapFailed, InputError) as error:
@@ -48,15 +48,18 @@ def serve(channel: BinaryIO) -> None:
 
 
 def _applied(function: Any, source: Problem, instance: Any, *witness: Any) -> Any:
-    return call(function, source.read(instance), *witness)
+    return (mapped_witness if witness else call)(function, source.read(instance), *witness)
 
 
-def _maps_in(path: str) -> dict[str, Any]:
-    """The three functions by name, or else those of the file's one Reduction."""
+def _maps_in(path: str, source: Problem, target: Problem) -> dict[str, Any]:
+    """A Reduction between the two problems comes first, since the named functions may be one step of it."""
     names = run_file(path)
-    if all(callable(names.get(name)) for name in MAPS):
-        return names
     reductions = list(own_values(names, Reduction, REDUCTIONS).values())
+    fitting = [r for r in reductions if (r.source.label, r.target.label) == (source.label, target.label)]
+    if len(fitting) == 1:
+        reductions = fitting
+    elif all(callable(names.get(name)) for name in MAPS):
+        return names
     if len(reductions) != 1:
         missing = ", ".join(name for name in MAPS if not callable(names.get(name)))
         raise InputError(f"the file does not define {missing}, nor exactly one Reduction")

@@ -1,6 +1,7 @@
 """One run of a reduction's maps on one instance, recorded for the kernel to judge."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +57,14 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
     except (Exception, SystemExit) as error:
         code = getattr(function, "__code__", None)
         raise MapFailed(describe_failure(error, code.co_filename if code else repr(function))) from error
+
+
+def mapped_witness(function: Callable[[Any, Any], Any], instance: Any, witness: Any) -> Any:
+    """What a witness map returns, in a form that means the same each time and wherever it is read."""
+    image = call(function, instance, witness)
+    if isinstance(image, defaultdict) and image.default_factory not in (None, bool):
+        raise InputError("a defaultdict's default is no part of a witness; return a dict with every entry")
+    return call(tuple, image) if isinstance(image, Iterator) else image
 
 
 def posed(problem: Problem, data: Any) -> tuple[Any, Posed]:
@@ -123,7 +132,9 @@ class Trial:
     def _map(self, name: str, start: Posed, end: Posed, witnesses: list[list[int]]) -> None:
         for witness in witnesses:
             try:
-                image = call(getattr(self.reduction, name), self._given(), start.decode(set(witness)))
+                image = mapped_witness(
+                    getattr(self.reduction, name), self._given(), start.decode(set(witness))
+                )
                 self.record.case[name].append((witness, _encoded(end, image)))
             except (MapFailed, InputError) as error:
                 self.record.case[name].append((witness, None))

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import namedtuple
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -37,6 +37,14 @@ def _record_key(kind: Any) -> tuple[str, ...] | None:
     return None
 
 
+def _more_than_its_fields(record: Any) -> bool:
+    """Whether look-alikes of such records could be equal where the records are not, or the reverse."""
+    if not (dataclasses.is_dataclass(record) and isinstance(record, Hashable)):
+        return False
+    by_identity = type(record).__eq__ is object.__eq__
+    return by_identity or any(f.init != f.compare for f in dataclasses.fields(record))
+
+
 def record_classes(scripts: Iterable[Mapping[str, Any]]) -> list[type]:
     """The dataclasses and named tuples among the names of some scripts."""
     return [x for names in scripts for x in names.values() if isinstance(x, type) and _record_key(x)]
@@ -62,9 +70,14 @@ class Wire:
             return ["fraction", hex(value.numerator), hex(value.denominator)]
         if isinstance(value, Token):
             return ["yours", value.number]
-        if isinstance(value, Episodic | Policy):
-            return self.pack(value.to_json() if isinstance(value, Episodic) else value.rules)
+        if isinstance(value, Episodic):
+            return self.pack(value.to_json())
+        if isinstance(value, Policy):
+            # Without its updates, a history-dependent policy's memory would pass for a total.
+            return f"a {value}" if value.sees == "history" else self.pack(value.rules)
         if key := _record_key(type(value)):
+            if key not in self._classes and _more_than_its_fields(value):
+                return self._by_reference(value)
             self._classes[key] = type(value)
             return ["record", key, *(self.pack(getattr(value, name)) for name in key[2:])]
         if isinstance(value, Mapping):

@@ -30,7 +30,9 @@ def command(
     random: Annotated[str | None, _option("--random", "N", "Check N random instances.")] = None,
     variables: Annotated[str | None, _option("--variables", "V", "Make them 3-SAT on V variables.")] = None,
     ratio: Annotated[str | None, _option("--ratio", "R", "Clauses per variable (default 4.26).")] = None,
-    seed: Annotated[str, _option("--seed", "S", "The seed of the random instances (default 0).")] = "0",
+    seed: Annotated[
+        str | None, _option("--seed", "S", "The seed of the random instances (default 0).")
+    ] = None,
     policies: Annotated[
         str | None, _option("--policies", "CLASS", "markov (the default), reward-aware or history.")
     ] = None,
@@ -57,8 +59,8 @@ def command(
     if listing:
         _list(as_json)
         return
-    if file is not None and (random is not None or scheduler is not None):
-        raise InputError("FILE is one instance, so it does not go with --random or --scheduler")
+    if file is not None and (random, seed, scheduler) != (None, None, None):
+        raise InputError("FILE is one instance, so it does not go with --random, --seed or --scheduler")
     if (variables is not None and random is None) or (ratio is not None and variables is None):
         raise InputError("a sweep of formulas is --random N --variables V, with --ratio if you like")
     # What a user's maps print must not end up inside the JSON.
@@ -72,7 +74,7 @@ def command(
             with at_file(file):
                 result = reduction.check_one(_read(file, reduction), **effort)
         else:
-            start = integer(seed, "--seed")
+            start = 0 if seed is None else integer(seed, "--seed")
             instances = None if random is None else _sampled(reduction, random, variables, ratio, start)
             result = reduction.check(instances, seed=start, workers=workers, scheduler=scheduler, **effort)
             if instances is not None:
