@@ -72,6 +72,8 @@ def _on_cores(function: Callable[[Any], Any], items: Sequence[Any], workers: int
     finally:
         for process in set(multiprocessing.active_children()) - others:
             process.kill()
+        # A worker may have died halfway through a result. The pool waits for the rest while a writer is open.
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
         pool.shutdown()
 
 

@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,6 +40,18 @@ def test_an_interrupted_sweep_reports_its_part_and_does_not_pass(workers):
     assert f"Interrupted after {result.yes + result.no} of 16" in result.notes[0]
     assert workers > 1 or result.yes + result.no == 15
     assert not multiprocessing.active_children()
+
+
+def test_stopping_while_results_are_in_the_pipe_does_not_hang():
+    script = """
+from verify.workers import mapped
+for _ in range(15):
+    results = mapped(lambda _: bytes(2_000_000), range(400), 2)
+    print(len(next(results)))
+    results.close()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (run.stdout.split(), run.stderr) == (["2000000"] * 15, "")
 
 
 def test_a_worker_that_dies_does_not_hang_the_sweep():
