@@ -250,3 +250,9 @@ def test_arrays_of_one_type_keep_it():
 
     assert Numbers.read(Frame(), "x")[0] == Fraction(1, 10)
     assert Numbers.read([np.array([True]), np.array([False])], "x").fractions() == [[1], [0]]
+
+
+def test_a_count_too_long_to_print_is_refused():
+    assert integer(2**1024 - 1, "a count") == 2**1024 - 1
+    with pytest.raises(LimitError, match="bits"):
+        integer(2**1024, "a count")

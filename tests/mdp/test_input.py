@@ -358,3 +358,8 @@ def test_an_action_that_no_state_has_keeps_its_column(names):
     assert mdp.check(q_values=mdp.solve(q_values=True).q_values).verdict == "certified"
     with pytest.raises(verify.InputError, match="not available"):
         mdp.check(policy={0: {1: 1}, 1: 0})
+
+
+def test_an_action_with_thousands_of_digits_is_bad_input():
+    with pytest.raises(verify.InputError, match="whole number"):
+        verify.MDP([[[1]]], [[1]], 0.5).check(policy=[10**5000])

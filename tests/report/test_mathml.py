@@ -48,4 +48,4 @@ def test_a_point_that_the_kernel_does_not_accept_is_not_shown(monkeypatch, point
     # In turn: the goal holds, the hypothesis fails, a value is missing.
     monkeypatch.setattr(necessity.Witnesses, "counterexample", lambda *_, **__: point)
     weakened = statement("x**2 <= y**2", "x <= y")
-    assert necessity._refutation.__wrapped__(weakened) is None
+    assert necessity._faults.__wrapped__(weakened) == (None, None)

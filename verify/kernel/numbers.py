@@ -14,6 +14,7 @@ from verify.kernel.errors import InputError, LimitError
 
 MAX_DIGITS = 200_000
 MAX_EXPONENT = 5_000
+MAX_COUNT_BITS = 1_024  # messages print counts, and Python refuses to print very long integers
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?", re.ASCII)
 
@@ -71,6 +72,8 @@ def integer(value: object, place: str, low: int = 0, high: int | None = None) ->
     if number.denominator != 1 or number < low or (high is not None and number > high):
         span = f"at least {low}" if high is None else f"from {low} to {high}"
         raise InputError(f"{place} must be a whole number {span}, not {brief(Fraction(number))}")
+    if number.numerator.bit_length() > MAX_COUNT_BITS:
+        raise LimitError(f"{place} is past the limit of {MAX_COUNT_BITS:,} bits")
     return int(number)
 
 

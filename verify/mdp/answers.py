@@ -15,6 +15,7 @@ from verify.kernel.mdp.rows import Indices, Rows, snapshot
 from verify.mdp.headings import has_states_down, unframed
 from verify.mdp.tables import (
     Sparse,
+    as_name,
     distributions,
     is_sparse,
     joined,
@@ -176,7 +177,7 @@ def _is_staged(policy: Any) -> bool:
 
 def _as_name(model: Model, key: Any) -> Any:
     """In an array a number is a position, as in results. In a mapping it may be the name of an action."""
-    return str(key) if isinstance(key, Real) and str(key) in model.action_names else key
+    return as_name(key) if isinstance(key, Real) and as_name(key) in model.action_names else key
 
 
 def _action(model: Model, state: int, key: Any, names: Mapping[str, int]) -> int:

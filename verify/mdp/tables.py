@@ -13,7 +13,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Mask, Rows, entries_of, owners, signs
-from verify.kernel.numbers import brief, integer
+from verify.kernel.numbers import brief, integer, text
 from verify.mdp.headings import own_names, unframed
 
 _LAYOUT = "{} is indexed [action][state][next state]"
@@ -117,10 +117,15 @@ def read_names(names: Any, count: int, what: str) -> tuple[str, ...]:
     return spelled
 
 
+def as_name(key: Any) -> str:
+    """Like `str`, which refuses very long numbers."""
+    return text(key) if type(key) in (int, Fraction) else str(key)
+
+
 def position(key: Any, names: Mapping[str, int], count: int, what: str) -> int:
     """The index for a name or a number. A name comes first, so states may be named by numbers."""
-    if str(key) in names:
-        return names[str(key)]
+    if (name := as_name(key)) in names:
+        return names[name]
     if isinstance(key, str) and not key.strip()[:1].isdigit():
         loose = [index for name, index in names.items() if name.casefold() == key.strip().casefold()]
         if len(loose) != 1:
