@@ -18,7 +18,8 @@ _ENTRIES_SHOWN = 12
 
 def describe(result: "Result") -> str:
     """The verdict and statement, then the facts, steps, sources and notes."""
-    details = [f"{name.replace('_', ' ')}: {show(x)}" for name, x in result.facts.items() if x is not None]
+    facts = {name.replace("_", " "): show(x) for name, x in result.facts.items() if x is not None}
+    details = [f"{name}: {fact}" for name, fact in facts.items() if fact]
     details += result.explanation
     details += [f"rests on: {source}" for source in result.rests_on]
     details += [f"note: {note}" for note in result.notes]

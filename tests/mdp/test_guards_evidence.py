@@ -145,3 +145,9 @@ def test_an_attractor_is_the_least_fixed_point(quantifier):
 def test_a_model_cannot_be_changed_once_it_is_read():
     with pytest.raises(ValueError, match="read-only"):
         Model(TRAP).rewards.floats[0] = 1
+
+
+def test_a_cost_paid_forever_does_not_make_a_probability_infinite():
+    toss = model([(-1, {1: 0.5, 2: 0.5})], [(-1, 1)], [(-1, 2)])
+    evidence = bounds([0.25, 1, 0], [0.75, 1, 0], [0, 1, 2])
+    assert conclude("solution", toss, evidence, reach=[1]).facts["value"] == 0.5

@@ -1,7 +1,7 @@
 """The statement that gets a verdict is the one that the user meant, or else it is refused."""
 
 import pytest
-from sympy import Eq, Gt, IndexedBase, Sum, Symbol
+from sympy import Dummy, Eq, Gt, Idx, IndexedBase, Range, Sum, Symbol
 
 import verify
 from verify.symbolic import ForAll
@@ -151,3 +151,75 @@ def test_a_point_settles_what_is_plainly_defined():
     assert verify.confirm("all(sum(1/(t + 1) for t in range(k)) <= 2 for k in Nat)").verdict == "refuted"
     halves = "sum(1/(t + 1) for t in range(2))"
     assert verify.confirm(f"all({halves} > x[i] for i in I)", at={"x": [1]}).verdict == "certified"
+
+
+i, c, p = Symbol("i", integer=True), Symbol("c"), IndexedBase("p", positive=True)
+other_i = Dummy("i")
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "words"),
+    [
+        (c < GAUSS, {"let": {"c": "sum(t + 1 for t in range(n))"}}, "make it a parameter"),
+        (c < GAUSS, {"let": {"c": x[n]}}, "make it a parameter"),
+        (Eq(GAUSS, 6), {"let": {"n": "3"}}, "let cannot define it"),
+        (Sum(p[i] + a, (i, 1, n)) >= 0, {"let": {"p[i]": "x[i]"}}, "let cannot define it"),
+        ("T[0] == 0", {"let": {"T[n]": 0**n + x[n]}}, "is a parameter"),
+        ("all(T[i] == 0 for i in n)", {"let": {"T[i]": Sum(x[other_i] * p[i], (other_i, 1, n))}}, "two diff"),
+        (Eq(Sum(1, (k, 0, N)), Idx("N") + 1), {}, "two different"),
+        (Sum(k, (k, 0, Idx("m", (2, 5)))) >= 3, {}, "plain nonnegative"),
+        ("a > 0", {"given": {1: "a > 1", "1": "b > 0"}}, "same name"),
+    ],
+)
+def test_what_sympy_says_of_a_name_is_never_dropped(statement, options, words):
+    with pytest.raises(verify.InputError, match=words):
+        verify.prove(statement, **options)
+
+
+def test_a_definition_may_take_the_count_as_a_parameter():
+    assert_proved(Eq(x[n], GAUSS), let={x[k]: "sum(t + 1 for t in range(k))"})
+
+
+def test_a_sign_holds_of_the_entries_that_text_mentions():
+    assert_proved("p[1] > 0", [p[0] > 1])
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "words"),
+    [
+        (Eq(Sum(x[i] - x[1], (i, 1, n)), 0), {"at": {x: [10, 20, 30]}}, "start it at 0"),
+        (Eq(Sum(i * x[i], (i, 1, n)), 14), {"at": {x: [1, 2, 3], n: 3}}, "go on to entry 3"),
+        (x[0] > 1, {"at": {x[0]: 2, x: [1]}}, "all its entries"),
+        ("c == 1", {"at": {"c": 2}, "let": {"c": "1"}}, "takes no value"),
+    ],
+)
+def test_a_point_that_could_be_read_in_two_ways_is_refused(statement, options, words):
+    with pytest.raises(verify.InputError, match=words):
+        verify.confirm(statement, **options)
+
+
+def test_a_list_starts_where_the_docs_say():
+    assert verify.confirm(Eq(Sum(i * x[i], (i, 1, n)), 14), at={x: [9, 1, 2, 3], n: 3}).verdict == "certified"
+    assert verify.confirm(Eq(Sum(x[i] - x[1], (i, 0, n - 1)), 0), at={x: [1, 2, 3]}).verdict == "certified"
+
+
+@pytest.mark.parametrize("end", [n, Symbol("n'", integer=True, nonnegative=True), Dummy("m")], ids=str)
+def test_a_series_may_start_at_one(end):
+    assert_proved(Eq((1 - a) * Sum(a ** (k - 1), (k, 1, end)), 1 - a**end))
+
+
+def test_a_range_of_another_kind_is_refused():
+    with pytest.raises(verify.InputError, match="must range over"):
+        ForAll(x[k] > 0, (k, Range(3)))
+
+
+def test_a_refutation_names_the_step_count():
+    assert assert_refuted("all(k <= 5 for k in Nat)").notes == ("It fails at k = 6.",)
+
+
+def test_a_sum_of_fixed_length_may_divide():
+    assert_refuted("sum(x[t]/y for t in range(3)) == 1", "y > 0")
+
+
+def test_a_high_power_gets_its_witness():
+    assert assert_refuted("x**41*y**30 >= 0").witness["x"].startswith("-")

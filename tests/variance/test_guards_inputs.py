@@ -24,6 +24,7 @@ PICK = [[sure(0), sure(0, 1)]]
         (Episodic.read, {"actions": TOSS, "horizon": 1, "state_names": "a"}, "nonempty list"),
         (Episodic.read, {"actions": np.array(1), "horizon": 1}, "nonempty list"),
         (Episodic.read, {"actions": TOSS, "horizon": 1, "state_names": ["a", "b"]}, "1 entries, not 2"),
+        (Episodic.read, {"actions": [[sure(1)]], "horizon": 1}, "a successor must be"),
         (Policy.read, ["sees", "rules"], "has the fields"),
         (Policy.read, {"sees": "all", "rules": []}, "class must be"),
         (Policy.read, {"sees": "markov", "rules": ""}, "mapping or a list"),

@@ -86,9 +86,11 @@ class Question:
         if sources:
             where = f" at {show_values(point)}" if point else ""
             return self._unknown(f"It fails{where}, but only if this is right: {'; '.join(sources)}.")
-        return checked(
+        result = checked(
             "symbolic.point", problem_of(self.statement), {"point": point}, question=str(self.statement)
         )
+        counts = self.witnesses.failing_counts(point)
+        return result.annotated(notes=[f"It fails at {show_values(counts)}."] if counts else [])
 
     def _undefined(self) -> str | None:
         if not any(duty for formula in self.statement.formulas for duty in duties(formula)):

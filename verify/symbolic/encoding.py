@@ -1,7 +1,7 @@
 """A statement at fixed sizes, as z3 constraints. Transcendental values are unknowns, hemmed in by lemmas."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import product
@@ -15,6 +15,7 @@ from verify.symbolic.search.context import Deadline
 
 Positions = Mapping[str, int]
 
+_MAX_FACTORS = 10
 _COMPARE = {"<": "__lt__", "<=": "__le__", "==": "__eq__", "!=": "__ne__", ">=": "__ge__", ">": "__gt__"}
 
 
@@ -27,6 +28,12 @@ def furthest_literal(term: Term) -> int:
         (x[1] if letter == "I" else furthest_literal(x) for letter, x in parts(term) if letter in "ITF"),
         default=0,
     )
+
+
+def _factor_count(value: Any) -> int:
+    if z3.is_mul(value) or value.num_args() == 1:  # such as a negation, or a sum of one term
+        return sum(map(_factor_count, value.children()))
+    return int(not z3.is_rational_value(value))
 
 
 class Encoding:
@@ -112,14 +119,31 @@ class Encoding:
                 self.is_exact, pi = False, z3.Real("pi()")
                 self.lemmas += [pi > real(math.pi - 1e-15), pi < real(math.pi + 1e-15)]
                 return pi
-        return z3.Sum(args) if tag == "add" else z3.Product(args)
+        return z3.Sum(args) if tag == "add" else self._product(args)
+
+    def _product(self, factors: Sequence[Any]) -> Any:
+        """z3 lists every factorization of a product and heeds no limit meanwhile, so a long one is cut up."""
+        kept: list[Any] = []
+        for factor in factors:
+            if sum(map(_factor_count, [*kept, factor])) > _MAX_FACTORS:
+                kept, factor = [self._named(z3.Product(kept))], self._named(factor)
+            kept.append(factor)
+        return z3.Product(kept)
+
+    def _named(self, value: Any) -> Any:
+        if _factor_count(value) <= 1:
+            return value
+        name = z3.FreshReal()
+        self.lemmas.append(name == value)
+        return name
 
     def _power(self, base: Any, power: Fraction) -> Any:
         if power.denominator > 1:
             root = z3.FreshReal()
-            self.lemmas += [root >= 0, z3.Implies(base >= 0, z3.Product([root] * power.denominator) == base)]
+            raised = self._product([root] * power.denominator)
+            self.lemmas += [root >= 0, z3.Implies(base >= 0, raised == base)]
             base = root
-        value = z3.Product([real(1), *[base] * abs(power.numerator)])
+        value = self._product([real(1), *[base] * abs(power.numerator)])
         return value if power >= 0 else self._operate("div", [real(1), value])
 
     def _transcendental(self, kind: str, argument: Any) -> Any:

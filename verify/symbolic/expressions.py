@@ -28,6 +28,8 @@ def _limits(ranges: tuple[Any, ...]) -> list[Any]:
         if not isinstance(each, tuple | sympy.Tuple) or len(each) not in (2, 3):
             raise InputError(f"expected a range such as (i, I) or (i, 1, n), not {each}")
         span = each[1:] if len(each) == 3 else (0, sympy.oo) if each[1] is Nat else (1, each[1])
+        if not all(isinstance(end, sympy.Expr | int) for end in span):
+            raise InputError(f"{each[0]} must range over an IndexSet, over Nat, or between two ends")
         limits.append(sympy.Tuple(each[0], *span))
     return limits
 

@@ -9,7 +9,6 @@ from sympy.logic.boolalg import BooleanAtom
 
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import exact
-from verify.kernel.symbolic.statements import ZERO
 from verify.kernel.symbolic.terms import NAT, Binder, Index, Term, quantified, read
 from verify.symbolic.expressions import Exists, ForAll, IndexSet, MaxOver, MinOver, Quotient, XLogY
 from verify.symbolic.parse import PARAMETER, power
@@ -103,7 +102,7 @@ class _Converter:
         if isinstance(source, sympy.Mul):
             return self._product(source.args)
         if isinstance(source, sympy.Pow):
-            base, exponent = self.term(source.base), self.term(source.exp)
+            base, exponent = self.term(source.base), self._exponent(source.exp)
             return ("div", self.term(sympy.S.One), base) if source.exp == -1 else power(base, exponent)
         if type(source) in _FUNCTIONS:
             args = (
@@ -143,6 +142,14 @@ class _Converter:
         self.reader.sources[f"sympy's evaluation of {source} as {value}"] = None
         return self.term(value)
 
+    def _exponent(self, source: Any) -> Term:
+        """In a sum from k = 1, the exponent k - 1 is a step count."""
+        offset, rest = source.as_coeff_Add()
+        bound = self._bound(rest)
+        if bound and bound.name and offset.is_Integer and offset + bound.offset >= 0:
+            return ("count", self._index(source))
+        return self.term(source)
+
     def _product(self, factors: Sequence[Any]) -> Term:
         if factors[0].is_Number and factors[0] < 0:
             return ("neg", self._product([-factors[0], *factors[1:]]))
@@ -154,7 +161,12 @@ class _Converter:
         return term
 
     def _bound(self, symbol: Any) -> _Bound | None:
-        return self.scope.get(symbol, self.scope.get(str(symbol)))
+        if symbol in self.scope or not isinstance(symbol, sympy.Symbol | sympy.Idx):
+            return self.scope.get(symbol)
+        bound = self.scope.get(name_of(symbol, self.reader))
+        if bound is not None and bound.domain == PARAMETER and not _fits(symbol, 0):
+            raise InputError(f"{symbol} is a parameter, so it may be assumed only a nonnegative integer")
+        return bound
 
     def _symbol(self, symbol: Any) -> Term:
         if (bound := self._bound(symbol)) is not None:
@@ -165,7 +177,7 @@ class _Converter:
             )
         name = name_of(symbol, self.reader)
         if isinstance(symbol, IndexSet) or name in self.reader.ranges:
-            self.reader.assumptions[(">=", ("len", name), self.term(sympy.S.One))] = None
+            self.reader.sizes[name] = None
             require_size(symbol)
             return ("len", name)
         self._assume(symbol, ("var", name))
@@ -173,11 +185,7 @@ class _Converter:
 
     def _assume(self, source: Any, term: Term) -> None:
         if (relation := sign_of(source)) is not None:
-            domains = {bound.name: bound.domain for bound in self.scope.values() if bound.name}
-            binders = {
-                name: domains[name] for name, _ in term[2:] if domains.get(name, PARAMETER) != PARAMETER
-            }
-            self.reader.assumptions[quantified(list(binders.items()), (relation, term, ZERO))] = None
+            self.reader.signs[term[1]] = relation
 
     def _index(self, source: Any) -> Index:
         numbers = {x: sympy.Integer(bound.offset) for x, bound in self.scope.items() if bound.name is None}

@@ -1,11 +1,13 @@
 """Statements as users give them: text or sympy, with abbreviations."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import count
 from typing import Any
 
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import capped, exact
-from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.statements import ZERO, Statement
 from verify.kernel.symbolic.terms import (
     MAX_POWER,
     NAT,
@@ -18,6 +20,7 @@ from verify.kernel.symbolic.terms import (
     quantified,
     read,
 )
+from verify.kernel.symbolic.theorems import restates
 from verify.symbolic.parse import PARAMETER, parse_formula, parse_head, parse_term
 
 Given = Mapping[str, Any] | Iterable[Any] | str
@@ -28,7 +31,8 @@ class Reader:
 
     def __init__(self) -> None:
         self.abbreviations: dict[str, tuple[Sequence[str], Term]] = {}
-        self.assumptions: dict[Term, None] = {}  # of sympy's symbols
+        self.signs: dict[str, str] = {}  # the relation to 0 that sympy assumes of a variable
+        self.sizes: dict[str, None] = {}  # the index sets that came from sympy
         self.sources: dict[str, None] = {}  # values that sympy computed
         self.ranges: dict[str, Any] = {}  # the first sympy index of each index set
         self.symbols: dict[str, Any] = {}  # the sympy symbol behind each name
@@ -91,26 +95,43 @@ class Reader:
             raise InputError('let must be a dict, such as {"T[s]": "r[s] + v[s]"}')
         for head, body in (let or {}).items():
             self.abbreviate(head, body)
-        if not isinstance(given, Mapping):
-            listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
-            given = {f"H{n}": source for n, source in enumerate(listed, 1)}
-        if not all(isinstance(source, str) for source in [goal, *given.values()]):
+        sources = _named(given)
+        if not all(isinstance(source, str) for source in [goal, *sources.values()]):
             from verify.symbolic.symbols import note_sizes
 
-            note_sizes([goal, *given.values()], self)
-        named = {str(name): self._counted(source, at or {}) for name, source in given.items()}
+            note_sizes([goal, *sources.values()], self)
+        named = {name: self._counted(source, at or {}) for name, source in sources.items()}
         conclusion = self._counted(goal, at or {})
-        for assumption in (formula for formula in self.assumptions if formula not in named.values()):
-            named[f"H{len(named) + 1}" + "'" * (f"H{len(named) + 1}" in named)] = assumption
+        self._require_plain_abbreviations()
         # A count is one number throughout, so the hypotheses that mention it go under its quantifier.
         moved = [named.pop(name) for name in list(named) if free_names(named[name]) & self.counts.keys()]
         if moved:
             condition = ("and", *moved) if len(moved) > 1 else moved[0]
             conclusion = ("implies", condition, conclusion)
             self.vacuous_if = self._for_all_counts(("not", condition))
-        statement = Statement(tuple(named.values()), self._for_all_counts(conclusion))
+        conclusion = self._for_all_counts(conclusion)
+        for assumption in self._assumptions([*named.values(), conclusion]):
+            if assumption not in named.values():
+                named[next(f"H{n}" for n in count(len(named) + 1) if f"H{n}" not in named)] = assumption
+        statement = Statement(tuple(named.values()), conclusion)
         statement.signature()
         return statement, list(named)
+
+    def _require_plain_abbreviations(self) -> None:
+        """An abbreviation is expanded as it stands, without what sympy says of its name or of a count."""
+        for name in self.abbreviations:
+            if name in {*self.signs, *self.counts, *self.ranges}:
+                raise InputError(f"{name} has a sign or ends a range in sympy, so let cannot define it")
+            for end in sorted(self._outside(name) & self.counts.keys()):
+                raise InputError(f"{end} counts a sum's terms, so make it a parameter, as in {name}[{end}]")
+
+    def _assumptions(self, formulas: Sequence[Term]) -> list[Term]:
+        """What sympy assumes of the sizes, and of each entry that the formulas mention."""
+        assumed = [(">=", ("len", name), ("num", Fraction(1))) for name in self.sizes]
+        for entry, binders in (found for formula in formulas for found in _entries(formula, {})):
+            if entry[1] in self.signs:
+                assumed.append(quantified(binders, (self.signs[entry[1]], entry, ZERO)))
+        return [formula for n, formula in enumerate(assumed) if not restates(formula, assumed[:n])]
 
     def _for_all_counts(self, formula: Term) -> Term:
         return quantified([(name, NAT) for name in sorted(free_names(formula) & self.counts.keys())], formula)
@@ -126,6 +147,27 @@ class Reader:
             if name in at
         }
         return Substitution(indices=values)(formula)
+
+
+def _named(given: Given) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+        return {f"H{n}": source for n, source in enumerate(listed, 1)}
+    named = {str(name): source for name, source in given.items()}
+    if len(named) < len(given):
+        raise InputError("two hypotheses have the same name")
+    return named
+
+
+def _entries(term: Term, scope: Mapping[str, str]) -> Iterator[tuple[Term, list[Binder]]]:
+    """Each variable in a term, with the binders of its indices."""
+    if term[0] == "var":
+        yield term, list({name: scope[name] for name, _ in term[2:] if name in scope}.items())
+    for letter, part in parts(term):
+        if letter == "B":
+            scope = {**scope, part: NAT if term[0] == "series" else term[2]}
+        elif letter in "TF":
+            yield from _entries(part, scope)
 
 
 def problem_of(statement: Statement) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact
+from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, Signature, Term, parts
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, checked, unknown
@@ -35,7 +36,11 @@ def confirm(
     spare = values.keys() - signature.axes.keys() - signature.sets.keys()
     for name in sorted(spare & {name for formula in parsed.formulas for name in _step_counts(formula)}):
         raise InputError(f"{name} ranges over all of {NAT} in the statement, so it takes no value")
+    for name in sorted(spare & reader.abbreviations.keys()):
+        raise InputError(f"{name} is defined by let, so it takes no value")
     point = {name: _entries(value, reader) for name, value in values.items() if name not in spare}
+    if reader.symbols:
+        _require_one_numbering(parsed, point, reader)
     if reader.sources:
         return unknown(str(parsed), f"It rests on {'; '.join(reader.sources)}. Use verify.prove.")
     evidence = {"point": {**_sizes(signature, point), **point}}
@@ -59,11 +64,39 @@ def refute(
 
 
 def _name(key: Any, reader: Reader) -> str:
+    if "[" in str(key):
+        raise InputError(f"at gives {key} alone, but an array takes the list of all its entries")
     if isinstance(key, str):
         return key
     from verify.symbolic.symbols import name_of
 
     return name_of(getattr(key, "label", key), reader)
+
+
+def _require_one_numbering(statement: Statement, point: Mapping[str, Any], reader: Reader) -> None:
+    """Sums in sympy often start at 1, but a list starts at entry 0 unless its axis is an index set."""
+    signature = statement.signature()
+    for name, axis in sorted(signature.literal_axes):
+        if (first := reader.ranges.get(signature.axes[name][axis] or "", 0)) != 0:
+            raise InputError(f"{name} has a literal index, and a range that starts at {first}; start it at 0")
+    for name, axis, last in (read for formula in statement.formulas for read in _last_reads(formula, {})):
+        shape = np.shape(np.array(point.get(name), dtype=object))
+        if axis < len(shape) and shape[axis] <= last:
+            raise InputError(f"the list for {name} starts at entry 0, and must go on to entry {last}")
+
+
+def _last_reads(term: Term, last: Mapping[str | None, int]) -> Iterator[tuple[str, int, int]]:
+    """Each variable and axis with the furthest entry that is read there, where that is a fixed one."""
+    known: dict[str | None, int] = {**last, None: 0}
+    if term[0] == "var":
+        yield from ((term[1], n, known[i] + offset) for n, (i, offset) in enumerate(term[2:]) if i in known)
+    for letter, part in parts(term):
+        if letter == "B":
+            stop, offset = term[2] if term[0] == "series" else ("", 0)
+            end = {part: known[stop] + offset - 1} if stop in known else {}
+            known = {name: n for name, n in known.items() if name != part} | end
+        elif letter in "TF":
+            yield from _last_reads(part, known)
 
 
 def _step_counts(formula: Term) -> Iterator[str]:

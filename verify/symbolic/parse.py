@@ -38,9 +38,9 @@ def parse_binders(source: str) -> list[Binder]:
     return [(match[1], match[2]) for match in found if match]
 
 
-def parse_head(source: str) -> tuple[str, list[str]]:
-    """Read "T[s, a]", the left side of a definition."""
-    term = parse_term(source)
+def parse_head(source: object) -> tuple[str, list[str]]:
+    """Read "T[s, a]", the left side of a definition, which sympy prints the same way."""
+    term = parse_term(str(source))
     if term[0] != "var" or any(name is None or offset for name, offset in term[2:]):
         raise InputError(f'expected a name such as "c" or "T[s, a]", not {source!r}')
     return term[1], [name for name, _ in term[2:]]

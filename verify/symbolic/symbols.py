@@ -59,7 +59,8 @@ def _least_count(symbol: Any) -> int:
 def _facts(symbol: Any, **more: bool) -> dict[str, bool]:
     """All that sympy knows of the symbol once it has these assumptions too. Nothing, if it cannot."""
     own = assumptions(symbol)
-    if any(own.get(name) is False for name in more):
+    has_bounds = isinstance(symbol, sympy.Idx) and symbol.upper is not None
+    if has_bounds or any(own.get(name) is False for name in more):
         return {}
     try:
         return dict(assumptions(sympy.Symbol("x", **own | more)))
@@ -69,18 +70,17 @@ def _facts(symbol: Any, **more: bool) -> dict[str, bool]:
 
 def note_sizes(sources: Iterable[Any], reader: "Reader", fixed: Container[str] = ()) -> list[str]:
     """Note each symbol that is an index set's size, and name those that count the terms of a series."""
-    sizes, counts, symbols = [], set(), set()
+    sizes, counts = [], set()
     for source in (source for source in sources if isinstance(source, sympy.Basic)):
-        free = {x for x in source.free_symbols if getattr(x, "name", None) not in fixed}
+        scalars = (x for x in source.free_symbols if isinstance(x, sympy.Symbol | sympy.Idx))
+        free = {x for x in scalars if name_of(x, reader) not in fixed}
         for body, (index, low, high) in _ranges(source):
             size = sympy.expand(high - low + 1)
             if size in free and (isinstance(size, IndexSet) or not _is_used_as_number(index, body)):
                 sizes.append((size, low))
             else:
                 counts |= size.free_symbols & free
-        symbols |= {x for x in free if isinstance(x, sympy.Symbol)}
-    names = {*reader.counts, *(name_of(count, reader) for count in counts)}
-    counts |= {symbol for symbol in symbols if symbol.name in names}
+        counts |= {x for x in free if name_of(x, reader) in reader.counts}
     for size, low in sizes:
         if size not in counts and reader.ranges.setdefault(name_of(size, reader), low) != low:
             raise InputError(f"the ranges of length {size} must all start at the same index")

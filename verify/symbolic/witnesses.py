@@ -29,10 +29,8 @@ class Witnesses:
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
         self.signature = statement.signature()
-        self.sets = [
-            *self.signature.sets,
-            *([NAT] if any(NAT in free_names(f) for f in statement.formulas) else []),
-        ]
+        formulas = [*statement.formulas, *(duty for f in statement.formulas for duty in duties(f))]
+        self.sets = [*self.signature.sets, *([NAT] if any(NAT in free_names(f) for f in formulas) else [])]
         self.literals = max(map(furthest_literal, statement.formulas))
         self._impossible: set[object] = set()
 
@@ -47,6 +45,15 @@ class Witnesses:
         defined = [duty for formula in self.statement.formulas for duty in duties(formula)]
         formulas = [*self.statement.given, *defined, ("not", self.statement.goal)]
         return self._smallest(formulas, breaks, deadline, thorough)
+
+    def failing_counts(self, values: Values) -> dict[str, int]:
+        """The first step counts at which a goal for all of them fails, which a witness does not list."""
+        point, goal, at = Point(self.signature, values), self.statement.goal, dict[str, int]()
+        with suppress(Rejected, LimitError, StopIteration):
+            while goal[0] == "all" and goal[2] == NAT:
+                _, name, _, goal = goal
+                at[name] = next(n for n in range(point.longest + 64) if not point.truth(goal, at | {name: n}))
+        return at
 
     def undefined_at(self, deadline: Deadline) -> tuple[str, Values] | None:
         """An operation that is undefined at a point which meets every hypothesis that is defined there."""
