@@ -143,7 +143,8 @@ def the_scalings_are_not_the_marginals() -> Result:
     """diag(a) K diag(b) is not even a plan: here its mass is 3/4."""
     wrong = {"P[i, j]": "a[i] * exp(-lam * M[i, j]) * b[j]"}
     given = ["lam > 0", "sum(a[i] for i in I) == 1", "sum(b[j] for j in J) == 1"]
-    return verify.refute(is_coupling("P", "a", "b"), given, let=wrong, at=SWAP_PLAN)
+    problem = {name: SWAP_PLAN[name] for name in ("a", "b", "M", "lam")}
+    return verify.refute(is_coupling("P", "a", "b"), given, let=wrong, at=problem)
 
 
 @claim("sinkhorn.stationarity.entries")
