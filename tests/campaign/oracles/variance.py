@@ -78,7 +78,7 @@ def distribution(data, policy):
 
 def _earned(problem, policy):
     """The mean and variance of a policy, which must belong to the class."""
-    mixed = any(isinstance(row[-1], list) and 1 not in row[-1] for row in numbers(policy["rules"]))
+    mixed = any(isinstance(row[-1], list) and 1 not in row[-1] for row in numbers(policy["rules"] or []))
     widest = (
         2 if problem["randomized"] and problem["policies"] != "markov" else SEES.index(problem["policies"])
     )
