@@ -102,7 +102,7 @@ def test_replay_prints_what_was_checked_and_not_what_the_file_says(cli, tmp_path
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
         ({"kind": "os.system"}, "unknown kind"),
         ({"problem": []}, "not a certificate"),
     ],

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from verify import migration
 from verify.files import at_file, read_json, write_text
-from verify.kernel import certificate as kernel
 from verify.kernel.certificate import Certificate, Fields, to_json
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
@@ -177,6 +177,6 @@ def replay(path: str | os.PathLike[str]) -> Result:
     document = read_json(path)
     try:
         with at_file(path):
-            return Result(kernel.replay(document))
+            return Result(*migration.replay(document))
     except Rejected as error:
         return unknown(f"The conclusion recorded in {Path(path).name}", f"The kernel rejected it: {error}.")

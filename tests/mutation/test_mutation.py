@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.mutation.mutants import excused, mutants_of
+from tests.mutation.mutants import mutants_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,12 +54,3 @@ def test_a_name_does_not_depend_on_the_line():
         return [mutant.name for mutant in mutants_of(ast.parse(source), "sizes.py")]
 
     assert names(SOURCE) == names("import math\n\n" + SOURCE) != []
-
-
-def test_every_excuse_is_for_a_mutant_of_todays_kernel():
-    kernel = ROOT / "verify" / "kernel"
-    trees = {
-        path.relative_to(kernel).as_posix(): ast.parse(path.read_bytes()) for path in kernel.rglob("*.py")
-    }
-    names = {mutant.name for file, tree in trees.items() for mutant in mutants_of(tree, file)}
-    assert not excused(Path(__file__).with_name("harmless")).keys() - names

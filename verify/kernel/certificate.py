@@ -1,6 +1,7 @@
 """Certificates: the one door into the checkers, for fresh evidence and for files alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from importlib import import_module
@@ -13,7 +14,7 @@ from verify.kernel.errors import InputError, LimitError, Rejected, require
 from verify.kernel.numbers import text
 from verify.kernel.verdicts import Conclusion
 
-FORMAT = 1
+FORMAT = 2
 
 # A kind is "FAMILY.NAME", checked by `verify.kernel.FAMILY.CHECKERS[NAME]`.
 FAMILIES = ("bundle", "features", "mdp", "offpolicy", "reduction", "symbolic", "transport", "variance")
@@ -58,22 +59,34 @@ def _recorded(conclusion: Conclusion) -> dict[str, Any]:
     return to_json({name: getattr(conclusion, name) for name in names})
 
 
-def replay(document: Any) -> Certificate:
-    """Recheck a certificate's JSON form. Its recorded conclusion must be the one that the checker reaches."""
+def check_envelope(document: Any) -> None:
     parts = {"format": int, "kind": str, "problem": dict, "conclusion": dict, "evidence": dict}
     for name, shape in parts.items():
         if not isinstance(document, dict) or type(document.get(name)) is not shape:
             raise InputError(f"not a certificate: {name!r} is missing or of the wrong type")
-    if document["format"] != FORMAT:
-        raise InputError(f"certificate format {document['format']} is unknown; this release reads {FORMAT}")
+
+
+@contextmanager
+def hostile() -> Iterator[None]:
+    """Within this block, fields of the wrong shape reject the certificate."""
     try:
-        certificate = Certificate(document["kind"], document["problem"], document["evidence"])
+        yield
     except InputError:
         raise
     except RecursionError:
         raise LimitError("the certificate is nested past the limit") from None
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise Rejected(f"the certificate is malformed ({type(error).__name__}: {error})") from error
+
+
+def replay(document: Any) -> Certificate:
+    """Recheck a certificate's JSON form. Its recorded conclusion must be the one that the checker reaches."""
+    check_envelope(document)
+    if document["format"] != FORMAT:
+        number = document["format"]
+        raise InputError(f"certificate format {number} is unknown; this release reads 1 to {FORMAT}")
+    with hostile():
+        certificate = Certificate(document["kind"], document["problem"], document["evidence"])
     # Wording may improve between releases, so the statement is printed afresh and not compared.
     reached, recorded = _recorded(certificate.conclusion), document["conclusion"]
     for name in ("verdict", "scope", "rests_on"):
