@@ -27,7 +27,7 @@ class Part:
 
 
 def replay(document: Any) -> tuple[Certificate, tuple[str, ...]]:
-    """Recheck a certificate of any format. Raises `Rejected`, with the reason, if its conclusion was wrong."""
+    """Recheck a certificate of any format. Raises `Rejected`, and says why, if it concluded wrongly."""
     kernel.check_envelope(document)
     if document["format"] != 1:
         return kernel.replay(document), ()
