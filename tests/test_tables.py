@@ -7,20 +7,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verify import InputError, LimitError
-from verify.files.columns import Columns
-from verify.files.tables import read_matrix, read_rows
+from verify.files.layout import Layout
+from verify.files.tables import TableReader
 from verify.kernel.numbers import exact
+from verify.offpolicy.columns import Columns
 
 MATRIX = [[0.5, -1.25], [2, 0.75], [3, 4]]
 COLUMN = [[0.5], [-1.25], [2]]
 
 
-def matrix(source):
-    return [[float(exact(cell)) for cell in row] for row in read_matrix(source)]
+def read_matrix(source, shapes=(), **options):
+    return TableReader(Layout(**options), shapes).read(source).entries.tolist()
 
 
-def columns(source, names=("a", "b")):
-    return np.transpose(Columns(source, names).read(names)).tolist()
+def matrix(source, shapes=(), **options):
+    return [[float(exact(cell)) for cell in row] for row in read_matrix(source, shapes, **options)]
+
+
+def columns(source, names=("a", "b"), **options):
+    return np.transpose(Columns(source, names, Layout(**options)).read(names)).tolist()
 
 
 WITH_HEADER = {
@@ -60,13 +65,8 @@ def test_both_readers_see_the_same_numbers_in_any_layout(name):
     ("source", "expected"),
     [
         (",0,1\n0,0.5,-1.25\n1,2.0,0.75\n2,3.0,4.0\n", MATRIX),
-        ("0,1\n0.5,-1.25\n2.0,0.75\n3.0,4.0\n", MATRIX),
-        ("state,0,1\n0,0.5,-1.25\n1,2.0,0.75\n2,3.0,4.0\n", MATRIX),
-        ("     0     1\n0  0.5 -1.25\n1  2.0  0.75\n2  3.0  4.00\n", MATRIX),
-        (",a,b,Total\np,0.5,-1.25,-0.75\nq,2,0.75,2.75\nr,3,4,7\n", MATRIX),
         ("Plan for March, run, 7\n0.5,-1.25\n2,0.75\n3,4\nrows: 3\n", MATRIX),
         (",0\n0,0.5\n1,-1.25\n2,2.0\n", COLUMN),
-        ("state,value\n0,0.5\n1,-1.25\n2,2\n", COLUMN),
         ("0,5\n-1,25\n2\n", COLUMN),
         ("value\n0,5\n-1,25\n2\n", COLUMN),
         ('"0,5"\n"-1,25"\n2\n', COLUMN),
@@ -74,11 +74,7 @@ def test_both_readers_see_the_same_numbers_in_any_layout(name):
         ("Run 7\nvalue\n0,5\n-1,25\n2\n", COLUMN),
         ("0,05\n1,5\n", [[0.05], [1.5]]),
         ("sep=;\n0,5\n1,5\n", [[0.5], [1.5]]),
-        ("0,1\n1,0\n", [[0, 1], [1, 0]]),
-        ("Plan\n0,1\n1,0\n", [[0, 1], [1, 0]]),
         ("x,y\n0,5\n1,5\n", [[0, 5], [1, 5]]),
-        ("0,1\n0.5,0.5\n", [[0, 1], [0.5, 0.5]]),
-        ("0,1,2\n1,0,1\n2,1,0\n", [[0, 1, 2], [1, 0, 1], [2, 1, 0]]),
         ("100 200 300\n", [[100, 200, 300]]),
         ("1,234,567\n", [[1, 234, 567]]),
         ("7", [[7]]),
@@ -104,11 +100,10 @@ def test_matrix(source, expected):
         ("1,234;5\n", "line 1, column 1.*ambiguous"),
         ("5;1.234\n", "line 1, column 2.*ambiguous"),
         ("0,5;1.234\n", "ambiguous"),
-        ("value\n1,5\n2,5\n", "sep="),
+        ("value\n1,5\n2,5\n", "--decimal"),
         ("0,1,2\n0.5,0.25,0.25\n", "header"),
         ("x y\n0 1.5 2\n1 2.5 3\n", "index"),
-        (",value\n1,0.5\n0,0.7\n", "index"),
-        (",1\n2,3\n", "index"),
+        (",1\n2,3\n", "--header"),
         ("NA\n1\n2\n", "line 1"),
         ("#N/A\n1\n2\n", "line 1"),
         ("#DIV/0!,1\n1,2\n", "line 1"),
@@ -129,8 +124,62 @@ def test_a_doubtful_matrix_is_refused_with_its_place(source, message):
         read_matrix(source)
 
 
-def test_rows_keep_their_line_numbers_and_words():
-    assert read_rows("x;y, z\n\n0,5; left \n") == [(1, ["x", "y, z"]), (3, ["0.5", "left"])]
+# A table, and the numbers that it holds under each of two settings of the option that its refusal names.
+@pytest.mark.parametrize(
+    ("source", "option", "readings"),
+    [
+        ("0\n3\n5\n", "header", {True: [[3], [5]], False: [[0], [3], [5]]}),
+        ("Run 7\n\n0,1\n3,4\n", "header", {True: [[3, 4]], False: [[0, 1], [3, 4]]}),
+        ("2020\n0.5\n1.0\n", "header", {True: [[0.5], [1]], False: [[2020], [0.5], [1]]}),
+        ("a,0\nb,4\n", "header", {True: [[4]], False: [[0], [4]]}),
+        ("point,a\n0,7\n1,5\n", "index", {True: [[7], [5]], False: [[0, 7], [1, 5]]}),
+        ("point,a\n2,7\n1,5\n", "index", {True: [[7], [5]], False: [[2, 7], [1, 5]]}),
+        ("id,a\n40,7\n17,5\n", "index", {True: [[7], [5]], False: [[40, 7], [17, 5]]}),
+        ('"a" "b"\n"4" 7 8\n"9" 5 6\n', "index", {True: [[7, 8], [5, 6]], False: [[4, 7, 8], [9, 5, 6]]}),
+        ("1,7\n2,5\n", "index", {True: [[7], [5]], False: [[1, 7], [2, 5]]}),
+        (",a\n0.5,7\n1.5,5\n", "index", {True: [[7], [5]], False: [[0.5, 7], [1.5, 5]]}),
+        ("3.5meters,7\n4.5meters,5\n", "index", {True: [[7], [5]]}),
+        ("p,1,2\nq,3,6\nmean,2,4\n", "totals", {True: [[1, 2], [3, 6]], False: [[1, 2], [3, 6], [2, 4]]}),
+        ("p,1\nq,3\ntotal,9\n", "totals", {True: [[1], [3]], False: [[1], [3], [9]]}),
+        ("value\n3,0\n2,5\n", "decimal", {",": [[3], [2.5]], ".": [[3, 0], [2, 5]]}),
+        ("-2\n3,5\n4,5\n", "decimal", {",": [[-2], [3.5], [4.5]]}),
+        ("7;1.234\n", "decimal", {",": [[7, 1234]], ".": [[7, 1.234]]}),
+        ("7\t1,234\n", "decimal", {",": [[7, 1.234]], ".": [[7, 1234]]}),
+    ],
+)
+def test_two_readings_are_refused_until_an_option_decides(source, option, readings):
+    with pytest.raises(InputError, match=f"ambiguous; give --{option} "):
+        matrix(source)
+    assert {value: matrix(source, **{option: value}) for value in readings} == readings
+
+
+def test_the_shape_of_the_question_decides_where_only_one_reading_fits():
+    source = "0,1\n0,5\n1,7\n"
+    assert matrix(source, {(3, 2)}) == [[0, 1], [0, 5], [1, 7]]
+    assert matrix(source, {(2, 2)}) == [[0, 5], [1, 7]]
+    assert matrix(source, {(2, 1)}) == [[5], [7]]
+    with pytest.raises(InputError, match="--header"):
+        matrix(source, {(3, 2), (2, 2)})
+    assert matrix("4,1\n0,5\n1,7\n", {(2, 2)}) == [[4, 1], [0, 5], [1, 7]]  # no row is dropped just to fit
+
+
+def test_columns_are_chosen_by_name_or_number():
+    source = "kind,B,note,a\n1,-1.25,x,0.5\n1,0.75,,2\n2,4,y,3\n"
+    assert matrix(source, columns=["a", "b"]) == matrix(source, columns=["4", "2"]) == MATRIX
+    for chosen in (["c"], ["a", "4"], ["5"]):
+        with pytest.raises(InputError, match="--columns"):
+            matrix(source, columns=chosen)
+
+
+def test_a_last_column_is_data_whatever_its_name():
+    assert matrix(",a,Total\np,1,1\nq,2,2\n") == [[1, 1], [2, 2]]
+
+
+def test_a_row_of_a_log_is_a_total_only_if_it_adds_up_or_the_user_says_so():
+    source = "arm,a,b\nlow,1,2\nhigh,3,4\naverage,5,6\n"
+    with pytest.raises(InputError, match=r"line 4.*--totals"):
+        columns(source)
+    assert (len(columns(source, totals=True)), len(columns(source, totals=False))) == (2, 3)
 
 
 def test_exact_spellings_survive():
@@ -180,9 +229,16 @@ def test_doubtful_columns_are_refused_with_their_place(source, message):
 
 
 def test_skipped_rows_are_reported():
-    table = Columns("a,b\n1,2\nSecond site\n3,4\nTotal,6\n", ["a", "b"])
+    layout = Layout()
+    table = Columns("Trial\na,b\n1,2\nSecond site\n3,4\nTotal,6\n", ["a", "b"], layout)
     assert table.read(["b"])[0].tolist() == [2, 4]
-    assert (list(table.lines), table.skipped) == ([2, 4], [3, 5])
+    assert (list(table.lines), layout.notes) == ([3, 5], ["Not taken as data: lines 1, 4, 6."])
+    layout = Layout("t.csv")
+    TableReader(layout).read("Trial\n,a,b\n0,1,2\n# 9,9,9\n1,3,4\n")
+    assert layout.notes == [
+        "Not taken as data in t.csv: lines 1, 2, 4.",
+        "Not taken as data in t.csv: column 1.",
+    ]
 
 
 def test_an_error_far_down_a_long_file_names_its_line():
@@ -224,5 +280,5 @@ def test_any_text_is_read_or_refused_cleanly(source):
 
 @pytest.mark.parametrize(("asked", "present"), [("dose+1", "dose-1"), ("dose_0.5", "dose_05")])
 def test_a_number_in_a_name_keeps_its_sign_and_its_point(asked, present):
-    table = Columns(f"a,{present}\n1,2\n", ["a"])
+    table = Columns(f"a,{present}\n1,2\n", ["a"], Layout())
     assert (table.find(asked), table.find(present.upper())) == (None, present)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from verify import migration
-from verify.files import at_file, read_json, write_text
+from verify.files import at_file, read_json, write_file
 from verify.kernel.certificate import Certificate, Fields, to_json
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
@@ -95,7 +95,7 @@ class Result:
         """Write the certificate, for `verify replay`."""
         if self.certificate is None:
             raise InputError(f"this {self.verdict} result has no certificate to save")
-        write_text(path, json.dumps(self.certificate.document(), separators=(",", ":")) + "\n")
+        write_file(path, json.dumps(self.certificate.document(), separators=(",", ":")) + "\n")
 
 
 def checked(kind: str, problem: Fields, evidence: Fields, *, question: str) -> Result:

@@ -64,7 +64,7 @@ FILES = {
     "plan.csv": "1,0,0\n0.25,0.75,1.5\n",
     "points.csv": "x,y\n0.5,1.25\n2,-3.5\n10.75,0\n",
     "others.csv": "x,y\n1,1\n2.5,0\n",
-    "image.csv": "0,1,2\n3,0,4\n",
+    "image.csv": "2,1,0\n3,0,4\n",
     "log.csv": "treatment,outcome,propensity,target\n0.1,1.5,0.5,0\n-0.3,2,0.25,0\n1.2,-1,1.6,1\n",
 }
 

@@ -19,6 +19,10 @@ def shouted_fields(text):
     return json.dumps({key.upper(): value for key, value in json.loads(text).items()}, indent=2)
 
 
+def but_for_skipping(run):
+    return run.json | {"notes": [note for note in run.json["notes"] if "Not taken as data" not in note]}
+
+
 ANY_TEXT = {
     "byte-order mark and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
@@ -64,7 +68,7 @@ def test_a_messy_file_gives_the_result_of_the_clean_one(read, name):
     variants += [retype(text).encode("cp1252") for retype in TABLES.values() if name.endswith(".csv")]
     for content in variants:
         run = read(name, content)
-        assert run.out == clean.out or "ambiguous" in run.err, (content, run.err)
+        assert "ambiguous" in run.err or but_for_skipping(run) == but_for_skipping(clean), (content, run.err)
 
 
 @pytest.mark.parametrize("name", COMMANDS)

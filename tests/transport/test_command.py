@@ -118,7 +118,7 @@ def test_a_plan_is_matched_with_labeled_points(transport, header, status):
 
 
 @pytest.mark.parametrize(
-    ("table", "status"), [("0,1\n3,4\n", 2), ("0\n0.5\n", 2), ("0.0,1\n3,4\n", 0), ("0\n3\n", 0)]
+    ("table", "status"), [("0,1\n3,4\n", 2), ("0\n0.5\n", 2), ("0.0,1\n3,4\n", 0), ("0\n3\n", 2)]
 )
 def test_a_numbered_header_is_not_taken_for_a_point(transport, table, status):
     Path("x.csv").write_text(table)

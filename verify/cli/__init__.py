@@ -3,12 +3,14 @@
 import os
 import pkgutil
 import sys
+import traceback
 from importlib import import_module
 
 import typer
 
 from verify.cli import commands
-from verify.cli.output import BAD_INPUT, OUR_FAULT, AsJson
+from verify.cli.output import BAD_INPUT, CLOSED_PIPE, INTERRUPTED, OUR_FAULT, AsJson
+from verify.cli.streams import patient
 from verify.kernel.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,7 +24,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 def catalog(context: typer.Context, as_json: AsJson = False) -> None:
     """Proofs, exact certificates and small counterexamples. With no command, checks the whole catalog.
 
-    Exit status: 0 proved or certified, 1 refuted, 2 bad input, 3 a weaker verdict, 4 a fault in verify.
+    Exit status: 0 proved or certified, 1 refuted, 2 bad input, 3 a weaker verdict, 4 a fault in verify,
+    130 Ctrl-C, 141 the output was closed.
     """
     if context.invoked_subcommand is None:
         from verify.cli.commands import run
@@ -33,16 +36,41 @@ def catalog(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 def main() -> None:
+    with patient("stderr"):
+        with patient("stdout") as failures:
+            status = _run()
+        if failures and isinstance(failures[0], BrokenPipeError):
+            status = status if status in (BAD_INPUT, OUR_FAULT, INTERRUPTED) else CLOSED_PIPE
+        elif failures:
+            status = _complain(f"the output could not be written: {failures[0].strerror}", BAD_INPUT)
+    sys.exit(status)
+
+
+def _run() -> int:
+    """The exit status. Typer and Python use 1 for any failure, but here only a verdict may give it."""
     try:
         app()
+    except SystemExit as stop:
+        if isinstance(stop.__context__, typer.Exit) or stop.code == BAD_INPUT:
+            return int(stop.code or 0)
+        return _fault(stop.__context__ or stop)
+    except KeyboardInterrupt:
+        return INTERRUPTED
     except InputError as error:
-        print(f"verify: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        return _complain(str(error), BAD_INPUT)
     except MemoryError:
-        print("verify: this input needs more memory than the machine's limit allows", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        return _complain("this input needs more memory than the machine's limit allows", BAD_INPUT)
     except Exception as error:
-        if os.environ.get("VERIFY_DEBUG"):
-            raise
-        print(f"verify: internal fault ({error!r}). Set VERIFY_DEBUG=1 to see where.", file=sys.stderr)
-        sys.exit(OUR_FAULT)
+        return _fault(error)
+    return 0
+
+
+def _fault(error: BaseException) -> int:
+    if os.environ.get("VERIFY_DEBUG"):
+        traceback.print_exception(error)
+    return _complain(f"internal fault ({error!r}). Set VERIFY_DEBUG=1 to see where.", OUR_FAULT)
+
+
+def _complain(message: str, status: int) -> int:
+    print(f"verify: {message}", file=sys.stderr)
+    return status

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from verify.results import Result
 
 BAD_INPUT, OUR_FAULT = 2, 4
+INTERRUPTED, CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 _EXIT_STATUS = {"proved": 0, "certified": 0, "refuted": 1, "conditional": 3, "tested": 3, "unknown": 3}
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

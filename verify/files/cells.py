@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from verify.files.layout import Layout
 from verify.files.notation import is_number_in_any_notation
 from verify.kernel.errors import InputError, LimitError
 
@@ -14,23 +15,20 @@ ALIGNED = " "
 _SEPARATORS = (";", "\t", "|", ",", ALIGNED)
 _SAMPLE_LINES, _SAMPLE_WIDTH = 100, 2_000
 _DECLARATION = re.compile(r'\s*"?sep=([^"\n])"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
-_RULE = re.compile(r"(?=.*(---|===))[-=+|:\s]+|```\w*\s*")
-_MISSING = re.compile(r"n/?a|n\.a\.|<na>|null|none|missing|error|true|false|#[a-z/0]+[!?]|#n/[av]", re.I)
+_MISSING = r"n/?a|n\.a\.|<na>|null|none|missing|error|true|false|#[a-z/0]+[!?]|#n/[av]"
 _HEDGE = r"(?:about|approx|approximately|around|ca|circa)(?=\W+\d)"
-_DAMAGED = re.compile(rf"(?:{_HEDGE})?\W*(\d[\d.,\uff0e]*\s?\S{{0,4}})?|\w[.,]\d+", re.IGNORECASE)
-_SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average|summe|gesamt)\s*(:|\(.*\))?", re.IGNORECASE)
+_DAMAGED = re.compile(rf"{_MISSING}|(?:{_HEDGE})?\W*(\d[\d.,\uff0e]*\s?\S{{0,4}})?|\w[.,]\d+", re.IGNORECASE)
 
 is_comment = re.compile(r"#(#* .*|[A-Za-z][a-z].*)?").fullmatch
+is_rule = re.compile(r"[-=+:]{3,}|```\w*").fullmatch
+is_summary = re.compile(
+    r"((grand |sub-?)?totals?|sum|mean|average|avg|all|summe|gesamt)\s*(:|\(.*\))?", re.IGNORECASE
+).fullmatch
 
 
 def is_word(cell: str) -> bool:
     """Whether a cell is text, and not a number, a damaged number or the mark of a missing one."""
-    return not (is_number_in_any_notation(cell) or _DAMAGED.fullmatch(cell) or _MISSING.fullmatch(cell))
-
-
-def is_summary(cells: list[str]) -> bool:
-    """Whether a row's label calls it a total or a mean."""
-    return bool(_SUMMARY.fullmatch(cells[0] or next(filter(None, cells))))
+    return not (is_number_in_any_notation(cell) or _DAMAGED.fullmatch(cell)) or bool(is_rule(cell))
 
 
 def is_counter(cells: Sequence[str], starts: Sequence[int] = (0, 1)) -> bool:
@@ -38,22 +36,17 @@ def is_counter(cells: Sequence[str], starts: Sequence[int] = (0, 1)) -> bool:
     return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in starts)
 
 
-def split(source: str) -> tuple[str, Iterator[Row]]:
+def split(source: str, layout: Layout, may_be_column: bool = False) -> tuple[str, Iterator[Row]]:
     """The separator, which a first line such as `sep=;` may declare, and the nonblank rows by line number."""
-    lines = source.split("\n")
-    declared = _DECLARATION.match(source)
-    if declared:
-        lines[source.count("\n", 0, declared.end())] = ""
-    if any(mark in source for mark in ("---", "===", "```")):
-        lines = ["" if _RULE.fullmatch(line) else line for line in lines]
-    sample = _sample(lines)
-    separator = declared[1] if declared else _separator(sample)
-    if not declared and separator == "," and _is_column_of_decimal_commas(lines):
-        separator = "\t"
+    lines, separator = source.split("\n"), layout.separator
+    if declared := _DECLARATION.match(source):
+        lines[source.count("\n", 0, declared.end())], separator = "", separator or declared[1]
+    if separator is None:
+        separator = _separator(_sample(lines))
+        if separator == "," and may_be_column and _is_column_of_decimal_commas(lines, layout):
+            separator = ";"
     if separator == ALIGNED:
         lines = [line.replace("\t", " ").strip() for line in lines]
-    elif separator == "\t" and _is_aligned_by_tabs(sample):
-        lines = [re.sub(r"\t\s+", "\t", line.strip()) for line in lines]
     return separator, _rows(lines, separator)
 
 
@@ -97,7 +90,7 @@ def _separator(sample: list[str]) -> str:
     """The mark that leaves most digits inside numbers. A title may hold any punctuation, but few digits."""
 
     def score(mark: str) -> tuple[int, bool]:
-        rows = [line.split(None if mark == ALIGNED else mark) for line in sample]
+        rows = [re.split("[ \t]+", line.strip()) if mark == ALIGNED else line.split(mark) for line in sample]
         rows = [row for row in rows if len(row) > 1]
         if mark == ALIGNED:  # a title has spaces too, but mostly words
             rows = [row for row in rows if 3 * sum(map(is_word, row)) <= 2 * len(row)]
@@ -108,39 +101,26 @@ def _separator(sample: list[str]) -> str:
 
     scores = {mark: score(mark) for mark in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
+    tabbed = [line.split("\t") for line in sample if "\t" in line.strip()] if best == "\t" else []
+    if len({len(row) for row in tabbed}) > 1 == len({sum(map(bool, row)) for row in tabbed}):
+        return ALIGNED  # runs of tabs only line up the columns
     return best if any(scores[best]) else ","
 
 
-def _is_aligned_by_tabs(sample: list[str]) -> bool:
-    """Whether runs of tabs only line up the columns, so that they mark no empty cells."""
-    rows = [line.split("\t") for line in sample if "\t" in line.strip()]
-    filled = {sum(bool(cell.strip()) for cell in row) for row in rows}
-    return len(filled) == 1 and len({len(row) for row in rows}) > 1
-
-
-def _is_column_of_decimal_commas(lines: list[str]) -> bool:
-    """Whether lines such as 1,5 hold one number. Unless something shows that, they hold two."""
-    numbers, first = [], 0
-    for position, line in enumerate(map(str.strip, lines), 1):
-        if re.match(r"[+\-\u2212,.]?\d", line):
-            if not is_number_in_any_notation(line) or re.search(r",.*[.,]", line):
-                return False
-            numbers.append(line)
-            first = first or position
+def _is_column_of_decimal_commas(lines: list[str], layout: Layout) -> bool:
+    """Whether lines such as 1,5 hold one number. With no sign of that, a comma separates, as in any CSV."""
+    stripped = [line.strip() for line in lines]
+    places = [i for i, line in enumerate(stripped) if re.match(r"[+\-\u2212,.]?\d", line)]
+    numbers = [stripped[i] for i in places]
+    if not all(is_number_in_any_notation(line) and not re.search(r",.*[.,]", line) for line in numbers):
+        return False
     pairs = [line for line in numbers if "," in line]
-    above = lines[first - 2].strip() if first > 1 else ""
-    if not pairs or "," in above:
-        return False
-    if any(re.search(r",0\d|^-0,", line) for line in pairs):
+    above = stripped[places[0] - 1] if pairs and places[0] else ""
+    if layout.decimal or not pairs or "," in above:
+        return layout.decimal == ","
+    if any(re.search(r",0\d|^-0,", line) for line in pairs) or any("," not in x for x in numbers[1:]):
         return True
-    # A spreadsheet writes 1 and not 1,0, so that ending shows two columns.
-    if any(line.endswith(",0") or "." in line for line in pairs):
-        return False
-    if len(pairs) < len(numbers):
-        return True
-    if above and not is_comment(above):
-        raise InputError(
-            f"line {first}: {pairs[0][:40]!r} is ambiguous, since it may be two numbers or one with a "
-            "decimal comma; add a first line sep=, for two columns, or sep=; for one"
-        )
+    if (above and not is_comment(above)) or len(pairs) < len(numbers):
+        what = f"line {places[numbers.index(pairs[0])] + 1}: {pairs[0][:40]!r} may be one number"
+        raise layout.doubt(f"{what} with a decimal comma", "decimal", ",", ".")
     return False

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -34,17 +33,6 @@ def headed(table: Any) -> Headed:
         return Headed(table)
     axes = ([str(heading) for heading in getattr(table, axis, ())] for axis in ("index", "columns"))
     return Headed(np.asarray(table), *axes)
-
-
-def located(table: list[list[str]], lines: list[list[str]]) -> tuple[Names, Names]:
-    """Find a table among a file's nonempty cells, and give the headings of its rows and of its columns."""
-    height, width = len(table), len(table[0])
-    for top, left in product(range(len(lines) - height + 1), (1, 0)):
-        if all(lines[top + i][left : left + width] == cells for i, cells in enumerate(table)):
-            totals = len(lines[top]) - left - width
-            above = lines[top - 1][-width - totals :][:width] if top else []
-            return [row[0] for row in lines[top : top + height] if left], above if len(above) == width else []
-    return [], []
 
 
 def overlap(headings: Names, names: Names) -> bool:

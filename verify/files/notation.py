@@ -5,8 +5,11 @@ A table can have millions of cells, so they are scanned as one string with a cel
 
 import re
 from collections.abc import Callable
+from typing import Any
 
-from verify.kernel.errors import InputError
+import numpy as np
+
+from verify.files.layout import Layout
 
 _EXPONENT = r"(?:e[+-]?\d+)?"
 _SPACERS = " '\u00a0\u2009\u202f\u2019"
@@ -36,16 +39,23 @@ _WITH_COMMA = _cell(rf"\d*,\d+{_EXPONENT}")
 _NO_NUMERALS = str.maketrans("", "", "0123456789+-eE,.\n")
 
 
-def standardize(cells: str, separator: str, place: Callable[[int], str]) -> str:
+def standardize(cells: str, separator: str, layout: Layout, place: Callable[[int], str]) -> str:
     """Respell each number with a decimal point and no grouping. `place` names a cell by its position."""
     cells = cells.replace("\u2212", "-")
     if any(spacer in cells for spacer in _SPACERS):
         cells = _WITH_SPACERS.sub(lambda match: re.sub(f"[{_SPACERS}]", "", match[0]), cells)
-    if "," not in cells and separator != ";" and not re.search(r"\.\d\d\d\.", cells):
+    if (
+        "," not in cells
+        and layout.decimal != ","
+        and separator != ";"
+        and not re.search(r"\.\d\d\d\.", cells)
+    ):
         return cells
     marks = [mark for mark in ",." if mark in cells]
     # Judge both marks before changing either.
-    for mark, grouping in [(mark, _groups_thousands(mark, cells, separator, place)) for mark in marks]:
+    for mark, grouping in [
+        (mark, _groups_thousands(mark, cells, separator, layout, place)) for mark in marks
+    ]:
         if grouping:
             cells = _without(mark, _AS_EITHER[mark], cells)
         if re.search(rf"[{mark}]\d\d\d[.,]", cells):
@@ -59,11 +69,13 @@ def _without(mark: str, pattern: re.Pattern[str], cells: str) -> str:
     return pattern.sub(lambda match: match[0].replace(mark, ""), cells)
 
 
-def _groups_thousands(mark: str, cells: str, separator: str, place: Callable[[int], str]) -> bool:
+def _groups_thousands(
+    mark: str, cells: str, separator: str, layout: Layout, place: Callable[[int], str]
+) -> bool:
     """Whether the mark in a cell such as 1,234 groups thousands. The other cells must settle it."""
     doubtful = _AS_EITHER[mark].search(cells)
-    if doubtful is None:
-        return False
+    if doubtful is None or layout.decimal:
+        return doubtful is not None and mark != layout.decimal
     other = "." if mark == "," else ","
     decimal = _AS_DECIMAL[mark].search(cells) is not None
     grouping = _AS_GROUPING[mark].search(cells) is not None
@@ -75,8 +87,16 @@ def _groups_thousands(mark: str, cells: str, separator: str, place: Callable[[in
         decimal = decimal or _AS_GROUPING[other].search(cells) is not None
     if decimal != grouping:
         return grouping
-    cell, position = doubtful[0], cells.count("\n", 0, doubtful.start())
-    raise InputError(
-        f"{place(position)}: {cell!r} is ambiguous, since {mark!r} may be "
-        f"a decimal mark or a thousands separator; write {cell.replace(mark, '')} or {cell}0"
-    )
+    where = place(cells.count("\n", 0, doubtful.start()))
+    what = f"{where}: in {doubtful[0]!r} the {mark!r} may be a decimal mark"
+    raise layout.doubt(what, "decimal", mark, other)
+
+
+def adds_up(rows: Any) -> bool:
+    """Whether the last row is the sum of several above it, which bears out a label such as Total."""
+    try:
+        numbers = np.array(rows, dtype=np.float64)
+    except ValueError:
+        return False
+    with np.errstate(all="ignore"):
+        return len(rows) > 2 and np.allclose(numbers[:-1].sum(axis=0), numbers[-1], rtol=1e-6, atol=0)

@@ -1,16 +1,16 @@
 """JSON, npy and npz files, and arrays from any of the formats."""
 
 import json
-import os
+import re
 from collections.abc import Iterable
+from io import BytesIO
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from verify.files.tables import read_matrix
-from verify.files.text import FileName, at_file, check_size, read_text
+from verify.files.tables import TableReader
+from verify.files.text import FileName, at_file, check_size, read_bytes, read_text, suffix
 from verify.kernel.arrays import float_of
 from verify.kernel.errors import InputError, LimitError
 
@@ -20,10 +20,10 @@ MAX_NESTING = 400  # so that code which recurses on what was read stays within P
 def read_json(path: FileName) -> Any:
     """JSON with nothing rounded: a number that no float stands for stays a string."""
     with at_file(path):
-        return _parse_json(read_text(path))
+        return parse_json(read_text(path))
 
 
-def _parse_json(source: str) -> Any:
+def parse_json(source: str) -> Any:
     too_deep = LimitError(f"the JSON is nested past the limit of {MAX_NESTING} levels")
     try:
         document = json.loads(source, parse_float=_decimal, parse_int=_integer, object_pairs_hook=_unique)
@@ -66,7 +66,7 @@ def read_record(path: FileName, required: Iterable[str], optional: Iterable[str]
     needed = list(required)
     names = {name.lower(): name for name in [*needed, *optional]}
     with at_file(path):
-        record = _read_numpy(path) if Path(path).suffix.lower() == ".npz" else read_json(path)
+        record = _read_numpy(path) if suffix(path) == ".npz" else read_json(path)
         if not isinstance(record, dict):
             raise InputError(f"expected an object with the fields {', '.join(needed)}")
         fields = _unique([(names.get(key.strip().lower(), str(key)), value) for key, value in record.items()])
@@ -84,30 +84,40 @@ def read_record(path: FileName, required: Iterable[str], optional: Iterable[str]
 _DESCRIPTIVE = ("comment", "description", "name", "notes", "source", "title")
 
 
-def read_array(path: FileName) -> Any:
-    """A JSON array, CSV table or npy file, ready for `Numbers.read`. CSV always gives rows."""
+def read_array(path: FileName, reader: TableReader) -> Any:
+    """A `Table` from delimited text, a dense or sparse array from a numpy file, or any JSON."""
     with at_file(path):
-        if Path(path).suffix.lower() == ".npy":
-            return _read_numpy(path)
-        source = read_text(path)
-        if Path(path).suffix.lower() == ".json" or source.lstrip().startswith("["):
-            array = _parse_json(source)
-            if not isinstance(array, list):
-                raise InputError("expected a JSON array")
-            return array
-        return read_matrix(source)
+        if suffix(path) in (".npy", ".npz"):
+            array = _read_numpy(path)
+            if isinstance(array, dict):
+                if len(array) != 1:
+                    raise InputError(f"expected one array, or a sparse matrix, but found {', '.join(array)}")
+                [array] = array.values()
+        elif re.match(r"\s*[\[{]", source := read_text(path)) or suffix(path) == ".json":
+            array = parse_json(source)
+        else:
+            return reader.read(source)
+        if reader.layout.columns or reader.layout.header or reader.layout.index or reader.layout.totals:
+            raise InputError("--columns, --header, --index and --totals are for delimited text")
+        return array
 
 
 def _read_numpy(path: FileName) -> Any:
-    check_size(os.path.getsize(path))
+    content = read_bytes(path)
     try:
-        loaded = np.load(path, allow_pickle=False, mmap_mode="r")
+        loaded = np.load(BytesIO(content), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
-            return _plain(np.array(loaded), "the array")
-        with loaded:
-            check_size(sum(member.file_size for member in loaded.zip.infolist()))
+            return _plain(loaded, "the array")
+        check_size(sum(member.file_size for member in loaded.zip.infolist()))
+        if not {"format", "shape", "data"} <= set(loaded):
             return {name: _plain(array, repr(name)) for name, array in loaded.items()}
-    except (InputError, OSError):
+        from scipy.sparse import load_npz
+
+        matrix = load_npz(BytesIO(content))
+        if hasattr(matrix, "check_format"):  # scipy's compiled code trusts the indices
+            matrix.check_format(full_check=True)
+        return _plain(matrix, "the matrix")
+    except InputError:
         raise
     except Exception:  # numpy passes on whatever its tokenizer, zipfile or a decompressor raises
         raise InputError("not a readable numpy file of plain numbers") from None

@@ -1,148 +1,238 @@
-"""Delimited text as spreadsheets and people save it. What could be read in two ways is refused."""
+"""A table of numbers in delimited text.
+
+Lines that cannot be data are skipped. A row or a column that could be data, and could also be a heading,
+is settled by the user's options or by the shape that the question needs. Failing those, it is refused.
+"""
 
 import re
-from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate, chain, count, pairwise
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import chain, islice
 
-from verify.files.cells import Row, is_comment, is_counter, is_summary, is_word, split
-from verify.files.notation import is_number, standardize
+import numpy as np
+
+from verify.files.cells import Row, is_comment, is_counter, is_rule, is_summary, is_word, split
+from verify.files.headings import Headed, Names, are_positions, overlap
+from verify.files.layout import Layout
+from verify.files.notation import adds_up, is_number, standardize
 from verify.kernel.errors import InputError
 
-_INDEX_NAME = re.compile(r"unnamed: 0|index|idx|id|no\.?|row|state|from.to", re.IGNORECASE)
+is_index_name = re.compile(
+    r"unnamed: [\d.]+|\.\.\.\d+|level_\d|(.*[ _.])?(index|idx|id|no\.?|nr\.?)|row(\.?names?)?|state|from.to",
+    re.IGNORECASE,
+).fullmatch
+are_axes = re.compile(r"(x,y|X,Y|0,1|x0,x1|x1,x2|lat\w*,lon\w*|lon\w*,lat\w*)(,|$)").match
 
 
-def read_rows(source: str) -> list[Row]:
-    """The nonblank rows with their line numbers, with cells trimmed and numbers in standard notation."""
-    separator, found = split(source)
-    rows = [row for row in found if not is_comment(row[1][0])]
-    starts = [0, *accumulate(len(cells) for _, cells in rows)]
+@dataclass(frozen=True, eq=False)
+class Table(Headed):
+    """`headers` has each row that could name the columns, such as one of names and one of units."""
 
-    def place(position: int) -> str:
-        row = bisect_right(starts, position) - 1
-        return f"line {rows[row][0]}, column {position - starts[row] + 1}"
-
-    spelled = "\n".join(chain.from_iterable(cells for _, cells in rows))
-    standard = standardize(spelled, separator, place)
-    if standard != spelled:
-        respelled = standard.split("\n")
-        for (_, cells), (start, end) in zip(rows, pairwise(starts), strict=True):
-            cells[:] = respelled[start:end]
-    return rows
+    headers: Collection[Names] = ()
 
 
-def read_matrix(source: str) -> list[list[str]]:
-    """The rows of numbers, without any title, header, footer, totals, row labels or index column."""
-    rows = read_rows(source)
-    for _, cells in rows:
-        while not cells[-1]:
-            cells.pop()
-    start, end = _extent(rows)
-    if start == end:
-        raise InputError("there are no rows of numbers")
-    margin = next(i for i in count() if any(cells[i] for _, cells in rows[start:end]))
-    if _is_numbered_header(rows[start:end], margin):
-        start += 1
-    header, body = rows[start - 1] if start else None, rows[start:end]
-    left = margin + _has_index(header, body, margin)
-    width = len(body[0][1])
-    matrix = [cells[left:] if left else cells for _, cells in body]
-    for (line, cells), entries in zip(body, matrix, strict=True):
-        if not all(map(is_number, entries)):
-            column = next(i for i in range(left, len(cells)) if not is_number(cells[i]))
-            fault = f"{cells[column][:40]!r} is not a number" if cells[column] else "the cell is empty"
-            raise InputError(f"line {line}, column {column + 1}: {fault}")
-        if len(cells) != width:
-            raise InputError(
-                f"line {line} has {len(cells) - left} entries, but line {body[0][0]} has {width - left}"
-            )
-    if header and len(header[1]) == width > left + 1 and is_summary(header[1][-1:]):
-        return [entries[:-1] for entries in matrix]
-    return matrix
+@dataclass
+class TableReader:
+    """A question may know the `shapes` that fit, the `names` in headings, and `words` that are entries."""
 
+    layout: Layout
+    shapes: Collection[tuple[int, int]] = ()
+    names: Names = ()
+    words: Names = ()
 
-def _extent(rows: list[Row]) -> tuple[int, int]:
-    """Where the numbers start and end. A row that may be damaged data stays inside, and is refused there."""
-    sample = [cells for _, cells in rows[:: 1 + len(rows) // 1000] if is_number(cells[-1])]
-    plain = [cells for cells in sample if not is_word(next(filter(None, cells)))]
-    labelled = 2 * len(plain) < len(sample)
-    widths = Counter(map(len, sample if labelled else plain))
-    width = max(widths, key=widths.__getitem__, default=0)
+    def read(self, source: str) -> Table:
+        """The entries as exact text, with the headings of their rows and columns."""
+        self._known, self._words = ({x.casefold() for x in names} for names in (self.names, self.words))
+        separator, found = split(source, self.layout, not self.shapes or any(1 in x for x in self.shapes))
+        rows = list(found)
+        body = self._body([row for row in rows if not is_comment(row[1][0])])
+        left = min(next(i for i, cell in enumerate(cells) if cell) for _, cells in body)
+        right, above = max(_length(cells) for _, cells in body), rows[: rows.index(body[0])]
+        headers = [] if self.layout.header is False else _headers(above, left, right, len(body[-1][1]))
+        body = _standardized(body, separator, self.layout)
+        self._heights = {down for down, across in self.shapes if right - left - across in (0, 1)}
+        if self.layout.columns:
+            self._heights = {down for down, across in self.shapes if across == len(self.layout.columns)}
+        # A title that stands apart does not rule out a header of numbers below it.
+        if not (headers and above[-1][0] + 1 == body[0][0]) and self._has_header(body, left, right):
+            headers = [body.pop(0)[1][left:right]]
+        body = self._without_totals(body, left, right)
+        headers.sort(key=lambda names: (not overlap(names, self.names), -len(set(names))))
+        columns, index = self._columns(body, headers[0] if headers else [], left, right)
+        self.layout.skip("line", sorted({line for line, _ in rows} - {line for line, _ in body}))
+        self.layout.skip("column", [i + 1 for i in range(left, right) if i not in columns])
+        entries = np.array([self._entries(row, body[0], columns) for row in body], dtype=object)
+        named = [
+            [names[i - right] for i in columns] for names in headers if len(names) >= right - min(columns)
+        ]
+        labels = [] if index is None else [cells[index].removesuffix(".0") for _, cells in body]
+        return Table(entries, labels, next(iter(named), []), named)
 
-    def is_text(cells: list[str]) -> bool:
-        filled = list(filter(None, cells))
-        if not is_word(filled[0]):
-            return False
-        return all(map(is_word, filled)) or (not labelled and len(cells) != width)
+    def _is_text(self, cell: str) -> bool:
+        return is_word(cell) and cell.casefold() not in self._words
 
-    def is_footer(row: int) -> bool:
-        line, cells = rows[row]
-        apart = line > rows[row - 1][0] + 1 or not is_number(rows[row - 1][1][-1])
-        unlike_data = len(cells) != width or bool(re.search(r"[ :]", cells[0])) or apart
-        return is_summary(cells) or (is_text(cells) and unlike_data)
+    def _body(self, rows: list[Row]) -> list[Row]:
+        """All but the text above and below. A row that may be damaged data stays, and is refused later."""
+        data = [cells for _, cells in rows if not all(map(self._is_text, filter(None, cells)))]
+        if not data:
+            raise InputError("there are no rows of numbers")
+        plain = [cells for cells in data if not self._is_text(next(filter(None, cells)))]
+        labeled = 2 * len(plain) < len(data)
+        width = Counter(map(_length, reversed(data) if labeled else plain)).most_common(1)[0][0]
 
-    start, end = 0, len(rows)
-    while start < end and is_text(rows[start][1]):
-        start += 1
-    while start + 1 < end and is_footer(end - 1):
-        end -= 1
-    return start, end
+        def is_note(position: int, neighbor: int) -> bool:
+            """Only words, or a word and then too few or too many cells to be a row, as in `Seed,7`."""
+            (line, cells), (other, _) = rows[position], rows[neighbor]
+            first, *rest = filter(None, cells)
+            odd = _length(cells) != width and (not labeled or abs(line - other) > 1 or is_summary(first))
+            return self._is_text(first) and bool(odd or all(map(self._is_text, rest)))
 
+        start, end = 0, len(rows) - 1
+        while start < end and is_note(start, start + 1):
+            start += 1
+        while start < end and is_note(end, end - 1):
+            line, cells = rows[end]
+            in_line = line == rows[end - 1][0] + 1 and _length(cells) == _length(rows[end - 1][1]) == width
+            if in_line and ":" not in cells[0] and not is_rule(cells[0]):
+                break
+            end -= 1
+        return rows[start : end + 1]
 
-def _is_numbered_header(rows: list[Row], margin: int) -> bool:
-    """Whether the first row is the 0, 1, 2 that pandas writes above unnamed columns."""
-    if len(rows) < 2:
-        return False
-    (line, first), below = rows[0], rows[1][1][margin:]
-    corner, *names = first[margin:]
-    labels = [cells[margin] for _, cells in rows[1:]]
-    if names and is_counter(names) and not is_number(corner):
-        named = len(names) > 1 and is_word(corner) and is_counter(labels)
-        return named or not corner or bool(_INDEX_NAME.fullmatch(corner))
-    if not is_counter([corner, *names], starts=[0]):
-        return False
-    if len(below) == len(names) + 2:
-        return is_counter(labels)
-    # pandas gives every float a point, which sets its header apart from a first row of data.
-    others = [cell for _, cells in rows[1:] for cell in cells[margin:]]
-    if not names or any(cell.lstrip("+-").isdigit() for cell in others):
-        return False
-    if any(cell.endswith(".0") for cell in others):
-        return True
-    if len(names) == 1 and max(map(len, others)) < 10:
-        return False
-    raise InputError(
-        f"line {line} is ambiguous, since it may be data or a header that numbers the columns; "
-        "delete it if it is a header, or write its 0 as 0.0 if it is data"
-    )
+    def _without_totals(self, body: list[Row], left: int, right: int) -> list[Row]:
+        marked = [
+            row for row in body if is_summary(row[1][left]) and row[1][left].casefold() not in self._known
+        ]
+        if len(marked) in (0, len(body)) or self.layout.totals is False:
+            return body
+        unlike = len(body) - 1 == sum(bool(is_number(cells[left])) for _, cells in body)
+        summed = unlike or adds_up([cells[left + 1 : right] for _, cells in body if cells[left]])
+        what = f"line {marked[0][0]} may sum up the other rows"
+        if not self.layout.totals and marked != body[-1:]:
+            raise self.layout.doubt(what, "totals")
+        if not self.layout.totals and (self.shapes or not summed):
+            return body[:-1] if self._settled(len(body), self._heights, what, "totals") else body
+        dropped = {line for line, _ in marked}
+        return [row for row in body if row[0] not in dropped]
 
-
-def _has_index(header: Row | None, body: list[Row], margin: int) -> bool:
-    """Whether the first column names or numbers the rows."""
-    labels = [cells[margin] if len(cells) > margin + 1 else "" for _, cells in body]
-    if all(map(is_word, labels)):
-        return True
-    names, width = header[1][margin:] if header else [], len(body[0][1]) - margin
-    if header is None or width < 2:
-        return False
-    if len(names) == width and _heads_an_index(names):
-        if not is_counter(labels):
-            raise InputError(
-                f"line {header[0]}: the first column is headed as an index, but does not count the rows in "
-                "order from 0 or 1; sort the rows by it, remove it, or give it another name if it is data"
-            )
-        return True
-    if len(names) == width - 1 and is_counter(labels):
-        if is_counter(names):
+    def _has_header(self, body: list[Row], left: int, right: int) -> bool:
+        """Whether the first row of numbers is a header, such as the 0,1,2 of pandas."""
+        if self.layout.header is not None or len(body) < 2:
+            return bool(self.layout.header) and len(body) > 1
+        first, below = body[0][1][left:right], body[1][1][left:right]
+        cornered = len(first) > 1 and not is_number(first[0]) and first[0].casefold() not in self._known
+        names = first[cornered:]
+        if cornered and is_counter(names, [0]) and (not first[0] or is_word(first[0]) != is_word(below[0])):
             return True
-        if len(names) > 1 and len(body) > 1 and header[0] + 1 == body[0][0]:
-            raise InputError(
-                f"line {header[0]} is ambiguous, since it may be a title or a header that leaves out an "
-                "index column; put a blank line below a title, or name the first column index"
+        named = len({*map(str.casefold, names)} & self._known) == len(names) > 1 and is_number(below[-1])
+        in_doubt = named or is_counter(names, [0]) or (not first[0] and are_positions(names))
+        if not self.shapes and len(body) > 2 and all(map(str.isdecimal, names)):  # years, or a count of rows
+            in_doubt = in_doubt or all(
+                "." in cell for _, cells in body[1:] for cell in cells[right - len(names) : right]
             )
-    return False
+        what = f"line {body[0][0]} may be a header that numbers or names the columns"
+        return bool(in_doubt) and self._settled(len(body), self._heights, what, "header")
+
+    def _settled(self, count: int, fitting: Collection[int], what: str, option: str) -> bool:
+        """Whether only the reading with one row or column less fits the question."""
+        if not self.shapes or (count in fitting and count - 1 in fitting):
+            raise self.layout.doubt(what, option)
+        return count - 1 in fitting
+
+    def _columns(self, body: list[Row], names: Names, left: int, right: int) -> tuple[list[int], int | None]:
+        """Where the data is, and where the labels of the rows are."""
+        places, index = dict(enumerate(names, right - len(names))), self.layout.index
+        chosen = [_chosen(name, places, range(left, right)) for name in self.layout.columns]
+        if len(set(chosen)) < len(chosen):
+            raise InputError("--columns names a column twice")
+        if chosen and index is None:
+            spare = (i for i, name in places.items() if i not in chosen and is_index_name(name))
+            if (named := next(spare, None)) is not None or left in chosen:
+                return chosen, named
+        if index is None and right - left > 1:
+            labels = [cells[left].removesuffix(".0") for _, cells in body]
+            index = self._has_index(labels, names, right - left)
+        index = bool(index) and right - left > 1 and left not in chosen
+        return chosen or list(range(left + index, right)), left if index else None
+
+    def _has_index(self, labels: list[str], names: Names, width: int) -> bool:
+        """Whether the first column names or numbers the rows."""
+        corner = names[0] if len(names) == width else None
+        texts, distinct = all(map(self._is_text, labels)), len(set(labels)) == len(labels)
+        whole = distinct and all(map(str.isdecimal, labels))
+        quantities = texts and all(re.search(r"^\W*\d|\d[.,]\d", label) for label in labels)  # 3.5 meters
+        if (texts and not quantities) or (corner == "" and (whole or texts)):
+            return True
+        if corner and (corner.casefold() in self._known or (not self.shapes and are_axes(",".join(names)))):
+            return False
+        what = "the first column may be an index that only labels the rows"
+        called = bool(corner and is_index_name(corner))
+        if called and self.shapes:
+            return True
+        named = called or (self._known - self._words).issuperset(map(str.casefold, labels))
+        counts = is_counter(labels) and (len(labels) > 1 or bool(corner))
+        fitting = {across for down, across in self.shapes if down == len(labels)}
+        shuffled = len(labels) > 1 and are_positions(labels) and not (named or counts)
+        shuffled &= bool(names) or (bool(fitting) and width not in fitting)
+        if self.layout.columns and not (self.shapes and shuffled):
+            return named or are_positions(labels)
+        if shuffled and (self.layout.columns or width - 1 in fitting):  # the rows would be put in its order
+            raise self.layout.doubt(what, "index")
+        unnamed = corner == "" or (whole and len(names) == width - 1 > 1)
+        in_doubt = texts or named or counts or shuffled or unnamed
+        return in_doubt and self._settled(width, fitting, what, "index")
+
+    def _entries(self, row: Row, first: Row, columns: list[int]) -> list[str]:
+        line, cells = row
+        if len(cells) != len(first[1]) and _length(cells) != _length(first[1]):
+            raise InputError(
+                f"line {line} has {_length(cells)} cells, but line {first[0]} has {_length(first[1])}"
+            )
+        entries = [cells[i] if i < len(cells) else "" for i in columns]
+        for column, cell in zip(columns, entries, strict=True):
+            if not is_number(cell) and cell.casefold() not in self._words:
+                wanted = "a number or a known name" if self._words else "a number"
+                fault = f"{cell[:40]!r} is not {wanted}" if cell else "the cell is empty"
+                hint = (
+                    f"; if that column is no data, choose others with {self.layout.option('columns', 'A,B')}"
+                )
+                raise InputError(f"line {line}, column {column + 1}: {fault}{hint * (row is first)}")
+        return entries
 
 
-def _heads_an_index(names: list[str]) -> bool:
-    corner = names[0]
-    return not corner or bool(_INDEX_NAME.fullmatch(corner)) or (is_word(corner) and is_counter(names[1:]))
+def _length(cells: list[str]) -> int:
+    return next(i for i in range(len(cells), 0, -1) if cells[i - 1])
+
+
+def _headers(above: list[Row], left: int, right: int, raw: int) -> list[list[str]]:
+    """The rows of text that fit over the columns, nearest first. R and pandas leave out the index's name."""
+    headers = []
+    for _, (first, *rest) in reversed(above):
+        cells = (
+            rest if first == "#" and len(rest) == raw else [first.lstrip("# "), *rest]
+        )  # as savetxt writes
+        names = cells[left : right if len(cells) == raw or not any(cells[right:]) else None]
+        fits = len(names) == right - left or len(names) + 1 == right - left == raw
+        if fits and names and names[-1] and not any(map(is_rule, names)):
+            headers.append(names)
+    return headers
+
+
+def _standardized(body: list[Row], separator: str, layout: Layout) -> list[Row]:
+    def place(position: int) -> str:
+        places = ((line, column) for line, cells in body for column in range(1, len(cells) + 1))
+        return "line {}, column {}".format(*next(islice(places, position, None)))
+
+    spelled = "\n".join(chain.from_iterable(cells for _, cells in body))
+    standard = iter(standardize(spelled, separator, layout, place).split("\n"))
+    return [(line, list(islice(standard, len(cells)))) for line, cells in body]
+
+
+def _chosen(name: str, names: dict[int, str], columns: range) -> int:
+    """A column by its name, or else by its number, from 1."""
+    places = [i for i, heading in names.items() if heading.casefold() == name.casefold()]
+    places = places or [i for i in columns if str(i + 1) == name]
+    if len(places) != 1:
+        have = ", ".join(map(repr, islice(names.values(), 20))) or f"{columns.start + 1} to {columns.stop}"
+        raise InputError(f"--columns: {len(places)} columns are called {name!r}; there are {have}")
+    return places[0]

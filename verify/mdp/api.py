@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import chain, zip_longest
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from verify.files import at_file, read_text
+from verify.files import at_file, read_text, suffix
+from verify.files.layout import Layout
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
@@ -114,7 +114,7 @@ class MDP:
         given = {name: x for name, x in {"discount": discount, **options}.items() if x is not None}
         normalize, needs_rewards = given.get("normalize", False), "reach" not in given
         with at_file(path):
-            if Path(path).suffix.lower() == ".drn":
+            if suffix(path) == ".drn":
                 model, labels = read_drn(read_text(path), reward, needs_rewards, normalize)
                 return cls(model, **{"discount": 1, "labels": labels, **given})
             if reward is not None:
@@ -196,10 +196,10 @@ class MDP:
         notes = answers.readings(model, horizon, values, policy, under)
         return every(results.values()).annotated(notes=notes, explanation=parts if len(parts) > 1 else ())
 
-    def read_answer(self, path: FileName, name: str) -> Any:
+    def read_answer(self, path: FileName, name: str, layout: Layout | None = None) -> Any:
         """The `values`, `q_values` or `policy` in a JSON, CSV or npy file. An error in it names the file."""
         with at_file(path):
-            answer = read_answer(path, self.model, name)
+            answer = read_answer(path, self.model, name, self.horizon, layout)
             if name == "values":
                 values = answers.read_values(self.model, answer, self.horizon)
                 return answer if self.horizon else values  # headings may tell stages from states

@@ -1,21 +1,20 @@
-"""Models in JSON and npz files, and answers in JSON, CSV and npy files."""
+"""Models in JSON and npz files, and answers in JSON, CSV and numpy files."""
 
 from collections.abc import Iterable
-from itertools import dropwhile
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from verify.files import at_file, read_array, read_json, read_record, read_rows, read_text
-from verify.files.cells import is_counter
-from verify.files.headings import Headed, located
+from verify.files import at_file, read_array, read_record
+from verify.files.layout import Layout
 from verify.files.notation import is_number
+from verify.files.tables import Table, TableReader
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
-from verify.mdp.tables import from_tables
+from verify.mdp.tables import from_tables, is_sparse
 
 _LAYOUT = ("states", "actions", "available", "start")
 
@@ -36,55 +35,45 @@ def read_model(
         return from_tables(P, R, normalize=normalize, minimize=minimize, **layout), fields
 
 
-def read_answer(path: FileName, model: Model, name: str) -> Any:
+def read_answer(path: FileName, model: Model, name: str, horizon: int, layout: Layout | None = None) -> Any:
     """An array, or a JSON object by state. A policy may name its actions, and a table have headings."""
-    suffix = Path(path).suffix.lower()
-    if suffix == ".npy":
-        return read_array(path)
-    source = "" if suffix == ".json" else read_text(path)
-    if suffix == ".json" or source.lstrip().startswith("["):
-        return _read_json_answer(path, model, name)
-    if not (model.state_names or model.action_names or (model.choice_names and name == "policy")):
-        return read_array(path)
-    rows = [[cell for cell in cells if cell] for _, cells in read_rows(source)]
-    words = _actions_by_name(rows, model) if name == "policy" else None
-    cells = words or read_array(path)
-    # As in JSON, a number is a position, even where actions are named by numbers.
-    entries = Numbers.read(cells, name).fractions() if name == "policy" and not words else cells
-    return Headed(np.array(entries, dtype=object), *located(cells, rows))
-
-
-def _read_json_answer(path: FileName, model: Model, name: str) -> Any:
-    answer = read_json(path)
-    if not isinstance(answer, list | dict):
+    shapes, actions = _shapes(model, name, horizon), (*model.action_names, *set(model.choice_names))
+    words = [action for action in actions if name == "policy" and not is_number(action)]
+    answer = read_array(path, TableReader(layout or Layout(), shapes, (*model.state_names, *actions), words))
+    if isinstance(answer, Table):
+        return _policy(answer, model) if name == "policy" else answer
+    if is_sparse(answer):
+        if answer.shape not in shapes:
+            raise InputError(f"the shape {answer.shape} does not fit {name}")
+        return answer.toarray()
+    if not isinstance(answer, list | dict | np.ndarray):
         raise InputError("expected a JSON array, or an object with an entry for each state")
     # This is how `--json` prints an answer.
     return answer[name] if isinstance(answer, dict) and name in answer.keys() - model.state_names else answer
 
 
-def _actions_by_name(rows: list[list[str]], model: Model) -> list[list[str]]:
-    """The rows of actions, if any is a name, without a header or a column of states."""
-    known = {action.casefold() for action in (*model.action_names, *model.choice_names)}
-    body = list(dropwhile(lambda row: not (row[-1].casefold() in known or is_number(row[-1])), rows))
-    if len(body) == model.shown + 1 and body[0] == ["0"]:
-        del body[0]  # pandas heads an unnamed column so
-    elif len(body) > 1 and _numbers_stages(body[0], body[1], known):
-        del body[0]
-    # Names above a row of numbers for each state head columns of probabilities.
-    has_header = len(body) > model.shown and len(body[0]) > 1
-    cells = {cell.casefold() for row in body[has_header:] for cell in row}
-    if all(map(is_number, cells & known)):
-        return []
-    if len({len(row) for row in body}) > 1:
-        raise InputError("the rows of policy differ in length")
-    states = {state.casefold() for state in model.state_names}
-    firsts = {row[0].casefold() for row in body}
-    headed = len(body) == model.shown and len(body[0]) > 1
-    headed &= firsts <= states or all(is_number(first) or first not in known for first in firsts)
-    headed |= len(body[0]) == model.shown + 1 and is_counter([row[0] for row in body])
-    return [row[1:] for row in body] if headed else body
+def _shapes(model: Model, name: str, horizon: int) -> set[tuple[int, int]]:
+    """The shapes that a table of this answer may have, apart from its headings."""
+    size, stages = model.shown, horizon + (name == "values") if horizon else 1
+    by_action = {(size, model.action_count), (size, len(model.action_names) or model.action_count)}
+    if name == "q_values":
+        return by_action | {(across, down) for down, across in by_action if model.action_names}
+    by_stage = {(size, 1), (1, size), (size, stages), (stages, size)}
+    return by_stage if name == "values" else by_stage | _shapes(model, "q_values", 0)
 
 
-def _numbers_stages(header: list[str], below: list[str], known: set[str]) -> bool:
-    """Whether a row is 0, 1, ... above the actions of a row that is labeled with its state."""
-    return len(header) == len(below) - 1 and is_counter(header) and known.isdisjoint(header)
+def _policy(table: Table, model: Model) -> Table:
+    """As in a JSON array, a number is a position. A table cannot show that it is meant as a name."""
+    cells = set(table.entries.flat)
+    if not all(map(is_number, cells)):
+        return table
+    entries = np.array(Numbers.read(table.entries, "policy").fractions(), dtype=object)
+    places = {name: place for place, name in enumerate(model.action_names)}
+    spelled = {str(entry) for entry in entries.flat}
+    laws = entries.shape == (model.shown, len(places)) and (entries.sum(axis=1) == 1).all()
+    if spelled <= places.keys() and any(str(places[name]) != name for name in spelled) and not laws:
+        raise InputError(
+            "the numbers are ambiguous, since they may be the actions' names or their positions; give a JSON "
+            "object that maps each state to a name, or a JSON array of positions"
+        )
+    return replace(table, entries=entries)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from verify.files import at_file, read_text
-from verify.files.columns import Columns
+from verify.files.layout import Layout
 from verify.files.text import FileName
 from verify.kernel.errors import InputError
+from verify.offpolicy.columns import Columns
 from verify.offpolicy.inputs import Floats, floats, number
 from verify.offpolicy.regression import OutcomeCurves, check_covariate_count, fit_outcomes
 
@@ -167,17 +168,23 @@ def read_log(
     target_prediction: str | None = None,
     covariates: Sequence[str] | None = None,
     bounds: Sequence[Any] | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    index: bool | None = None,
+    totals: bool | None = None,
 ) -> Log:
     """Read a delimited file, whose columns the arguments name.
 
     Unless others are named, columns called `prediction` and `target_prediction` are used, and those called
     `x1`, `x_age` or `covariate_age` are the covariates. Those predictions are passed over if covariates are
     named, or if a column called `treatment`, `outcome` or `target` is, since they would be for that one.
+    The last four arguments settle what a file leaves ambiguous, as the command's options of those names do.
     """
+    layout = Layout(separator=separator, decimal=decimal, index=index, totals=totals)
     roles = {"treatment": treatment, "outcome": outcome, "propensity": propensity}
     roles |= {"target": target} if target else {}
     with at_file(path):
-        table = Columns(read_text(path), list(roles.values()))
+        table = Columns(read_text(path), list(roles.values()), layout)
         predictions = {"prediction": prediction, "target_prediction": target_prediction}
         usual = all(table.find(role) in (None, table.find(roles.get(role, role))) for role in _MODELED)
         if any(predictions.values()) or (usual and not covariates and all(map(table.find, predictions))):
@@ -198,14 +205,14 @@ def read_log(
             "Predictions": [roles[role] for role in predictions if role in roles],
             "Covariates": fitted,
             "Columns not used": unused,
-            "Lines skipped as notes or totals": table.skipped,
         }
+        said = [f"{heading}: {_first_few(entries)}." for heading, entries in notes.items() if entries]
         return Log(
             **dict(zip(roles, columns, strict=False)),
             covariates=np.column_stack(columns[len(roles) :]) if chosen else None,
             bounds=bounds,
             lines=table.lines,
-            notes=[f"{heading}: {_first_few(entries)}." for heading, entries in notes.items() if entries],
+            notes=[*said, *layout.notes],
         )
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -59,11 +59,13 @@ def grade(
     timeout: Any = 20,
     memory: Any = 1024,
     workers: int | None = None,
+    ignore: Iterable[FileName] = (),
 ) -> list[Grade]:
     """Check each file under the folder as a reduction between two problems, named as for the command.
 
     A submission runs in its own process, with `timeout` seconds of CPU time and `memory` megabytes, and its
     outputs are judged outside that process. This is no security sandbox: it runs with your permissions.
+    The files in `ignore` get no row.
     """
     if os.name != "posix":
         raise InputError("grading needs the process limits of Linux or macOS")
@@ -76,7 +78,8 @@ def grade(
     instances = [_portable(problems[0], data, classes) for data in offered]
     assignment = Assignment(_absolute(source), _absolute(target), *limits)
     root = Path(folder).resolve()
-    names = _submissions(Path(folder), {Path(split_name(name)[0]).resolve() for name in (source, target)})
+    own = [*ignore, *(split_name(name)[0] for name in (source, target))]
+    names = _submissions(Path(folder), {Path(path).resolve() for path in own})
     grades: list[Grade] = []
     try:
         task = partial(_grade, root, assignment, problems, classes, bound, instances)

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from verify.files import at_file, write_text
+from verify.files import at_file, write_file
 from verify.kernel.errors import InputError
 
 MANIFEST = ".verify-report.json"
@@ -42,7 +42,8 @@ class Folder:
             return set()
         with at_file(manifest):
             try:
-                entries = json.loads(manifest.read_bytes())["files"]
+                plain = manifest.is_file() and not manifest.is_symlink()
+                entries = json.loads(manifest.read_bytes() if plain else "")["files"]
                 return {(name, digest) for name, digest in entries if _OWN_NAME.fullmatch(name)}
             except (LookupError, RecursionError, TypeError, ValueError):
                 raise InputError("this is not the manifest of a report; choose another folder") from None
@@ -72,12 +73,12 @@ class Folder:
                 folder.mkdir(parents=True, exist_ok=True)
             self._record(self._recorded | entries)  # so that a run which is interrupted can be repeated
             for name, content in files.items():
-                write_text(self.path / name, content)
+                write_file(self.path / name, content)
             for name in {name for name, _ in self._recorded} - files.keys():
                 if self._is_ours(name, self._recorded):
                     (self.path / name).unlink()
             self._record(entries)
 
     def _record(self, entries: set[Entry]) -> None:
-        write_text(self.path / MANIFEST, json.dumps({"files": sorted(entries)}) + "\n")
+        write_file(self.path / MANIFEST, json.dumps({"files": sorted(entries)}) + "\n")
         self._recorded = entries

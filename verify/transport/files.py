@@ -1,16 +1,19 @@
 """Transport problems from files."""
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import product, takewhile
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from verify.files import at_file, read_array, read_record, read_rows, read_text
-from verify.files.cells import is_counter
-from verify.files.headings import Headed, located, overlap
-from verify.files.notation import is_number
+from verify.files import at_file, read_array, read_record
+from verify.files.cells import is_counter, is_summary
+from verify.files.headings import Headed, matched, overlap
+from verify.files.layout import Layout
+from verify.files.tables import Table, TableReader, are_axes, is_index_name
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief
@@ -18,10 +21,13 @@ from verify.kernel.transport.costs import METRICS
 from verify.transport import inputs
 from verify.transport.problem import Transport
 
-_MASSES = ("weight", "weights", "mass", "probability")
+_is_mass = re.compile(r"(.*[ _.])?(weights?|mass(es)?|prob(ability)?|supply|demand)\b.*|w", re.I).fullmatch
+_is_label = re.compile(r"labels?|class|cluster|group|category|target|name|key", re.I).fullmatch
 
 
-def read_problem(paths: list[Path], *, images: bool, metric: str | None, normalize: bool) -> Transport:
+def read_problem(
+    paths: list[Path], layouts: Mapping[Path, Layout], *, images: bool, metric: str | None, normalize: bool
+) -> Transport:
     """One file of `a`, `b` and `cost`, or two of points or images."""
     if len(paths) == 1:
         if images or metric:
@@ -33,79 +39,103 @@ def read_problem(paths: list[Path], *, images: bool, metric: str | None, normali
         raise InputError(f"give one problem file, or two files of points or images, not {len(paths)}")
     if metric is None or metric.lower() not in METRICS:
         raise InputError(f"two files need --metric, which is one of {', '.join(METRICS)}")
-    tables = [read_array(path) for path in paths]
-    _refuse_numbered_headers(paths, tables)
-    first, second = map(_image, paths, tables) if images else _clouds(paths, tables)
-    pose = Transport.from_images if images else Transport.from_points
+    sides: list[Any] = []
+    for path in paths:
+        with at_file(path):
+            sides.append((_image if images else _cloud)(_table(path, layouts[path], images)))
     with at_file(f"{paths[0]} and {paths[1]}"):
-        return pose(first, second, metric=metric.lower(), normalize=normalize)
+        if images:
+            return Transport.from_images(*sides, metric=metric.lower(), normalize=normalize)
+        first, second = _with_shared_axes(sides, [layouts[path] for path in paths])
+        return Transport.from_points(first, second, metric=metric.lower(), normalize=normalize)
 
 
-def read_plan(path: Path, transport: Transport) -> Numbers:
+def read_plan(path: Path, transport: Transport, layout: Layout) -> Any:
+    (sources, targets), (m, n) = transport.names, transport.shape
     with at_file(path):
-        table = read_array(path)
-        if any(transport.names) and (lines := _lines(path)):
-            headed = Headed(np.array(table, dtype=object), *located(table, lines))
-            table = inputs.by_name(headed, *transport.names, "the plan")
-        plan = Numbers.read(table, "plan")
+        table = read_array(path, TableReader(layout, {(m, n)}, (*sources, *targets)))
+        if isinstance(table, Table):
+            table = inputs.by_name(table, sources, targets, "the plan")
+        plan = table if hasattr(table, "tocoo") else Numbers.read(_array(table), "plan")
         inputs.check_shape(plan.shape, transport.shape)
         return plan
 
 
-def _lines(path: Path) -> list[list[str]]:
-    """The nonempty cells of a delimited file. JSON and npy have none."""
-    source = "" if path.suffix.lower() in (".json", ".npy") else read_text(path)
-    if not source or source.lstrip().startswith("["):
-        return []
-    return [[cell for cell in cells if cell] for _, cells in read_rows(source)]
+def _array(content: Any) -> Any:
+    if not isinstance(content, list) and not hasattr(content, "shape"):
+        raise InputError("expected a JSON array")
+    return content
 
 
-def _refuse_numbered_headers(paths: list[Path], tables: list[Any]) -> None:
-    """The header of pandas can look like data, but seldom does the same data begin both files."""
+def _table(path: Path, layout: Layout, image: bool) -> Table:
+    """No shape is known to tell data from other columns, so any column that looks like none is refused."""
+    table = read_array(path, TableReader(layout))
+    if not isinstance(table, Table):
+        return Table(_array(table))
+    for doubt in () if layout.columns else _doubts(table, layout, image):
+        option = layout.option("columns", "A,B")
+        raise InputError(f"{doubt}; say which columns are meant, by name or number, with {option}")
+    return table
 
-    def suspect(table: Any) -> bool:
-        if not (isinstance(table, list) and len(table) > 1 and isinstance(table[0], list)):
-            return False
-        return is_counter(table[0], [0]) and (len(table[0]) > 1 or all("." in str(row) for row in table[1:]))
 
-    if all(map(suspect, tables)) and all(
-        _lines(path)[:1] == t[:1] for path, t in zip(paths, tables, strict=True)
-    ):
+def _doubts(table: Table, layout: Layout, image: bool) -> Iterator[str]:
+    role = "be pixels" if image else "be a coordinate"
+    for names in table.headers:
+        for position, name in enumerate(names):
+            if not image and _is_mass(name):
+                yield f"the column {name!r} would {role}: only Transport.from_points takes weights"
+            if position == 0 and layout.index is False:
+                continue
+            other = is_summary(name) or _is_mass(name) if image else _is_label(name)
+            if other or is_index_name(name) or (not name and names is table.columns):
+                yield f"the column {name!r} would {role}, but it is ambiguous"
+    if image or are_axes(",".join(table.columns)):
+        return
+    for position, name in enumerate(table.columns or [""]):
+        if (position or layout.index is not False) and _looks_like_ids(table, position):
+            column = f"the column {name!r}" if name else "the first column of numbers"
+            yield f"{column} is ambiguous, since it may be a coordinate or an index"
+
+
+def _looks_like_ids(table: Table, position: int) -> bool:
+    """Whole numbers that run on, or a first column of distinct ones before coordinates of another kind."""
+    cells, others = table.entries[:, position].tolist(), table.entries[:, 1:]
+    if len(set(cells)) < len(cells) or not (others.size and all(re.fullmatch(r"\d{1,19}", x) for x in cells)):
+        return False
+    if len(cells) > 2 and is_counter(cells, [0, 1] if position else [int(cells[0])]):
+        return True
+    unlike = are_axes(",".join(table.columns[1:])) or any("." in cell for cell in others.flat)
+    return position == 0 and bool(unlike) and (others.shape[1] > 1 if table.columns else len(cells) > 2)
+
+
+def _cloud(table: Table) -> Table:
+    inputs.points(table.entries, "points")
+    return table
+
+
+def _with_shared_axes(clouds: list[Table], layouts: list[Layout]) -> list[Headed]:
+    """The points under the headers in which the files share a name, and not under a title or the units."""
+    if not layouts[0].columns and all(map(_is_lone_row, clouds)):
+        option = layouts[0].option("columns", "1,2,...")
         raise InputError(
-            f"{paths[0]} and {paths[1]}: the first lines are ambiguous, since they may be data or a header "
-            "that numbers the columns; delete it if it is a header, or write its 0 as 0.0 if it is data"
+            f"a lone row is ambiguous; put each point on a row, or give {option} if it is one point"
         )
-
-
-def _clouds(paths: list[Path], tables: list[Any]) -> list[Headed]:
-    """The points with their labels, and with the nearest headers in which the files share a name."""
-    clouds, headers = [], []
-    for path, table in zip(paths, tables, strict=True):
-        with at_file(path):
-            points, lines = inputs.points(table, "points"), _lines(path)
-        clouds.append(
-            Headed(np.array(table, dtype=object), located(table, lines)[0]) if lines else Headed(points)
-        )
-        headers.append(_headers(lines, points.shape[1]))
-        for name in (name for names in headers[-1][:1] for name in names if name.casefold() in _MASSES):
-            raise InputError(
-                f"{path}: the column {name!r} would be a coordinate, since points from files weigh the same; "
-                "rename it if it is one, or else give weights with Transport.from_points"
-            )
-    axes = next((pair for pair in product(*headers) if overlap(*pair)), ([], []))
+    pairs = [pair for pair in product(*(cloud.headers for cloud in clouds)) if overlap(*pair)]
+    pairs.sort(
+        key=lambda pair: [name.casefold() for name in pair[0]] == [name.casefold() for name in pair[1]]
+    )
+    axes = next(iter(pairs), ([], []))
     return [replace(cloud, columns=names) for cloud, names in zip(clouds, axes, strict=True)]
 
 
-def _headers(lines: list[list[str]], width: int) -> list[list[str]]:
-    """The rows above the points that could name their coordinates, nearest first."""
-    ends = (cells[-width:] for cells in lines)
-    above = list(takewhile(lambda cells: len(cells) < width or not all(map(is_number, cells)), ends))
-    return [names for names in reversed(above) if len(set(names)) == width]
+def _is_lone_row(cloud: Table) -> bool:
+    """Whether a line of text could be one point, or as many points as it has numbers."""
+    is_text = getattr(cloud.entries, "dtype", None) == np.dtype(object)
+    return is_text and not cloud.columns and len(cloud.entries) == 1 < cloud.entries.size
 
 
-def _image(path: Path, table: Any) -> Numbers:
-    with at_file(path):
-        image = Numbers.read(table, "image", 2)
-        for row, column in zip(*(image.floats < 0).nonzero(), strict=True):
-            raise InputError(f"image[{row}][{column}] is negative: {brief(image[row, column])}")
-        return image
+def _image(table: Table) -> Numbers:
+    image = inputs.frozen(matched(table, (), (), "the image"), "image", 2)
+    for row, column in zip(*(image.floats < 0).nonzero(), strict=True):
+        raise InputError(f"image[{row}][{column}] is negative: {brief(image[row, column])}")
+    return image

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from itertools import cycle, islice
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
-from verify.files import at_file, read_json, read_text
+from verify.files import at_file
+from verify.files.layout import Layout
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
@@ -27,15 +27,13 @@ MAX_STEPS = 1_000_000
 _REPEATS = 1_000
 
 
-def read_policy(path: FileName, tables: Model) -> Any:
+def read_policy(path: FileName, tables: Model, horizon: int, layout: Layout) -> Any:
     """An array, a policy's JSON form, or the `--json` output that holds one."""
     with at_file(path):
-        if Path(path).suffix.lower() == ".npy" or not read_text(path).lstrip().startswith("{"):
-            return read_answer(path, tables, "policy")
-        document = read_json(path)
-        if "verdict" in document and not document.get("policy"):
+        policy = read_answer(path, tables, "policy", horizon, layout)
+        if policy is None or (isinstance(policy, dict) and "verdict" in policy):
             raise InputError("this result holds no single policy")
-        return Policy.read(document.get("policy", document))
+        return Policy.read(policy) if isinstance(policy, dict) else policy
 
 
 class PolicyReader:

@@ -1,5 +1,6 @@
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,7 +18,10 @@ def command(
     """Show a claim's steps, or its witness."""
     from verify.claims.find import find
     from verify.claims.run import run_one
+    from verify.cli.destinations import check_outputs
 
+    own = Path(script) if script else None
+    check_outputs([own], certificate, runs_scripts=own is not None or Path(id).exists())
     with redirect_stdout(sys.stderr):  # a script may print
         claims = {claim.id: claim for claim in find([script or id])}
         if id not in claims:

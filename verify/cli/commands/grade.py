@@ -33,9 +33,14 @@ def command(
     Each runs in its own process, under a limit on time and memory. This is no security sandbox: a submission
     runs with your permissions. The exit status is 0 once every row is graded, whatever the grades.
     """
-    from verify.files import write_text
+    from verify.cli.destinations import check_outputs, require_earlier_output
+    from verify.files import write_file
     from verify.reductions.grading import as_csv, as_text, grade
 
+    if csv is not None:
+        check_outputs([], other=csv)
+        # Anything else may be a submission, by any path, or a file that the problems import or open.
+        require_earlier_output(csv, as_csv([]).encode(), "table of grades")
     with redirect_stdout(sys.stderr):
         grades = grade(
             folder,
@@ -46,11 +51,12 @@ def command(
             timeout=timeout,
             memory=memory,
             workers=workers,
+            ignore=[csv] if csv else [],
         )
     if as_json:
         print_json({"submissions": [row.to_json() for row in grades]})
     else:
         print(as_text(grades))
     if csv is not None:
-        write_text(csv, as_csv(grades))
+        write_file(csv, as_csv(grades))
     raise typer.Exit(3 if any(row.outcome == "interrupted" for row in grades) else 0)

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from verify.cli import tables
 from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
 from verify.kernel.errors import InputError
 
@@ -37,19 +38,36 @@ def command(
         bool | None, typer.Option("--exact/--bounds", help="Insist on rationals, or on bounds.")
     ] = None,
     normalize: Annotated[bool, typer.Option("--normalize", help="Rescale rows to sum to 1.")] = False,
+    header: tables.Header = None,
+    index: tables.Index = None,
+    totals: tables.Totals = None,
+    columns: tables.Columns = None,
+    separator: tables.Separator = None,
+    decimal: tables.DecimalMark = None,
     as_json: AsJson = False,
     certificate: SaveCertificate = None,
     plot: SavePlot = None,
 ) -> None:
     """Solve an MDP with a certificate, or judge another solver's values, q-values or policy."""
+    from verify.cli.destinations import check_outputs
     from verify.files import at_file
     from verify.mdp import MDP
 
+    paths = {"values": values, "q_values": q_values, "policy": policy, "under": under}
+    check_outputs([file, *paths.values()], certificate, plot)
+    layouts = tables.table_layouts(
+        paths.values(),
+        header=header,
+        index=index,
+        totals=totals,
+        columns=columns,
+        separator=separator,
+        decimal=decimal,
+    )
     criterion = {"minimize": minimize or None, "horizon": horizon, "reach": reach, "until": until}
     mdp = MDP.load(file, discount, reward=reward, normalize=normalize, **criterion)
-    paths = {"values": values, "q_values": q_values, "policy": policy, "under": under}
     answers = {
-        name: mdp.read_answer(path, "policy" if name == "under" else name)
+        name: mdp.read_answer(path, "policy" if name == "under" else name, layouts[path])
         for name, path in paths.items()
         if path
     }
@@ -64,4 +82,4 @@ def command(
             with_q = mdp.discount < 1 and len(mdp.model.actions) <= _Q_VALUES_SHOWN
             options = {"exact": exact, "q_values": with_q, **tolerance}
             result = mdp.evaluate(answers["under"], **options) if answers else mdp.solve(**options)
-    finish(result, as_json, certificate, plot)
+    finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate, plot)

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from verify.cli import tables
 from verify.cli.output import AsJson, print_json
 
 
@@ -39,12 +40,19 @@ def command(
     covariates: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Columns to fit an outcome model from.")
     ] = None,
+    index: tables.Index = None,
+    totals: tables.Totals = None,
+    separator: tables.Separator = None,
+    decimal: tables.DecimalMark = None,
     as_json: AsJson = False,
 ) -> None:
     """Estimate a policy's value from a log of continuous treatments."""
     from verify.files import at_file
     from verify.offpolicy import evaluate, read_log
 
+    layout = tables.table_layouts([log], index=index, totals=totals, separator=separator, decimal=decimal)[
+        log
+    ]
     rows = read_log(
         log,
         treatment=treatment,
@@ -55,6 +63,10 @@ def command(
         target_prediction=target_prediction,
         covariates=covariates and [name for names in covariates for name in names.split(",") if name.strip()],
         bounds=(low, high),
+        separator=layout.separator,
+        decimal=layout.decimal,
+        index=layout.index,
+        totals=layout.totals,
     )
     with at_file(log):
         evaluation = evaluate(rows, bandwidth, kernel, clip=clip, level=level, bins=bins, discrete=discrete)

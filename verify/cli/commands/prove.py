@@ -21,12 +21,14 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Prove a statement for every size, or refute it."""
-    from verify.files import write_text
+    from verify.cli.destinations import check_outputs
+    from verify.files import write_file
     from verify.symbolic import prove, to_latex
 
+    check_outputs([], certificate, other=latex)
     result = prove(statement, given or [], seconds=seconds)
     if latex is not None and result.certificate is not None:
-        write_text(latex, to_latex(result))
+        write_file(latex, to_latex(result))
     elif latex is not None:
         typer.echo(f"verify: {latex} is not written: there is no proof or witness to show", err=True)
     finish(result, as_json, certificate)

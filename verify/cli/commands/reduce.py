@@ -53,8 +53,10 @@ def command(
 
     With no FILE and no --random, it runs on the source problem's small, structured and random instances.
     """
+    from verify.cli.destinations import check_outputs
     from verify.files import at_file
     from verify.kernel.numbers import integer
+    from verify.reductions.library import split_name
 
     if listing:
         _list(as_json)
@@ -63,6 +65,8 @@ def command(
         raise InputError("FILE is one instance, so it does not go with --random, --seed or --scheduler")
     if (variables is not None and random is None) or (ratio is not None and variables is None):
         raise InputError("a sweep of formulas is --random N --variables V, with --ratio if you like")
+    scripts = [Path(path) for path, _ in map(split_name, names or ()) if path]
+    check_outputs([file, *scripts], certificate, plot, runs_scripts=bool(scripts))
     # What a user's maps print must not end up inside the JSON.
     with redirect_stdout(sys.stderr):
         reduction = _chosen(names or ["sat-to-zero-variance"], policies, randomized)
@@ -101,10 +105,10 @@ def _chosen(names: list[str], policies: str | None, randomized: bool) -> "Reduct
 
 
 def _read(file: Path, reduction: "Reduction") -> Any:
-    from verify.files import read_json
+    from verify.files import read_json, suffix
     from verify.reductions import SAT, read_dimacs
 
-    dimacs = SAT.includes(reduction.source) and file.suffix.lower() != ".json"
+    dimacs = SAT.includes(reduction.source) and suffix(file) != ".json"
     return read_dimacs(file) if dimacs else read_json(file)
 
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from verify.cli import tables
 from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
 
 
@@ -14,7 +15,7 @@ def command(
     images: Annotated[bool, typer.Option("--images", help="The two files are matrices of masses.")] = False,
     metric: Annotated[str | None, typer.Option(help="sqeuclidean, cityblock or euclidean.")] = None,
     plan: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Judge this plan (JSON, CSV or npy).")
+        Path | None, typer.Option(metavar="FILE", help="Judge this plan (JSON, CSV, npy or sparse npz).")
     ] = None,
     entropic: Annotated[
         str | None, typer.Option(metavar="EPS", help="Bound the least cost - EPS * entropy.")
@@ -27,11 +28,18 @@ def command(
     atol: Annotated[
         str | None, typer.Option(metavar="NUMBER", help="Absolute tolerance on the cost.")
     ] = None,
+    header: tables.Header = None,
+    index: tables.Index = None,
+    totals: tables.Totals = None,
+    columns: tables.Columns = None,
+    separator: tables.Separator = None,
+    decimal: tables.DecimalMark = None,
     as_json: AsJson = False,
     certificate: SaveCertificate = None,
     plot: SavePlot = None,
 ) -> None:
     """Solve a transport problem exactly, or judge a solver's plan."""
+    from verify.cli.destinations import check_outputs
     from verify.kernel.errors import InputError
     from verify.kernel.numbers import Tolerance
     from verify.transport.files import read_plan, read_problem
@@ -39,15 +47,26 @@ def command(
     Tolerance.read(rtol, atol or 0)
     if method != "auto" and (plan is not None or entropic is not None):
         raise InputError("--method applies to an exact solve, not to --plan or --entropic")
-    transport = read_problem(files, images=images, metric=metric, normalize=normalize)
+    check_outputs([*files, plan], certificate, plot)
+    layouts = tables.table_layouts(
+        [plan] if len(files) == 1 else files,
+        [plan],
+        header=header,
+        index=index,
+        totals=totals,
+        columns=columns,
+        separator=separator,
+        decimal=decimal,
+    )
+    transport = read_problem(files, layouts, images=images, metric=metric, normalize=normalize)
     if plan is None and entropic is None:
         result = transport.solve(method.lower())
     elif plan is None:
         result = transport.entropic(entropic, rtol=rtol, atol=atol)
     else:
-        answer = read_plan(plan, transport)
+        answer = read_plan(plan, transport, layouts[plan])
         if entropic is None:
             result = transport.check(answer, rtol=rtol, atol=atol or 0)
         else:
             result = transport.check_entropic(answer, entropic, rtol=rtol, atol=atol)
-    finish(result, as_json, certificate, plot)
+    finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate, plot)

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from verify.cli import tables
 from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
 from verify.kernel.errors import InputError
 
@@ -35,11 +36,18 @@ def command(
         str | None,
         typer.Option(metavar="SECONDS", help="CPU time to search before giving bounds (default 20)."),
     ] = None,
+    header: tables.Header = None,
+    index: tables.Index = None,
+    totals: tables.Totals = None,
+    columns: tables.Columns = None,
+    separator: tables.Separator = None,
+    decimal: tables.DecimalMark = None,
     as_json: AsJson = False,
     certificate: SaveCertificate = None,
     plot: SavePlot = None,
 ) -> None:
     """Trade mean against variance in a finite-horizon MDP, for a class of policies."""
+    from verify.cli.destinations import check_outputs
     from verify.files import at_file
     from verify.variance import MeanVariance
     from verify.variance.policies import read_policy
@@ -53,17 +61,27 @@ def command(
         raise InputError(
             "--frontier covers every mean and variance, so it takes neither --mean nor --variance"
         )
+    check_outputs([file, policy], certificate, plot)
+    layouts = tables.table_layouts(
+        [policy],
+        header=header,
+        index=index,
+        totals=totals,
+        columns=columns,
+        separator=separator,
+        decimal=decimal,
+    )
     model = MeanVariance.from_file(file, horizon, discount, normalize=normalize)
     options: dict[str, Any] = {"policies": (policies or "markov").lower(), "randomized": randomized}
     if timeout is not None:
         options["timeout"] = timeout
     if policy is not None:
         with at_file(policy):
-            result = model.evaluate(read_policy(policy, model.tables))
+            result = model.evaluate(read_policy(policy, model.tables, model.model.horizon, layouts[policy]))
     elif frontier:
         result = model.frontier(**options)
     elif variance is not None:
         result = model.exists(mean, variance, **options)
     else:
         result = model.least_variance(mean, **options)
-    finish(result, as_json, certificate, plot)
+    finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate, plot)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from verify.files import at_file
+from verify.files import at_file, write_file
 from verify.files.text import FileName
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import InputError
@@ -31,12 +31,16 @@ def _charts(certificate: Certificate) -> Iterator[Chart]:
             return
 
 
+def format_of(path: FileName) -> str:
+    if (format := Path(path).suffix.lower().removeprefix(".")) not in FORMATS:
+        raise InputError("a plot's name must end in .png, .svg or .pdf")
+    return format
+
+
 def save_plot(result: Result, path: FileName) -> None:
     """Draw a result into a png, svg or pdf file, as the suffix says."""
     with at_file(path):
-        format = Path(path).suffix.lower().removeprefix(".")
-        if format not in FORMATS:
-            raise InputError("a plot's name must end in .png, .svg or .pdf")
+        format = format_of(path)
         if not (charts := charts_of(result)):
             lack = (
                 f"a {result.certificate.kind} certificate like this"
@@ -44,5 +48,4 @@ def save_plot(result: Result, path: FileName) -> None:
                 else "no certificate"
             )
             raise InputError(f"there is nothing to draw for this {result.verdict} result, which has {lack}")
-        image = render(charts, format)
-        Path(path).write_bytes(image)
+        write_file(path, render(charts, format))

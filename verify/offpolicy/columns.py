@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from itertools import chain, islice
 from operator import itemgetter
 
@@ -11,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.files.cells import ALIGNED, Row, is_comment, is_counter, is_summary, is_word, split
-from verify.files.notation import is_number_in_any_notation, standardize
+from verify.files.layout import Layout
+from verify.files.notation import adds_up, is_number_in_any_notation, standardize
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, nearest_float
 
@@ -27,12 +29,12 @@ def _key(name: str) -> str:
 class Columns:
     """A table whose header is the first row that has all the required names, in any letter case.
 
-    After `read`, `lines` holds the line number of each row, and `skipped` those of notes and totals.
+    After `read`, `lines` holds the line number of each row.
     """
 
-    def __init__(self, source: str, required: Sequence[str]) -> None:
-        self._separator, rows = split(source)
-        self._header = _find_header(rows, required)
+    def __init__(self, source: str, required: Sequence[str], layout: Layout) -> None:
+        self._layout, (self._separator, rows) = layout, split(source, layout)
+        self._header, self._skipped = _find_header(rows, required)
         ahead = list(islice(rows, _ROWS_AHEAD))
         self._rows = chain(ahead, rows)
         sample = [cells for _, cells in ahead if sum(map(_is_numeric, cells)) >= len(required)]
@@ -41,7 +43,9 @@ class Columns:
             del self.names[0]
         # R, and pandas when it prints, leave the index column out of the header.
         longer = [cells[0] for cells in sample if len(cells) == len(self.names) + 1 and cells[-1]]
-        if len(longer) == len(sample) > 1 and is_counter(longer):
+        if len(set(longer)) == len(sample) > (not layout.index) and layout.index is not False:
+            if not (layout.index or is_counter(longer)):
+                raise layout.doubt("the first column may be an index that the header leaves out", "index")
             self.names.insert(0, "")
         self._by_key = defaultdict(list)
         for name in self.names:
@@ -49,7 +53,7 @@ class Columns:
         self._shortest = min(map(len, sample), default=0)
         self._last_number = max((i for row in sample for i, x in enumerate(row) if _is_numeric(x)), default=0)
         self.lines = array("q")
-        self.skipped: list[int] = []
+        self._totals: list[int] = []
 
     def find(self, name: str) -> str | None:
         """The header's spelling of a name, if it is there."""
@@ -73,30 +77,29 @@ class Columns:
             row, column = divmod(position, len(names))
             return f"line {self.lines[row]}, column {names[column]!r}"
 
-        standard = standardize(spelled, self._separator, place)
-        parts: list[NDArray[np.float64]] = []
-        for block in _blocks(standard):
-            values = _floats(block)
-            if values is None:
-                cells = enumerate(block.split("\n"), sum(map(len, parts)))
-                values = np.array([_float(cell, place(position)) for position, cell in cells])
-            parts.append(values)
-        return list(np.concatenate(parts).reshape(-1, len(names)).T.copy())
+        standard = standardize(spelled, self._separator, self._layout, place)
+        values = np.fromiter(map(_quick_float, BytesIO(f"{standard}\n".encode())), np.float64)
+        if len(unusual := np.flatnonzero(~np.isfinite(values))):
+            cells = standard.split("\n")
+            values[unusual] = [_float(cells[position], place(position)) for position in unusual.tolist()]
+        rows = values.reshape(-1, len(names))
+        if self._totals:
+            if self._totals != [self.lines[-1]] or not adds_up(rows):
+                raise self._layout.doubt(f"line {self._totals[0]} may sum up the other rows", "totals")
+            rows, self._skipped = rows[:-1], [*self._skipped, self.lines.pop()]
+        self._layout.skip("line", sorted(self._skipped))
+        return list(rows.T.copy())
 
     def _batches(self, positions: list[int]) -> Iterator[str]:
         """The wanted cells, row by row, as text: a list of them all would take ten times the memory."""
         width, first = len(self.names), positions[0]
         pick = itemgetter(*positions) if len(positions) > 1 else itemgetter(slice(first, first + 1))
         batch: list[str] = []
-        total = None
         for line, cells in self._rows:
             ordinary = len(cells) == width and cells[first][-1:].isdigit() and cells[0][:1] in _NUMERALS
             if not ordinary and not self._is_data(line, cells, positions):
-                total = line if is_summary(cells) else total
-                self.skipped.append(line)
+                self._skipped.append(line)
                 continue
-            if total:
-                raise InputError(f"line {total} is a row of totals, yet data follows it; remove that row")
             self.lines.append(line)
             batch += pick(cells)
             if len(batch) > _BATCH_CELLS:
@@ -107,9 +110,13 @@ class Columns:
 
     def _is_data(self, line: int, cells: list[str], positions: list[int]) -> bool:
         """False for a note, a total or the header again. Data must line up with the header."""
-        if is_summary(cells) or is_comment(cells[0]) or cells == self._header:
+        if is_comment(cells[0]) or cells == self._header:
             return False
         wanted = [cells[i] for i in positions if i < len(cells) and cells[i]]
+        if is_summary(next(filter(None, cells))) and self._layout.totals is not False:
+            if self._layout.totals or sum(map(_is_numeric, wanted)) < len(positions):
+                return False
+            self._totals.append(line)
         if len(wanted) < len(positions):
             filled = list(filter(None, cells))
             captioned = len(filled) == 2 and filled[0] in wanted  # such as "Rows,120"
@@ -150,14 +157,20 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(repr(name[:40]) for name in islice(filter(None, names), 20))
 
 
-def _find_header(rows: Iterator[Row], required: Sequence[str]) -> list[str]:
+def _find_header(rows: Iterator[Row], required: Sequence[str]) -> tuple[list[str], list[int]]:
+    """The header, and the lines above it."""
+    above: list[Row] = []
     closest: list[str] = []
     missing = list(required)
-    for _, cells in islice(rows, _ROWS_AHEAD):
+    for line, cells in islice(rows, _ROWS_AHEAD):
         keys = set(map(_key, cells))
         absent = [name for name in required if _key(name) not in keys]
         if not absent:
-            return cells
+            for number, row in above:
+                if len(row) == len(cells) and sum(map(_is_numeric, row)) >= len(required):
+                    raise InputError(f"line {number} may be data, but the header is below it, on line {line}")
+            return cells, [number for number, _ in above]
+        above.append((line, cells))
         if len(absent) < len(missing) or (
             len(absent) == len(required) == len(missing) and len(cells) > len(closest)
         ):
@@ -167,21 +180,12 @@ def _find_header(rows: Iterator[Row], required: Sequence[str]) -> list[str]:
     )
 
 
-def _blocks(text: str) -> Iterator[str]:
-    start = 0
-    while (end := text.find("\n", start + _BATCH_CELLS)) >= 0:
-        yield text[start:end]
-        start = end + 1
-    yield text[start:]
-
-
-def _floats(block: str) -> NDArray[np.float64] | None:
-    """The numbers on these lines, if all are ordinary decimals."""
+def _quick_float(cell: bytes) -> float:
+    """NaN for anything but an ordinary decimal."""
     try:
-        values = np.array(block.split("\n"), dtype=np.float64)
+        return np.nan if b"_" in cell else float(cell)
     except ValueError:
-        return None
-    return values if block.isascii() and "_" not in block and np.isfinite(values).all() else None
+        return np.nan
 
 
 def _float(cell: str, place: str) -> float:

@@ -1,0 +1,150 @@
+"""Tables as pandas, numpy and R write them give the numbers that were written, or name an option."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from verify import MDP, InputError, Transport
+from verify.files.layout import Layout
+from verify.transport.files import read_plan, read_problem
+
+
+def savetxt(frame, **options):
+    out = io.StringIO()
+    np.savetxt(out, frame.to_numpy(), **options)
+    return out.getvalue()
+
+
+def from_r(frame, **options):
+    """R counts rows from 1, calls unnamed columns V1, V2, and quotes both."""
+    frame = frame.rename(
+        index=lambda i: str(i + 1), columns=lambda j: j if isinstance(j, str) else f"V{j + 1}"
+    )
+    return frame.to_csv(quoting=2, **options)
+
+
+WRITERS = {
+    "to_csv": lambda frame: frame.to_csv(),
+    "no index": lambda frame: frame.to_csv(index=False),
+    "no header": lambda frame: frame.to_csv(header=False),
+    "neither": lambda frame: frame.to_csv(header=False, index=False),
+    "named index": lambda frame: frame.to_csv(index_label="point"),
+    "index without a name": lambda frame: frame.to_csv(index_label=False),
+    "reset_index": lambda frame: frame.reset_index().to_csv(),
+    "saved twice": lambda frame: pd.read_csv(io.StringIO(frame.to_csv())).to_csv(index=False),
+    "European": lambda frame: frame.to_csv(sep=";", decimal=","),
+    "to_string": lambda frame: frame.to_string(),
+    "savetxt": savetxt,
+    "savetxt with a header": lambda frame: savetxt(frame, header=" ".join(map(str, frame.columns))),
+    "savetxt with an index": lambda frame: savetxt(frame.reset_index(), delimiter=",", fmt="%g"),
+    "write.csv": from_r,
+    "write.table": lambda frame: from_r(frame, sep=" ", index_label=False),
+}
+ALWAYS_READ = ("to_csv", "European", "savetxt", "savetxt with a header", "write.csv")
+
+
+def frames(height, width, count):
+    rng = np.random.default_rng([height, width])
+    for k in range(count):
+        numbers = rng.integers(0, 40, (height, width))
+        names = [None, list("xyzw"), ["bill", "tip", "mean", "total"][-width:]][k % 3]
+        yield pd.DataFrame(numbers / 4 if k % 2 else numbers, columns=names and names[:width])
+
+
+def read_or_refused(name, read, *arguments):
+    try:
+        return read(*arguments)
+    except InputError as error:
+        assert name not in ALWAYS_READ and "--" in str(error), Path("t.csv").read_text()
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_points(name):
+    def read(path):
+        return read_problem([path] * 2, {path: Layout()}, images=False, metric="cityblock", normalize=False)
+
+    for frame in (frame for width in (1, 2, 3) for frame in frames(4, width, 12)):
+        Path("t.csv").write_text(WRITERS[name](frame))
+        if found := read_or_refused(name, read, Path("t.csv")):
+            assert repr(found) == repr(Transport.from_points(*[frame.to_numpy()] * 2, metric="cityblock"))
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "reset_index"])
+def test_plans_and_values_need_no_option(name):
+    transport, mdp = Transport(None, None, np.ones((4, 3))), MDP([np.eye(4)], np.ones(4), discount=0.5)
+    for frame in frames(4, 3, 6):
+        Path("t.csv").write_text(WRITERS[name](frame))
+        assert np.array_equal(read_plan(Path("t.csv"), transport, Layout()).floats, frame)
+    for frame in frames(4, 1, 6):
+        Path("t.csv").write_text(WRITERS[name](frame))
+        if values := read_or_refused(name, mdp.read_answer, "t.csv", "values"):
+            assert np.array_equal(values.floats, frame.iloc[:, 0])
+
+
+@pytest.mark.parametrize("name", ["to_csv", "write.csv", "saved twice", "named index", "no header"])
+def test_sorted_values_are_put_back_in_order_or_refused(name):
+    mdp, values = MDP([np.eye(4)], np.ones(4), discount=0.5), pd.DataFrame({"v": [7.5, 1.5, 9.5, 3.5]})
+    Path("t.csv").write_text(WRITERS[name](values.sort_values("v")))
+    if found := read_or_refused(name, mdp.read_answer, "t.csv", "values"):
+        assert found.floats.tolist() == [7.5, 1.5, 9.5, 3.5]
+    assert mdp.read_answer("t.csv", "values", Layout(index=True)).floats.tolist() == [7.5, 1.5, 9.5, 3.5]
+
+
+def test_an_option_is_for_the_file_that_it_names(cli):
+    Path("x.csv").write_text("0,1\n3,4\n5,9\n7,2\n")
+    Path("y.csv").write_text("1,8\n6,6\n2,3\n")
+    command = ("transport", "x.csv", "y.csv", "--metric", "sqeuclidean", "--method", "pivots", "--json")
+    assert "--header x.csv=yes" in cli(*command).err
+    found = cli(*command, "--header", "./x.csv=yes").json
+    assert (found["value"], found["notes"]) == ("12", ["Not taken as data in x.csv: line 1."])
+    assert "no table z.csv" in cli(*command, "--header", "z.csv=yes").err
+    assert "yes or no" in cli(*command, "--header", "x.csv").err
+
+
+@pytest.mark.parametrize("header", ["x,y,id", "x,y,label", "x,y,Weight (kg)", "x,y,Unnamed: 0", "x,,y"])
+def test_a_column_that_may_be_no_coordinate_must_be_chosen(cli, header):
+    Path("x.csv").write_text(f"{header}\n3,4,9\n5,9,9\n7,2,8\n")
+    Path("y.csv").write_text("1,8\n6,6\n2,3\n")
+    command = ("transport", "x.csv", "y.csv", "--metric", "sqeuclidean", "--method", "pivots", "--json")
+    assert "--columns" in cli(*command).err
+    assert cli(*command, "--columns", "1,2").json["value"] == "12"
+
+
+def test_one_table_gives_values_and_a_policy(cli):
+    Path("m.json").write_text(
+        json.dumps({"P": [np.eye(2).tolist()] * 2, "R": [[0, 1], [3, 2]], "discount": 0})
+    )
+    Path("t.csv").write_text("value,action,state\n3,0,1\n1,1,0\n")
+    assert cli("mdp", "m.json", "--values", "t.csv", "--columns", "value").status == 0
+    assert cli("mdp", "m.json", "--policy", "t.csv", "--columns", "action").status == 0
+
+
+def test_numbers_that_may_be_names_or_positions_of_actions_are_refused(cli):
+    model = {"P": [np.eye(3).tolist()] * 2, "R": [[1, 0]] * 3, "discount": 0, "actions": [1, 2]}
+    Path("m.json").write_text(json.dumps(model))
+    Path("t.csv").write_text("1\n1\n1\n")
+    assert "names or their positions" in cli("mdp", "m.json", "--policy", "t.csv").err
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr", "dia"])
+def test_a_sparse_plan(cli, form):
+    Path("p.json").write_text('{"a": [1, 2], "b": [2, 1], "cost": [[5, 0], [0, 5]]}')
+    for plan, status in [([[0, 1], [2, 0]], 0), ([[1, 0], [1, 1]], 1), ([[1, 0, 0], [1, 1, 0]], 2)]:
+        sparse.save_npz("plan.npz", sparse.coo_array(np.array(plan, dtype=float)).asformat(form))
+        assert cli("transport", "p.json", "--plan", "plan.npz").status == status
+
+
+def test_a_sparse_plan_with_an_index_out_of_range_is_refused(cli):
+    Path("p.json").write_text('{"a": [1], "b": [1], "cost": [[0]]}')
+    np.savez("plan.npz", format=b"csr", shape=[1, 1], data=[1.0], indices=[10**9], indptr=[0, 1])
+    assert cli("transport", "p.json", "--plan", "plan.npz").status == 2

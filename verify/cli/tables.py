@@ -1,0 +1,59 @@
+"""The options that settle what a table leaves ambiguous."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from verify.kernel.errors import InputError
+
+if TYPE_CHECKING:
+    from verify.files.layout import Layout
+
+
+def _option(values: str, meaning: str) -> Any:
+    return typer.Option(metavar=f"[FILE=]{values}", help=meaning, show_default=False)
+
+
+Header = Annotated[list[str] | None, _option("yes|no", "Whether a table's first row is a header.")]
+Index = Annotated[list[str] | None, _option("yes|no", "Whether its first column only labels the rows.")]
+Totals = Annotated[list[str] | None, _option("yes|no", "Whether rows labeled Total or Mean are no data.")]
+Columns = Annotated[list[str] | None, _option("A,B", "Its columns of data, by name or from number 1.")]
+Separator = Annotated[list[str] | None, _option("MARK", "What separates its cells: a mark, tab or space.")]
+DecimalMark = Annotated[list[str] | None, _option("MARK", "Its decimal mark: a point or a comma.")]
+
+
+def table_layouts(
+    usual: Iterable[Path | None], others: Iterable[Path | None] = (), **options: Sequence[str] | None
+) -> dict[Path, "Layout"]:
+    """A layout for each table. A value is for the file that it names, or else for each of the usual ones."""
+    from verify.files.layout import Layout
+
+    unnamed = list(filter(None, usual))
+    settings: dict[Path, dict[str, Any]] = {path: {} for path in [*unnamed, *filter(None, others)]}
+    for name, values in options.items():
+        # One that names its file goes last, and so overrides one that names none.
+        for given in sorted(values or (), key=lambda given: "=" in given[:-1]):
+            file, _, value = given.rpartition("=") if "=" in given[:-1] else ("", "", given)
+            paths = [p for p in settings if os.path.abspath(p) == os.path.abspath(file)] if file else unnamed
+            if not paths:
+                raise InputError(f"--{name} {given}: this command reads no table{f' {file}' * bool(file)}")
+            for path in paths:
+                settings[path][name] = _parsed(name, value)
+    return {path: Layout(str(path), **chosen) for path, chosen in settings.items()}
+
+
+def _parsed(name: str, value: str) -> Any:
+    if name == "columns":
+        return [column.strip() for column in value.split(",")]
+    if name in ("separator", "decimal"):
+        return value
+    if value.lower() not in ("yes", "no"):
+        raise InputError(f"--{name} takes yes or no, or FILE=yes or FILE=no, and not {value!r}")
+    return value.lower() == "yes"
+
+
+def notes_of(layouts: Mapping[Path, "Layout"]) -> list[str]:
+    return list(dict.fromkeys(note for layout in layouts.values() for note in layout.notes))
