@@ -128,4 +128,4 @@ def test_a_failure_that_does_not_recur_is_still_shown():
 
     result = replace(SAT_TO_THREE_SAT, forward=forward, backward=lambda x, w: kept[x]).check(FEW, workers=1)
     assert result.verdict == "unknown"
-    assert all(words in "".join(result.explanation) for words in ("keep state", "KeyError"))
+    assert all(words in repr(result) for words in ("keep state", "KeyError"))

@@ -270,7 +270,7 @@ def test_backward_cannot_return_what_forward_was_given():
     kept = [{}]
     cheat = replace(SAME, forward=lambda f, w: kept.append(w) or w, backward=lambda f, w: kept[-1])
     result = cheat.check(FEW, workers=1)
-    assert (result.verdict, result.broken_duty) == ("refuted", "backward_witness")
+    assert (result.verdict, result.stateful) == ("unknown", True)
 
 
 def test_a_map_is_not_called_again_on_an_instance_where_it_raised():

@@ -30,7 +30,7 @@ def test_an_interrupted_sweep_reports_its_part_and_does_not_pass(workers):
     parent = os.getpid()
 
     def instance(formula):
-        if formula == FORMULAS[-1]:
+        if formula == FORMULAS[-3]:
             os.kill(parent, signal.SIGINT)
             signal.pause()
         return gadget(formula)
@@ -38,7 +38,7 @@ def test_an_interrupted_sweep_reports_its_part_and_does_not_pass(workers):
     result = replace(sat_to_zero_variance(), instance=instance).check(FORMULAS, workers=workers, witnesses=1)
     assert result.verdict == "unknown"
     assert f"Interrupted after {result.yes + result.no} of 16" in result.notes[0]
-    assert workers > 1 or result.yes + result.no == 15
+    assert workers > 1 or result.yes + result.no == 13
     assert not multiprocessing.active_children()
 
 

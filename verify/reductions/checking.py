@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from verify.progress import progress
 from verify.reductions.failures import confirmed, describe, failure_title, faults, shrink
 from verify.reductions.problem import PredicateProblem, Problem
 from verify.reductions.shortcuts import shortcut
-from verify.reductions.trial import Effort, Record, Trial, record
+from verify.reductions.steadiness import compare_again, first_sign, record, repeat_alone
+from verify.reductions.trial import Effort, Record, Trial
 from verify.results import Result, checked, unknown
 from verify.workers import mapped
 
@@ -50,6 +52,9 @@ def standard_instances(problem: Problem, seed: int) -> tuple[list[Any], str]:
 
 def check_one(reduction: "Reduction", instance: Any, effort: Effort) -> Result:
     trial = Trial(reduction, instance, effort)
+    repeat_alone(trial, effort)
+    if sign := first_sign(reduction, [trial.record.unsteady]):
+        return _unsteady(reduction, sign, Scope.INSTANCE)
     problem = {**_heading(reduction), "case": trial.record.case}
     result = checked("reduction.instance", problem, trial.record.evidence, question=_question(reduction))
     if result.verdict is not Verdict.CERTIFIED:
@@ -71,7 +76,7 @@ def check_many(
 ) -> Result:
     records: list[Record] = []
     try:
-        results = mapped(partial(record, reduction, effort), instances, workers, scheduler)
+        results = mapped(partial(record, reduction, effort, instances[-2:]), instances, workers, scheduler)
         with progress("Checking the reduction") as report, closing(results):
             for outcome in results:
                 records.append(outcome)
@@ -86,7 +91,14 @@ def conclude(
     reduction: "Reduction", instances: Sequence[Any], records: list[Record], effort: Effort
 ) -> Result:
     """The kernel's verdict on the records of these instances, with each failure shrunk and explained."""
-    result = _certify(reduction, records)
+    result, signs = _certify(reduction, records), [one.unsteady for one in records]
+    if result.verdict is not Verdict.CERTIFIED and not any(signs):
+        # A failure may be due to the calls before it, and so may the passes that came first.
+        failing = (k for k, one in enumerate(records) if faults(one, reduction.size_bound))
+        suspects = [k for first in islice(failing, 1) for k in range(max(0, first - 3), first + 1)]
+        signs = [compare_again(reduction, effort, instances[k], records[k]) for k in suspects]
+    if sign := first_sign(reduction, signs):
+        return _unsteady(reduction, sign, Scope.FAMILY)
     if result.verdict is not Verdict.CERTIFIED:
         result = _diagnose(reduction, instances, records, effort, result)
     elif not _uses_predicate(reduction) and (sign := shortcut(records)):
@@ -133,12 +145,10 @@ def _diagnose(
             continue
         trial, title = Trial(reduction, instances[position], effort), failure_title(duty)
         if duty not in faults(trial.record, bound):
-            lines += [
-                f"{title}, but not when the instance is run again: the maps keep state, or are random.",
-                f"  {reduction.source.name}: {reduction.source.show(trial.instance)}",
-                f"  {faults(records[position], bound)[duty]}",
-            ]
-            continue
+            if trial.record.gave_up:
+                continue
+            shown = reduction.source.show(trial.instance)
+            return _unsteady(reduction, f"{title} only some of the time, on\n  {shown}", Scope.FAMILY)
         trial = shrink(trial, duty, effort)
         lines += [f"{title}. The smallest case found:", *describe(trial, duty)]
         if counterexample is None and duty in confirmed(trial.record, bound):
@@ -146,6 +156,11 @@ def _diagnose(
     if counterexample is not None:
         result = _certify(reduction, records, counterexample)
     return result.annotated(notes=_left_unchecked(records), explanation=lines)
+
+
+def _unsteady(reduction: "Reduction", sign: str, scope: Scope) -> Result:
+    reason = "The maps keep state, or are random. Each must work from its arguments alone."
+    return unknown(_question(reduction), reason, scope, stateful=True).annotated(explanation=sign.split("\n"))
 
 
 def _left_unchecked(records: list[Record]) -> list[str]:
@@ -161,6 +176,8 @@ def _left_unchecked(records: list[Record]) -> list[str]:
 
 def _interrupted(reduction: "Reduction", records: list[Record], asked: int) -> Result:
     """A failure found so far stands. A clean part of a run does not pass for the whole."""
+    if sign := first_sign(reduction, [one.unsteady for one in records]):
+        return _unsteady(reduction, sign, Scope.FAMILY)
     done, note = _certify(reduction, records), f"Interrupted after {len(records):,} of {asked:,} instances."
     if done.verdict is Verdict.REFUTED:
         return done.annotated(notes=[note])
@@ -176,7 +193,9 @@ def _within_reach(reduction: "Reduction", result: Result) -> Result:
     if not _uses_predicate(reduction):
         return result
     verdict = Verdict.TESTED if result.verdict is Verdict.CERTIFIED else Verdict.UNKNOWN
-    facts = {name: value for name, value in result.facts.items() if name in ("yes", "no", *DUTIES)}
+    facts = {
+        name: value for name, value in result.facts.items() if name in ("yes", "no", "stateful", *DUTIES)
+    }
     note = "A problem is defined by a predicate, whose answers the kernel cannot check."
     conclusion = Conclusion(verdict, Scope.SAMPLE, _question(reduction), facts, notes=(note, *result.notes))
     return replace(result, basis=conclusion, remarks=())

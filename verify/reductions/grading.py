@@ -21,8 +21,9 @@ from verify.reductions.failures import failure_title
 from verify.reductions.library import find_problems, split_name
 from verify.reductions.problem import Problem
 from verify.reductions.reduction import DEFAULT_SIZE_BOUND, DEFAULT_WITNESSES, MAX_WORKERS, Reduction, seconds
+from verify.reductions.steadiness import record
 from verify.reductions.submission import Assignment, Stopped, running
-from verify.reductions.trial import Effort, MapFailed, posed, record
+from verify.reductions.trial import Effort, MapFailed, posed
 from verify.reductions.wire import PORTABLE, Wire, record_classes
 from verify.results import Result
 from verify.workers import mapped
@@ -33,7 +34,8 @@ COLUMNS = ("submission", "outcome", "verdict", *DUTIES, "detail")
 
 @dataclass(frozen=True)
 class Grade:
-    """One row. `outcome` is pass, fail, suspect, error, timeout, memory, crash, undecided or interrupted.
+    """One row. `outcome` is pass, fail, or why it is neither:
+    suspect, stateful, error, timeout, memory, crash, undecided or interrupted.
 
     `duties` maps each duty to pass or fail, or to "" where it was not settled.
     """
@@ -135,7 +137,7 @@ def _grade(
     try:
         with running(root / name, assignment, Wire(classes)) as maps:
             reduction = Reduction(*problems, maps.instance, maps.forward, maps.backward, name, bound)
-            records = [record(reduction, _EFFORT, instance) for instance in instances]
+            records = [record(reduction, _EFFORT, instances[-2:], instance) for instance in instances]
             result = conclude(reduction, instances, records, _EFFORT)
     except Stopped as stop:
         return Grade(name, stop.outcome, str(stop))
@@ -158,6 +160,8 @@ def _row(name: str, result: Result, root: Path) -> Grade:
             name, "pass", f"{result.yes:,} yes and {result.no:,} no instances", result.verdict, duties
         )
     detail = "\n".join(result.explanation or result.notes).replace(f"{root}{os.sep}", "")
+    if result.facts.get("stateful"):
+        return Grade(name, "stateful", f"{result.notes[-1]}\n{detail}")
     unsettled = "suspect" if result.facts.get("suspect") else "undecided"
     return Grade(name, "fail" if "fail" in duties.values() else unsettled, detail, result.verdict, duties)
 

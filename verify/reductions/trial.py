@@ -36,12 +36,16 @@ class Effort:
 
 @dataclass
 class Record:
-    """`case` and `evidence` go to the kernel. `errors` holds, by duty, what went wrong in the user's code."""
+    """`case` and `evidence` go to the kernel. `errors` holds, by duty, what went wrong in the user's code.
+
+    `unsteady` says how a map gave another answer when it was called again, if one did.
+    """
 
     case: dict[str, Any]
     evidence: dict[str, Any] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     gave_up: str | None = None
+    unsteady: str | None = None
 
 
 class MapFailed(Exception):
@@ -117,11 +121,43 @@ class Trial:
         if listed_all and getattr(target, "policies", None) != "history":
             evidence["complete"] = target_search.besides(witnesses)
 
+    def repeat(self) -> None:
+        """Call the maps again, in the opposite order, and record it if one of them answers otherwise."""
+        case, source, target = self.record.case, self.source, self.target
+        for name, start, end in (("forward", source, target), ("backward", target, source)):
+            pairs = case.get(name, [])
+            for witness, image in pairs[:1] + pairs[1:][-1:]:
+                try:
+                    again, fault = self._image_of(name, start, end, witness), None
+                except (MapFailed, InputError) as error:
+                    again, fault = None, str(error)
+                if again != image:
+                    self._differs(name, fault or self.record.errors.get(f"{name}_witness"))
+                    return
+        try:
+            made, fault = self._posed_target()[1].question, None
+        except (MapFailed, InputError) as error:
+            made, fault = None, str(error)
+        if made != (target and target.question):
+            self._differs("instance", fault or self.record.errors.get("valid_target"))
+
+    def _differs(self, name: str, fault: str | None) -> None:
+        source, failure = self.reduction.source, f"\n  One call fails: {fault}" if fault else ""
+        self.record.unsteady = (
+            f"{name} gives two answers for the same arguments, on\n"
+            f"  {source.name}: {source.show(self.instance)}{failure}"
+        )
+
+    def _posed_target(self) -> tuple[Any, Posed]:
+        return posed(self.reduction.target, call(self.reduction.instance, self._given()))
+
+    def _image_of(self, name: str, start: Any, end: Any, witness: list[int]) -> list[int]:
+        image = mapped_witness(getattr(self.reduction, name), self._given(), start.decode(set(witness)))
+        return _encoded(end, image)
+
     def _build_target(self) -> None:
         try:
-            self.image, self.target = posed(
-                self.reduction.target, call(self.reduction.instance, self._given())
-            )
+            self.image, self.target = self._posed_target()
             self.record.case["target"] = self.target.question
         except LimitError as reason:
             self.record.gave_up = str(reason)
@@ -132,10 +168,7 @@ class Trial:
     def _map(self, name: str, start: Posed, end: Posed, witnesses: list[list[int]]) -> None:
         for witness in witnesses:
             try:
-                image = mapped_witness(
-                    getattr(self.reduction, name), self._given(), start.decode(set(witness))
-                )
-                self.record.case[name].append((witness, _encoded(end, image)))
+                self.record.case[name].append((witness, self._image_of(name, start, end, witness)))
             except (MapFailed, InputError) as error:
                 self.record.case[name].append((witness, None))
                 given = shown(start.decode(set(witness)))
@@ -154,8 +187,3 @@ def _encoded(question: Posed, witness: Any) -> list[int]:
         raise
     except Exception as error:
         raise InputError(f"{shown(witness)} is not a witness ({type(error).__name__}: {error})") from error
-
-
-def record(reduction: "Reduction", effort: Effort, data: Any) -> Record:
-    """What a worker sends back: no object of the user's is in it."""
-    return Trial(reduction, data, effort).record

@@ -1,0 +1,74 @@
+"""Catching maps that keep state or draw at random, whose verdict would depend on what was called before.
+
+The calls on an instance are made again after a call on another one, in the same process, so that what is
+found does not depend on how a run is shared among workers.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from verify.kernel.errors import InputError
+from verify.reductions.instances import copier
+from verify.reductions.trial import Effort, MapFailed, Record, Trial, call, posed
+
+if TYPE_CHECKING:
+    from verify.reductions.reduction import Reduction
+
+# The tests show that the maps of these modules keep nothing, so large runs need not pay to repeat them.
+_SHIPPED = {f"verify.reductions.{name}" for name in ("classics", "exercises", "gadgets")}
+_DECOYS = 4
+
+
+def _is_shipped(reduction: "Reduction") -> bool:
+    maps = (reduction.instance, reduction.forward, reduction.backward)
+    return all(getattr(function, "__module__", None) in _SHIPPED for function in maps)
+
+
+def record(reduction: "Reduction", effort: Effort, decoys: Sequence[Any], data: Any) -> Record:
+    """One instance of a family, as a worker sends it back: no object of the user's is in it."""
+    trial = Trial(reduction, data, effort)
+    if trial.record.gave_up or _is_shipped(reduction):
+        return trial.record
+    for decoy in decoys:
+        with suppress(MapFailed, InputError):
+            instance, form = posed(reduction.source, decoy)
+            if form.question != trial.source.question:
+                call(reduction.instance, copier(instance, form.named)())
+                break
+    trial.repeat()
+    return trial.record
+
+
+def repeat_alone(trial: Trial, effort: Effort) -> None:
+    """A single instance has no others beside it, so the maps are run on a few of the problem's own."""
+    reduction, rng = trial.reduction, np.random.default_rng(0)
+    if trial.record.gave_up or _is_shipped(reduction):
+        return
+    source, brief = reduction.source, replace(effort, witnesses=min(effort.witnesses, 2))
+    drawn = [x for _ in range(_DECOYS) if (x := source.random(rng)) is not None]
+    for decoy in drawn or islice(chain(source.structured(), source.small()), _DECOYS):
+        with suppress(InputError):
+            Trial(reduction, decoy, brief)
+    trial.repeat()
+
+
+def compare_again(reduction: "Reduction", effort: Effort, data: Any, first: Record) -> str | None:
+    """How a whole trial differs when it is run once more, later on, if it does."""
+    trial = Trial(reduction, data, effort)
+    if first.gave_up or trial.record.gave_up or trial.record.case == first.case:
+        return None
+    source = reduction.source
+    return f"A second run of the maps gives other answers on\n  {source.name}: {source.show(trial.instance)}"
+
+
+def first_sign(reduction: "Reduction", signs: Sequence[str | None]) -> str | None:
+    """A sign of state stays with the reduction, since a store that has filled up shows none the next time."""
+    sign = vars(reduction).get("_unsteady") or next(filter(None, signs), None)
+    if sign:
+        vars(reduction)["_unsteady"] = sign
+    return sign
