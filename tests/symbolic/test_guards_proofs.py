@@ -22,7 +22,7 @@ def test_a_real_power_cannot_vouch_for_its_own_base():
         [positive | {"using": [0, 1]}],
         [restated("c > 0", 0, 1), positive | {"using": [2]}],
     ):
-        with pytest.raises(Rejected, match="real exponent"):
+        with pytest.raises(Rejected, match="own domain"):
             theorem("c > 0", given, steps)
 
 

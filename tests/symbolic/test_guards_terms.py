@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.symbolic.statements import Statement, duties, has_real_power, show
+from verify.kernel.symbolic.statements import Statement, duties, show
 from verify.kernel.symbolic.terms import MAX_DEPTH, Signature, Substitution, free_names, read
 from verify.kernel.symbolic.theorems import scope_of
 from verify.symbolic.parse import parse_formula, parse_term
@@ -140,13 +140,6 @@ def test_a_definition_takes_one_parameter_for_each_index(parameters):
 )
 def test_duties(text, needs):
     assert list(duties(parse_formula(text))) == list(map(parse_formula, needs))
-
-
-@pytest.mark.parametrize(
-    ("text", "real"), [("1 + a**b", True), ("(a**b)**2", True), ("a**0.5 + a**k", False), ("a + b", False)]
-)
-def test_real_powers_are_found(text, real):
-    assert has_real_power(parse_term(text, [("k", "Nat")])) is real
 
 
 @pytest.mark.parametrize(

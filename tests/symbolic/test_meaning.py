@@ -80,7 +80,11 @@ def test_marks_keep_symbols_apart():
 
 @pytest.mark.parametrize(
     ("assumption", "hypothesis"),
-    [({"zero": False}, "z != 0"), ({"positive": False}, "z <= 0"), ({"extended_positive": True}, "z > 0")],
+    [
+        ({"zero": False}, "z != 0"),
+        ({"positive": False}, "z <= 0"),
+        ({"extended_positive": True, "finite": True}, "z > 0"),
+    ],
 )
 def test_a_sign_is_a_hypothesis_however_it_is_spelled(assumption, hypothesis):
     result = assert_proved(Gt(Symbol("z", **assumption) ** 2, -1, evaluate=False))

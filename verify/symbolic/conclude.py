@@ -1,17 +1,16 @@
 """From a statement and its steps to a verdict: proof search and witness search take turns."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.symbolic.statements import Statement, duties, has_real_power, show
+from verify.kernel.symbolic.statements import Statement, duties, is_branched, show
 from verify.kernel.symbolic.terms import Term, parts
-from verify.kernel.symbolic.theorems import premises, scope_of
+from verify.kernel.symbolic.theorems import premises, scope_of, used_positions
 from verify.plaintext import show as show_values
 from verify.results import Result, checked, unknown
 from verify.symbolic.derivation import ALL_LEVELS, FALSE, Derivation
-from verify.symbolic.explain import explain, ignores_its_claim, leftover, used_positions
+from verify.symbolic.explain import explain, ignores_its_claim, leftover
 from verify.symbolic.inputs import problem_of
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.witnesses import Witnesses
@@ -19,6 +18,8 @@ from verify.symbolic.witnesses import Witnesses
 # Levels of proof search, each followed by a share of the time limit for witnesses.
 _TURNS = ((ALL_LEVELS[:1], 0.05), (ALL_LEVELS[1:2], 0.1), (ALL_LEVELS[2:], 0.2))
 _AFTER_STEPS = ((ALL_LEVELS[:3], 0.1), (ALL_LEVELS[3:], 0.2))
+_NOT_SHOWN = "The statement is not shown to be defined."
+UNDEFINED, CONTRADICTORY = "The statement is not defined everywhere", "The hypotheses contradict each other"
 
 
 class Question:
@@ -29,6 +30,7 @@ class Question:
         self.scope = scope_of(statement)
         premises(statement.given, statement.goal)  # refuses, before any search, what is past a limit
         self.derivation = Derivation(statement)
+        self._defined: set[Term] = set()
 
     @cached_property
     def witnesses(self) -> Witnesses:
@@ -99,40 +101,70 @@ class Question:
             return None
         reason, point = found
         where = f" when {show_values(point)}" if point else ""
-        return f"The statement is not defined everywhere: {reason}{where}."
+        return f"{UNDEFINED}: {reason}{where}."
 
     def _theorem(self, known: Sequence[int], sources: list[str]) -> Result:
-        if (gap := self._show_defined(known) or self._vacuity()) is not None:
+        if (gap := self._show_defined(known)) is not None:
+            return self._unknown(gap)
+        possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
+        if (gap := self._vacuity(possible)) is not None:
             return self._unknown(gap)
         problem: dict[str, Any] = problem_of(self.statement) | ({"rests_on": sources} if sources else {})
         evidence = {"steps": list(self.derivation.steps), "names": self.names}
         result = checked("symbolic.theorem", problem, evidence, question=str(self.statement))
-        return (
-            result if result.certificate is None else replace(result, explanation=explain(result.certificate))
+        if result.certificate is None:
+            return result
+        notes = (
+            [] if possible else ["No point is known to meet the hypotheses. If none does, this says nothing."]
         )
+        return result.annotated(notes=notes, explanation=explain(result.certificate))
 
     def _show_defined(self, known: Sequence[int]) -> str | None:
-        """Prove each condition for the statement to be defined, or say which is missing."""
-        deadline = Deadline.after(self.seconds)
-        # Hypotheses with logs and exps are slow to search, and seldom what keeps a divisor from zero.
-        hypotheses = [n for n, formula in enumerate(self.statement.given) if _is_algebraic(formula)]
-        for duty in (duty for formula in self.statement.formulas for duty in duties(formula)):
-            attempts = (self.derivation.search(duty, using, [0], deadline) for using in (hypotheses, known))
-            if duty in self.derivation.known or any(position is not None for position in attempts):
-                continue
-            if (undefined := self._undefined()) is not None:
-                return undefined
-            if self.derivation.search(duty, known, ALL_LEVELS, deadline) is None:
-                return f"The statement is not shown to be defined. That needs {show(duty)}."
+        """Prove each condition for the statement to be defined, or say which is missing.
+
+        A hypothesis with a root or a log is of use only once it is shown to be defined.
+        """
+        deadline, given = Deadline.after(self.seconds), self.statement.given
+        waiting = [n for n, formula in enumerate(given) if is_branched(formula)]
+        while waiting:
+            usable = self.derivation.independent_of(waiting, known)
+            ready = (
+                n
+                for thorough in (False, True)
+                for n in waiting
+                if not self._gap(given[n], usable, deadline, thorough)
+            )
+            if (n := next(ready, None)) is None:
+                duty = self._gap(given[waiting[0]], usable, deadline, False) or FALSE
+                return (
+                    self._undefined() or f"{_NOT_SHOWN} That needs {show(duty)}, from the other hypotheses."
+                )
+            waiting.remove(n)
+        for formula in self.statement.formulas:
+            if self._gap(formula, known, deadline, False):
+                if (undefined := self._undefined()) is not None:
+                    return undefined
+                if missing := self._gap(formula, known, deadline, True):
+                    return f"{_NOT_SHOWN} That needs {show(missing)}."
         return None
 
-    def _vacuity(self) -> str | None:
+    def _gap(self, formula: Term, using: Sequence[int], deadline: Deadline, thorough: bool) -> Term | None:
+        """The first condition for a formula to be defined that search does not show."""
+        # Hypotheses with logs and exps are slow to search, and seldom what keeps a divisor from zero.
+        plain = [n for n in using if n < len(self.names) and not _is_transcendental(self.derivation.known[n])]
+        tries = [(using, ALL_LEVELS)] if thorough else [(plain, ALL_LEVELS[:1]), (using, ALL_LEVELS[:1])]
+        for duty in (duty for duty in duties(formula) if duty not in self._defined):
+            if all(self.derivation.search(duty, *each, deadline) is None for each in tries):
+                return duty
+            self._defined.add(duty)
+        return None
+
+    def _vacuity(self, possible: bool | None) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
         if self.vacuous_if is not None:
             trial, given = Derivation(self.statement), range(len(self.names))
             if trial.search(self.vacuous_if, given, ALL_LEVELS[:2], self._share(0.1)) is not None:
-                return f"The hypotheses contradict each other: {show(self.vacuous_if)}."
-        possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
+                return f"{CONTRADICTORY}: {show(self.vacuous_if)}."
         trial = Derivation(self.statement)
         if not possible:
             levels = ALL_LEVELS[: 2 if possible is False else 1]
@@ -147,10 +179,6 @@ class Question:
         if possible is False:
             return "The hypotheses seem to contradict each other: no values meet them at any size tried."
         return None
-
-
-def _is_algebraic(formula: Term) -> bool:
-    return not (_is_transcendental(formula) or has_real_power(formula))
 
 
 def _is_transcendental(term: Term) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.kernel.symbolic.statements import ZERO, Statement
 from verify.kernel.symbolic.terms import NAT, Term, free_names, quantified
-from verify.kernel.symbolic.theorems import induction_premises, restates
+from verify.kernel.symbolic.theorems import induction_premises, pieces_of, used_positions
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import EFFORTS, find_refutation
 
@@ -24,6 +24,16 @@ class Derivation:
         self.known.append(claim)
         return len(self.known) - 1
 
+    def independent_of(self, hypotheses: Sequence[int], positions: Sequence[int]) -> list[int]:
+        """The positions whose formulas were reached without those hypotheses."""
+        tainted = set(hypotheses)
+        for n, step in enumerate(self.steps, len(self.known) - len(self.steps)):
+            if not tainted.isdisjoint(step["using"]) and not tainted.isdisjoint(
+                used_positions(step, self.known)
+            ):
+                tainted.add(n)
+        return [n for n in positions if n not in tainted]
+
     def search(
         self, claim: Term, using: Sequence[int], levels: Sequence[int], deadline: Deadline
     ) -> int | None:
@@ -36,7 +46,8 @@ class Derivation:
     def _attempt(self, claim: Term, using: Sequence[int], level: int, deadline: Deadline) -> int | None:
         if (same := next((n for n in using if self.known[n] == claim), None)) is not None:
             return same
-        if (same := next((n for n in using if restates(claim, [self.known[n]])), None)) is not None:
+        wanted = pieces_of(claim)
+        if (same := next((n for n in using if wanted <= pieces_of(self.known[n])), None)) is not None:
             return self.record(claim, "restatement", [same])
         if len(pieces := list(_conjuncts(claim))) > 1:
             positions = self._each(pieces, using, level, deadline)

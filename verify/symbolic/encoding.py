@@ -72,6 +72,7 @@ class Encoding:
         def position(index: Index) -> int:
             return index[1] + (0 if index[0] is None else at[index[0]])
 
+        self.deadline.check()
         match term:
             case ("num", value):
                 return real(value)
@@ -91,7 +92,6 @@ class Encoding:
             case ("pow", base, ("num", power)):
                 return self._power(self.term(base, at), power)
             case ("sum" | "series" | "max_over" | "min_over" as tag, name, over, body):
-                self.deadline.check()
                 size = position(over) if tag == "series" else self.sizes[over]
                 values = [self.term(body, {**at, name: n}) for n in range(size)]
                 return self._operate(tag[:3] if tag.endswith("over") else "add", values or [real(0)])
@@ -125,14 +125,17 @@ class Encoding:
         """z3 lists every factorization of a product and heeds no limit meanwhile, so a long one is cut up."""
         kept: list[Any] = []
         for factor in factors:
+            if z3.is_add(factor) and factor.num_args() > _MAX_FACTORS:  # nor while it multiplies sums out
+                factor = self._alias(factor)
             if sum(map(_factor_count, [*kept, factor])) > _MAX_FACTORS:
                 kept, factor = [self._named(z3.Product(kept))], self._named(factor)
             kept.append(factor)
         return z3.Product(kept)
 
     def _named(self, value: Any) -> Any:
-        if _factor_count(value) <= 1:
-            return value
+        return value if _factor_count(value) <= 1 else self._alias(value)
+
+    def _alias(self, value: Any) -> Any:
         name = z3.FreshReal()
         self.lemmas.append(name == value)
         return name

@@ -6,9 +6,9 @@ from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.symbolic.clauses import clauses_of
 from verify.kernel.symbolic.statements import Statement, duties, show
 from verify.kernel.symbolic.terms import Term, read
-from verify.kernel.symbolic.theorems import premises
+from verify.kernel.symbolic.theorems import owners, premises, used_positions
 from verify.symbolic.readable import UNIT, Namer
-from verify.symbolic.retell import Block, Line, Teller, references
+from verify.symbolic.retell import Block, Line, Teller
 
 _MAX_LEFTOVER_TERMS = 40
 
@@ -66,24 +66,9 @@ def _closure(positions: Iterable[int], uses: Sequence[set[int]]) -> set[int]:
     return reached
 
 
-def used_positions(step: Fields, known: Sequence[Term]) -> set[int]:
-    """The earlier formulas that a step really draws on."""
-    if step["by"] != "refutation":
-        return set(step["using"])
-    return {n for n in _owners(step, known) if n is not None}
-
-
 def ignores_its_claim(step: Fields, known: Sequence[Term]) -> bool:
     """Whether a refutation shows that the formulas which it uses contradict each other."""
-    return step["by"] == "refutation" and None not in _owners(step, known)
-
-
-def _owners(step: Fields, known: Sequence[Term]) -> set[int | None]:
-    """The position of each formula that a refutation cites, with None for the negated claim."""
-    groups = premises([known[n] for n in step["using"]], read(step["claim"]))
-    facts = [(owner, f) for owner, group in zip([*step["using"], None], groups, strict=True) for f in group]
-    false = [owner for owner, f in facts if not f.clause]
-    return set(false[-1:]) or {facts[n][0] for n in references(step["refutation"]) if n < len(facts)}
+    return step["by"] == "refutation" and None not in owners(step, known)
 
 
 def _step_lines(step: Fields, known: Sequence[Term], labels: dict[int, str]) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 from sympy.logic.boolalg import BooleanAtom
@@ -11,11 +11,9 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.terms import NAT, Binder, Index, Term, quantified, read
 from verify.symbolic.expressions import Exists, ForAll, IndexSet, MaxOver, MinOver, Quotient, XLogY
+from verify.symbolic.inputs import Reader, unrounded
 from verify.symbolic.parse import PARAMETER, power
 from verify.symbolic.symbols import name_of, note_sizes, require_size, sign_of
-
-if TYPE_CHECKING:
-    from verify.symbolic.inputs import Reader
 
 MAX_UNROLLED = 200
 
@@ -47,7 +45,7 @@ class _Bound(NamedTuple):
     offset: int = 0
 
 
-def convert(source: Any, role: str, scope: Sequence[Binder], reader: "Reader") -> Term:
+def convert(source: Any, role: str, scope: Sequence[Binder], reader: Reader) -> Term:
     """A formula ("F") or a term ("T"). Symbol assumptions, and values that sympy computes, go to `reader`.
 
     A formula holds for all values of a symbol that counts a sum's terms, unless `scope` fixes that symbol.
@@ -69,7 +67,7 @@ def convert(source: Any, role: str, scope: Sequence[Binder], reader: "Reader") -
 
 @dataclass(frozen=True)
 class _Converter:
-    reader: "Reader"
+    reader: Reader
     scope: dict[Any, _Bound]  # by symbol, or by name for an index that is fixed outside the expression
 
     def formula(self, source: Any) -> Term:
@@ -261,7 +259,7 @@ def _fits(index: Any, low: Any) -> bool:
 def _spelled(number: Any) -> str:
     """A Python float stands for its shortest decimal; a longer Float for all of its digits."""
     return (
-        repr(float(number))
+        repr(unrounded(float(number)))
         if number._prec <= 53 and sympy.Float(float(number))._mpf_ == number._mpf_
         else str(number)
     )

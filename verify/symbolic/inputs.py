@@ -25,6 +25,8 @@ from verify.symbolic.parse import PARAMETER, parse_formula, parse_head, parse_te
 
 Given = Mapping[str, Any] | Iterable[Any] | str
 
+_TYPED_DIGITS = 12
+
 
 class Reader:
     """Reads the parts of one statement and its proof, and keeps what sympy brings along with them."""
@@ -37,6 +39,7 @@ class Reader:
         self.ranges: dict[str, Any] = {}  # the first sympy index of each index set
         self.symbols: dict[str, Any] = {}  # the sympy symbol behind each name
         self.counts: dict[str, int] = {}  # the least value of each sympy symbol that counts a sum's terms
+        self.may_be_empty: dict[str, Any] = {}  # the sympy sizes that are not declared positive
         self.vacuous_if: Term | None = None  # says that no count meets the hypotheses on it
 
     def formula(self, source: Any, scope: Sequence[Binder] = ()) -> Term:
@@ -49,7 +52,7 @@ class Reader:
         if isinstance(source, str):
             term = (parse_formula if role == "F" else parse_term)(source, scope)
         elif role == "T" and not hasattr(source, "free_symbols"):
-            term = ("num", exact(source))
+            term = ("num", exact(unrounded(source)))
         else:
             from verify.symbolic.from_sympy import convert
 
@@ -147,6 +150,16 @@ class Reader:
             if name in at
         }
         return Substitution(indices=values)(formula)
+
+
+def unrounded(number: Any) -> Any:
+    """A float with all its digits in use may be 1/3 or 0.3333333333333333, and a proof tells them apart."""
+    if isinstance(number, float) and float(f"{number:.{_TYPED_DIGITS}g}") != number:
+        raise InputError(
+            f"the float {number!r} looks rounded. Give the exact number, such as sympy.Rational(1, 3) or "
+            f'sympy.pi, or sympy.Rational("{number!r}") if these digits are meant'
+        )
+    return number
 
 
 def _named(given: Given) -> dict[str, Any]:

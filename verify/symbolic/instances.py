@@ -1,6 +1,7 @@
 """A statement at a point that the user gives."""
 
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from verify.kernel.symbolic.terms import NAT, Signature, Term, parts
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, checked, unknown
 from verify.symbolic.inputs import Given, Reader, problem_of
+
+_SIMPLE_DENOMINATOR = 1_000
 
 
 def confirm(
@@ -27,10 +30,32 @@ def confirm(
     `at` maps a real to a number or a constant such as "log(2)", and an array to nested lists of those.
     An index set gets its size from the arrays over it, or from `at`. The point must meet the hypotheses.
     """
-    reader = Reader()
     if not isinstance(at or {}, Mapping):
         raise InputError('at must be a dict, such as {"x": [1, 2]}')
-    values = {_name(key, reader): value for key, value in (at or {}).items()}
+    result = _evaluated(statement, given, at or {}, let)
+    rounded: dict[float, Fraction] = {}
+    meant = {key: _as_fractions(value, rounded) for key, value in (at or {}).items()}
+    if not rounded or (verdict := _evaluated(statement, given, meant, let).verdict) is result.verdict:
+        return result
+    number, fraction = next(iter(rounded.items()))
+    reason = f"It is {result.verdict} at the floats as printed, but {verdict} if {number!r} is {fraction}."
+    return unknown(result.statement, f'{reason} Give exact numbers, such as "{fraction}".')
+
+
+def _as_fractions(value: Any, rounded: dict[float, Fraction]) -> Any:
+    """The value with each float that is a simple fraction but for rounding, such as 1/3, as that fraction."""
+    if isinstance(value, list | tuple | np.ndarray) and np.ndim(np.array(value, dtype=object)):
+        return [_as_fractions(entry, rounded) for entry in value]
+    if isinstance(value, float | np.floating) and np.isfinite(value):
+        simple = exact(value).limit_denominator(_SIMPLE_DENOMINATOR)
+        if 0 < abs(simple - exact(value)) <= 4 * exact(np.spacing(np.abs(value))):
+            return rounded.setdefault(float(value), simple)
+    return value
+
+
+def _evaluated(statement: Any, given: Given, at: Mapping[Any, Any], let: Mapping[str, Any] | None) -> Result:
+    reader = Reader()
+    values = {_name(key, reader): value for key, value in at.items()}
     parsed, _ = reader.statement(statement, given, let, values)
     signature = parsed.signature()
     spare = values.keys() - signature.axes.keys() - signature.sets.keys()

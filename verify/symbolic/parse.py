@@ -49,11 +49,13 @@ def parse_head(source: object) -> tuple[str, list[str]]:
 def _parse(source: str, scope: Sequence[Binder], role: str) -> Term:
     if len(source) > MAX_CHARACTERS:
         raise LimitError(f"the statement is past the limit of {MAX_CHARACTERS:,} characters")
-    source = " ".join(source.translate(_TYPOGRAPHY).split())
+    lines = source.translate(_TYPOGRAPHY).splitlines()
+    source = " ".join(" ".join(lines).split())
     try:
         if "#" in source:
             raise InputError("# is not part of a statement")
         _require_stable_names(source)
+        _require_one_formula(lines)
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
         reader = _Reader(source.encode(), dict(scope))
@@ -76,6 +78,21 @@ def _require_stable_names(source: str) -> None:
     for name in source.split() if not source.isascii() else ():
         if (folded := unicodedata.normalize("NFKC", name)) != name:
             raise InputError(f"{_clipped(name)} would be read as {_clipped(folded)}; use plain letters")
+
+
+def _require_one_formula(lines: Sequence[str]) -> None:
+    """`x >= 0` above `-x + y >= 0` would join into the chain `x >= -x + y >= 0`."""
+    depth = 0
+    for n, line in enumerate(lines):
+        if depth == 0 and line.lstrip().startswith(("-", "+")):
+            before = re.split(r"\b(?:and|or|if|else)\b", " ".join(lines[:n]))[-1]
+            after = re.split(r"\b(?:and|or|if|else)\b", " ".join(lines[n:]))[0]
+            if all(re.search("[<>=]", side) for side in (before, after)):
+                raise InputError(
+                    f"line {n + 1} may start a second statement or continue the first. "
+                    "Give each statement by itself, or put parentheses around one that spans lines"
+                )
+        depth += sum(map(line.count, "([")) - sum(map(line.count, ")]"))
 
 
 def _clipped(source: str) -> str:
@@ -137,6 +154,8 @@ class _Reader:
         match tree:
             case ast.Constant(value) if type(value) in (int, float):
                 return ("num", exact(self._text(tree).replace("_", "")))
+            case ast.Name(name) if name.lower() in ("inf", "infinity", "nan", "oo"):
+                raise self._refuse(tree, "is no real number; every term is finite")
             case ast.Name(name):
                 return ("count", (name, 0)) if self.scope.get(name) in (NAT, PARAMETER) else ("var", name)
             case ast.Subscript(ast.Name() | ast.Subscript() as array, index):

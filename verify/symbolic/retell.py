@@ -1,6 +1,6 @@
 """One refutation as lines that a person can follow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import count
@@ -18,6 +18,7 @@ from verify.kernel.symbolic.rules import (
     instance,
     read_index,
     read_poly,
+    references,
     sum_of,
     summand_of,
 )
@@ -71,15 +72,6 @@ class Block:
 
     def total(self, summands: Iterable[Fields]) -> Literal:
         return sum_of([summand_of(summand, self.facts, self.fixed) for summand in summands])
-
-
-def references(steps: Iterable[Fields]) -> Iterator[int]:
-    """The positions of the facts that steps use."""
-    for step in steps:
-        yield from (position for summand in step.get("summands", ()) for position, _ in summand["facts"])
-        if step["rule"] == "cases":
-            yield step["fact"][0]
-            yield from (position for case in step["cases"] for position in references(case or ()))
 
 
 class Teller:

@@ -16,6 +16,7 @@ from verify.symbolic.conclude import Question
 from verify.symbolic.derivation import ALL_LEVELS, step_count_first
 from verify.symbolic.inputs import Given, Reader
 from verify.symbolic.parse import parse_binders, parse_head
+from verify.symbolic.readings import second_opinion
 from verify.symbolic.search.context import Deadline
 
 SECONDS, MAX_SECONDS = 10.0, 3600.0
@@ -154,7 +155,8 @@ class Proof:
         if self._indices or self._conditions:
             raise InputError("qed() belongs outside every fix() and suppose() block")
         sources = list(self._reader.sources)
-        return self._question.conclude(self._positions(using), self._available, sources, self._failure)
+        result = self._question.conclude(self._positions(using), self._available, sources, self._failure)
+        return second_opinion(self._question, self._reader, result)
 
     def _replacements(self, lemma: Statement, where: Mapping[str, Any]) -> dict[str, Any]:
         signature, sets, variables = lemma.signature(), {}, {}

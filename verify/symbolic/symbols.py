@@ -35,6 +35,8 @@ def name_of(symbol: Any, reader: "Reader") -> str:
 
 def sign_of(symbol: Any) -> str | None:
     """A real's relation to 0. No other assumption can be a hypothesis, and sympy may have used it."""
+    if (symbol.is_complex or symbol.is_extended_real) and not symbol.is_real:
+        raise InputError(f"{symbol} may be complex or infinite, but variables are real; declare it real=True")
     known = _facts(symbol, real=True)
     sign = next((sign for sign in _SIGNS if known.get(sign)), None)
     if known != assumptions(sympy.Symbol("x", **{sign or "real": True})):
@@ -48,6 +50,10 @@ def require_size(symbol: Any) -> None:
 
 
 def _least_count(symbol: Any) -> int:
+    if symbol.is_integer and symbol.is_nonnegative is None:
+        raise InputError(
+            f"{symbol} counts the terms of a sum, but may be negative; declare it nonnegative=True"
+        )
     known = _facts(symbol, integer=True, nonnegative=True)
     for least, sign in enumerate(("nonnegative", "positive")):
         plain = sympy.Symbol("n", integer=True, **{sign: True})
@@ -82,6 +88,8 @@ def note_sizes(sources: Iterable[Any], reader: "Reader", fixed: Container[str] =
                 counts |= size.free_symbols & free
         counts |= {x for x in free if name_of(x, reader) in reader.counts}
     for size, low in sizes:
+        if size not in counts and not size.is_positive:
+            reader.may_be_empty[name_of(size, reader)] = size
         if size not in counts and reader.ranges.setdefault(name_of(size, reader), low) != low:
             raise InputError(f"the ranges of length {size} must all start at the same index")
     least = {name_of(count, reader): _least_count(count) for count in counts}

@@ -23,6 +23,7 @@ Sizes = Mapping[str, int]
 _NICE = [Fraction(x) for x in ("0", "1", "-1", "2", "1/2", "-2", "3", "1/3", "1/4", "-1/2", "3/4", "4", "10")]
 _LARGE_SIZES = (4, 5, 6, 8, 12, 16, 32, 64, 128, 256)
 _MAX_UNKNOWNS = 600
+_LONG_RUN = 40  # step counts, within which a drifting sequence usually meets its bound
 
 
 class Witnesses:
@@ -76,16 +77,32 @@ class Witnesses:
         return None if found is None or not self._accepts(is_undefined, found) else (reasons[0], found)
 
     def hypotheses_can_hold(self, deadline: Deadline) -> bool | None:
-        """Whether z3 finds values, or rules them out at every size that it gets through. None if neither."""
-        tried = False
+        """True at a point that meets them. False if z3 rules them out at every size that it gets through."""
+        given, answers = self.statement.given, set()
+
+        def meets(point: Point) -> bool:
+            return all(point.truth(formula, {}) for formula in given)
+
         with suppress(OutOfTime):
             for sizes in self._sizes(thorough=True):
-                length = sizes.get(NAT, 1) + self.literals + 1
-                if (posed := self._pose(self.statement.given, sizes, length, deadline)) is not None:
-                    if (answer := _refined_check(*posed, deadline)) != z3.unsat:
-                        return answer == z3.sat or None
-                    tried = True
-        return False if tried else None
+                if (answer := self._unrolled(sizes, deadline)) == "unknown":
+                    return None
+                answers.add(answer)
+                if answer == "sat":
+                    defined = [duty for formula in given for duty in duties(formula)]
+                    if self._smallest([*given, *defined], meets, deadline, False) is not None:
+                        return True
+                    longer = {**sizes, NAT: self.literals + _LONG_RUN}
+                    answers = {self._unrolled(longer, Deadline.after(0.3)) if NAT in sizes else "sat"}
+                    if answers != {"unsat"}:
+                        return None
+        return False if answers - {None} == {"unsat"} else None
+
+    def _unrolled(self, sizes: Sizes, deadline: Deadline) -> str | None:
+        """z3's answer on the hypotheses at the first step counts. No sequence is taken to become constant."""
+        steps = {**sizes, NAT: sizes[NAT] + self.literals} if NAT in sizes else sizes
+        posed = self._pose(self.statement.given, steps, steps.get(NAT, 1) + self.literals + 1, deadline)
+        return None if posed is None else str(_refined_check(*posed, deadline))
 
     def _sizes(self, thorough: bool) -> Iterator[Sizes]:
         small = islice(product((1, 2, 3) if len(self.sets) <= 4 else (1, 2), repeat=len(self.sets)), 256)
@@ -176,7 +193,7 @@ def _whole_numbers(term: Term) -> Iterator[int]:
 def _check(solver: Any, deadline: Deadline, seconds: float) -> Any:
     """The resource limit does the stopping, since it does not depend on the machine's load."""
     deadline.check()
-    solver.set("rlimit", int(1_500_000 * seconds), "timeout", int(4000 * seconds))
+    solver.set("rlimit", int(1_500_000 * seconds), "timeout", int(4000 * min(seconds, deadline.left)) + 20)
     return solver.check()
 
 

@@ -3,7 +3,7 @@
 There are three rules: cite a law, add up products of facts, and rule out cases of a clause.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -50,6 +50,15 @@ def check_refutation(steps: Sequence[Fields], facts: Sequence[Fact], fixed: Fixe
     for step in steps:
         known.append(derive(step, known, fixed))
     require(any(not known_fact.clause for known_fact in known), "a refutation reaches no contradiction")
+
+
+def references(steps: Iterable[Fields]) -> Iterator[int]:
+    """The positions of the facts that steps use."""
+    for step in steps:
+        yield from (position for summand in step.get("summands", ()) for position, _ in summand["facts"])
+        if step["rule"] == "cases":
+            yield step["fact"][0]
+            yield from (position for case in step["cases"] for position in references(case or ()))
 
 
 def derive(step: Fields, facts: Sequence[Fact], fixed: Fixed) -> Fact:

@@ -49,10 +49,13 @@ def duties(term: Term) -> Iterator[Term]:
         yield own
 
 
-def has_real_power(term: Term) -> bool:
-    """Whether some exponent is neither a number nor a step count, so that x**y stands for exp(y*log(x))."""
+def is_branched(term: Term) -> bool:
+    """Whether a term has a root, a log or a real power. Outside their domain, these have complex values."""
+    whole = term[0] == "pow" and (
+        term[2][0] == "count" or (term[2][0] == "num" and term[2][1].denominator == 1)
+    )
     inner = (part for letter, part in parts(term) if letter in "TF")
-    return (term[0] == "pow" and term[2][0] not in ("num", "count")) or any(map(has_real_power, inner))
+    return (term[0] in ("log", "pow", "sqrt", "xlogy") and not whole) or any(map(is_branched, inner))
 
 
 def domain(term: Term) -> Term | None:

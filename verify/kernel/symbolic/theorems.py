@@ -1,13 +1,14 @@
 """Theorems: a statement, and steps that each establish one more formula from earlier ones."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, require
+from verify.kernel.errors import InputError, Rejected, require
 from verify.kernel.numbers import integer
 from verify.kernel.symbolic.clauses import clauses_of
-from verify.kernel.symbolic.rules import Fact, check_refutation, fact
-from verify.kernel.symbolic.statements import Statement, duties, has_real_power, show
+from verify.kernel.symbolic.rules import Fact, check_refutation, fact, references
+from verify.kernel.symbolic.statements import Statement, duties, is_branched, show
 from verify.kernel.symbolic.terms import (
     NAT,
     Signature,
@@ -26,24 +27,54 @@ def check_theorem(problem: Fields, evidence: Fields) -> Conclusion:
     statement = Statement.read(problem)
     scope = scope_of(statement)
     known = list(statement.given)
-    # (-1)**3 has a value that exp(3*log(-1)) lacks, so a hypothesis on x**y cannot vouch that x is positive.
-    powered = [has_real_power(formula) for formula in known]
+    origins = [frozenset([n]) for n in range(len(known))]  # the hypotheses that each formula follows from
     sources = [str(source) for source in problem.get("rests_on", ())]
     for step in evidence["steps"]:
         claim = read(step["claim"])
         Signature.of([claim])
         using = [integer(n, "a step's position", 0, len(known) - 1) for n in step["using"]]
         sources += _check_step(step, claim, [known[n] for n in using])
+        origins.append(frozenset().union(*(origins[n] for n in used_positions(step, known))))
         known.append(claim)
-        powered.append(any(powered[n] for n in using))
     require(statement.goal in known, "the goal is not reached")
-    for duty in (duty for formula in statement.formulas for duty in duties(formula)):
-        require(duty in known, f"the statement is not shown to be defined: it needs {show(duty)}")
-    independent = [formula for formula, depends in zip(known, powered, strict=True) if not depends]
-    for duty in (duty for formula in statement.given if has_real_power(formula) for duty in duties(formula)):
-        require(duty in independent, f"a hypothesis with a real exponent needs {show(duty)} from the others")
+    _require_defined(statement, list(zip(known, origins, strict=True)))
     verdict = Verdict.CONDITIONAL if sources else Verdict.PROVED
     return Conclusion(verdict, scope, str(statement), rests_on=tuple(dict.fromkeys(sources)))
+
+
+def _require_defined(statement: Statement, known: Sequence[tuple[Term, frozenset[int]]]) -> None:
+    """A root, log or power may be read in the complex numbers, so it cannot vouch for its own domain."""
+
+    def gaps(formula: Term, allowed: set[int]) -> list[Term]:
+        shown = {claim for claim, origin in known if origin <= allowed}
+        return [duty for duty in duties(formula) if duty not in shown]
+
+    waiting = {n: formula for n, formula in enumerate(statement.given) if is_branched(formula)}
+    allowed = set(range(len(statement.given))) - waiting.keys()
+    while ready := {n for n in waiting.keys() - allowed if not gaps(waiting[n], allowed)}:
+        allowed |= ready
+    for n in sorted(waiting.keys() - allowed):
+        raise Rejected(
+            f"the hypothesis {show(waiting[n])} cannot vouch for its own domain: "
+            f"to be defined, it needs {show(gaps(waiting[n], allowed)[0])} from the others"
+        )
+    for duty in (duty for formula in statement.formulas for duty in gaps(formula, allowed)):
+        raise Rejected(f"the statement is not shown to be defined: it needs {show(duty)}")
+
+
+def used_positions(step: Fields, known: Sequence[Term]) -> set[int]:
+    """The earlier formulas that a step really draws on."""
+    return (
+        {n for n in owners(step, known) if n is not None} if step["by"] == "refutation" else {*step["using"]}
+    )
+
+
+def owners(step: Fields, known: Sequence[Term]) -> set[int | None]:
+    """The position of each formula that a refutation cites, with None for the negated claim."""
+    groups = premises([known[n] for n in step["using"]], read(step["claim"]))
+    facts = [(owner, f) for owner, group in zip([*step["using"], None], groups, strict=True) for f in group]
+    false = [owner for owner, f in facts if not f.clause]
+    return set(false[-1:]) or {facts[n][0] for n in references(step["refutation"]) if n < len(facts)}
 
 
 def scope_of(statement: Statement) -> Scope:
@@ -88,8 +119,12 @@ def premises(used: Sequence[Term], claim: Term) -> list[list[Fact]]:
 
 def restates(claim: Term, used: Sequence[Term]) -> bool:
     """Whether each conjunct of the claim is one of theirs, but for the names of bound indices."""
-    theirs = {_nameless(piece, {}) for formula in used for piece in _conjuncts(formula)}
-    return all(_nameless(piece, {}) in theirs for piece in _conjuncts(claim))
+    return pieces_of(claim) <= frozenset().union(*map(pieces_of, used))
+
+
+@lru_cache(maxsize=1 << 12)
+def pieces_of(formula: Term) -> frozenset[Term]:
+    return frozenset(_nameless(piece, {}) for piece in _conjuncts(formula))
 
 
 def _conjuncts(formula: Term) -> Iterator[Term]:

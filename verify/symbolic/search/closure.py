@@ -120,6 +120,7 @@ class Closure:
         self, summand: Summand, distance: float = _FAR, penalty: float = 0, size: float = math.inf
     ) -> None:
         """List a product, if it is new. `size` is that of the monomial it is meant to cancel."""
+        self.context.deadline.check()
         if (candidate := self._candidate(summand, distance)) is None:
             return
         needs = _needs_of(candidate)

@@ -108,6 +108,7 @@ class Context:
         return not any(outline(x.poly) == outline(lemma.poly) for goal in self.goals for x in goal.clause)
 
     def add(self, known: Known) -> None:
+        self.deadline.check()
         if not known.clause:
             self.contradiction = known
         elif (known.clause, known.forall) not in self.done and all(
@@ -132,13 +133,14 @@ class Context:
             return
         table = self.signs if len(known.poly.terms) == 1 and known.relation != "==" else self.relations
         for pattern in patterns(known):
+            self.deadline.check()
             key = min(pattern.shapes, default="size" if pattern.flat.bound else "constant")
             raises = known.relation == "==" and pattern.shapes and _divides_all(pattern, known)
             place = self.divisors if raises else table
             place[key] = (*place.get(key, ()), pattern)
 
-    @staticmethod
-    def lookup(table: dict[str, tuple[Pattern, ...]], target: Flat) -> Iterator[Pattern]:
+    def lookup(self, table: dict[str, tuple[Pattern, ...]], target: Flat) -> Iterator[Pattern]:
+        self.deadline.check()
         shapes = frozenset(map(shape, target.factors))
         for key in [*sorted(shapes), *(["size"] if target.bound else [])]:
             yield from (pattern for pattern in table.get(key, ()) if pattern.shapes <= shapes)

@@ -103,13 +103,11 @@ class Pattern(NamedTuple):
     shapes: frozenset[str]
 
 
-def patterns(known: Known) -> list[Pattern]:
-    found = []
+def patterns(known: Known) -> Iterator[Pattern]:
     for monomial, weight in known.poly.terms.items():
         bound, factors, sign = flatten(monomial, "p")
         flat = Flat(bound, factors, sign * known.direction * (1 if weight > 0 else -1))
-        found.append(Pattern(known, flat, known.forall.union(bound), frozenset(map(shape, factors))))
-    return found
+        yield Pattern(known, flat, known.forall.union(bound), frozenset(map(shape, factors)))
 
 
 class Match(NamedTuple):

@@ -27,6 +27,8 @@ _SKEPTICAL_LEVEL = 3  # from here on, a condition is tried even if it fails at a
 
 def find_refutation(claim: Term, used: Sequence[Term], level: int, deadline: Deadline) -> list[Any] | None:
     """Kernel steps that refute the claim's negation, if this level of effort finds some in time."""
+    if deadline.left < 0:
+        return None
     groups = [[Known(*fact) for fact in group] for group in premises(used, claim)]
     facts = [known for group in groups for known in group]
     # The last fact denies the claim's conclusion. The others can usually hold together.

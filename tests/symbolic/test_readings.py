@@ -1,0 +1,114 @@
+"""No verdict comes from a reading that the author may not have meant."""
+
+import pytest
+import sympy
+from sympy import IndexedBase, Min, Ne, Sum, Symbol, symbols
+
+import verify
+from verify.testing import assert_proved, assert_refuted
+
+i, x = Symbol("i", integer=True), IndexedBase("x")
+NO_POINT = "No point is known to meet the hypotheses"
+
+
+@pytest.mark.parametrize(
+    "hypothesis",
+    ["(x**(1/3))**3 == x", "(x**0.5)**2 == x", "sqrt(x)**2 == x", "exp(log(x)) == x", "x == x**(2/3)"],
+)
+def test_a_root_or_log_does_not_vouch_for_its_own_domain(hypothesis):
+    assert verify.prove("x >= 0", hypothesis, seconds=2).verdict == "unknown"
+
+
+def test_two_hypotheses_do_not_vouch_for_each_other():
+    assert verify.prove("x >= 0", ["x == sqrt(y)", "y == sqrt(x)"], seconds=2).verdict == "unknown"
+
+
+def test_a_defined_hypothesis_may_show_that_another_is():
+    assert_proved("z >= 0", ["z == sqrt(y)", "y == sqrt(x)", "x >= 0"])
+
+
+def test_a_size_declared_nonnegative_includes_zero():
+    n = Symbol("n", integer=True, nonnegative=True)
+    assert "n = 0" in assert_refuted(Sum(1 + x[i] ** 2, (i, 1, n)) > 0).notes[-1]
+    assert_proved(Sum(1 + x[i] ** 2, (i, 1, n)) > 0, [n >= 2])
+    assert_proved(Sum(x[i], (i, 1, n)) ** 2 <= n * Sum(x[i] ** 2, (i, 1, n)))
+    assert verify.prove(Sum(x[i] ** 2, (i, 1, n)) / n >= 0).verdict == "unknown"
+
+
+@pytest.mark.parametrize("n", [Symbol("n"), Symbol("n", integer=True)], ids=["plain", "integer"])
+def test_a_size_of_no_declared_sign_gets_only_a_verdict_that_does_not_hang_on_it(n):
+    assert "positive=True" in verify.prove(Sum(1 + x[i] ** 2, (i, 1, n)) > 0).notes[0]
+    assert_proved(Sum(x[i], (i, 1, n)) ** 2 <= n * Sum(x[i] ** 2, (i, 1, n)))
+
+
+def test_an_integer_size_may_be_negative():
+    n = Symbol("n", integer=True)
+    assert verify.prove(Sum(x[i] ** 2, (i, 1, n)) + n + 1 > 0).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        (Ne(Symbol("z", complex=True) ** 2, -1), "complex"),
+        (Ne(IndexedBase("z", complex=True)[0] ** 2, -1), "complex"),
+        (Symbol("z", extended_positive=True) + 1 > Symbol("z", extended_positive=True), "infinite"),
+        (Sum(i, (i, 0, Symbol("n", integer=True))) + Symbol("n", integer=True) >= 0, "may be negative"),
+        ((1 / 3) * sum(symbols("a b c")) >= Min(*symbols("a b c")), "looks rounded"),
+        (Symbol("a") * 0.1 * 3 <= sympy.Rational(3, 10) * Symbol("a"), "looks rounded"),
+        ("x < inf", "no real number"),
+        ("x >= 0\n-x + y >= 0", "line 2"),
+        ("x >= 0 and z > 0\r\n  +x - y >= 0", "line 2"),
+    ],
+    ids=str,
+)
+def test_what_reads_in_two_ways_is_refused(statement, words):
+    with pytest.raises(verify.InputError, match=words):
+        verify.prove(statement)
+
+
+@pytest.mark.parametrize(
+    "text", ["x*x\n  + 1 > 0", "0 < x*x\n  + 1", "(0 < x*x\n + 1 < x*x + 2)", "x*x\n>= 0"]
+)
+def test_one_statement_may_span_lines(text):
+    assert_proved(text)
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"), [("pi*r**2 >= 0", []), ("A >= 0", ["A == pi*r**2"]), ("e > 2", [])]
+)
+def test_what_holds_for_the_constant_is_not_refuted(statement, given):
+    result = verify.prove(statement, given)
+    assert result.verdict == "unknown" and "for the constant" in result.notes[0]
+
+
+def test_e_and_pi_stay_usable_as_variables():
+    assert verify.prove("e**x >= 1 + x").verdict == "unknown"
+    assert_proved("e <= d/(1 - g)", ["0 <= g < 1", "e <= d + g*e"])
+    assert_refuted("e <= d", ["0 <= g < 1", "e <= d + g*e"])
+    assert_refuted("pi >= 1/2", "0 <= pi <= 1")
+    assert_refuted("pi > 3", ["pi + q == 1", "q >= 0"])
+    assert_refuted(Symbol("pi") > 3)
+
+
+def test_a_rounded_float_at_a_point_decides_nothing():
+    assert '"1/3"' in verify.confirm("3*x == 1", at={"x": 1 / 3}).notes[0]
+    assert verify.confirm("x <= 3/10", at={"x": 0.1 + 0.2}).verdict == "unknown"
+    assert verify.confirm("x < 1", at={"x": 1 / 3}).verdict == "certified"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        ["all(d[k + 1] <= d[k] - 1 for k in Nat)", "all(0 <= d[k] <= 20 for k in Nat)"],
+        ["all(d[k + 1] > d[k] for k in Nat)", "d[9] < d[0]"],
+    ],
+)
+def test_hypotheses_that_clash_at_a_later_step_withhold_the_proof(given):
+    result = verify.prove("d[1] != d[0]", given)
+    assert result.verdict == "unknown" and "contradict" in result.notes[0]
+
+
+def test_a_proof_says_when_no_point_is_known():
+    drifting = ["all(d[k + 1] <= d[k] - 1 for k in Nat)", "all(d[k] >= 0 for k in Nat)"]
+    assert NO_POINT in " ".join(verify.prove("d[0] >= 1", drifting).notes)
+    assert not assert_proved("d[1] <= d[0]", "all(d[k + 1] <= d[k] for k in Nat)").notes
