@@ -171,7 +171,7 @@ other_i = Dummy("i")
         ("T[0] == 0", {"let": {"T[n]": 0**n + x[n]}}, "is a parameter"),
         ("all(T[i] == 0 for i in n)", {"let": {"T[i]": Sum(x[other_i] * p[i], (other_i, 1, n))}}, "two diff"),
         (Eq(Sum(1, (k, 0, N)), Idx("N") + 1), {}, "two different"),
-        (Sum(k, (k, 0, Idx("m", (2, 5)))) >= 3, {}, "plain nonnegative"),
+        (Sum(k, (k, 0, Idx("m", (2, 5)))) >= 3, {}, "nonnegative"),
         ("a > 0", {"given": {1: "a > 1", "1": "b > 0"}}, "same name"),
     ],
 )

@@ -51,7 +51,7 @@ def test_an_integer_size_may_be_negative():
     [
         (Ne(Symbol("z", complex=True) ** 2, -1), "complex"),
         (Ne(IndexedBase("z", complex=True)[0] ** 2, -1), "complex"),
-        (Symbol("z", extended_positive=True) + 1 > Symbol("z", extended_positive=True), "infinite"),
+        (Symbol("z", extended_positive=True) ** 2 >= Symbol("a") - Symbol("a") ** 2, "infinite"),
         (Sum(i, (i, 0, Symbol("n", integer=True))) + Symbol("n", integer=True) >= 0, "may be negative"),
         ((1 / 3) * sum(symbols("a b c")) >= Min(*symbols("a b c")), "looks rounded"),
         (Symbol("a") * 0.1 * 3 <= sympy.Rational(3, 10) * Symbol("a"), "looks rounded"),
