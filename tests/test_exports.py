@@ -11,6 +11,7 @@ from scipy import sparse
 
 from verify import MDP, InputError, Transport
 from verify.files.layout import Layout
+from verify.mdp.answers import read_values
 from verify.transport.files import read_plan, read_problem
 
 
@@ -56,6 +57,10 @@ def frames(height, width, count):
         yield pd.DataFrame(numbers / 4 if k % 2 else numbers, columns=names and names[:width])
 
 
+def values_in(mdp, **options):
+    return read_values(mdp.model, mdp.read_answer("t.csv", "values", Layout(**options)), 0).floats.tolist()
+
+
 def read_or_refused(name, read, *arguments):
     try:
         return read(*arguments)
@@ -87,17 +92,17 @@ def test_plans_and_values_need_no_option(name):
         assert np.array_equal(read_plan(Path("t.csv"), transport, Layout()).floats, frame)
     for frame in frames(4, 1, 6):
         Path("t.csv").write_text(WRITERS[name](frame))
-        if values := read_or_refused(name, mdp.read_answer, "t.csv", "values"):
-            assert np.array_equal(values.floats, frame.iloc[:, 0])
+        if found := read_or_refused(name, values_in, mdp):
+            assert found == frame.iloc[:, 0].tolist()
 
 
 @pytest.mark.parametrize("name", ["to_csv", "write.csv", "saved twice", "named index", "no header"])
 def test_sorted_values_are_put_back_in_order_or_refused(name):
     mdp, values = MDP([np.eye(4)], np.ones(4), discount=0.5), pd.DataFrame({"v": [7.5, 1.5, 9.5, 3.5]})
     Path("t.csv").write_text(WRITERS[name](values.sort_values("v")))
-    if found := read_or_refused(name, mdp.read_answer, "t.csv", "values"):
-        assert found.floats.tolist() == [7.5, 1.5, 9.5, 3.5]
-    assert mdp.read_answer("t.csv", "values", Layout(index=True)).floats.tolist() == [7.5, 1.5, 9.5, 3.5]
+    if found := read_or_refused(name, values_in, mdp):
+        assert found == [7.5, 1.5, 9.5, 3.5]
+    assert values_in(mdp, index=True) == [7.5, 1.5, 9.5, 3.5]
 
 
 def test_an_option_is_for_the_file_that_it_names(cli):
@@ -127,6 +132,13 @@ def test_one_table_gives_values_and_a_policy(cli):
     Path("t.csv").write_text("value,action,state\n3,0,1\n1,1,0\n")
     assert cli("mdp", "m.json", "--values", "t.csv", "--columns", "value").status == 0
     assert cli("mdp", "m.json", "--policy", "t.csv", "--columns", "action").status == 0
+
+
+def test_states_may_be_named_in_the_last_column(cli):
+    model = {"P": np.eye(2).tolist(), "R": [1, 3], "discount": 0, "states": ["low", "high"]}
+    Path("m.json").write_text(json.dumps(model))
+    Path("t.csv").write_text("value,state\n3,high\n1,low\n")
+    assert cli("mdp", "m.json", "--values", "t.csv").status == 0
 
 
 def test_numbers_that_may_be_names_or_positions_of_actions_are_refused(cli):

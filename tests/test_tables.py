@@ -51,6 +51,8 @@ WITH_HEADER = {
     "savetxt": "# a b\n5.0e-01 -1.25e+00\n2.0e+00 7.5e-01\n3.0e+00 4.0e+00\n",
     "comment": "a,b\n0.5,-1.25\n# 9,9\n2,0.75\n3,4\n",
     "typeset minus and fractions": "a,b\n1/2,\u22121.25\n2,3/4\n3,4\n",
+    "a column of words": "a,b,kind\n0.5,-1.25,red\n2,0.75,red\n3,4,blue\n",
+    "labels with digits": "name\ta\tb\nsite 70\t0.5\t-1.25\nsite 15\t2\t0.75\nsite 32\t3\t4\n",
     "units": "a,b\nmg,days\n0.5,-1.25\n2,0.75\n3,4\n",
 }
 
@@ -109,6 +111,10 @@ def test_matrix(source, expected):
         ("#DIV/0!,1\n1,2\n", "line 1"),
         ("1.5%\n1\n2\n", "line 1"),
         ("O.2,1\n1,2.5\n", "line 1"),
+        ("name,a,b\np,,\nq,1,2\nr,3,4\n", "line 2"),
+        ("name,a,b\np,1,2\nq,3,4\nr,,\n", "line 4"),
+        ("p,1,2\n3,4\n5,6\n", "line 1"),
+        ("a,b\n7,2 cm\n3,4 cm\n", "line 2"),
         ("oops,1\n1,2.5\n3,4\n", "line 1"),
         ("1\n2\noops\n", "line 3"),
         ("1\n2\n-\n", "line 3"),
@@ -143,6 +149,7 @@ def test_a_doubtful_matrix_is_refused_with_its_place(source, message):
         ("p,1\nq,3\ntotal,9\n", "totals", {True: [[1], [3]], False: [[1], [3], [9]]}),
         ("value\n3,0\n2,5\n", "decimal", {",": [[3], [2.5]], ".": [[3, 0], [2, 5]]}),
         ("-2\n3,5\n4,5\n", "decimal", {",": [[-2], [3.5], [4.5]]}),
+        ("site 1,4\nlot 2,5\n", "separator", {"comma": [[4], [5]], "space": [[1.4], [2.5]]}),
         ("7;1.234\n", "decimal", {",": [[7, 1234]], ".": [[7, 1.234]]}),
         ("7\t1,234\n", "decimal", {",": [[7, 1.234]], ".": [[7, 1234]]}),
     ],

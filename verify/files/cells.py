@@ -42,7 +42,7 @@ def split(source: str, layout: Layout, may_be_column: bool = False) -> tuple[str
     if declared := _DECLARATION.match(source):
         lines[source.count("\n", 0, declared.end())], separator = "", separator or declared[1]
     if separator is None:
-        separator = _separator(_sample(lines))
+        separator = _separator(_sample(lines), layout)
         if separator == "," and may_be_column and _is_column_of_decimal_commas(lines, layout):
             separator = ";"
     if separator == ALIGNED:
@@ -86,7 +86,7 @@ def _sample(lines: list[str]) -> list[str]:
     ]
 
 
-def _separator(sample: list[str]) -> str:
+def _separator(sample: list[str], layout: Layout) -> str:
     """The mark that leaves most digits inside numbers. A title may hold any punctuation, but few digits."""
 
     def score(mark: str) -> tuple[int, bool]:
@@ -101,10 +101,21 @@ def _separator(sample: list[str]) -> str:
 
     scores = {mark: score(mark) for mark in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
+    marks = (mark for mark in _SEPARATORS[:-1] if best == ALIGNED and _leaves_labels(sample, mark))
+    if (best := next(marks, best)) == "," and scores[ALIGNED] > scores[best]:
+        raise layout.doubt("commas may separate the cells, and spaces not", "separator", "comma", "space")
     tabbed = [line.split("\t") for line in sample if "\t" in line.strip()] if best == "\t" else []
     if len({len(row) for row in tabbed}) > 1 == len({sum(map(bool, row)) for row in tabbed}):
         return ALIGNED  # runs of tabs only line up the columns
     return best if any(scores[best]) else ","
+
+
+def _leaves_labels(sample: list[str], mark: str) -> bool:
+    """Whether the mark splits most lines into numbers and labels, as in `site 1;4`."""
+    rows = [list(map(str.strip, line.split(mark))) for line in sample if re.search(r"\d", line)]
+    numeric = (row for row in rows if len(row) > 1 and any(map(is_number_in_any_notation, row)))
+    clean = (all(is_number_in_any_notation(x) or re.match(r"$|[^\W\d]", x) for x in row) for row in numeric)
+    return 2 * sum(clean) > len(rows)
 
 
 def _is_column_of_decimal_commas(lines: list[str], layout: Layout) -> bool:

@@ -85,17 +85,21 @@ class TableReader:
             """Only words, or a word and then too few or too many cells to be a row, as in `Seed,7`."""
             (line, cells), (other, _) = rows[position], rows[neighbor]
             first, *rest = filter(None, cells)
-            odd = _length(cells) != width and (not labeled or abs(line - other) > 1 or is_summary(first))
-            return self._is_text(first) and bool(odd or all(map(self._is_text, rest)))
+            sure = abs(line - other) > 1 or ":" in first or is_summary(first) or is_rule(first)
+            follows = (
+                position and rows[position - 1][0] + 1 == line and _length(rows[position - 1][1]) == width
+            )
+            bare = labeled and not rest and len(cells) == width
+            if follows and not sure and (bare or (position > neighbor and _length(cells) == width)):
+                return False  # it may be a row whose numbers are lost
+            numbers = sum(not self._is_text(cell) for cell in rest)
+            odd = _length(cells) != width and (sure or not (labeled or numbers == width))
+            return self._is_text(first) and bool(odd or not numbers)
 
         start, end = 0, len(rows) - 1
         while start < end and is_note(start, start + 1):
             start += 1
         while start < end and is_note(end, end - 1):
-            line, cells = rows[end]
-            in_line = line == rows[end - 1][0] + 1 and _length(cells) == _length(rows[end - 1][1]) == width
-            if in_line and ":" not in cells[0] and not is_rule(cells[0]):
-                break
             end -= 1
         return rows[start : end + 1]
 
@@ -149,11 +153,15 @@ class TableReader:
             spare = (i for i, name in places.items() if i not in chosen and is_index_name(name))
             if (named := next(spare, None)) is not None or left in chosen:
                 return chosen, named
-        if index is None and right - left > 1:
+        end = right
+        while left in places and not (chosen or self._words) and end > left + 1 and _is_wordy(body, end - 1):
+            end -= 1
+        if index is None and end - left > 1:
             labels = [cells[left].removesuffix(".0") for _, cells in body]
-            index = self._has_index(labels, names, right - left)
-        index = bool(index) and right - left > 1 and left not in chosen
-        return chosen or list(range(left + index, right)), left if index else None
+            index = self._has_index(labels, [name for i, name in places.items() if i < end], end - left)
+        if index and end - left > 1 and left not in chosen:
+            return chosen or list(range(left + 1, end)), left
+        return chosen or list(range(left, end)), end if end < right else None
 
     def _has_index(self, labels: list[str], names: Names, width: int) -> bool:
         """Whether the first column names or numbers the rows."""
@@ -202,6 +210,13 @@ class TableReader:
 
 def _length(cells: list[str]) -> int:
     return next(i for i in range(len(cells), 0, -1) if cells[i - 1])
+
+
+def _is_wordy(body: list[Row], column: int) -> bool:
+    """Whether a column cannot be data, since it has only words, with no digit in them."""
+    return all(
+        column < len(row) and is_word(row[column]) and not re.search(r"\d", row[column]) for _, row in body
+    )
 
 
 def _headers(above: list[Row], left: int, right: int, raw: int) -> list[list[str]]:
