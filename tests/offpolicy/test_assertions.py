@@ -181,3 +181,15 @@ def test_a_complex_kernel_and_a_boundary_in_words_are_refused():
         assert_kernel(lambda u: epanechnikov(u) + 1j)
     with pytest.raises(InputError, match="boundary must be"):
         assert_estimator(op.ipw, boundary="none")
+
+
+@pytest.mark.parametrize("kind", ["ipw", "self_normalized"])
+@pytest.mark.parametrize(("weight", "outcome"), [(100, np.inf), (1e5, np.inf), (np.inf, 100), (np.inf, 1e8)])
+def test_a_cap_on_weights_or_outcomes_is_seen(kind, weight, outcome):
+    def capped(log, h):
+        kernel = 0.75 * np.maximum(1 - ((log.target - log.treatment) / h) ** 2, 0)
+        w, y = np.minimum(kernel / (h * log.propensity), weight), np.minimum(log.outcome, outcome)
+        return w @ y / (len(w) if kind == "ipw" else w.sum())
+
+    with pytest.raises(AssertionError, match="does it cap"):
+        assert_estimator(capped, kind=kind)

@@ -36,7 +36,7 @@ class _Setting:
     contexts: tuple[tuple[tuple[str, str], str], ...]
     origin: int = 0
     unit: str = "1"
-    sign: int = 1  # of the outcomes
+    scale: int = 1  # of the outcomes
 
 
 # The breaks and the heights of a density, and the coefficients of each context's mean outcome.
@@ -46,9 +46,13 @@ _OUTCOMES = ((1, 0, 3), (9, -6, 2))
 # Between them: treatments and outcomes of both signs, densities above 1 and near 0, and no bound at 0.
 _SETTINGS = {
     "uniform logging": _Setting(((_FLAT, "0.8"), (_FLAT, "1.2"))),
-    "uneven logging": _Setting(((_RISING, "0.8"), (_FALLING, "1.1")), origin=-1, unit="1/8", sign=-1),
+    "uneven logging": _Setting(((_RISING, "0.8"), (_FALLING, "1.1")), origin=-1, unit="1/8", scale=-1),
     "targets at the bounds": _Setting(((_RISING, "0"), (_FLAT, "1.95")), origin=3, unit="32"),
 }
+# Treatments in the middle are so rare that their weights are near a million, which shows any cap.
+_RARITY = 1e-6
+_HOLLOW = ("0 0.5 1.5 2", "0.999999 0.000001 0.999999")
+_EXTREME = _Setting(((_HOLLOW, "0.95"), (_HOLLOW, "1.05")), unit="1/8192", scale=10**9)
 
 
 @dataclass(frozen=True)
@@ -126,7 +130,7 @@ def _model(setting: _Setting, unit: Fraction, robust: bool) -> Model:
     def in_treatments(a: Any, b: Any, c: Any) -> list[Fraction]:
         """The coefficients of a + b*z + c*z**2, where z counts units from the lowest treatment."""
         z = -setting.origin
-        return [setting.sign * x for x in (a + b * z + c * z * z, (b + 2 * c * z) / unit, c / unit**2)]
+        return [setting.scale * x for x in (a + b * z + c * z * z, (b + 2 * c * z) / unit, c / unit**2)]
 
     regression = in_treatments(Fraction(1, 2), Fraction(-1, 5), 0) if robust else None
     contexts = []
@@ -143,8 +147,7 @@ def _trials(estimator: Callable[[Any, float], Any], definition: _Definition, see
     which, noise = np.repeat([0, 0, 1, 1], _QUANTILES), np.repeat([1.0, -1, 1, -1], _QUANTILES)
     rng = np.random.default_rng(seed)
     for name, setting in _SETTINGS.items():
-        # Stretch the treatments until the clip falls among the densities, where it matters.
-        unit = 1 / (2 * exact(definition.clip, "clip")) if definition.clip else exact(setting.unit)
+        unit = _unit(setting, definition)
         bandwidths = [unit * Fraction(x) / exact(definition.kernel.reach) for x in ("2/5", "1/4")]
         model = _model(setting, unit, definition.kind == "doubly_robust")
         balanced = model.log_at(which, levels, noise, boundary=True)
@@ -157,6 +160,18 @@ def _trials(estimator: Callable[[Any, float], Any], definition: _Definition, see
             log = model.sample(rows, int(rng.integers(2**32)), boundary=True)
             values = {c: definition.combine(log, definition.weights(log, h, c)) for c in (True, False)}
             yield _Trial(f"{rows} random rows with {name}", log, h, _call(estimator, log, h), values, False)
+    unit, rows = _unit(_EXTREME, definition), np.arange(_RANDOM_ROWS[0])
+    model = _model(_EXTREME, unit, definition.kind == "doubly_robust")
+    rare = 0.5 + _RARITY * rng.uniform(-0.5, 0.5, len(rows))
+    log = model.log_at(rows % 2, rare, rng.normal(size=len(rows)), boundary=True)
+    h = float(unit) * 0.4 / definition.kernel.reach
+    values = {c: definition.combine(log, definition.weights(log, h, c)) for c in (True, False)}
+    yield _Trial("rows with huge weights and outcomes", log, h, _call(estimator, log, h), values, False)
+
+
+def _unit(setting: _Setting, definition: _Definition) -> Fraction:
+    """Stretch the treatments until the clip falls among the densities, where it matters."""
+    return 1 / (2 * exact(definition.clip, "clip")) if definition.clip else exact(setting.unit)
 
 
 def _call(estimator: Callable[[Any, float], Any], log: ModelLog, h: float) -> float:
@@ -181,6 +196,8 @@ def _diagnosis(definition: _Definition, trials: list[_Trial], failures: list[_Tr
                 return f"Its values are those of an estimator {cause}."
     if all("bounds" in trial.setting for trial in failures):
         return "It fails only at the bounds, where the divisor is (1/h) * the integral of K((target - t)/h)."
+    if all("huge" in trial.setting for trial in failures):
+        return "It fails only there: does it cap the weights or the outcomes?"
     factors = [_factor(definition, trial) for trial in trials if "bounds" not in trial.setting]
     if np.allclose(factors, factors[0], rtol=1e-5):
         return f"Its weights are {factors[0]:.6g} times the right ones throughout: is K normalized?"
