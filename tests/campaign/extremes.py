@@ -51,7 +51,7 @@ def model(**changes):
 def points(count):
     return [
         "transport",
-        *[file("x.csv", "".join(f"{k}\n" for k in range(count)))] * 2,
+        *[file("x.csv", "".join(f"{k + 1}\n" for k in range(count)))] * 2,
         "--metric",
         "cityblock",
     ]

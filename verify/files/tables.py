@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class TableReader:
         separator, found = split(source, self.layout, not self.shapes or any(1 in x for x in self.shapes))
         rows = list(found)
         body = self._body([row for row in rows if not is_comment(row[1][0])])
-        left = min(next(i for i, cell in enumerate(cells) if cell) for _, cells in body)
+        left = next(i for i in count() if any(cells[i] for _, cells in body))
         right, above = max(_length(cells) for _, cells in body), rows[: rows.index(body[0])]
         headers = [] if self.layout.header is False else _headers(above, left, right, len(body[-1][1]))
         body = _standardized(body, separator, self.layout)
@@ -66,7 +66,7 @@ class TableReader:
         named = [
             [names[i - right] for i in columns] for names in headers if len(names) >= right - min(columns)
         ]
-        labels = [] if index is None else [cells[index].removesuffix(".0") for _, cells in body]
+        labels = [] if index is None else ["".join(x[index : index + 1]).removesuffix(".0") for _, x in body]
         return Table(entries, labels, next(iter(named), []), named)
 
     def _is_text(self, cell: str) -> bool:
@@ -74,7 +74,8 @@ class TableReader:
 
     def _body(self, rows: list[Row]) -> list[Row]:
         """All but the text above and below. A row that may be damaged data stays, and is refused later."""
-        data = [cells for _, cells in rows if not all(map(self._is_text, filter(None, cells)))]
+        sample = (cells for _, cells in rows[:: 1 + len(rows) // 1000])
+        data = [cells for cells in sample if not all(map(self._is_text, filter(None, cells)))]
         if not data:
             raise InputError("there are no rows of numbers")
         plain = [cells for cells in data if not self._is_text(next(filter(None, cells)))]
@@ -137,11 +138,11 @@ class TableReader:
         what = f"line {body[0][0]} may be a header that numbers or names the columns"
         return bool(in_doubt) and self._settled(len(body), self._heights, what, "header")
 
-    def _settled(self, count: int, fitting: Collection[int], what: str, option: str) -> bool:
+    def _settled(self, size: int, fitting: Collection[int], what: str, option: str) -> bool:
         """Whether only the reading with one row or column less fits the question."""
-        if not self.shapes or (count in fitting and count - 1 in fitting):
+        if not self.shapes or (size in fitting and size - 1 in fitting):
             raise self.layout.doubt(what, option)
-        return count - 1 in fitting
+        return size - 1 in fitting
 
     def _columns(self, body: list[Row], names: Names, left: int, right: int) -> tuple[list[int], int | None]:
         """Where the data is, and where the labels of the rows are."""
@@ -209,7 +210,7 @@ class TableReader:
 
 
 def _length(cells: list[str]) -> int:
-    return next(i for i in range(len(cells), 0, -1) if cells[i - 1])
+    return len(cells) if cells[-1] else max(i for i, cell in enumerate(cells, 1) if cell)
 
 
 def _is_wordy(body: list[Row], column: int) -> bool:
@@ -239,8 +240,10 @@ def _standardized(body: list[Row], separator: str, layout: Layout) -> list[Row]:
         return "line {}, column {}".format(*next(islice(places, position, None)))
 
     spelled = "\n".join(chain.from_iterable(cells for _, cells in body))
-    standard = iter(standardize(spelled, separator, layout, place).split("\n"))
-    return [(line, list(islice(standard, len(cells)))) for line, cells in body]
+    if (standard := standardize(spelled, separator, layout, place)) == spelled:
+        return body
+    respelled = iter(standard.split("\n"))
+    return [(line, list(islice(respelled, len(cells)))) for line, cells in body]
 
 
 def _chosen(name: str, names: dict[int, str], columns: range) -> int:

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import lzma
 import os
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -78,6 +77,8 @@ def read_text(path: FileName) -> str:
     """A UTF-8, UTF-16 or Windows-1252 file, with any kind of line ending as a newline."""
     with at_file(path):
         content, kind = read_bytes(path), suffix(path)
+        if not content.lstrip(b"\xef\xbb\xbf\xff\xfe"):  # the bytes of byte-order marks
+            raise InputError("the file is empty")
         if kind in _LANGUAGES:
             raise InputError(f"this is {_LANGUAGES[kind]}")
         if content.startswith(b"# Created by Octave"):  # text, but with several variables and other layouts
@@ -85,6 +86,4 @@ def read_text(path: FileName) -> str:
         source = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
         if source is None or "\0" in source:
             raise InputError(f"this is {_BINARIES.get(kind, 'not a text file; save it as UTF-8')}")
-        if not re.search(r"\S", source):
-            raise InputError("the file is empty")
         return source.replace("\r\n", "\n").replace("\r", "\n")

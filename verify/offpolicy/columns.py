@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from io import BytesIO
 from itertools import chain, islice
 from operator import itemgetter
@@ -78,7 +79,7 @@ class Columns:
             return f"line {self.lines[row]}, column {names[column]!r}"
 
         standard = standardize(spelled, self._separator, self._layout, place)
-        values = np.fromiter(map(_quick_float, BytesIO(f"{standard}\n".encode())), np.float64)
+        values = _floats(f"{standard}\n".encode())
         if len(unusual := np.flatnonzero(~np.isfinite(values))):
             cells = standard.split("\n")
             values[unusual] = [_float(cells[position], place(position)) for position in unusual.tolist()]
@@ -180,8 +181,15 @@ def _find_header(rows: Iterator[Row], required: Sequence[str]) -> tuple[list[str
     )
 
 
+def _floats(lines: bytes) -> NDArray[np.float64]:
+    """The number on each line, or NaN for anything but an ordinary decimal."""
+    with suppress(ValueError):
+        if b"_" not in lines:
+            return np.fromiter(map(float, BytesIO(lines)), np.float64)
+    return np.fromiter(map(_quick_float, BytesIO(lines)), np.float64)
+
+
 def _quick_float(cell: bytes) -> float:
-    """NaN for anything but an ordinary decimal."""
     try:
         return np.nan if b"_" in cell else float(cell)
     except ValueError:
