@@ -125,6 +125,14 @@ def test_a_column_that_may_be_no_coordinate_must_be_chosen(cli, header):
     assert cli(*command, "--columns", "1,2").json["value"] == "12"
 
 
+@pytest.mark.parametrize("index", [[4, 9, 17, 20], [101, 102, 103, 104], [0, 1, 0, 1], [2, 0, 3, 1]])
+@pytest.mark.parametrize("name", ["named index", "no header", "write.table"])
+def test_an_index_that_does_not_count_from_0_is_no_coordinate(cli, name, index):
+    for frame in (pd.DataFrame(np.full((4, width), 0.5), index) for width in (1, 2)):
+        Path("t.csv").write_text(WRITERS[name](frame.add_prefix("v")))
+        assert "ambiguous" in cli("transport", "t.csv", "t.csv", "--metric", "cityblock").err
+
+
 def test_one_table_gives_values_and_a_policy(cli):
     Path("m.json").write_text(
         json.dumps({"P": [np.eye(2).tolist()] * 2, "R": [[0, 1], [3, 2]], "discount": 0})

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes a
 
 SCRIPTS = {
     "helper.py": "from verify.reductions import SAT_TO_THREE_SAT as known\n",
+    "helper.svg": "data that a script may open\n",
     "own.py": "import dataclasses, helper\nmine = dataclasses.replace(helper.known, name='mine')\n",
     "claims.py": "import verify\n@verify.claim('a.b')\ndef b():\n    return verify.prove('x*x >= 0')\n",
     "class/ada.py": "instance = lambda x: x\nforward = backward = lambda x, w: w\n",
@@ -46,6 +47,7 @@ def folder(cli, tmp_path):
         ("reduce formula.cnf --certificate", "formula.cnf"),
         ("reduce formula.cnf --reduction own.py:mine --plot", "own.py"),
         ("reduce formula.cnf --reduction own.py:mine --certificate", "helper.py"),
+        ("reduce formula.cnf --reduction own.py:mine --plot", "helper.svg"),
         ("explain a.b --script claims.py --certificate", "claims.py"),
         ("explain a.b --script . --certificate", "claims.py"),
         (GRADE, "class/ada.py"),

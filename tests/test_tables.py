@@ -115,6 +115,7 @@ def test_matrix(source, expected):
         ("name,a,b\np,1,2\nq,3,4\nr,,\n", "line 4"),
         ("p,1,2\n3,4\n5,6\n", "line 1"),
         ("a,b\n7,2 cm\n3,4 cm\n", "line 2"),
+        ("red,1,2\n#ff0000,3,4\n", "line 2 is ambiguous"),
         ("oops,1\n1,2.5\n3,4\n", "line 1"),
         ("1\n2\noops\n", "line 3"),
         ("1\n2\n-\n", "line 3"),
@@ -136,6 +137,7 @@ def test_a_doubtful_matrix_is_refused_with_its_place(source, message):
     [
         ("0\n3\n5\n", "header", {True: [[3], [5]], False: [[0], [3], [5]]}),
         ("Run 7\n\n0,1\n3,4\n", "header", {True: [[3, 4]], False: [[0, 1], [3, 4]]}),
+        ("# mine\n0\n3\n", "header", {True: [[3]], False: [[0], [3]]}),
         ("2020\n0.5\n1.0\n", "header", {True: [[0.5], [1]], False: [[2020], [0.5], [1]]}),
         ("a,0\nb,4\n", "header", {True: [[4]], False: [[0], [4]]}),
         ("point,a\n0,7\n1,5\n", "index", {True: [[7], [5]], False: [[0, 7], [1, 5]]}),
@@ -178,6 +180,12 @@ def test_columns_are_chosen_by_name_or_number():
             matrix(source, columns=chosen)
 
 
+def test_a_table_that_is_said_to_have_a_header_loses_no_row_if_it_shows_one():
+    assert (
+        matrix("a,b\n7,4\n5,9\n", header=True) == matrix("a,b\n\n7,4\n5,9\n", header=True) == [[7, 4], [5, 9]]
+    )
+
+
 def test_a_last_column_is_data_whatever_its_name():
     assert matrix(",a,Total\np,1,1\nq,2,2\n") == [[1, 1], [2, 2]]
 
@@ -214,6 +222,7 @@ def test_columns(source):
     ("source", "message"),
     [
         ("a,c\n1,2\n", "'b'; found 'a', 'c'"),
+        ("id,a,b\n#1f,1,2\n#ff,3,4\n", "line 3 is ambiguous"),
         ("a,b,b\n1,2,3\n", "2 columns"),
         ("a,b\n", "no rows"),
         ("a,b\n1,2\n3,\n", "line 3, column 'b'.*empty"),

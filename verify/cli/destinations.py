@@ -11,6 +11,7 @@ from verify.files.writing import is_stream
 from verify.kernel.errors import InputError
 
 _CERTIFICATE_START = b'{"format":'
+_PICTURE_STARTS = (b"\x89PNG", b"<?xml", b"<svg", b"%PDF")
 
 
 def check_outputs(
@@ -21,7 +22,7 @@ def check_outputs(
     *,
     runs_scripts: bool = False,
 ) -> None:
-    """A script may import or open any file, so beside one, a certificate replaces only another."""
+    """A script may import or open any file, so beside one, an output replaces only another of its kind."""
     outputs, sources = list(filter(None, (certificate, plot, other))), list(filter(None, inputs))
     for output in outputs:
         _check_writable(output)
@@ -39,9 +40,11 @@ def check_outputs(
 
         with at_file(plot):
             format_of(plot)
+        if runs_scripts:
+            require_earlier_output(plot, _PICTURE_STARTS, "picture")
 
 
-def require_earlier_output(path: Path, start: bytes, kind: str) -> None:
+def require_earlier_output(path: Path, start: bytes | tuple[bytes, ...], kind: str) -> None:
     """Refuse a file that holds anything but an output of this kind."""
     if not path.exists() or is_stream(path):
         return

@@ -31,6 +31,16 @@ def is_word(cell: str) -> bool:
     return not (is_number_in_any_notation(cell) or _DAMAGED.fullmatch(cell)) or bool(is_rule(cell))
 
 
+def is_commented(row: Row, width: int) -> bool:
+    """Whether a row is a comment. One such as `#ff0000,3,4` could as well be data with a label."""
+    line, cells = row
+    if not is_comment(cells[0]):
+        return False
+    if cells[0][1:2].isalpha() and len(cells) == width and any(map(is_number_in_any_notation, cells)):
+        raise InputError(f"line {line} is ambiguous; write '# ' before a comment, or no '#' before a label")
+    return True
+
+
 def is_counter(cells: Sequence[str], starts: Sequence[int] = (0, 1)) -> bool:
     """Whether the cells count 0, 1, 2 or 1, 2, 3."""
     return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in starts)

@@ -12,7 +12,7 @@ from itertools import chain, count, islice
 
 import numpy as np
 
-from verify.files.cells import Row, is_comment, is_counter, is_rule, is_summary, is_word, split
+from verify.files.cells import Row, is_comment, is_commented, is_counter, is_rule, is_summary, is_word, split
 from verify.files.headings import Headed, Names, are_positions, overlap
 from verify.files.layout import Layout
 from verify.files.notation import adds_up, is_number, standardize
@@ -46,7 +46,7 @@ class TableReader:
         self._known, self._words = ({x.casefold() for x in names} for names in (self.names, self.words))
         separator, found = split(source, self.layout, not self.shapes or any(1 in x for x in self.shapes))
         rows = list(found)
-        body = self._body([row for row in rows if not is_comment(row[1][0])])
+        body = self._body([row for row in rows if not is_commented(row, len(rows[len(rows) // 2][1]))])
         left = next(i for i in count() if any(cells[i] for _, cells in body))
         right, above = max(_length(cells) for _, cells in body), rows[: rows.index(body[0])]
         headers = [] if self.layout.header is False else _headers(above, left, right, len(body[-1][1]))
@@ -54,8 +54,9 @@ class TableReader:
         self._heights = {down for down, across in self.shapes if right - left - across in (0, 1)}
         if self.layout.columns:
             self._heights = {down for down, across in self.shapes if across == len(self.layout.columns)}
-        # A title that stands apart does not rule out a header of numbers below it.
-        if not (headers and above[-1][0] + 1 == body[0][0]) and self._has_header(body, left, right):
+        # A comment, or a title that stands apart, does not rule out a header of numbers below it.
+        headed = headers and above[-1][0] + 1 == body[0][0] and not is_comment(above[-1][1][0])
+        if not headed and self._has_header(body, left, right, bool(headers)):
             headers = [body.pop(0)[1][left:right]]
         body = self._without_totals(body, left, right)
         headers.sort(key=lambda names: (not overlap(names, self.names), -len(set(names))))
@@ -120,9 +121,9 @@ class TableReader:
         dropped = {line for line, _ in marked}
         return [row for row in body if row[0] not in dropped]
 
-    def _has_header(self, body: list[Row], left: int, right: int) -> bool:
+    def _has_header(self, body: list[Row], left: int, right: int, has_other: bool) -> bool:
         """Whether the first row of numbers is a header, such as the 0,1,2 of pandas."""
-        if self.layout.header is not None or len(body) < 2:
+        if self.layout.header is False or (self.layout.header and not has_other) or len(body) < 2:
             return bool(self.layout.header) and len(body) > 1
         first, below = body[0][1][left:right], body[1][1][left:right]
         cornered = len(first) > 1 and not is_number(first[0]) and first[0].casefold() not in self._known
@@ -136,7 +137,9 @@ class TableReader:
                 "." in cell for _, cells in body[1:] for cell in cells[right - len(names) : right]
             )
         what = f"line {body[0][0]} may be a header that numbers or names the columns"
-        return bool(in_doubt) and self._settled(len(body), self._heights, what, "header")
+        return bool(
+            in_doubt and (self.layout.header or self._settled(len(body), self._heights, what, "header"))
+        )
 
     def _settled(self, size: int, fitting: Collection[int], what: str, option: str) -> bool:
         """Whether only the reading with one row or column less fits the question."""

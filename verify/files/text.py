@@ -83,6 +83,8 @@ def read_text(path: FileName) -> str:
             raise InputError(f"this is {_LANGUAGES[kind]}")
         if content.startswith(b"# Created by Octave"):  # text, but with several variables and other layouts
             raise InputError(f"this is {_MATLAB}")
+        if content.startswith(b"%%MatrixMarket"):
+            raise InputError("this is a Matrix Market file; read it with scipy.io.mmread, and save it as npz")
         source = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
         if source is None or "\0" in source:
             raise InputError(f"this is {_BINARIES.get(kind, 'not a text file; save it as UTF-8')}")

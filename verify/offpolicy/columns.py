@@ -12,7 +12,7 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.files.cells import ALIGNED, Row, is_comment, is_counter, is_summary, is_word, split
+from verify.files.cells import ALIGNED, Row, is_commented, is_counter, is_summary, is_word, split
 from verify.files.layout import Layout
 from verify.files.notation import adds_up, is_number_in_any_notation, standardize
 from verify.kernel.errors import InputError
@@ -111,7 +111,7 @@ class Columns:
 
     def _is_data(self, line: int, cells: list[str], positions: list[int]) -> bool:
         """False for a note, a total or the header again. Data must line up with the header."""
-        if is_comment(cells[0]) or cells == self._header:
+        if is_commented((line, cells), len(self.names)) or cells == self._header:
             return False
         wanted = [cells[i] for i in positions if i < len(cells) and cells[i]]
         if is_summary(next(filter(None, cells))) and self._layout.totals is not False:

@@ -160,10 +160,10 @@ def _trials(estimator: Callable[[Any, float], Any], definition: _Definition, see
             log = model.sample(rows, int(rng.integers(2**32)), boundary=True)
             values = {c: definition.combine(log, definition.weights(log, h, c)) for c in (True, False)}
             yield _Trial(f"{rows} random rows with {name}", log, h, _call(estimator, log, h), values, False)
-    unit, rows = _unit(_EXTREME, definition), np.arange(_RANDOM_ROWS[0])
+    unit, rows = _unit(_EXTREME, definition), _RANDOM_ROWS[0]
     model = _model(_EXTREME, unit, definition.kind == "doubly_robust")
-    rare = 0.5 + _RARITY * rng.uniform(-0.5, 0.5, len(rows))
-    log = model.log_at(rows % 2, rare, rng.normal(size=len(rows)), boundary=True)
+    rare = 0.5 + _RARITY * rng.uniform(-0.5, 0.5, rows)
+    log = model.log_at(np.arange(rows) % 2, rare, rng.normal(size=rows), boundary=True)
     h = float(unit) * 0.4 / definition.kernel.reach
     values = {c: definition.combine(log, definition.weights(log, h, c)) for c in (True, False)}
     yield _Trial("rows with huge weights and outcomes", log, h, _call(estimator, log, h), values, False)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -98,14 +98,20 @@ def _doubts(table: Table, layout: Layout, image: bool) -> Iterator[str]:
 
 
 def _looks_like_ids(table: Table, position: int) -> bool:
-    """Whole numbers that run on, or a first column of distinct ones before coordinates of another kind."""
+    """Whole numbers that count, or a first column of distinct ones before coordinates of another kind."""
     cells, others = table.entries[:, position].tolist(), table.entries[:, 1:]
-    if len(set(cells)) < len(cells) or not (others.size and all(re.fullmatch(r"\d{1,19}", x) for x in cells)):
+    if not (others.size and all(re.fullmatch(r"\d{1,19}", cell) for cell in cells)):
         return False
-    if len(cells) > 2 and is_counter(cells, [0, 1] if position else [int(cells[0])]):
-        return True
-    unlike = are_axes(",".join(table.columns[1:])) or any("." in cell for cell in others.flat)
-    return position == 0 and bool(unlike) and (others.shape[1] > 1 if table.columns else len(cells) > 2)
+    if position:
+        return len(cells) > 2 and is_counter(cells)
+    ids, decimals = list(map(int, cells)), ["." in cell for cell in others.flat]
+    # A count starts again where tables were stacked, or within each group of an index of two levels.
+    counts = len(ids) > 2 and ids[1] > ids[0] and all(b in (a + 1, ids[0]) for a, b in pairwise(ids))
+    if len(set(ids)) < len(ids):
+        return counts and (bool(table.columns) or all(decimals))
+    if table.columns and others.shape[1] > 1:
+        return counts or any(decimals) or bool(are_axes(",".join(table.columns[1:])))
+    return counts or (len(ids) > 2 and (all if table.columns else any)(decimals))
 
 
 def _cloud(table: Table) -> Table:
