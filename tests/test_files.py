@@ -38,7 +38,7 @@ def test_json_numbers_are_not_rounded(tmp_path):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b'{"a": 1,\n}', "line 2"),
+        (b'{"a":\n}', "line 2"),
         (b'{"a": 1, "a": 2}', "twice"),
         (b'{"a": 1, "A": 2}', "twice"),
         (b'{"b": 1}', "'a' is missing"),
