@@ -122,8 +122,8 @@ def test_negative_dust_cannot_pay_for_a_bad_plan():
 
 def test_negative_entries_and_forbidden_pairs_are_named():
     assert "plan[0][1] is negative" in Transport(HALVES, HALVES, SWAP).check([[1, -0.5], [-0.5, 1]]).notes[0]
-    result = Transport(HALVES, HALVES, [[0, INF], [1, 0]]).check([[0.5, "1e-400"], [0, 0.5]])
-    assert "forbidden" in result.notes[0]
+    result = Transport(HALVES, HALVES, [[0, INF], [1, 0]]).check([[0.4, 0.1], [0.1, 0.4]])
+    assert "puts 1/10 on a forbidden pair" in result.notes[0]
 
 
 def test_the_cycle_that_is_shown_saves_what_it_says():
@@ -146,22 +146,19 @@ def test_each_tolerance_is_sharp(excess, verdict):
     assert ones.check_cost(1 + edge).verdict == ones.check_cost(1 - edge).verdict == verdict
     assert ones.check_cost(1 + edge, rtol=0, atol="1e-6").verdict == verdict
     assert Transport([1], [1], [[4]]).check_distance(2 + 2 * edge).verdict == verdict
-    free = Transport(HALVES, HALVES, np.zeros((2, 2)))
-    assert free.check([[HALVES[0] + edge, 0], [0, 0.5]]).verdict == verdict
-    assert free.check([[HALVES[0] + edge, -edge], [-edge, HALVES[0] + edge]]).verdict == verdict
-    assert Transport(HALVES, HALVES, [[0, 3], [1e16, 0]]).check_cost(3 * edge).verdict == verdict
+    swap = Transport(HALVES, HALVES, SWAP)
+    assert swap.check([[HALVES[0] + edge, 0], [0, 0.5]], rtol=0, marginal_atol="1e-6").verdict == verdict
+    blurred = [[HALVES[0] - edge, edge], [edge, HALVES[0] - edge]]
+    assert swap.check(blurred, rtol=0, atol="2e-6").verdict == verdict
 
 
-def test_an_optimum_that_is_only_rounding_counts_as_zero():
-    a, b = np.array([0.3, 0.7]), np.array([0.1 + 0.2, 0.7])
-    assert "optimum this near 0" in assert_optimal_plan(a, b, SWAP, np.diag(a)).statement
-
-
-def test_the_statement_gives_the_tolerance_that_was_used():
+def test_the_statement_gives_the_tolerances_that_were_used():
     free = Transport([1, 1], [1, 1], [[0, 9], [9, 0]])
-    assert "At an optimum of 0, rtol is relative to 18," in free.check_cost(1e-6).statement
-    assert "At an optimum of 0, rtol is relative to 3," in free.check_distance(1e-6).statement
     assert "rtol 1e-400 and atol ~0.123456." in free.check_cost(0, rtol="1e-400", atol="0.1234564").statement
+    assert free.check(np.eye(2), atol=3).statement.endswith(
+        "meets each weight to within rtol 1e-05 and atol 2e-12, "
+        "and its cost is optimal for its own marginals to within atol 3."
+    )
 
 
 def test_a_negative_cost_below_the_range_of_floats_gives_no_distance():

@@ -1,3 +1,4 @@
+import itertools
 import math
 import random
 from fractions import Fraction
@@ -10,6 +11,9 @@ from flint import arb
 from tests.transport.helpers import HALVES, INF, assert_replays, small_problem, two_by_two_entropic
 from verify import Transport
 from verify.kernel.transport import enclosures
+from verify.kernel.transport.entropic import entropic_distance
+from verify.kernel.transport.model import Model
+from verify.kernel.transport.plans import Plan
 from verify.testing import assert_entropic_plan
 
 
@@ -88,7 +92,7 @@ def test_pot_sinkhorn_passes_only_at_its_own_epsilon():
     result = assert_entropic_plan(a, b, cost, 0.05, plan)
     assert float(result.bounds[0]) == pytest.approx((plan * (cost + 0.05 * np.log(plan))).sum(), rel=1e-7)
     assert_replays(result)
-    with pytest.raises(AssertionError, match="objective"):
+    with pytest.raises(AssertionError, match="distance from the entropic plan"):
         assert_entropic_plan(a, b, cost, 0.051, plan)
 
 
@@ -117,3 +121,25 @@ def test_an_objective_that_cancels_to_zero_still_passes_a_correct_plan():
     cost -= float(Transport(a, b, cost).entropic(0.1).bounds[0])
     assert_entropic_plan(a, b, cost, 0.1, ot.sinkhorn(a, b, cost, 0.1))
     assert Transport(a, b, cost).entropic(0.1).verdict == "certified"
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (2, 2), (3, 7), (12, 12)])
+def test_the_distance_is_enclosed_whatever_the_potentials(shape):
+    """A band of cheap pairs makes long paths, along which a miss in the marginals moves the most mass."""
+    rng, (rows, columns) = np.random.default_rng(0), np.indices(shape)
+    cost = np.where((columns == rows) | (columns == rows + 1), 0.0, 9.0)
+    for noise, error in itertools.product((0, 1e-6, 1e-2), repeat=2):
+        given = np.exp(-cost + noise * rng.normal(size=shape))
+        best, log = ot.sinkhorn(
+            given.sum(1), given.sum(0), cost, 1, stopThr=1e-13, numItermax=10**5, log=True
+        )
+        model = Model({"a": given.sum(1), "b": given.sum(0), "cost": cost})
+        plan = Plan({"rows": rows.ravel(), "columns": columns.ravel(), "amounts": given.ravel()}, model)
+        tilt = error * np.arange(max(shape))
+        potentials = {
+            "u": np.log(log["u"]) + tilt[: shape[0]],
+            "v": np.log(log["v"]) - tilt[: shape[1]] + error / 2,
+        }
+        low, high = entropic_distance(plan, Fraction(1), potentials, Fraction(1, 10**9))
+        assert low - 1e-11 <= abs(given - best).sum() / given.sum() <= high + 1e-11
+        assert error or high - low < 1e-9

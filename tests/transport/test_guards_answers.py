@@ -10,7 +10,7 @@ from tests.transport.helpers import INF
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import Rejected
 from verify.kernel.numbers import Tolerance
-from verify.kernel.transport import answers, model
+from verify.kernel.transport import answers, model, plans
 from verify.kernel.transport.answers import Comparison
 
 HAIR = F(1, 10**40)
@@ -22,11 +22,15 @@ def sparse(plan):
     return {"rows": rows, "columns": columns, "amounts": plan[rows, columns].tolist()}
 
 
-def conclude(kind, cost, low, **question):
+def limits(rtol=0, atol=0, negative=0, forbidden=0):
+    return {"rtol": rtol, "atol": atol, "negative": negative, "forbidden": forbidden}
+
+
+def conclude(kind, cost, low, more=None, **question):
     """Two sources and targets of weight 2. The evidence has the diagonal's cost above and `low` below."""
-    problem = {"a": [2, 2], "b": [2, 2], "cost": cost, "rtol": 0, "atol": 0} | question
+    problem = {"a": [2, 2], "b": [2, 2], "cost": cost, "rtol": 0, "atol": 0, "marginals": limits()} | question
     evidence = {"plan": sparse([[2, 0], [0, 2]]), "potentials": {"u": [F(low) / 4] * 2, "v": [0, 0]}}
-    return Certificate(f"transport.{kind}", problem, evidence).conclusion
+    return Certificate(f"transport.{kind}", problem, evidence | (more or {})).conclusion
 
 
 def verdict(*arguments, **question):
@@ -43,7 +47,7 @@ def test_a_comparison_holds_throughout_its_intervals():
         answers, truths = (range(low, high + 1) for low, high in (answer, truth))
         errors = [abs(x - y) for x in answers for y in truths]
         allowances = [1 + F(abs(y), 2) for y in truths]
-        comparison = Comparison.of(answer, truth, tolerance)
+        comparison = Comparison.of("answer", answer, truth, tolerance)
         assert comparison.error == (min(errors), max(errors))
         assert comparison.passes == (max(errors) <= min(allowances))
         assert comparison.fails == (min(errors) > max(allowances))
@@ -55,46 +59,12 @@ def test_the_facts_are_the_ends_that_decide(value, facts):
     assert (found["error"], found["tolerance"], found["bounds"]) == (*facts, (6, 8))
 
 
-EDGE = F(12, 10**12)  # 1e-12 of moving all the mass at a cost of 3
-
-
-@pytest.mark.parametrize(
-    ("low", "value", "expected"),
-    [
-        (0, 6, "certified"),
-        (0, 6 + HAIR, "refuted"),
-        (-EDGE, 5, "certified"),
-        (-EDGE - HAIR, 5, "undecided"),
-        (-EDGE - HAIR, 7, "refuted"),
-        (-100, 7, "undecided"),
-        (-100, 51, "refuted"),
-    ],
-)
-def test_an_optimum_counts_as_zero_only_if_both_bounds_do(low, value, expected):
-    assert verdict("value", [[0, 3], [5, 0]], low, value=value, rtol="1/2") == expected
-
-
 def test_an_optimum_that_may_be_zero_gets_the_least_allowance():
     assert verdict("value", [[0, 3], [5, 0]], -100, value=50, rtol=2) == "undecided"
 
 
-def test_an_optimum_of_zero_without_a_scale_or_without_rtol_has_no_proviso():
-    for cost, rtol in (([[0, 0], [0, 0]], 1), ([[0, 3], [5, 0]], 0)):
-        found = conclude("value", cost, 0, value=1, rtol=rtol)
-        assert found.verdict == "refuted" and "At an optimum" not in found.statement
-    assert "At an optimum" not in conclude("value", [[0, 3], [5, 0]], 0, value=0, rtol=1).statement
-
-
-@pytest.mark.parametrize(("share", "expected"), [(1, "certified"), (1 + HAIR, "refuted")])
-def test_the_edge_of_a_negligible_optimum(share, expected):
-    stray = EDGE * share / 3
-    problem = {"a": [4], "b": [4 - stray, stray], "cost": [[0, 3]], "value": 1, "rtol": "1/2", "atol": 0}
-    evidence = {"plan": sparse([problem["b"]]), "potentials": {"u": [0], "v": [0, 3]}}
-    assert Certificate("transport.value", problem, evidence).conclusion.verdict == expected
-
-
 def diagonal_step(share, **question):
-    """A share of the mass moves by the square root of 2, which is also the smallest nonzero cost."""
+    """A share of the mass moves by the square root of 2."""
     problem = {"a": [1], "b": [1 - share, share], "x": [[0, 0]], "y": [[0, 0], [1, 1]], "metric": "euclidean"}
     evidence = {"plan": sparse([problem["b"]]), "potentials": {"u": [0], "v": [0, ROOT_2_DOWN]}}
     kind = "value" if "value" in question else "bracket" if question else "optimum"
@@ -102,13 +72,6 @@ def diagonal_step(share, **question):
 
 
 ROOT_2_DOWN, ROOT_2_UP = F("1.41421356237309504880"), F("1.41421356237309504881")
-
-
-def test_an_irrational_scale_decides_only_outside_its_bounds():
-    assert diagonal_step(F(0), value=ROOT_2_DOWN).verdict == "certified"
-    assert diagonal_step(F(0), value=ROOT_2_UP + HAIR).verdict == "refuted"
-    with pytest.raises(Rejected, match="too wide"):
-        diagonal_step(F(0), value=ROOT_2_UP)
 
 
 def test_an_irrational_optimum_gets_bounds():
@@ -142,7 +105,7 @@ def test_a_distance_is_the_root_of_the_cost_of_a_unit(entry, low, p, value, atol
 
 
 def test_an_irrational_root_is_enclosed():
-    low, high = answers._distance((F(2), F(2)), F(3), 2)
+    low, high = answers.distance((F(2), F(2)), F(3), 2)
     assert low**2 < F(2, 3) < high**2 and high - low < 1e-30
 
 
@@ -160,7 +123,9 @@ def test_an_irrational_root_is_enclosed():
     ],
 )
 def test_each_fault_of_a_plan_is_found_at_its_edge(plan, fault, miss):
-    found = conclude("plan", [[0, INF], [0, 0]], 0, plan=sparse(plan), rtol="1/4")
+    found = conclude(
+        "plan", [[0, INF], [0, 0]], 0, plan=sparse(plan), gap=0, marginals=limits("1/4", "1/2", 1)
+    )
     assert (found.facts["marginal_error"], found.facts["marginal_tolerance"]) == (miss, 1)
     assert found.verdict == ("refuted" if fault else "certified")
     assert not fault or fault in found.notes[0]
@@ -169,7 +134,7 @@ def test_each_fault_of_a_plan_is_found_at_its_edge(plan, fault, miss):
 def test_an_empty_plan_or_a_listed_zero_uses_no_forbidden_pair():
     listed = {"rows": [0, 0, 1], "columns": [0, 1, 1], "amounts": [2, 0, 2]}
     for plan in (listed, sparse([[0, 0], [0, 0]])):
-        assert verdict("plan", [[0, INF], [0, 0]], 0, plan=plan, rtol=1) == "certified"
+        assert verdict("plan", [[0, INF], [0, 0]], 0, plan=plan, gap=0, marginals=limits(1)) == "certified"
     assert "negative" not in conclude("bracket", [[0, INF], [0, 0]], 0, plan=listed).statement
 
 
@@ -179,8 +144,62 @@ def test_a_bracket_bounds_the_excess_of_the_clipped_plan():
     assert "with its negative entries set to 0" in found.statement
 
 
-def test_a_cost_that_floats_cannot_decide_is_priced_exactly(monkeypatch):
-    monkeypatch.setattr(model, "EXACT_ENTRIES", 0)
+def test_a_cost_that_floats_cannot_decide_is_priced_exactly_on_request(monkeypatch):
+    for module in (model, plans):
+        monkeypatch.setattr(module, "EXACT_ENTRIES", 0)
+    crossed, exactly = sparse([[0, 2], [2, 0]]), {"exactly": True}
     for swap, expected in ((1, "certified"), (1 + HAIR, "refuted")):
-        found = conclude("plan", [[1, swap], [1, 1]], 4, plan=sparse([[0, 2], [2, 0]]))
+        assert verdict("plan", [[1, swap], [1, 1]], 4, plan=crossed) == "undecided"
+        found = conclude("plan", [[1, swap], [1, 1]], 4, exactly, plan=crossed)
         assert (found.verdict, found.facts["plan_cost"]) == (expected, 2 + 2 * swap)
+    assert verdict("plan", [[1, 1], [1, 1]], 4, plan=crossed, gap=0) == "undecided"
+    assert verdict("plan", [[1, 1], [1, 1]], 4, exactly, plan=crossed, gap=0) == "certified"
+
+
+def test_a_light_point_is_held_to_its_own_weight():
+    problem = {"a": [1, 100], "b": [101], "cost": [[0], [0]], "gap": 0, "marginals": limits("1/10")}
+    found = Certificate("transport.plan", problem | {"plan": sparse([["1/2"], [105]])}, {}).conclusion
+    assert (found.facts["marginal_error"], found.facts["marginal_tolerance"]) == (F(1, 2), F(1, 10))
+
+
+@pytest.mark.parametrize(("limit", "expected"), [("1/8", "certified"), (F(1, 8) - HAIR, "refuted")])
+def test_a_stray_entry_within_its_limit_counts_as_zero(limit, expected):
+    question = {"plan": sparse([[2, "1/8"], [0, 2]]), "gap": 0, "marginals": limits(1, forbidden=limit)}
+    assert verdict("plan", [[0, INF], [0, 0]], 0, **question) == expected
+
+
+CROSSED = {"plan": sparse([[1, 1], [2, 1]]), "marginals": limits(1)}  # costs 3, and 1 with the same marginals
+UNCROSSED = sparse([[2, 0], [1, 2]])
+OWN = {"own": {"u": [0, 1], "v": [0, -1]}}
+
+
+@pytest.mark.parametrize(
+    ("more", "gap", "expected"),
+    [
+        ({}, 3, "certified"),
+        ({}, 2, "undecided"),
+        (OWN, 2, "certified"),
+        (OWN, 2 - HAIR, "undecided"),
+        ({"own": {"u": [0, 1], "v": [HAIR, -1]}}, 2, "the potentials exceed a cost"),
+        ({"cheaper": {"part": [0, 1, 2, 3], "plan": UNCROSSED}}, 2 - HAIR, "refuted"),
+        ({"cheaper": {"part": [0, 1, 2, 3], "plan": UNCROSSED}}, 2, "undecided"),
+        ({"cheaper": {"part": [1, 2], "plan": sparse([[1, 0], [1, 1]])}}, 1, "refuted"),
+        ({"cheaper": {"part": [1, 2], "plan": UNCROSSED}}, 1, "the plan does not meet the weights"),
+        (
+            {"cheaper": {"part": [1, 1, 2], "plan": sparse([[2, 0], [0, 2]])}},
+            3,
+            "the plan does not meet the weights",
+        ),
+    ],
+)
+def test_the_gap_is_taken_for_the_plans_own_marginals(more, gap, expected):
+    assert verdict("plan", [[0, 1], [1, 0]], 0, more, gap=gap, **CROSSED) == expected
+
+
+def test_nearby_weights_are_stated_and_must_balance():
+    more = {"plan": sparse([[2, 0], [0, 1]])}
+    found = conclude("value", [[1, 9], [9, 1]], 4, more, value=3, nearby={"a": [2, 1], "b": [2, 1]})
+    assert found.verdict == "certified" and "with each weight moved by at most 1," in found.statement
+    assert "differ in total" in verdict(
+        "value", [[1, 9], [9, 1]], 4, more, value=3, nearby={"a": [2, 1], "b": [2, 2]}
+    )

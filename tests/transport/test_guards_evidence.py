@@ -106,8 +106,6 @@ def test_counts_are_priced_in_their_unit():
     ("kind", "problem", "message"),
     [
         ("plan", {"plan": DIAGONAL | {"amounts": [2]}}, "one amount"),
-        ("value", {"value": 0, "rtol": "1e309"}, "limit"),
-        ("value", {"value": 0, "atol": "1e309"}, "limit"),
         ("value", {"value": 0, "p": 0}, "from 1 to 2"),
         ("value", {"value": 0, "p": 3}, "from 1 to 2"),
         ("entropic", {"epsilon": 0}, "positive"),

@@ -13,10 +13,11 @@ from tests.transport.helpers import COSTS, INF, rational
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import Rejected
-from verify.kernel.numbers import ball
-from verify.kernel.transport import answers, costs, enclosures, model
-from verify.kernel.transport.costs import Distances, Matrix, doubtful, reduced_floor, smallest_nonzero
+from verify.kernel.numbers import Tolerance, ball
+from verify.kernel.transport import costs, enclosures, model, plans
+from verify.kernel.transport.costs import Distances, Matrix, doubtful, reduced_floor
 from verify.kernel.transport.scaled import Scaled
+from verify.migration.transport import _smallest_nonzero as smallest_nonzero
 
 U = F(1, 2**53)
 HAIR = F(1, 10**500)
@@ -26,7 +27,7 @@ HAIR = F(1, 10**500)
 def small_inputs_take_the_fast_paths(monkeypatch):
     for module in (costs, enclosures, model):
         monkeypatch.setattr(module, "BLOCK", 6)
-    for module in (answers, model):
+    for module in (model, plans):
         monkeypatch.setattr(module, "EXACT_ENTRIES", 0)
     with ctx.workprec(200):
         yield
@@ -215,27 +216,28 @@ def test_a_long_row_is_judged_as_its_exact_sum_is(amount, excess):
     for amounts in ([amount] * n, [amount] * (n // 2) + [-amount] * (n // 2 - 1) + [amount / 1000]):
         total, rtol = sum(amounts), F(1, 4)
         problem = model.Model({"a": [total / (1 + rtol + excess)], "b": [1] * n, "cost": np.zeros((1, n))})
-        plan = answers.Plan({"rows": [0] * n, "columns": list(range(n)), "amounts": amounts}, problem)
+        plan = plans.Plan({"rows": [0] * n, "columns": list(range(n)), "amounts": amounts}, problem)
         allowed, true = rtol * problem.mass, total - problem.mass
-        assert (plan._worst_miss(plan.rows, problem.a, allowed)[0] > allowed) == (excess > 0)
+        for tolerance in (Tolerance(0, allowed), Tolerance(rtol, 0)):
+            assert (plan.worst_miss(0, tolerance)[2] is not None) == (excess > 0)
         for clear in (0, problem.mass):
-            miss, _, (low, high) = plan._worst_miss(plan.rows, problem.a, clear)
-            assert low <= total <= high and true <= miss < problem.mass
+            assert true <= plan.worst_miss(0, Tolerance(0, clear))[0] < problem.mass
+        sums, radius = plan.sums(0, slice(None), False)
+        assert abs(sums[0] - total) <= radius
 
 
 def test_a_sum_that_cancels_is_not_trusted_to_floats():
     problem = model.Model({"a": [1, 1], "b": [1, 1, 1], "cost": np.zeros((2, 3))})
     pairs = {"rows": [0, 0, 0, 1], "columns": [0, 1, 2, 0]}
-    plan = answers.Plan(pairs | {"amounts": [10**17, 3, -(10**17), 1]}, problem)
-    assert plan._worst_miss(plan.rows, problem.a, F(3, 2)) == (2, 0, (3, 3))
+    plan = plans.Plan(pairs | {"amounts": [10**17, 3, -(10**17), 1]}, problem)
+    assert "row 0 sums to 3," in plan.worst_miss(0, Tolerance(0, F(3, 2)))[2]
 
 
 @pytest.mark.parametrize("allowed", [0, 1])
 def test_floats_settle_a_miss_that_is_far_from_the_tolerance(allowed):
     problem = model.Model({"a": [1], "b": [1], "cost": [[0]]})
-    plan = answers.Plan({"rows": [0], "columns": [0], "amounts": ["4/3"]}, problem)
-    miss, _, (low, high) = plan._worst_miss(plan.rows, problem.a, F(allowed))
-    assert low < F(4, 3) < high < low + 1e-14 and miss == high - 1
+    plan = plans.Plan({"rows": [0], "columns": [0], "amounts": ["4/3"]}, problem)
+    assert F(1, 3) < plan.worst_miss(0, Tolerance(0, allowed))[0] < F(1, 3) + 1e-14
 
 
 def test_pairwise_sums_take_each_term_once():
@@ -293,6 +295,7 @@ def test_the_objective_of_a_given_plan_is_enclosed():
     plan, potentials = {"rows": [0], "columns": [0], "amounts": [3]}, {"u": [0], "v": [5]}
     evidence = {"plan": plan, "potentials": potentials, "entropic_potentials": potentials}
     problem = {"a": [3], "b": [3], "cost": [[5]], "epsilon": 2, "plan": plan, "rtol": 1, "atol": 0}
+    problem["marginals"] = {"rtol": 0, "atol": 0}
     facts = Certificate("transport.entropic_plan", problem, evidence).conclusion.facts
     low, high = map(ball, facts["plan_objective"])
     assert low < 15 + 6 * arb(3).log() < high < low + 1e-9

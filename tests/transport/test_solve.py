@@ -1,5 +1,9 @@
 import itertools
 import random
+import signal
+import subprocess
+import sys
+import time
 from fractions import Fraction
 
 import mpmath
@@ -166,3 +170,43 @@ def test_limits():
         Transport.from_points([0], [1e200])
     with pytest.raises(LimitError, match="limit"):
         Transport([Fraction(1, 10**900 + k) for k in range(60)], [1], np.ones((60, 1)), normalize=True)
+
+
+@pytest.mark.parametrize(
+    ("method", "module", "name"), [("cvxpy", "cvxpy", "Problem.solve"), ("pot", "ot", "emd")]
+)
+@pytest.mark.parametrize("raising", [False, True])
+def test_the_explanation_says_when_the_solver_failed(method, module, name, raising, monkeypatch):
+    def fail(*_, **__):
+        if raising:
+            raise RuntimeError("no luck")
+
+    monkeypatch.setattr(f"{module}.{name}", fail)
+    result = Transport([1, 1], [1, 1], [[0, 1], [1, 0]]).solve(method)
+    assert result.value == 0 and "so the exact network simplex started from nothing" in result.explanation[0]
+
+
+INTERRUPTED = """
+import hashlib, signal, ot, verify
+
+def stuck(*_, **__):
+    print(flush=True)
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)  # minutes in C, where no signal is handled
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+ot.emd = stuck
+verify.Transport([1], [1], [[1]]).solve("pot")
+"""
+
+
+def test_ctrl_c_leaves_a_solver_that_is_busy_in_c():
+    with subprocess.Popen(
+        [sys.executable, "-c", INTERRUPTED], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as run:
+        try:
+            run.stdout.readline()
+            time.sleep(0.2)
+            run.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in run.communicate(timeout=60)[1]
+        finally:
+            run.kill()

@@ -6,7 +6,7 @@ from verify.assertions import expect
 from verify.kernel.errors import InputError
 from verify.kernel.verdicts import Verdict
 from verify.results import Result
-from verify.transport.problem import RTOL, Transport
+from verify.transport.problem import Transport
 
 _GROUND_COSTS = {
     ("euclidean", 1): "euclidean",
@@ -16,14 +16,25 @@ _GROUND_COSTS = {
 
 
 def assert_optimal_plan(
-    a: Any, b: Any, cost: Any, plan: Any, potentials: Any = None, *, rtol: Any = RTOL, atol: Any = 0
+    a: Any,
+    b: Any,
+    cost: Any,
+    plan: Any,
+    potentials: Any = None,
+    *,
+    rtol: Any = None,
+    atol: Any = None,
+    marginal_atol: Any = None,
 ) -> Result:
     """Pass only if the dense or sparse plan meets the weights and has the least cost."""
     __tracebackhide__ = True
-    return expect(Transport(a, b, cost).check(plan, potentials, rtol=rtol, atol=atol), Verdict.CERTIFIED)
+    result = Transport(a, b, cost).check(plan, potentials, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
+    return expect(result, Verdict.CERTIFIED)
 
 
-def assert_optimal_cost(a: Any, b: Any, cost: Any, value: Any, *, rtol: Any = RTOL, atol: Any = 0) -> Result:
+def assert_optimal_cost(
+    a: Any, b: Any, cost: Any, value: Any, *, rtol: Any = None, atol: Any = None
+) -> Result:
     """Pass only if the value, such as that of `ot.emd2`, is the least cost."""
     __tracebackhide__ = True
     return expect(Transport(a, b, cost).check_cost(value, rtol=rtol, atol=atol), Verdict.CERTIFIED)
@@ -38,8 +49,8 @@ def assert_wasserstein(
     a: Any = None,
     b: Any = None,
     metric: str = "euclidean",
-    rtol: Any = RTOL,
-    atol: Any = 0,
+    rtol: Any = None,
+    atol: Any = None,
 ) -> Result:
     """Pass only on the p-Wasserstein distance between the points x and y, its p-th root taken.
 
@@ -53,10 +64,18 @@ def assert_wasserstein(
 
 
 def assert_entropic_plan(
-    a: Any, b: Any, cost: Any, epsilon: Any, plan: Any, *, rtol: Any = RTOL, atol: Any = None
+    a: Any,
+    b: Any,
+    cost: Any,
+    epsilon: Any,
+    plan: Any,
+    *,
+    rtol: Any = None,
+    atol: Any = None,
+    marginal_atol: Any = None,
 ) -> Result:
     """Pass only if the plan meets the weights and minimizes cost - epsilon * entropy."""
     __tracebackhide__ = True
-    return expect(
-        Transport(a, b, cost).check_entropic(plan, epsilon, rtol=rtol, atol=atol), Verdict.CERTIFIED
-    )
+    transport = Transport(a, b, cost)
+    result = transport.check_entropic(plan, epsilon, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
+    return expect(result, Verdict.CERTIFIED)

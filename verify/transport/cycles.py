@@ -7,6 +7,7 @@ import numpy as np
 from verify.kernel.certificate import Fields
 from verify.kernel.numbers import brief
 from verify.kernel.transport.model import Model
+from verify.kernel.transport.plans import Plan
 from verify.kernel.transport.scaled import Floats, Indices
 from verify.transport.forest import Forest
 
@@ -14,13 +15,13 @@ _TRIED = 8
 _SHOWN = 12
 
 
-def improvement(model: Model, plan: Fields, optimum: Forest) -> str | None:
+def improvement(plan: Plan, optimum: Forest) -> str | None:
     """The best of a few cycles, in words. Each leaves pairs of the plan for pairs of the optimum.
 
     Those have reduced cost 0 and no pair has less, so a cycle that leaves a slack pair saves its slack.
     """
-    used = np.flatnonzero(plan["amounts"].floats > 0)
-    rows, columns, amounts = plan["rows"][used], plan["columns"][used], plan["amounts"].floats[used]
+    model, used = plan.model, plan.kept
+    rows, columns, amounts = plan.rows[used], plan.columns[used], plan.amounts.floats[used]
     best, (u, v) = optimum.plan(), optimum.potentials()
     with np.errstate(all="ignore"):
         waste = amounts * (model.cost.floats[rows, columns] - u.floats()[rows] - v.floats()[columns])
@@ -30,7 +31,7 @@ def improvement(model: Model, plan: Fields, optimum: Forest) -> str | None:
         if cycle:
             sources, old = rows[cycle], columns[cycle]
             rate = (model.cost.exact(sources, old) - model.cost.exact(sources, np.roll(old, -1))).total()
-            amount = min(plan["amounts"][k] for k in used[cycle])
+            amount = min(plan.amounts[k] for k in used[cycle])
             found.append((rate * amount, amount, sources.tolist(), old.tolist()))
     return _worded(*max(found)) if found and max(found)[0] > 0 else None
 

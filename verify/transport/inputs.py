@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,17 @@ def weights(data: Any, name: str, count: int) -> Numbers:
     if len(numbers.shape) == 2 and 1 in numbers.shape:
         numbers = flattened(numbers)
     return Numbers.read(numbers, name, 1)
+
+
+def are_exact(given: Any, weights: Numbers) -> bool:
+    """Whether weights are free of rounding: left out, whole, or given as fractions."""
+    if given is None or (weights.rationals is None and not (weights.floats % 1).any()):
+        return True
+    entries = np.ravel(np.asarray(given, dtype=object)) if not isinstance(given, Numbers) else [0.5]
+    return all(
+        isinstance(x, Rational) or (isinstance(x, str) and "." not in x and "e" not in x.lower())
+        for x in entries
+    )
 
 
 def flattened(numbers: Numbers) -> Numbers:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from verify.kernel.transport.costs import reduced_floor, row_blocks
 from verify.kernel.transport.model import Model
 from verify.kernel.transport.scaled import Floats, Indices, Scaled
 from verify.transport.forest import Proposal
+from verify.transport.interruptible import interruptible
 
 _POT_BYTES_PER_PAIR = 34
 _SAMPLED_ROWS = 32
@@ -45,8 +47,10 @@ def linear_programs(a: Floats, b: Floats, cost: Floats) -> Guess | None:
     below_cost = u @ np.ones((1, n)) + np.ones((m, 1)) @ v <= cost
     dual = cp.Problem(cp.Maximize(cp.sum(a @ u) + cp.sum(v @ b)), [below_cost, u[0, 0] == 0])
     for program in (primal, dual):
-        program.solve(solver=cp.HIGHS)  # HiGHS ends at a vertex; the default solver does not
-    if plan.value is None or u.value is None or v.value is None:
+        # HiGHS ends at a vertex; the default solver does not.
+        interruptible(partial(program.solve, solver=cp.HIGHS))
+    solved = primal.status == dual.status == cp.OPTIMAL
+    if not solved or plan.value is None or u.value is None or v.value is None:
         return None
     return Guess(*support(plan.value), u.value.ravel(), v.value.ravel())
 
@@ -57,7 +61,8 @@ def network_simplex(a: Floats, b: Floats, cost: Any) -> Guess:
 
     # POT aborts the process if an allocation fails, so ask first. Untouched pages cost nothing.
     np.empty((cost.size, _POT_BYTES_PER_PAIR), dtype=np.uint8)
-    plan, log = ot.emd(a, b, cost, numItermax=10**5 + 10 * len(a) * len(b), log=True, center_dual=False)
+    cap = 10**5 + 10 * len(a) * len(b)
+    plan, log = interruptible(partial(ot.emd, a, b, cost, numItermax=cap, log=True, center_dual=False))
     return Guess(*support(plan), log["u"], log["v"])
 
 

@@ -16,6 +16,7 @@ from verify.kernel.transport.model import Model
 from verify.kernel.transport.scaled import Floats, Scaled
 from verify.progress import progress
 from verify.transport.forest import Forest
+from verify.transport.interruptible import interruptible
 from verify.transport.repair import dense_plan
 from verify.transport.simplex import Infeasible
 
@@ -76,7 +77,7 @@ class Sinkhorn:
         return self._move_to(self.g + np.log(scaling))
 
     def _newton(self, objective: float) -> None:
-        start, error, step = self.g, self.error, self._newton_direction()
+        start, error, step = self.g, self.error, interruptible(self._newton_direction)
         for length in 0.25 ** np.arange(12):
             gain = self._move_to(start + length * step) - objective
             if gain > 1e-13 or (gain > -1e-13 * (1 + abs(start).max()) and self.error < error):
@@ -115,6 +116,12 @@ class Sinkhorn:
                     "plan": self._feasible_plan(dust),
                     "entropic_potentials": self._potentials(),
                 }
+
+    def refinements(self) -> Iterator[dict[str, Scaled]]:
+        """Potentials that meet the weights ever more closely."""
+        for error in (_MARGINAL_ERRORS[0] / min(self.costs.shape), *_MARGINAL_ERRORS[1:], 0):
+            self.converge(error)
+            yield self._potentials()
 
     def _feasible_plan(self, dust: float) -> dict[str, Any]:
         plan = self.plan()

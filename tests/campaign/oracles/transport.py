@@ -38,6 +38,9 @@ class Truth:
         self.a, b = numbers(problem["a"]), numbers(problem["b"])
         self.mass = sum(self.a)
         self.b = [weight * self.mass / sum(b) for weight in b]
+        if "nearby" in problem:
+            self.a, self.b = (numbers(problem["nearby"][name]) for name in "ab")
+            self.mass = sum(self.a)
         if "cost" in problem:
             self.cost = numbers(problem["cost"])
         else:
@@ -46,9 +49,9 @@ class Truth:
         self.sizes = [abs(c) for row in self.cost for c in row if c not in (0, INF)]
         self.rough = "cost" not in problem and problem["metric"] == "euclidean"
         self.blur = _BLUR * self.mass * max(self.sizes, default=0) * self.rough
-        self.least = self._least()
+        self.least = self.least_between(self.a, self.b)
 
-    def _least(self):
+    def least_between(self, supplies, demands):
         @cache
         def best(a, b):
             """Each vertex arises by filling some pair to the brim, and so on."""
@@ -60,28 +63,45 @@ class Truth:
                         totals += [] if rest is None else [x * c + rest]
             return min(totals, default=None)
 
-        return best(tuple(self.a), tuple(self.b))
+        return best(tuple(supplies), tuple(demands))
 
     def encloses(self, bounds, x, blur=0):
         return x is not None and bounds[0] - self.blur - blur <= x <= bounds[1] + self.blur + blur
 
-    def miss(self, moves):
-        rows = [abs(w - sum(x for i, _, x in moves if i == k)) for k, w in enumerate(self.a)]
-        return max(*rows, *(abs(w - sum(x for _, j, x in moves if j == k)) for k, w in enumerate(self.b)))
+    def marginals(self, moves):
+        sides = enumerate((self.a, self.b))
+        return [
+            [sum(move[2] for move in moves if move[axis] == k) for k in range(len(side))]
+            for axis, side in sides
+        ]
 
-    def admits(self, moves, rtol):
-        forbidden = any(x > 0 and self.cost[i][j] == INF for i, j, x in moves)
-        return not forbidden and max([self.miss(moves), *(-x for *_, x in moves)]) <= rtol * self.mass
+    def misses(self, moves):
+        rows, columns = self.marginals(moves)
+        return [(abs(x - w), w) for x, w in zip(rows + columns, self.a + self.b, strict=True)]
+
+    def admits(self, moves, limits):
+        def limit(name):
+            return number(limits.get(name, 0))
+
+        return (
+            all(miss <= limit("atol") + limit("rtol") * weight for miss, weight in self.misses(moves))
+            and all(-x <= limit("negative") for *_, x in moves if x < 0)
+            and all(x <= limit("forbidden") for i, j, x in moves if x > 0 and self.cost[i][j] == INF)
+        )
+
+    def kept(self, moves):
+        return [(i, j, x) for i, j, x in moves if x > 0 and self.cost[i][j] != INF]
 
     def price(self, moves):
-        return sum(x * self.cost[i][j] for i, j, x in moves if x > 0)
+        return sum(x * self.cost[i][j] for i, j, x in self.kept(moves))
 
 
 _truth = remembered(Truth)
 
 
 def _read(problem):
-    return _truth({key: problem[key] for key in ("a", "b", "cost", "x", "y", "metric") if key in problem})
+    keys = ("a", "b", "nearby", "cost", "x", "y", "metric")
+    return _truth({key: problem[key] for key in keys if key in problem})
 
 
 def _moves(plan):
@@ -92,7 +112,9 @@ def optimum(problem, evidence, conclusion):
     truth, facts = _read(problem), conclusion.facts
     bounds, (u, v) = facts.get("bounds", [facts["value"]] * 2), facts["potentials"]
     confirm(truth.encloses(bounds, truth.least), "the least cost")
-    confirm(truth.admits(facts["plan"], 0) and truth.encloses(bounds, truth.price(facts["plan"])), "the plan")
+    confirm(
+        truth.admits(facts["plan"], {}) and truth.encloses(bounds, truth.price(facts["plan"])), "the plan"
+    )
     fit = all(x + y <= truth.cost[i][j] for i, x in enumerate(u) for j, y in enumerate(v))
     confirm(fit and dot(truth.a, u) + dot(truth.b, v) == facts["value"], "the potentials")
     confirm_verdict(conclusion, True)
@@ -103,41 +125,42 @@ def infeasible(problem, evidence, conclusion):
     confirm_verdict(conclusion, False)
 
 
-def _compare(problem, conclusion, answer, true, scale, blur):
-    margin = number(problem["atol"]) + number(problem["rtol"]) * abs(scale) - abs(answer - true)
+def _decide(conclusion, margin, blur):
     within_reach(not blur or abs(margin) > blur)
     confirm_verdict(conclusion, margin >= 0)
 
 
-def _scale(truth):
-    """What rtol is relative to."""
-    confirm(truth.least is not None, "no plan exists")
-    smallest = min(truth.sizes, default=0) * truth.mass
-    return smallest if abs(truth.least) <= smallest / 10**12 else truth.least
+def _compare(problem, conclusion, answer, true, blur):
+    _decide(
+        conclusion, number(problem["atol"]) + number(problem["rtol"]) * abs(true) - abs(answer - true), blur
+    )
 
 
 def plan(problem, evidence, conclusion):
     truth, moves = _read(problem), _moves(problem["plan"])
-    if truth.admits(moves, number(problem["rtol"])):
-        _compare(problem, conclusion, truth.price(moves), truth.least, _scale(truth), truth.blur)
-    else:
+    if not truth.admits(moves, problem["marginals"]):
         confirm_verdict(conclusion, False)
+    elif "gap" in problem:
+        gap = truth.price(moves) - truth.least_between(*truth.marginals(truth.kept(moves)))
+        _decide(conclusion, number(problem["gap"]) - gap, truth.blur)
+    else:
+        _compare(problem, conclusion, truth.price(moves), truth.least, truth.blur)
 
 
 def value(problem, evidence, conclusion):
     truth, p = _read(problem), whole(problem.get("p", 0))
-    scale, true = (x / truth.mass if p else x for x in (_scale(truth), truth.least))
+    confirm(truth.least is not None, "no plan exists")
+    true = truth.least / truth.mass if p else truth.least
     irrational = p == 2 and _root(true) ** 2 != true
-    scale, true = (_root(x) if p == 2 else x for x in (scale, true))
-    blur = _BLUR * scale * (irrational or truth.rough)
-    _compare(problem, conclusion, number(problem["value"]), true, scale, blur)
+    true = _root(true) if p == 2 else true
+    _compare(problem, conclusion, number(problem["value"]), true, _BLUR * true * (irrational or truth.rough))
 
 
 def bracket(problem, evidence, conclusion):
     truth, moves, facts = _read(problem), _moves(problem["plan"]), conclusion.facts
     confirm(truth.encloses(facts["bounds"], truth.least), "the bounds")
     confirm(truth.encloses(facts["excess"], truth.price(moves) - truth.least), "the excess")
-    confirm(truth.miss(moves) <= facts["marginal_error"], "the marginal error")
+    confirm(max(truth.misses(moves))[0] <= facts["marginal_error"], "the marginal error")
 
 
 def _real(x):
@@ -146,16 +169,16 @@ def _real(x):
 
 def _objective(truth, moves, epsilon):
     with mpmath.workdps(60):
-        masses = [_real(x) for *_, x in moves if x > 0]
+        masses = [_real(x) for *_, x in truth.kept(moves)]
         negentropy = Fraction(mpmath.nstr(mpmath.fsum(x * mpmath.log(x) for x in masses), 50))
     return truth.price(moves) + epsilon * negentropy
 
 
-def _entropic(truth, epsilon):
-    """The least objective, and how well it is known. The best plan's cross ratio is exp(-difference)."""
+def _entropic_plan(truth, epsilon, a, b):
+    """The best plan's cross ratio is exp(-difference)."""
     costs = [c for row in truth.cost for c in row]
     within_reach(len(truth.a) == len(truth.b) == 2 and INF not in costs and max(map(abs, costs)) < 1e20)
-    (a0, a1), (b0, _), difference = truth.a, truth.b, (costs[0] - costs[1] - costs[2] + costs[3]) / epsilon
+    (a0, a1), (b0, _), difference = a, b, (costs[0] - costs[1] - costs[2] + costs[3]) / epsilon
     within_reach(abs(difference) < 1e30)
     with mpmath.workdps(200):
         ratio, area = mpmath.exp(-_real(difference)), _real(a0 * b0)
@@ -163,8 +186,13 @@ def _entropic(truth, epsilon):
         root = mpmath.sqrt(abs(linear**2 + 4 * (1 - ratio) * ratio * area))
         corner = 2 * ratio * area / (linear + root) if linear > 0 else (root - linear) / (2 * (1 - ratio))
         t = truth.mass * Fraction(int(corner / _real(truth.mass) * 10**60), 10**60)
-    moves = [(0, 0, t), (0, 1, a0 - t), (1, 0, b0 - t), (1, 1, a1 - b0 + t)]
-    return _objective(truth, moves, epsilon), _BLUR * truth.mass * (1000 * epsilon + max(map(abs, costs)))
+    return [(0, 0, t), (0, 1, a0 - t), (1, 0, b0 - t), (1, 1, a1 - b0 + t)]
+
+
+def _entropic(truth, epsilon):
+    """The least objective, and how well it is known."""
+    least = _objective(truth, _entropic_plan(truth, epsilon, truth.a, truth.b), epsilon)
+    return least, _BLUR * truth.mass * (1000 * epsilon + max(truth.sizes, default=0))
 
 
 def entropic(problem, evidence, conclusion):
@@ -176,11 +204,17 @@ def entropic(problem, evidence, conclusion):
 
 def entropic_plan(problem, evidence, conclusion):
     truth, moves, epsilon = _read(problem), _moves(problem["plan"]), number(problem["epsilon"])
-    if truth.admits(moves, number(problem["rtol"])):
-        least, blur = _entropic(truth, epsilon)
-        _compare(problem, conclusion, _objective(truth, moves, epsilon), least, least, blur)
-    else:
+    if not truth.admits(moves, problem["marginals"]):
         confirm_verdict(conclusion, False)
+    elif "distance" in problem:
+        kept = truth.kept(moves)
+        given = {(i, j): x for i, j, x in kept}
+        best = _entropic_plan(truth, epsilon, *truth.marginals(kept))
+        distance = sum(abs(x - given.get((i, j), 0)) for i, j, x in best) / truth.mass
+        _decide(conclusion, number(problem["distance"]) - distance, _BLUR)
+    else:
+        least, blur = _entropic(truth, epsilon)
+        _compare(problem, conclusion, _objective(truth, moves, epsilon), least, blur)
 
 
 def _posed(rng, costs=None):
@@ -238,7 +272,8 @@ def bounded_entropic(rng):
 
 def checked_entropic(rng):
     posed, epsilon = _two_by_two(rng)
-    return posed.check_entropic(posed.entropic_plan(epsilon * rng.choice([1, 1, 1.01, 2])), epsilon)
+    plan = posed.entropic_plan(epsilon * rng.choice([1, 1, 1.01, 2]))
+    return posed.check_entropic(plan, epsilon, atol=rng.choice([None, None, 0.01]))
 
 
 KINDS = {

@@ -24,9 +24,14 @@ def command(
         str, typer.Option(help="Who proposes the optimum: auto, cvxpy, pot or pivots.")
     ] = "auto",
     normalize: Annotated[bool, typer.Option("--normalize", help="Scale b to the total of a.")] = False,
-    rtol: Annotated[str, typer.Option(metavar="NUMBER", help="Relative tolerance.")] = "1e-6",
+    rtol: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="Relative tolerance: 1e-6, or 1e-5 for float32.")
+    ] = None,
     atol: Annotated[
         str | None, typer.Option(metavar="NUMBER", help="Absolute tolerance on the cost.")
+    ] = None,
+    marginal_atol: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="Absolute tolerance on each of a plan's marginals.")
     ] = None,
     header: tables.Header = None,
     index: tables.Index = None,
@@ -41,10 +46,10 @@ def command(
     """Solve a transport problem exactly, or judge a solver's plan."""
     from verify.cli.destinations import check_outputs
     from verify.kernel.errors import InputError
-    from verify.kernel.numbers import Tolerance
+    from verify.tolerances.terms import Terms
     from verify.transport.files import read_plan, read_problem
 
-    Tolerance.read(rtol, atol or 0)
+    Terms.read(rtol, atol, marginal_atol)
     if method != "auto" and (plan is not None or entropic is not None):
         raise InputError("--method applies to an exact solve, not to --plan or --entropic")
     check_outputs([*files, plan], certificate, plot)
@@ -66,7 +71,9 @@ def command(
     else:
         answer = read_plan(plan, transport, layouts[plan])
         if entropic is None:
-            result = transport.check(answer, rtol=rtol, atol=atol or 0)
+            result = transport.check(answer, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
         else:
-            result = transport.check_entropic(answer, entropic, rtol=rtol, atol=atol)
+            result = transport.check_entropic(
+                answer, entropic, rtol=rtol, atol=atol, marginal_atol=marginal_atol
+            )
     finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate, plot)

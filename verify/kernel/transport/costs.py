@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import nearest_float
-from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW, Interval
+from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW
 from verify.kernel.transport.scaled import Floats, Indices, Scaled
 
 MAX_PAIRS = 10**8
@@ -144,8 +144,10 @@ def _raised(potentials: Floats, error: float) -> Floats:
 
 
 @np.errstate(all="ignore")
-def reduced_floor(cost: Cost, u: Scaled, v: Scaled, unit: Fraction, cap: float) -> Floats:
-    """Lower bounds, to 4 roundoffs, on each reduced cost over `unit`. Below `cap`, they are within 1e-8."""
+def reduced_floor(
+    cost: Cost, u: Scaled, v: Scaled, unit: Fraction, cap: float, slack: float = 2**-29
+) -> Floats:
+    """Lower bounds, to 4 roundoffs, on each reduced cost over `unit`; within `slack` of it below `cap`."""
     near_u, near_v, near_unit = u.floats(), v.floats(), nearest_float(unit)
     floor = np.empty(cost.floats.shape)
     for block in row_blocks(floor):
@@ -154,22 +156,7 @@ def reduced_floor(cost: Cost, u: Scaled, v: Scaled, unit: Fraction, cap: float) 
         error = 8 * ROUNDOFF * sizes + (cost.error + UNDERFLOW)
         low = (costs - near_u[block, None] - near_v - error) / near_unit
         allowed = cost.allowed(block, slice(None))
-        rows, columns = np.nonzero(allowed & ~((low >= cap) | (error < 2.0**-30 * near_unit)))
+        rows, columns = np.nonzero(allowed & ~((low >= cap) | (error < slack / 2 * near_unit)))
         low[rows, columns] = reduced(cost, u, v, rows + block.start, columns).times(1 / unit).floats()
         floor[block] = np.where(allowed, np.minimum(low, cap), cap)
     return floor
-
-
-def smallest_nonzero(cost: Cost) -> Interval:
-    """Bounds on the least size of a finite cost other than 0, or 0 if there is none."""
-    lows: list[Fraction] = []
-    highs: list[Fraction] = []
-    for block in row_blocks(cost.floats):
-        sizes = abs(cost.floats[block])
-        cut = sizes.min(where=sizes > cost.error, initial=math.inf) + 4 * cost.error
-        rows, columns = np.nonzero((sizes <= cut) & cost.allowed(block, slice(None)))
-        low = cost.exact(rows + block.start, columns)
-        high = cost.exact(rows + block.start, columns, up=True) if cost.error else low
-        for found, near in ((lows, low), (highs, high)):
-            found += [Fraction(abs(top), near.denominator) for top in set(near.numerators) if top]
-    return min(lows, default=Fraction()), min(highs, default=Fraction())

@@ -7,12 +7,14 @@ import numpy as np
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, Rejected, require
 from verify.kernel.numbers import brief, exact
-from verify.kernel.transport.answers import Comparison, Plan, read_tolerance, within
-from verify.kernel.transport.costs import reduced_floor, row_blocks
+from verify.kernel.transport.answers import Comparison, decimal, judged, read_limit, read_tolerance, within
+from verify.kernel.transport.costs import ROOT_DIGITS, reduced_floor, row_blocks
 from verify.kernel.transport.enclosures import (
     EXP_ERROR,
+    ROUNDOFF,
     Interval,
     add,
+    around,
     exp,
     pairwise_sum,
     shortened,
@@ -20,6 +22,7 @@ from verify.kernel.transport.enclosures import (
 )
 from verify.kernel.transport.model import Bracket, Model, read_potentials
 from verify.kernel.transport.optimum import spelled
+from verify.kernel.transport.plans import Plan
 from verify.kernel.transport.scaled import Floats
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
@@ -81,15 +84,58 @@ def check_entropic(problem: Fields, evidence: Fields) -> Conclusion:
     return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, facts, notes=model.notes)
 
 
+@np.errstate(all="ignore")
+def entropic_distance(plan: Plan, epsilon: Fraction, potentials: Fields, limit: Fraction) -> Interval:
+    """The 1-norm from the plan to the entropic plan for its own marginals, per unit of mass.
+
+    G = exp((u + v - c) / epsilon) is the entropic plan for G's marginals. By strict convexity two entropic
+    plans differ by a flow with no cycle, and so by paths of at most 2 min(m, n) pairs. Their distance is thus
+    at most min(m, n) times that of their marginals.
+    """
+    model, side = plan.model, min(plan.model.shape)
+    slack = float(min(limit, Fraction(1, 10**6))) / (64 * side)  # accurate enough to compare with the limit
+    floor = reduced_floor(model.cost, *read_potentials(potentials, model), epsilon, 600, slack)
+    require(floor.min() > -600, "the entropic potentials are far too large")
+    if model.problem.get("metric") == "euclidean":  # its exact costs are rounded down
+        slack += 10.0**-ROOT_DIGITS * (model.cost.floats.max() + model.cost.error) / float(epsilon)
+    require(slack < 0.01, "epsilon is too small beside the rounding of the distances")
+    for block in row_blocks(floor):
+        floor[block] = exp(-floor[block])
+    gaps, amounts = floor, plan.amounts.floats[plan.kept]
+    blur = (
+        1.1 * (slack + EXP_ERROR) * pairwise_sum(gaps.ravel()) + 2 * ROUNDOFF * pairwise_sum(amounts) + 1e-250
+    )
+    gaps[plan.rows[plan.kept], plan.columns[plan.kept]] -= amounts
+    norm = pairwise_sum(abs(gaps).ravel())
+    blur += (
+        2 * (max(model.shape) + 64) * ROUNDOFF * norm
+    )  # now covers the 1-norm's error, and each marginal's
+    miss = sum(pairwise_sum(abs(gaps.cumsum(axis).take(-1, axis))) for axis in (0, 1))
+    low, high = around(norm, 1.01 * (blur + side * (miss + 2 * blur)))
+    return shortened((max(low, Fraction()) / model.mass, high / model.mass))
+
+
 def check_entropic_plan(problem: Fields, evidence: Fields) -> Conclusion:
-    model, tolerance = Model(problem), read_tolerance(problem)
+    """The plan is within `distance` of the entropic plan for its own marginals or, if the problem has no such
+    field, its objective is within `rtol` and `atol` of the least for the weights."""
+    model = Model(problem)
     epsilon, plan = read_epsilon(problem["epsilon"], model), Plan(problem["plan"], model)
-    statement = f"In {model}, {plan} is feasible and minimizes {_named(epsilon)} {within(tolerance)}."
-    fault, facts = plan.audit(tolerance.rtol)
+    feasible, fault, facts = plan.audit(problem["marginals"])
+    if "distance" in problem:
+        limit = read_limit(problem, "distance")
+        near = f"for its own marginals, to within {decimal(limit)} of the mass in the 1-norm"
+    else:
+        near = f"{within(read_tolerance(problem))} of that objective"
+    statement = f"In {model}, {plan} {feasible}, and minimizes {_named(epsilon)} {near}."
     if fault:
-        return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, facts, notes=(fault, *model.notes))
+        return judged(model, statement, facts, fault)
     bounds, unregularized = _bounds(model, epsilon, evidence)
     with np.errstate(all="ignore"):
-        objective = _objective(plan.cost(), plan.positive[2].floats, epsilon)
+        objective = _objective(plan.cost(plan.kept), plan.amounts.floats[plan.kept], epsilon)
+    if "distance" in problem:
+        far = "The plan's distance from the entropic plan for its marginals, per unit of mass, is"
+        comparison = Comparison(entropic_distance(plan, epsilon, evidence["own"], limit), (limit, limit), far)
+    else:
+        comparison = Comparison.of("plan's objective", objective, bounds, read_tolerance(problem))
     facts |= {"plan_objective": shortened(objective), "cost_bounds": shortened(unregularized)}
-    return Comparison.of(objective, bounds, tolerance).conclude(model, statement, "plan's objective", facts)
+    return comparison.conclude(model, statement, {"bounds": shortened(bounds)} | facts)

@@ -1,5 +1,6 @@
 """The transport problem, plans for it, and the two bounds of weak duality."""
 
+import copy
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,7 +22,10 @@ _SPELLED_PAIRS = 16
 
 
 class Model:
-    """Weights `a` and `b` and their costs. `b` is scaled to the total of `a`, and the description says so."""
+    """Weights `a` and `b` and their costs. `b` is scaled to the total of `a`, and the description says so.
+
+    So it does of `nearby` weights, which then stand in for the given ones.
+    """
 
     def __init__(self, problem: Fields) -> None:
         self.cost: Cost = (
@@ -31,10 +35,22 @@ class Model:
         )
         self.shape = m, n = self.cost.floats.shape
         self.a, given = _weights(problem["a"], "a", m, "source"), _weights(problem["b"], "b", n, "target")
-        self.mass = self.a.total()
+        self.mass = self.total = self.a.total()
         self.factor = self.mass / given.total()
         self.b = given.times(self.factor)
-        self.problem = problem
+        self.problem, self.moved = problem, Fraction()
+        if "nearby" in problem:
+            a, b = problem["nearby"]["a"], problem["nearby"]["b"]
+            a, b = _weights(a, "a", m, "source"), _weights(b, "b", n, "target")
+            require(a.total() == b.total(), "the nearby weights differ in total")
+            self.moved = max(abs(a - self.a).fractions() + abs(b - self.b).fractions())
+            self.a, self.b, self.mass = a, b, a.total()
+
+    def between(self, a: Scaled, b: Scaled) -> "Model":
+        """The same costs between other weights, for computing with."""
+        other = copy.copy(self)
+        other.a, other.b, other.mass = a, b, a.total()
+        return other
 
     def __str__(self) -> str:
         (m, n), problem = self.shape, self.problem
@@ -49,13 +65,14 @@ class Model:
         sign, change = "+" if self.factor > 1 else "-", abs(self.factor - 1)
         factor = f"1 {sign} {brief(change, 4)}" if change < 0.001 else brief(self.factor)
         scaled = f" (scaled by {factor})" if change else ""
+        scaled += f", with each weight moved by at most {brief(self.moved, 4)}," if self.moved else ""
         return f"the {m} x {n} problem of moving a{spelled['a']} to b{spelled['b']}{scaled} at {cost}"
 
     @property
     def notes(self) -> tuple[str, ...]:
         if self.factor == 1:
             return ()
-        return (f"b is rescaled exactly to the total of a, {brief(self.mass)}.",)
+        return (f"b is rescaled exactly to the total of a, {brief(self.total)}.",)
 
 
 def _weights(data: Any, name: str, count: int, role: str) -> Scaled:

@@ -59,6 +59,9 @@ class Scaled:
         common = math.lcm(self.denominator, other.denominator)
         return Scaled(self.over(common) - other.over(common), common)
 
+    def __abs__(self) -> "Scaled":
+        return Scaled(abs(self.numerators), self.denominator)
+
     def take(self, index: Any) -> "Scaled":
         return Scaled(self.numerators[index], self.denominator)
 

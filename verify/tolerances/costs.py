@@ -1,0 +1,178 @@
+"""How far a plan's cost, or a reported cost, may be from the optimum."""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from verify.kernel.certificate import Fields
+from verify.kernel.transport.costs import reduced
+from verify.kernel.transport.enclosures import ROUNDOFF
+from verify.kernel.transport.model import EXACT_ENTRIES, Model
+from verify.kernel.transport.plans import Plan
+from verify.kernel.transport.scaled import Floats, Indices, Scaled
+from verify.tolerances.terms import HUGE, ROUNDOFF_FLOAT32, SLIGHT, Band, Terms, is_single, shares
+
+_SAMPLED = 128  # entries of a plan whose swaps measure the costs
+_JUMP = 1000  # sizes this far apart are on different scales, as a big M is from the real costs
+
+
+class Scales:
+    """The sizes of the costs around a plan, with `amounts` as shares of the mass.
+
+    A swap exchanges the targets of two of the plan's entries. No constant added to a row or a column changes
+    its cost, and no point without weight takes part.
+    """
+
+    def __init__(self, model: Model, rows: Indices, columns: Indices, amounts: Floats, terms: Terms) -> None:
+        self.model, self.rows, self.columns, self.amounts, self.terms = model, rows, columns, amounts, terms
+        a, b = (shares(side, model.mass) for side in (model.a, model.b))
+        self.dust = amounts < SLIGHT * (np.minimum(a[rows], b[columns]) + terms.rate)
+        self.paid = min(float(amounts @ np.minimum(abs(model.cost.floats[rows, columns]), 1e200)), HUGE)
+        solid = np.arange(len(rows)) if self.dust.all() else np.flatnonzero(~self.dust)
+        sample = solid[np.linspace(0, len(solid) - 1, min(len(solid), _SAMPLED)).astype(np.int64)]
+        self._measure(model.cost.floats[np.ix_(rows[sample], columns[sample])])
+
+    @classmethod
+    def around(cls, plan: Plan, terms: Terms) -> "Scales":
+        model, kept = plan.model, plan.kept
+        return cls(
+            model, plan.rows[kept], plan.columns[kept], shares(plan.amounts.take(kept), model.mass), terms
+        )
+
+    @np.errstate(all="ignore")
+    def _measure(self, costs: Floats) -> None:
+        single = is_single(*map(self.model.problem.get, ("cost", "x", "y")))
+        self.roundoff = ROUNDOFF_FLOAT32 if single else ROUNDOFF
+        finite = abs(costs[np.isfinite(costs)])
+        exact = not self.model.cost.whole or finite.max(initial=0) * self.roundoff < 1
+        self.whole = bool(exact and not (finite % 1).any())
+        rises, sizes = costs - costs.diagonal()[:, None], abs(costs) + abs(costs.diagonal())[:, None]
+        swaps = abs(rises + rises.T)
+        ties = 0 if self.whole else 4 * self.roundoff * (sizes + sizes.T)
+        self.swaps = np.sort(swaps[(swaps > ties) & (swaps < HUGE)])
+
+    def rounding(self, roundoff: float) -> float:
+        """What rounding the costs can add to a plan's gap. Whole numbers were not rounded."""
+        return 0 if self.whole or not self.terms.rtol else 4 * roundoff * self.paid
+
+    @cached_property
+    def typical(self) -> float:
+        return _median(self.swaps)
+
+    @property
+    def sure_gap(self) -> Fraction:
+        """A gap that `gap_band` passes, whatever the reduced costs are."""
+        return Band.of(self._near_tie(self.typical)[0], 0, self.model.mass, self.terms.atol).passes
+
+    def _noise(self, typical: float) -> float:
+        """An error that is slight beside the costs, and within an LP solver's absolute tolerance."""
+        return self.terms.rate * min(typical, 0.1)
+
+    def _near_tie(self, typical: float) -> tuple[float, float]:
+        """The gaps that pass, and that are not refuted, as a choice between costs that nearly tie.
+
+        A typical swap far above what the plan pays may be a big M, and then says little.
+        """
+        if typical > _JUMP * self.paid:
+            return min(self._noise(typical), self.terms.rate * self.paid / _JUMP), 0
+        slight = self.terms.rate * min(self.paid, typical)
+        return min(self._noise(typical), slight), slight
+
+    @np.errstate(all="ignore")
+    def gap_band(self, slacks: Floats, free: bool) -> Band:
+        """From the reduced costs of the entries, and whether the optimum pays nothing."""
+        rate, paid = self.terms.rate, self.paid
+        slacks = np.where(slacks > 4 * self.rounding(self.roundoff), np.minimum(slacks, 1e200), 0)
+        typical = self.typical or _median(np.sort(slacks[slacks > 0]))
+        local, solid, tie = self._local(slacks), self._solid_share(slacks), self._near_tie(typical)
+        # The solid part of the gap is held to rtol of the cost and of a swap. With its dust, it gets more.
+        by_cost = max(rate * paid, min(rate * paid / solid, _JUMP * rate * paid, rate))
+        passes = max(tie[0], min(by_cost, rate * local / solid, 4 * rate * local))
+        dusty = min(4 * rate * max(typical, local), math.inf if free else max(SLIGHT * paid, rate))
+        fails = max(tie[1], self._noise(typical), min(rate * local / solid, max(rate * paid, dusty)))
+        # A float32 solver rounds the costs again. That passes if it leaves the swaps two digits.
+        cast = self.rounding(self.terms.roundoff)
+        passes, fails = passes + max(self.rounding(self.roundoff), min(cast, SLIGHT * local)), fails + cast
+        return Band.of(passes, fails, self.model.mass, self.terms.atol)
+
+    def _solid_share(self, slacks: Floats) -> float:
+        """The share of the gap that is not dust, such as an interior-point solver leaves on every pair."""
+        waste = self.amounts * slacks
+        if not waste.any() or self.amounts[self.dust & (slacks > 0)].sum() > SLIGHT:
+            return 1.0
+        return max(float(waste[~self.dust].sum() / waste.sum()), 1e-9)
+
+    def _local(self, slacks: Floats) -> float:
+        """The typical swap, leaving out those on a far larger scale than most of the misplaced mass pays."""
+        order = np.argsort(slacks)[np.count_nonzero(slacks == 0) :]
+        if not len(order):
+            return self.typical
+        misplaced = self.amounts[order].cumsum()
+        start = slacks[order[np.searchsorted(misplaced, misplaced[-1] / 2)]]
+        ladder = np.sort(np.concatenate([slacks[slacks >= start], self.swaps[self.swaps > start]]))
+        top = ladder[np.append(ladder[1:] / _JUMP >= ladder[:-1], True).argmax()]
+        return _median(self.swaps[self.swaps <= top]) or float(start)
+
+    def value_band(self, free: bool) -> Band:
+        """For the cost of this optimal plan, apart from `rtol` of it."""
+        rate, rounding = self.terms.rate, 32 * self.terms.roundoff
+        if not free:
+            passes, fails = min(rounding, rate) * self.paid, rate * min(self.typical, 1) / 2
+        else:  # Rounded weights move a little mass, and `ot.dist` takes the root of a rounded square.
+            share = math.sqrt(rounding) if self.model.problem.get("metric") == "euclidean" else rounding
+            passes, fails = min(share * self.typical, self._noise(self.typical)), rate * self.typical
+        return Band.of(passes, fails, self.model.mass, None)
+
+    def distance_band(self, epsilon: Fraction) -> Band:
+        """For an entropic plan, each of whose entries carries the rounding of cost / epsilon."""
+        rate = self.terms.rate
+        rounding = 4 * self.terms.roundoff * self.paid / float(epsilon) if rate else 0
+        flat = min(
+            200 * rate, 2e-4
+        )  # the objective hardly shows such a distance, and some solvers stop on it
+        return Band.of(rate + min(rounding, 1e-3), max(rate, flat) + min(rounding, 2), Fraction(1), None)
+
+
+def _median(ordered: Floats) -> float:
+    return float(ordered[len(ordered) // 2]) if len(ordered) else 0.0
+
+
+@np.errstate(all="ignore")
+def slacks_of(plan: Plan, u: Scaled, v: Scaled) -> tuple[Floats, Fraction]:
+    """The reduced costs of the kept entries, and what the plan pays for them in all."""
+    model, rows, columns, amounts = (
+        plan.model,
+        plan.rows[plan.kept],
+        plan.columns[plan.kept],
+        plan.amounts.take(plan.kept),
+    )
+    if len(rows) > EXACT_ENTRIES:
+        costs, row_prices, column_prices = (
+            model.cost.floats[rows, columns],
+            u.floats()[rows],
+            v.floats()[columns],
+        )
+        slacks = np.maximum(costs - row_prices - column_prices, 0)
+        errors = 4 * ROUNDOFF * (abs(costs) + abs(row_prices) + abs(column_prices)) + model.cost.error
+        gap, error = float(amounts.floats @ slacks), amounts.floats @ errors
+        if 1000 * error < gap < math.inf:
+            return np.where(slacks > errors, slacks, 0), Fraction(gap)
+    exact = reduced(model.cost, u, v, rows, columns)
+    return exact.floats(), exact.dot(Scaled.read(amounts, "plan"))
+
+
+def is_free(model: Model, plan: Fields) -> bool:
+    """Whether an exact plan uses only pairs of cost 0."""
+    return not model.cost.exact(plan["rows"], plan["columns"]).numerators.any()
+
+
+def value_error(
+    model: Model, best: Fields, value: Fraction, p: int | None, terms: Terms
+) -> tuple[Fraction, Band]:
+    """How far the cost that a value or distance implies is from that of the `best` plan, and its band."""
+    rows, columns, amounts = best["rows"], best["columns"], best["amounts"]
+    implied = value * abs(value) ** (p - 1) * model.mass if p else value
+    band = Scales(model, rows, columns, shares(amounts, model.mass), terms).value_band(is_free(model, best))
+    return abs(implied - amounts.dot(model.cost.exact(rows, columns))), band

@@ -1,0 +1,242 @@
+"""Verdicts on a user's answer: choose the tolerances, find the evidence, and ask the kernel."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache, partial
+
+import numpy as np
+
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import Rejected
+from verify.kernel.numbers import Tolerance, brief
+from verify.kernel.transport.answers import decimal
+from verify.kernel.transport.entropic import entropic_distance
+from verify.kernel.transport.model import EXACT_ENTRIES, Model
+from verify.kernel.transport.plans import Plan
+from verify.kernel.transport.scaled import Floats, Scaled
+from verify.kernel.verdicts import Verdict
+from verify.results import Result, unknown
+from verify.tolerances.costs import Scales, is_free, slacks_of, value_error
+from verify.tolerances.terms import Terms, covering, shares
+from verify.tolerances.weights import marginal_limits, transposed
+from verify.transport.cycles import improvement
+from verify.transport.forest import Forest
+from verify.transport.nearby import marginals
+from verify.transport.posed import Posed
+from verify.transport.repair import quick_bracket
+from verify.transport.sinkhorn import Sinkhorn
+
+# Judges a plan that meets the weights. It is given the problem's fields `plan` and `marginals`.
+Judge = Callable[[Plan, Fields], Result]
+
+
+def check_plan(posed: Posed, entries: Fields, terms: Terms, hint: tuple[Floats, Floats] | None) -> Result:
+    if hint is not None and posed.large and (evidence := quick_bracket(posed.model, entries, *hint)):
+        plan = Plan(entries, posed.model)
+        limits, doubt = marginal_limits(plan, terms, entropic=False)
+        claim = {"plan": entries, "marginals": limits, "gap": Scales.around(plan, terms).sure_gap}
+        if doubt is None and _holds(result := posed.checked("plan", claim, evidence)):
+            return result
+    return _either_way(posed, entries, partial(check_moves, posed, terms=terms))
+
+
+def check_moves(posed: Posed, entries: Fields, terms: Terms) -> Result:
+    """The same for a plan whose orientation is not in doubt."""
+    return _audited(posed, entries, terms, partial(_judge_gap, posed, terms), None)
+
+
+def check_entropic_plan(posed: Posed, entries: Fields, terms: Terms, epsilon: Fraction) -> Result:
+    bounded = cache(partial(entropic_bounds, posed, epsilon, Terms.read(None, None)))
+    judge = partial(_judge_entropic, posed, terms, epsilon, bounded)
+    return _either_way(posed, entries, lambda plan: _audited(posed, plan, terms, judge, epsilon))
+
+
+def _holds(result: Result) -> bool:
+    return result.verdict is Verdict.CERTIFIED
+
+
+def _undecided(result: Result, reason: str, **facts: Fraction) -> Result:
+    return unknown(result.statement, reason, **{**result.facts, **facts})
+
+
+def _either_way(posed: Posed, entries: Fields, check: Callable[[Fields], Result]) -> Result:
+    result, (m, n) = check(entries), posed.model.shape
+    if result.verdict is not Verdict.REFUTED or m != n or not _holds(check(transposed(entries))):
+        return result
+    reason = (
+        "The plan passes only when transposed. Its rows must be the sources, and its columns the targets."
+    )
+    return _undecided(result, reason).annotated(notes=result.notes)
+
+
+def _audited(posed: Posed, entries: Fields, terms: Terms, judge: Judge, epsilon: Fraction | None) -> Result:
+    """The marginals come first, and then the judge."""
+    posed.optimum()  # shows if there is no plan, and may move the weights by rounding
+    plan = Plan(entries, posed.model)
+    limits, doubt = marginal_limits(plan, terms, entropic=epsilon is not None)
+    claim = {"plan": entries, "marginals": limits}
+    if plan.audit(limits)[1]:
+        if epsilon is None:
+            return posed.checked("plan", claim | {"gap": Scales.around(plan, terms).sure_gap}, {})
+        return posed.checked("entropic_plan", claim | {"epsilon": epsilon, "distance": terms.rtol}, {})
+    result = judge(plan, claim)
+    if doubt is None or result.verdict is Verdict.REFUTED:
+        return result
+    strict = marginal_limits(plan, Terms(terms.rtol, marginal_atol=Fraction()), epsilon is not None)[0]
+    _, fault, facts = plan.audit(strict)
+    reason = (
+        f"{fault or 'A marginal is at the edge of its tolerance.'} That is within a float solver's residual, "
+        f"so it is a fault only if so little mass matters: marginal_atol={decimal(doubt)} accepts it, and "
+        "marginal_atol=0 refutes it."
+    )
+    return _undecided(result, reason, **facts).annotated(notes=result.notes)
+
+
+def _judge_gap(posed: Posed, terms: Terms, plan: Plan, claim: Fields) -> Result:
+    scales, evidence = Scales.around(plan, terms), posed.optimum().evidence()
+
+    def ask(gap: Fraction, **more: object) -> Result:
+        return posed.checked("plan", {**claim, "gap": gap}, evidence | more)
+
+    if _holds(result := ask(scales.sure_gap)):
+        return result
+    own = posed.optimum_of(_own_model(plan))
+    slacks, gap = slacks_of(plan, *own.potentials())
+    band = scales.gap_band(slacks, is_free(posed.model, posed.essential_plan()))
+    if gap <= band.fails:
+        limit, potentials = band.passes if gap <= band.passes else covering(gap), own.evidence()["potentials"]
+        if not _holds(result := ask(limit, own=potentials)):
+            result = ask(limit, own=potentials, exactly=True)
+        if _holds(result) and gap > band.passes:
+            reason = f"The plan costs {brief(gap, 4)} more than the least for its marginals. {_hangs(gap)}"
+            facts = {**result.facts, "tolerance": band.passes}
+            return unknown(f"The optimality of {plan} in {posed.model}", reason, **facts)
+        if _holds(result):
+            return result
+    for more in _rearrangements(posed, plan, own):
+        if (result := ask(band.passes, **more)).verdict is not Verdict.UNKNOWN:
+            break
+    cycle = improvement(plan, own) if result.verdict is Verdict.REFUTED else None
+    return result.annotated(notes=[cycle]) if cycle else result
+
+
+def _rearrangements(posed: Posed, plan: Plan, own: Forest) -> Iterator[Fields]:
+    """Evidence from the best use of ever larger samples of a plan's entries, and at last of them all."""
+    count, size, rng = len(plan.kept), EXACT_ENTRIES, np.random.default_rng(0)
+    while True:
+        part = np.sort(rng.choice(count, size, replace=False)) if size < count else np.arange(count)
+        if count > EXACT_ENTRIES:
+            own = posed.optimum_of(
+                plan.model.between(*(plan.sums(k, plan.kept[part], True)[0] for k in (0, 1)))
+            )
+        cheaper = {"cheaper": {"part": part, "plan": own.plan()}}
+        yield cheaper
+        if size >= count:
+            yield cheaper | {"own": own.evidence()["potentials"], "exactly": True}
+            return
+        size *= 8
+
+
+def _hangs(error: Fraction) -> str:
+    return (
+        "Whether that is a fault hangs on the scale of the costs that matter: "
+        f"atol={decimal(covering(error))} accepts it, and atol=0 refutes it."
+    )
+
+
+def _own_model(plan: Plan) -> Model:
+    """The problem for the plan's own marginals. A long plan's are near enough, and still have a plan."""
+    if len(plan.kept) <= EXACT_ENTRIES:
+        return plan.model.between(*(plan.sums(axis, plan.kept, True)[0] for axis in (0, 1)))
+    amounts = shares(plan.amounts.take(plan.kept), plan.model.mass)
+    counts, sides = np.rint(amounts / amounts.sum() * 2.0**61).astype(np.int64), []
+    for groups, count in zip((plan.rows, plan.columns), plan.model.shape, strict=True):
+        totals = np.zeros(count, dtype=np.int64)
+        np.add.at(totals, groups[plan.kept], counts)
+        sides.append(Scaled(totals.astype(object), 2**61).times(plan.model.mass * Fraction(amounts.sum())))
+    return plan.model.between(*sides)
+
+
+def check_value(posed: Posed, value: Fraction, p: int | None, terms: Terms) -> Result:
+    """The least cost, or with `p` the p-th root of the least cost per unit of mass."""
+    evidence = posed.optimum().evidence()
+    model = posed.model
+    claim = {"value": value, **({"p": p} if p else {}), "rtol": terms.rtol, "atol": terms.atol or Fraction()}
+    result = posed.checked("value", claim, evidence)
+    if result.verdict is not Verdict.REFUTED or not terms.rtol:
+        return result
+
+    def without_dust(plan: Fields) -> Result:
+        if len(plan["rows"]) == len(evidence["plan"]["rows"]):
+            return result
+        return posed.checked("value", claim | {"nearby": marginals(model, plan)}, evidence | {"plan": plan})
+
+    if _holds(other := without_dust(plan := posed.essential_plan())):
+        return other
+    error, band = value_error(model, plan, value, p, terms)
+    if error <= band.passes:
+        return posed.checked("value", claim | {"atol": covering(result.error)}, evidence)
+    if terms.atol is None and (
+        error <= band.fails or _holds(without_dust(posed.essential_plan(surely=False)))
+    ):
+        return _undecided(result, f"{result.notes[0]} {_hangs(result.error)}")
+    return result
+
+
+def entropic_bounds(posed: Posed, epsilon: Fraction, terms: Terms) -> tuple[Result, bool]:
+    """Bounds on the entropic optimum, and whether they are as close as the tolerance."""
+    optimum = posed.optimum()
+    # The objective's two terms can cancel, so atol defaults to a share of the entropy's unit.
+    default = terms.rtol * epsilon * posed.model.mass / 10**4
+    tolerance = Tolerance(terms.rtol, default if terms.atol is None else terms.atol)
+    for evidence in Sinkhorn(posed.model, optimum, epsilon).attempts():
+        if _holds(result := posed.checked("entropic", {"epsilon": epsilon}, evidence)):
+            low, high = result.bounds
+            if high - low <= tolerance.allowance(max(low, -high, Fraction())):
+                return result, True
+    return result, False
+
+
+def _judge_entropic(
+    posed: Posed,
+    terms: Terms,
+    epsilon: Fraction,
+    bounded: Callable[[], tuple[Result, bool]],
+    plan: Plan,
+    claim: Fields,
+) -> Result:
+    bounds = bounded()[0]
+    if bounds.certificate is None or not len(plan.kept):
+        return unknown(f"The entropic plan in {posed.model}", "Floats cannot measure this plan's distance.")
+    claim, evidence = {**claim, "epsilon": epsilon}, bounds.certificate.evidence
+    band = Scales.around(plan, terms).distance_band(epsilon)
+    own, distance = _own_potentials(posed, plan, epsilon, band.passes)
+    result = posed.checked("entropic_plan", claim | {"distance": band.passes}, {**evidence, "own": own})
+    if terms.atol and not _holds(result):
+        for attempt in Sinkhorn(posed.model, posed.optimum(), epsilon).attempts():
+            other = posed.checked("entropic_plan", claim | {"rtol": Fraction(), "atol": terms.atol}, attempt)
+            if other.verdict is not Verdict.UNKNOWN:
+                return other if _holds(other) else result
+    if _holds(result) or distance is None or distance > band.fails or terms.atol is not None:
+        return result
+    reason = (
+        f"The plan is within {brief(distance, 4)} of the mass from the entropic plan for its marginals, and "
+        f"the tolerance is {decimal(band.passes)}. Rounding can do that, and so can a solver that stops on "
+        f"the objective: rtol={decimal(covering(distance * 11 / 10))} accepts it, and atol=0 does not."
+    )
+    return _undecided(result, reason)
+
+
+def _own_potentials(
+    posed: Posed, plan: Plan, epsilon: Fraction, limit: Fraction
+) -> tuple[Fields, Fraction | None]:
+    """Entropic potentials for the plan's own marginals, as exact as the limit on its distance needs, and the
+    bound on that distance that they give."""
+    own, high = _own_model(plan), None
+    for potentials in Sinkhorn(own, posed.optimum_of(own), epsilon).refinements():
+        with suppress(Rejected):
+            low, high = entropic_distance(plan, epsilon, potentials, limit)
+            if high <= limit or (low > limit and high < low * Fraction(11, 10)):
+                break
+    return potentials, high

@@ -1,0 +1,67 @@
+"""A problem in the kernel's form, with its exact optimum once that has been found."""
+
+from collections.abc import Callable
+from typing import Any
+
+from verify.kernel.certificate import Fields
+from verify.kernel.transport.model import Model
+from verify.results import Result, checked
+from verify.tolerances.weights import without_dust
+from verify.transport import proposers
+from verify.transport.forest import Forest, Proposal
+from verify.transport.nearby import feasible_weights
+from verify.transport.simplex import Infeasible, optimize
+
+SMALL = 20_000  # pairs
+
+
+class Posed:
+    """Unless the weights are `exact`, rounding alone never leaves it without a plan."""
+
+    def __init__(self, problem: Fields, exact: bool) -> None:
+        self.problem, self.model, self.exact = problem, Model(problem), exact
+        self._optimum: Forest | None = None
+
+    @property
+    def large(self) -> bool:
+        return self.model.cost.floats.size > SMALL
+
+    def solve(self, method: str) -> tuple[Forest, bool]:
+        """The optimum, and whether the solver gave an answer to start from. Raises `Infeasible`."""
+        proposer = {"cvxpy": proposers.linear_programs, "pot": proposers.network_simplex}.get(method)
+        proposal = proposers.propose(self.model, proposer)
+        try:
+            self._optimum = optimize(self.model, proposal, refining=method == "pot")
+        except Infeasible as obstacle:
+            nearby = None if self.exact else feasible_weights(self.model, obstacle.sources, self.large)
+            if nearby is None:
+                raise
+            self.problem = {**self.problem, "nearby": nearby}
+            self.model = Model(self.problem)
+            self._optimum = optimize(self.model, proposal, refining=method == "pot")
+        return self._optimum, len(proposal.rows) > 0
+
+    def optimum(self) -> Forest:
+        """Small problems are quicker to pivot than a solver is to load."""
+        return self._optimum or self.solve("pot" if self.large else "pivots")[0]
+
+    def optimum_of(self, other: Model) -> Forest:
+        """The optimum for other weights at the same costs, starting from this one."""
+        plan = self.optimum().plan()
+        start = Proposal(plan["rows"], plan["columns"], *self.optimum().potentials())
+        return optimize(other, start, refining=self.large)
+
+    def essential_plan(self, surely: bool = True) -> dict[str, Any]:
+        """The optimal plan, less the amounts that only the rounding of the weights makes it move."""
+        plan = self.optimum().plan()
+        return plan if self.exact else without_dust(self.model, plan, surely)
+
+    def checked(self, kind: str, claim: Fields, evidence: Fields) -> Result:
+        question = f"The {kind.replace('_', ' ')} in {self.model}"
+        return checked(f"transport.{kind}", {**self.problem, **claim}, evidence, question=question)
+
+    def if_feasible(self, decide: Callable[[], Result]) -> Result:
+        try:
+            return decide()
+        except Infeasible as obstacle:
+            return self.checked("infeasible", {}, {"sources": obstacle.sources})
