@@ -37,5 +37,5 @@ def floats(values=None, choices=None, **bounds):
 
 
 def conclude(kind, table, evidence, **problem):
-    problem = {"model": table, "discount": 1, "rtol": 0} | problem
+    problem = {"model": table, "discount": 1, "rtol": 0, "atol": 0} | problem
     return Certificate(f"mdp.{kind}", problem, evidence).conclusion

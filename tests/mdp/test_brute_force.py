@@ -77,7 +77,14 @@ def test_optimal_values_and_policies(name, minimize):
             assert name.startswith("total") and not all(map(math.isfinite, truth)), (seed, bounds)
         for policy in list(table)[:: len(table) // 3 + 1]:
             if UNDEFINED not in table[policy]:
-                verdict = round_trip(mdp.check(policy=policy, **EXACT)).verdict
+                judged = mdp.check(policy=policy, **EXACT)
+                if judged.verdict == "unknown":
+                    assert table[policy] == truth and math.inf in map(abs, truth), (seed, policy)
+                    continue
+                assert (
+                    (-1 if minimize else 1) * math.inf not in truth or len(P) == 1 or table[policy] != truth
+                )
+                verdict = round_trip(judged).verdict
                 assert verdict == ("certified" if table[policy] == truth else "refuted"), (seed, policy)
     assert solved > 0.7 * len(SEEDS) and bounded > 0.1 * len(SEEDS)
 

@@ -1,6 +1,7 @@
 """`verify mdp`, with JSON, npz and DRN files."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -227,6 +228,37 @@ def test_headings_that_may_be_names_or_positions_are_refused(cli):
     model = write("m.json", MODEL | {"states": [1, 0]})
     run = cli("mdp", model, "--values", write("x.csv", "state,value\n0,16/3\n1,28/9\n"))
     assert (run.status, "positions or names" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("names", "first", "second"), [("time  ", "time", ""), (" cost ", "", "cost"), ('"" cost', "", "cost")]
+)
+def test_an_unnamed_reward_model_is_one_space_more(cli, names, first, second):
+    def value(source, reward):
+        return cli(
+            "mdp", write("m.drn", source), "--until", "done", "--minimize", "--reward", reward, "--json"
+        ).json["value"]
+
+    expected = [value(DRN, reward) for reward in ("time", "cost")]
+    source = re.sub("time cost *", names, DRN)
+    for ending in ("\n", "\r\n"):
+        assert [value(source.replace("\n", ending), reward) for reward in (first, second)] == expected
+    assert expected[0] != expected[1]
+    assert "an unnamed one" in cli("mdp", write("m.drn", source), "--until", "done").err
+
+
+def test_an_unnamed_reward_model_is_not_guessed_once_its_space_is_gone(cli):
+    run = cli("mdp", write("m.drn", re.sub("time cost *", "cost", DRN)), "--until", "done")
+    assert run.status == 2 and "for an unnamed one" in run.err
+
+
+def test_actions_by_says_what_a_number_is(cli):
+    model = write(
+        "m.json", json.dumps({"P": [[[1]], [[1]]], "R": [[0, 1]], "discount": 0.5, "actions": [1, 2]})
+    )
+    question = ("mdp", model, "--policy", write("x.json", "[1]"))
+    assert "--actions-by" in cli(*question).err
+    assert [cli(*question, "--actions-by", by).status for by in ("position", "name", "other")] == [0, 1, 2]
 
 
 def test_drn_comments_and_repeated_reward_names(cli):

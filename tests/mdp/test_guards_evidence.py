@@ -82,7 +82,8 @@ def test_forged_verdicts_on_a_policy(policy, evidence, steps, reason):
 
 
 def test_values_need_no_policy_below_discount_one():
-    assert conclude("values", ONE_OR_TWO, floats([2, 0]), values=[2, 0], **HALF).verdict == "certified"
+    conclusion = conclude("values", ONE_OR_TWO, floats([2, 0]), values=[2, 0], atol=1e-12, **HALF)
+    assert conclusion.verdict == "certified"
 
 
 def test_a_choice_that_may_lead_to_both_infinities_has_no_q_value():

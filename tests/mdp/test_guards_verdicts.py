@@ -10,11 +10,10 @@ import pytest
 
 from tests.mdp.forged import conclude, floats, model, rational, rows
 from verify.kernel.arrays import Numbers
-from verify.kernel.errors import Rejected
+from verify.kernel.errors import InputError, Rejected
 from verify.kernel.mdp import checkers
-from verify.kernel.mdp.compare import _scan, compare, tolerances
+from verify.kernel.mdp.compare import _scan, compare
 from verify.kernel.mdp.solution import Enclosure
-from verify.kernel.numbers import Tolerance
 
 HAIR = F(1, 10**40)
 END = [(0, 1)]
@@ -27,7 +26,7 @@ def around(center, radius=0.0):
 
 @np.errstate(all="ignore")
 def compared(claimed, truth, rtol=0, atol=0):
-    return compare({"rtol": rtol, "atol": atol}, claimed, truth, truth.take(None))
+    return compare({"rtol": rtol, "atol": atol}, claimed, truth)
 
 
 def verdict(*arguments):
@@ -70,7 +69,7 @@ def test_an_error_that_underflows():
 
 def test_floats_settle_the_entries_that_are_not_close():
     claimed, truth = around([-109, 0.9, 112, 5]), around([-100, 0, 100, 0], [0, 0, 0, 4.5])
-    *_, passed, suspect = _scan(claimed, truth, [Tolerance(F(1, 10), F(1))])
+    *_, passed, suspect = _scan(claimed, truth, 0.1, np.ones(1))
     assert (passed.tolist(), suspect.tolist()) == ([True, True, False, False], [False, False, True, False])
 
 
@@ -105,43 +104,34 @@ def test_an_inexact_error_is_rounded_up_to_two_digits(ours, theirs):
     assert compared(around([0, 0], ours), around([0, 0], theirs), atol=1).error == F(13, 100)
 
 
-@pytest.mark.parametrize(
-    ("values", "least", "most"),
-    [
-        (around([[0.25, -0.5, math.inf]]), F(1, 2), F(1, 2)),
-        (around([[1, -1 - HAIR]]), 1 + HAIR, 1 + HAIR),
-        (around([[0, HAIR**10]]), HAIR**10, HAIR**10),
-        (around([[math.inf]]), 0, 0),
-        (around([[5, 1]], [[2, 0]]), 3, 7),
-        (around([[1]], 2), 0, 3),
-    ],
-)
-def test_the_default_atol_comes_from_the_largest_finite_value(values, least, most):
-    (tight,), (loose,) = tolerances({"rtol": 0}, values)
-    assert (tight.atol * 10**12, loose.atol * 10**12) == (least, most)
-
-
 @pytest.mark.parametrize(("excess", "expected"), [(0, "certified"), (HAIR, "refuted")])
-def test_each_stage_has_its_own_default_atol(excess, expected):
-    stages = [[0], [10**20 + 10**8 + excess]]
-    problem = {"horizon": 1, "terminal": [10**20], "values": stages}
-    assert conclude("values", model([(-(10**20), 0)]), rational(), **problem).verdict == expected
+@pytest.mark.parametrize("stage", [0, 1])
+def test_each_entry_has_its_own_atol(stage, excess, expected):
+    stages, atol = [[0], [10**20]], [F(1, 3), 10**8]
+    stages[stage][0] += atol[stage] + excess
+    problem = {"horizon": 1, "terminal": [10**20], "values": stages, "atol": atol}
+    conclusion = conclude("values", model([(-(10**20), 0)]), rational(), **problem)
+    assert conclusion.verdict == expected
+    assert "at every stage are within rtol 0 and atol 1/3 to 100000000, by entry, of" in conclusion.statement
 
 
-@pytest.mark.parametrize("name", ["values", "q_values"])
-def test_the_first_stage_alone_gets_no_tolerance_from_later_ones(name):
-    problem = {"horizon": 2, "terminal": [2 * 10**20, 0], name: [1, 0]}
-    conclusion = conclude(name.replace("_", "-"), model([(-(10**20), 0)], END), rational(), **problem)
-    assert conclusion.verdict == "refuted"
-    assert "values equal " in conclusion.statement
+def test_the_statement_shows_an_atol_that_underflows():
+    problem = {"values": [2, 0], "atol": [0, HAIR**10]}
+    assert "atol 0 to 1e-400" in conclude("values", ONE_OR_TWO, rational(), horizon=1, **problem).statement
 
 
-def test_a_policy_is_judged_at_each_stage_by_that_stages_tolerance():
-    table = model([(0, 0), (-1, 0)], [(-(10**20), 1)])
-    problem = {"horizon": 2, "terminal": [0, 2 * 10**20], "policy": [rows(1, 2), rows(0, 2)]}
-    conclusion = conclude("policy", table, {"optimum": rational(), "policy": rational()}, **problem)
-    assert (conclusion.verdict, conclusion.facts["stage"]) == ("refuted", 0)
-    assert "rising with the values to 200000000" in conclusion.statement
+@pytest.mark.parametrize(
+    "limits",
+    [{"atol": [0, 0, 0]}, {"atol": [[0, 0]]}, {"atol": [1, -(HAIR**10)]}, {"atol": None}, {"rtol": -HAIR}],
+)
+def test_tolerances_of_the_wrong_shape_or_sign(limits):
+    with pytest.raises(InputError, match="tol"):
+        conclude("values", ONE_OR_TWO, rational(), horizon=1, values=[2, 0], **limits)
+
+
+def test_the_statement_says_that_a_time_limit_is_left_out():
+    plain, limited = (conclude("solution", ONE_OR_TWO, rational(), horizon=2, time_limit=n) for n in (0, 1))
+    assert "time limit" not in plain.statement and "without its time limit of 1 step(s)" in limited.statement
 
 
 def test_a_solution_with_a_horizon_lists_each_stages_policy_and_the_first_q_values():
@@ -174,7 +164,6 @@ def test_a_policy_of_sole_best_actions_has_no_error():
     evidence = {"optimum": floats([1.875, 0])}
     conclusion = conclude("policy", ONE_OR_TWO, evidence, discount=0, policy=[rows(1, 2)])
     assert conclusion.facts == {"error": 0, "exact": True}
-    assert re.search(r"atol ~?1\.75e-12", conclusion.statement)  # the value is at least 1.875 - 0.125
 
 
 def notes(*transitions):

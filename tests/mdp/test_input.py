@@ -85,11 +85,6 @@ def test_forms_of_a_policy(policy):
     assert verify.MDP(P, R, 0.5, **NAMES).evaluate(policy).values == VALUES
 
 
-def test_actions_named_by_numbers_are_positions_in_an_array_and_names_in_a_mapping():
-    mdp = verify.MDP(P, R, 0.5, actions=[1, 2])
-    assert mdp.evaluate([0, 1]).values == mdp.evaluate({0: 1, 1: 2}).values == VALUES
-
-
 def test_several_answers_are_judged_separately():
     result = verify.MDP(P, R, 0.5).check(values=[0, 0], policy=[0, 1])
     assert result.verdict == "refuted"
@@ -105,8 +100,8 @@ def test_a_failure_speaks_in_names():
         0,
         VALUES[0],
     )
-    assert result.notes == (
-        "Worst is state 'low', action 'work': 0 against the true 28/9. An optimal action there is 'wait'.",
+    assert result.notes[0] == (
+        "Worst is state 'low', action 'work': 0 against the true 28/9. An optimal action there is 'wait'."
     )
 
 
@@ -309,9 +304,6 @@ def test_a_note_says_how_a_doubtful_answer_was_read():
     assert "a row for each stage" in one.check(values=[[1, 0], [3, 0]]).notes[-1]
     assert "a row for each stage" in two.evaluate([[0, 0], [1, 1]]).notes[-1]
     assert not two.evaluate([[0.5, 0.5], [0.5, 0.5]]).notes
-    numbered = verify.MDP(P, R, 0.5, actions=[1, 2])
-    assert "position" in numbered.check(policy=[1, 1]).notes[-1]
-    assert not numbered.check(policy={0: 1, 1: 2}).notes
 
 
 @pytest.mark.parametrize(

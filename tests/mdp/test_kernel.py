@@ -209,7 +209,7 @@ def test_a_huge_penalty_that_is_never_paid_loosens_no_default_tolerance():
     for horizon in (3, 150):  # in rationals, and in floats
         mdp = verify.MDP([[[1, 0], [1, 0]]] * 2, [[0, 1], [0, 1]], horizon=horizon, terminal=[0, -1e20])
         assert mdp.check(policy=[0, 0]).verdict == "refuted"
-        assert "100000000) of the maximal" in mdp.check(policy=[1, 1]).statement
+        assert mdp.check(policy=[1, 1]).verdict == "certified"
         stages = np.array(mdp.solve().stage_values, dtype=float)
         assert mdp.check(values=stages).verdict == "certified"
         stages[1, 0] += 1

@@ -121,6 +121,36 @@ def test_an_environment_that_departs_from_its_table_is_refused():
         verify.MDP.from_gymnasium({0: {0: [(1, 0, 1, "False")]}}, 0.9)
 
 
+def test_a_wrapper_is_not_trusted_by_its_name():
+    def step(self, action):
+        state, reward, *rest = self.env.step(action)
+        return state, -reward, *rest
+
+    lake = gymnasium.make("FrozenLake-v1")
+    for name in ("TimeLimit", "RecordPenalty", "RenderCost"):
+        with pytest.raises(verify.InputError, match=f"wrapper {name}"):
+            verify.MDP.from_gymnasium(type(name, (gymnasium.Wrapper,), {"step": step})(lake), 0.9)
+    with pytest.raises(verify.InputError, match="wrapper TimeLimit"):
+        verify.MDP.from_gymnasium(
+            type("TimeLimit", (gymnasium.wrappers.TimeLimit,), {"step": step})(lake, 9), 0.9
+        )
+    with pytest.raises(verify.InputError, match="new step method of Harsh"):
+        verify.MDP.from_gymnasium(type("Harsh", (type(lake.unwrapped),), {"step": step})(), 0.9)
+    assert verify.MDP.from_gymnasium(type("Same", (type(lake.unwrapped),), {})(), 0.9).solve().value > 0
+
+
+def test_a_time_limit_is_not_dropped_in_silence(tmp_path):
+    env = gymnasium.make("FrozenLake-v1", max_episode_steps=12)
+    endless, limited = (verify.MDP.from_gymnasium(env, 1, horizon=horizon) for horizon in (None, 12))
+    endless.solve().save(tmp_path / "c.json")
+    assert "without its time limit of 12 step(s)" in verify.replay(tmp_path / "c.json").statement
+    assert "time limit" in repr(verify.MDP.from_gymnasium(env, horizon=13))
+    assert "time limit" not in repr(limited) + repr(verify.MDP.from_gymnasium(env.unwrapped, 1))
+    result = endless.check(values=limited.solve().values)
+    assert result.verdict == "unknown" and "horizon=12" in result.notes[0]
+    assert endless.check(values=np.zeros(16)).verdict == "refuted"
+
+
 def test_names_do_not_move_the_start_of_an_environment():
     env = gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make("CliffWalking-v1"))
     assert verify.MDP.from_gymnasium(env, 1, states=np.arange(1, 49)).solve().value == -13

@@ -216,14 +216,26 @@ def test_a_function_that_remembers_is_refused_and_one_that_reuses_an_array_is_no
     assert MeanVariance(P, R, 2).evaluate(reusing).mean == 1
 
 
-@pytest.mark.parametrize("policy", [[1, 1, 1], np.ones(3), lambda time, state: 1, {(0, 0): 1}, ["2"] * 3])
-def test_a_number_is_a_position_and_text_is_a_name(policy):
-    assert MeanVariance(P, R, 1, actions=[1, 2]).evaluate(policy).mean == 1
+@pytest.mark.parametrize("policy", [[1, 1, 1], np.ones(3), lambda time, state: 1, {(0, 0): 1}])
+def test_a_number_that_may_be_a_name_or_a_position_is_refused(policy):
+    with pytest.raises(InputError, match="actions_by"):
+        MeanVariance(P, R, 1, actions=[1, 2]).evaluate(policy)
+    means = [
+        MeanVariance(P, R, 1, actions=[1, 2], actions_by=by).evaluate(policy).mean
+        for by in ("name", "position")
+    ]
+    assert means == [0, 1]
 
 
-def test_a_note_says_where_positions_could_be_taken_for_names():
+def test_text_is_a_name():
+    model = MeanVariance(P, R, 1, actions=[1, 2])
+    assert (model.evaluate(["2"] * 3).mean, model.evaluate([0] * 3).mean) == (1, 0)
+    with pytest.raises(InputError, match="not a known name"):
+        model.evaluate(["0"] * 3)
+
+
+def test_a_note_says_that_a_function_is_handed_positions():
     model = MeanVariance(P, R, 1, states=["a", "b", "c"], actions=[1, 2])
-    assert "positions" in model.evaluate([1, 1, 1]).notes[0]
     assert "positions" in model.evaluate(lambda time, state: "2" if state == "a" else "1").notes[0]
     assert not model.evaluate(["2"] * 3).notes
 

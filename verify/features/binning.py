@@ -8,17 +8,17 @@ import numpy as np
 from verify.features.inputs import at_each
 from verify.features.maps import SparseMap
 from verify.features.models import read_policy, read_rows, read_start
-from verify.kernel.arrays import ROUNDING
 from verify.kernel.errors import InputError
 from verify.kernel.features.binning import END
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import brief, exact
 from verify.mdp import MDP
-from verify.results import Result, checked
+from verify.mdp.precision import unit_of
+from verify.results import Result, checked, unknown
 
 
 def check_binning(
-    mdp: MDP, bins: Any, policy: Any = None, *, states: Any = None, start: Any = None, rtol: Any = ROUNDING
+    mdp: MDP, bins: Any, policy: Any = None, *, states: Any = None, start: Any = None, rtol: Any = None
 ) -> Result:
     """`certified` if the next bin and the expected reward depend on the current bin alone, or else `refuted`.
 
@@ -29,17 +29,31 @@ def check_binning(
     if not isinstance(mdp, MDP):
         raise InputError(f"the model must be a verify.MDP, not {type(mdp).__name__}")
     model = mdp.model
-    numbers, names = _numbered(_labels(model, *read_rows(model, bins, states, "bins")))
-    problem = {
+    bins, names = _numbered(_labels(model, *read_rows(model, bins, states, "bins")))
+    problem: dict[str, Any] = {
         "model": model,
-        "bins": numbers,
-        "policy": None if policy is None else [read_policy(model, policy)],
+        "bins": bins,
+        "policy": None if policy is None else [read_policy(model, policy, mdp.actions_by)],
         "start": None if start is None else read_start(model, start),
-        "rtol": exact(rtol, "rtol"),
     }
+    # Numbers that came as float32 are only that precise.
+    numbers = [model.rewards, *(rows.weights for rows in (model.transitions, *(problem["policy"] or ())))]
+    problem["rtol"] = max(x.rounding for x in numbers) if rtol is None else exact(rtol, "rtol")
     result = checked("features.binning", problem, {}, question="The binned model is Markov")
+    explanation = _witness(model, result, names)
+    if rtol is None and _is_residue(model, result, max(unit_of(None, x) for x in numbers)):
+        advice = "Round the model's numbers if they are, or give rtol if so small a difference counts."
+        result = unknown(result.statement, f"The two may be equal but for the rounding of floats. {advice}")
     notes = [f"The bins are numbered in the order {', '.join(list(names.values())[:20])}."] if names else []
-    return result.annotated(notes=notes, explanation=_witness(model, result, names))
+    return result.annotated(notes=notes, explanation=explanation)
+
+
+def _is_residue(model: Model, result: Result, unit: float) -> bool:
+    """Whether the witness is what floats leave of a 0, such as 1 - 0.7 - 0.3, which no rtol can excuse."""
+    if result.facts.get("quantity") not in ("reward", "probability"):
+        return False
+    scale = float(np.clip(abs(model.rewards.floats).max(), 1, 1e6)) if result.quantity == "reward" else 1
+    return bool(max(map(abs, result.values)) <= 4 * unit * scale)
 
 
 def _labels(model: Model, bins: Any, states: Any) -> list[Any]:

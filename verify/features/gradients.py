@@ -16,6 +16,8 @@ _ENTRIES = 200
 _DIRECTIONS = 8
 # A difference settles a comparison only if its own error is below this share of the slope.
 _SHARP = 1e-2
+# A huge entry excuses no error past this in another, unless that is also small beside its own slope.
+_EXCUSED = 1e-3
 
 
 class _Mismatch(Exception):
@@ -126,6 +128,7 @@ def _compare_block(
     rounding = (
         4 * np.finfo(claimed.dtype).eps * np.nan_to_num(abs(claimed), posinf=0).max() * len(block) ** 0.5
     )
+    rounding = min(rounding, max(_SHARP * abs(best), _EXCUSED))
     sharp = least < _SHARP * abs(best)
     if abs(slope - best) <= rtol * abs(best) + least + rounding or not (np.isfinite(slope) or sharp):
         return sharp

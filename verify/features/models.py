@@ -15,6 +15,7 @@ from verify.kernel.mdp.rows import Rows, owners, signs, snapshot
 from verify.mdp import MDP
 from verify.mdp.answers import by_state, read_policies
 from verify.mdp.labels import states_of
+from verify.mdp.names import By
 
 _POLICY_CALLS = 500
 
@@ -29,7 +30,7 @@ def question_of(mdp: Any) -> Question:
     return question
 
 
-def read_policy(model: Model, policy: Any) -> Rows:
+def read_policy(model: Model, policy: Any, by: By) -> Rows:
     """Any form that `MDP.evaluate` takes, or "uniform". A model that offers no choice needs none."""
     if policy is None and len(model.actions) > model.size:
         raise InputError('policy is missing; give actions, probabilities or "uniform"')
@@ -39,7 +40,7 @@ def read_policy(model: Model, policy: Any) -> Rows:
         return Rows({"offsets": model.offsets, "columns": choices, "weights": shares}, "policy", len(choices))
     if callable(policy):
         policy = _fixed_answers(model, policy)
-    return read_policies(model, policy, 0, False)[0]
+    return read_policies(model, policy, 0, False, by)[0]
 
 
 def _fixed_answers(model: Model, policy: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from verify.features.models import question_of, read_policy, read_start, read_te
 from verify.features.values import ActionValue, StateValue
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.rows import Rows
+from verify.mdp.names import By
 
 
 class Simulator:
@@ -20,6 +21,7 @@ class Simulator:
     def __init__(self, mdp: Any, start: Any, terminal: Any, rng: np.random.Generator) -> None:
         self.question, self._rng = question_of(mdp), rng
         self._model = model = self.question.model
+        self._by = mdp.actions_by
         ends = read_terminal(self.question, terminal)
         self._ends = {*ends.tolist(), model.shown}
         shares = read_start(model, start, ends).floats.copy()
@@ -43,30 +45,31 @@ class Simulator:
             value.available[model.owner, model.actions] = True
             if policy is None:
                 return None
-        return self._follow(policy) if callable(policy) else self._actor(policy)
+        return self._follow(policy) if callable(policy) else self._actor(policy, self._by)
 
     def _follow(self, policy: Callable[[int], Any]) -> Callable[[int], int]:
         """Ask at every step, since a function may draw its action, or consult the values being learned."""
         model = self._model
         offered = set(zip(model.owner.tolist(), model.actions.tolist(), strict=True))
         answers = at_each(policy, range(model.shown))
-        draw = self._actor(answers)
+        by: By = self._by or "position"  # as `greedy` gives them
+        draw = self._actor(answers, by)
 
         def act(state: int) -> int:
             nonlocal draw
             (answer,) = at_each(policy, [state])
-            if isinstance(answer, int | np.integer) and (state, answer) in offered:
+            if by == "position" and isinstance(answer, int | np.integer) and (state, answer) in offered:
                 return int(answer)
             if not np.array_equal(answer, answers[state]):
                 answers[state] = answer
-                draw = self._actor(answers)
+                draw = self._actor(answers, by)
             return draw(state)
 
         return act
 
-    def _actor(self, policy: Any) -> Callable[[int], int]:
+    def _actor(self, policy: Any, by: By) -> Callable[[int], int]:
         model = self._model
-        rows = read_policy(model, policy)
+        rows = read_policy(model, policy, by)
         draw = self._sampler(rows)
         return lambda state: int(model.actions[rows.columns[draw(state)]])
 

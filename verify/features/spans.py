@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.features.inputs import at_each, listed, name_of
+from verify.features.inputs import Floats, at_each, listed, name_of
 from verify.features.maps import FeatureMap
 from verify.features.solve import conflict, solution_from_zero
 from verify.kernel.arrays import Numbers
@@ -12,12 +12,24 @@ from verify.kernel.errors import InputError
 from verify.kernel.features.matrices import fractions, weighted_transpose
 from verify.kernel.features.spans import read_fit, read_span
 from verify.kernel.mdp.rows import snapshot
-from verify.results import Result, checked
+from verify.mdp.precision import rounding_of
+from verify.results import Result, checked, unknown
+
+NEARLY_DEPENDENT = (
+    "The features are dependent but for the rounding of floats, and it may fail only by that. "
+    "Give them as exact numbers, or leave out the redundant ones."
+)
 
 
 def rank(features: Any, states: Any = None) -> Result:
     """The exact `.rank` of a feature matrix, or of a feature map on `states`, and its `.distinct_rows`."""
-    return checked("features.rank", _tables(states, features=features), {}, question="The features' rank")
+    problem = _tables(states, features=features)
+    result = checked("features.rank", problem, {}, question="The features' rank")
+    if (rounded := _rounded_rank(problem["features"])) is not None and rounded < result.rank:
+        return result.annotated(
+            notes=[f"A change as small as the rounding of these floats gives rank {rounded}."]
+        )
+    return result
 
 
 def represents(features: Any, targets: Any, states: Any = None) -> Result:
@@ -25,7 +37,39 @@ def represents(features: Any, targets: Any, states: Any = None) -> Result:
     problem = _tables(states, features=features, targets=targets)
     relation = conflict(*read_span(problem))
     evidence = {} if relation is None else {"relation": fractions(relation.entries())}
-    return checked("features.span", problem, evidence, question="The features represent the targets")
+    result = checked("features.span", problem, evidence, question="The features represent the targets")
+    if relation is not None and _misses_by_rounding(problem["features"], problem["targets"]):
+        reason = (
+            "They miss the targets by no more than the rounding of floats. Give exact numbers, or use fit()."
+        )
+        return unknown(result.statement, reason)
+    return result
+
+
+def _misses_by_rounding(features: Numbers, targets: Numbers) -> bool:
+    rounding, X, V = float(max(map(rounding_of, (features, targets)))), features.floats, targets.floats
+    if not rounding or not (np.isfinite(X).all() and np.isfinite(V).all()):
+        return False
+    X = _unit_columns(X)
+    return bool((abs(X @ np.linalg.lstsq(X, V)[0] - V) <= rounding * abs(V).max(axis=0)).all())
+
+
+def _rounded_rank(features: Numbers) -> int | None:
+    """The numerical rank, if some feature looks rounded."""
+    if not (rounding := rounding_of(features)) or not np.isfinite(features.floats).all():
+        return None
+    return int(np.linalg.matrix_rank(_unit_columns(features.floats), rtol=float(rounding)))
+
+
+def _unit_columns(X: Floats) -> Floats:
+    sizes = abs(X).max(axis=0)
+    return X / np.where(sizes > 0, sizes, 1)
+
+
+def is_nearly_dependent(features: Numbers) -> bool:
+    """Whether features that are independent as floats may well be dependent as they were meant."""
+    rounded = _rounded_rank(features)
+    return rounded is not None and rounded < min(features.shape) and rounded < rank(features).rank
 
 
 def fit(features: Any, targets: Any, states: Any = None, *, weighting: Any = None) -> Result:

@@ -12,12 +12,14 @@ from flint import fmpq, fmpq_mat, fmpq_poly
 from verify.features.chains import on_policy, true_values
 from verify.features.models import question_of, read_policy, read_rows, read_shares, read_start, read_terminal
 from verify.features.solve import conflict, solution_from_zero
-from verify.features.spans import best_weights, tabulate
+from verify.features.spans import NEARLY_DEPENDENT, best_weights, is_nearly_dependent, tabulate
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.matrices import beside, distribution, fraction, fractions, rational
 from verify.kernel.features.stability import characteristic, read_step, safe_step, settles, settling
 from verify.kernel.features.td import Chain, Update
-from verify.kernel.numbers import brief, exact
+from verify.kernel.numbers import brief, exact, nearest_float
+from verify.kernel.verdicts import Verdict
+from verify.mdp.precision import rounding_of
 from verify.results import Result, checked, unknown
 
 # Past this many features, or bits in the weighting, a cautious step is preferred to the eigenvalues.
@@ -45,7 +47,11 @@ class LinearTD:
     ) -> None:
         question = question_of(mdp)
         model, ends = question.model, read_terminal(question, terminal)
-        problem = {"model": model, "discount": question.discount, "policy": [read_policy(model, policy)]}
+        problem = {
+            "model": model,
+            "discount": question.discount,
+            "policy": [read_policy(model, policy, mdp.actions_by)],
+        }
         problem |= {"terminal": ends} | tabulate("features", *read_rows(model, features, states, "features"))
         named = weighting if isinstance(weighting, str) else None
         if named not in (None, "on-policy", "uniform"):
@@ -60,8 +66,10 @@ class LinearTD:
             if named == "uniform"
             else read_shares(model, weighting, "weighting")
         )
-        self._problem = problem | {"weighting": shares}
+        self._problem: dict[str, Any] = problem | {"weighting": shares}
         self._update = Update(self._problem)
+        limit = f"The time limit of {question.time_limit:,} step(s) is left out, of the weighting too."
+        self._notes = [limit] if question.time_limit else []
         if not any(share for share, end in zip(self._update.d, self._update.ended, strict=False) if not end):
             raise InputError("the weighting is 0 outside the terminal states")
 
@@ -73,9 +81,7 @@ class LinearTD:
     def projection(self) -> Result:
         """The `.weights` and `.values` nearest to the policy's `.true_values`: Monte Carlo's limit."""
         self._update.afford()
-        return checked(
-            "features.projection", self._problem, self._projected, question="The best approximation"
-        )
+        return self._checked("projection", self._problem, self._projected, "The best approximation")
 
     def fixed_point(self) -> Result:
         """The `.weights` at which the expected update is 0, and their `.error_bound`; or `refuted`.
@@ -87,10 +93,10 @@ class LinearTD:
         if (weights := solution_from_zero(A, b)) is None:
             relation = conflict(A, b)
             evidence = {"relation": None if relation is None else fractions(relation.entries())}
-            return checked("features.fixed-point", self._problem, evidence, question=asked)
+            return self._checked("fixed-point", self._problem, evidence, asked)
         evidence = {**self._projected, "projection": self._projected["weights"]}
         evidence["weights"] = fractions(weights.entries())
-        result = checked("features.fixed-point", self._problem, evidence, question=asked)
+        result = self._checked("fixed-point", self._problem, evidence, asked)
         notes = ["Whether TD reaches this point is a separate question, which stability() answers."]
         if result.certificate is not None and result.error_bound is None:
             notes.insert(
@@ -108,8 +114,23 @@ class LinearTD:
         evidence = self._contracting(asked) or self._spectral(asked)
         if evidence is None:
             return unknown(question, "No step was found that is small enough.")
-        result = checked("features.stability", problem, evidence, question=question)
-        return result.annotated(explanation=self._causes(asked) if "start" in evidence else ())
+        result = self._checked("stability", problem, evidence, question)
+        return result.annotated(explanation=self._causes(asked) if result.verdict is Verdict.REFUTED else ())
+
+    def _checked(self, kind: str, problem: dict[str, Any], evidence: dict[str, Any], asked: str) -> Result:
+        result = checked(f"features.{kind}", problem, evidence, question=asked)
+        if result.verdict is Verdict.REFUTED and self._fails_by_rounding(problem.get("step")):
+            result = unknown(result.statement, NEARLY_DEPENDENT)
+        return result.annotated(notes=self._notes)
+
+    def _fails_by_rounding(self, step: Fraction | None) -> bool:
+        """Whether the features are dependent but for rounding, and floats show no eigenvalue to blame."""
+        if not is_nearly_dependent(self._problem["features"]):
+            return False
+        scale, eigenvalues = self._eigenvalues
+        zero = abs(eigenvalues) < float(rounding_of(self._problem["features"])) * abs(eigenvalues).max()
+        stable = abs(1 - nearest_float(step * scale) * eigenvalues) < 1 if step else eigenvalues.real > 0
+        return bool((zero | stable).all())
 
     @cached_property
     def _projected(self) -> dict[str, Any]:

@@ -1,37 +1,28 @@
 """From the shapes in which solvers give their answers to the kernel's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from verify.files.headings import headed
-from verify.files.notation import is_number
+from verify.files.headings import are_positions, headed
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Rows, snapshot
 from verify.mdp.headings import has_states_down, unframed
-from verify.mdp.tables import (
-    Sparse,
-    as_name,
-    distributions,
-    is_sparse,
-    joined,
-    numbered,
-    position,
-    positions,
-    refuse_masked,
-)
+from verify.mdp.names import ACTION_ADVICE, By, Locator, position, positions
+from verify.mdp.tables import Sparse, distributions, is_sparse, joined, refuse_masked
 
 
 def by_state(model: Model, answer: Any, name: str) -> Any:
     """A mapping from states, or a pandas table, is put in the model's order."""
     if not isinstance(answer, Mapping):
         return unframed(answer, model.state_names[: model.shown], model.action_names, name)
-    names = numbered(model.state_names)
-    states = positions(answer, lambda key: position(key, names, model.shown, f"a state in {name}"), name)
+    locate = Locator(answer, model.state_names, model.shown, name, keyed=True)
+    states = positions(answer, lambda key: locate(key, f"a state in {name}"), name)
     entries = dict(zip(states, answer.values(), strict=True))
     for state in range(model.shown):
         if state not in entries:
@@ -65,9 +56,18 @@ def readings(model: Model, horizon: int, values: Any, *policies: Any) -> Iterato
         )
     ):
         yield "A square table is read with a row for each stage; transpose it if its rows are states."
-    renumbered = any(is_number(name) and name != str(i) for i, name in enumerate(model.action_names))
-    if renumbered and not all(isinstance(policy, Mapping) for policy in given):
-        yield "A number in a policy's array is an action's position; to name actions, map each state to one."
+
+
+def transposes(model: Model, answer: Any) -> Iterator[Any]:
+    """The answer with each two equally long axes swapped, unless keys or headings tell them apart."""
+    frame = headed(answer)
+    is_labeled = not all(are_positions(axis) for axis in (frame.rows, frame.columns) if axis)
+    if answer is None or isinstance(answer, Mapping | Numbers) or is_labeled:
+        return
+    table = _stages_first(model, answer, "the answer")
+    for one, other in combinations(range(table.ndim), 2):
+        if table.shape[one] == table.shape[other] > 1:
+            yield table.swapaxes(one, other)
 
 
 def _square(model: Model, answer: Any, stages: int) -> Any:
@@ -97,11 +97,12 @@ def read_terminal(model: Model, values: Any) -> Numbers:
     return joined([read_values(model, values, 0, "terminal"), Numbers(np.zeros(int(model.sink)))])
 
 
-def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
+def read_q_values(model: Model, q_values: Any, horizon: int, by: By = None) -> Numbers:
     """One value for each choice. Whatever a table holds for an action that is not available is ignored."""
     table = _stages_first(model, q_values, "q_values")
     if table.shape == (model.shown,) and all(isinstance(row, Mapping) for row in table):
-        table = np.array([_row(model, state, row, None) for state, row in enumerate(table)], dtype=object)
+        actions = _Actions(model, table, by, "q_values")
+        table = np.array([actions.row(state, row, None) for state, row in enumerate(table)], dtype=object)
     width, shape = int(model.offsets[model.shown]), (model.shown, _action_count(model))
     if table.shape[-2:] in (shape, (model.shown, model.action_count)) and table.shape[:-2] in (
         (),
@@ -113,25 +114,25 @@ def read_q_values(model: Model, q_values: Any, horizon: int) -> Numbers:
     return snapshot(Numbers.read(table, "q_values", infinite=True))
 
 
-def read_policies(model: Model, policy: Any, horizon: int, normalize: bool) -> list[Rows]:
+def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: By = None) -> list[Rows]:
     """One policy, or one for each stage. Each gives a state an action, or a probability for each action."""
-    if isinstance(policy, Mapping):
-        policy = {state: _as_name(model, entry) for state, entry in policy.items()}
     table, size = _stages_first(model, policy, "policy"), model.shown
     shape, mixed = table.shape, (size, _action_count(model))
     if table.ndim == 1 and table.dtype == object and any(isinstance(x, Mapping) for x in table):
         _require_length(model, table)
-        return [_stochastic(model, [_row(model, state, x) for state, x in enumerate(table)], normalize)]
+        actions = _Actions(model, table, by)
+        return [_stochastic(model, [actions.row(state, x) for state, x in enumerate(table)], normalize)]
     if horizon and shape == (horizon, *mixed):
         return [_stochastic(model, stage, normalize) for stage in table]
     if horizon and shape in ((horizon, size), (size, horizon)) and (shape != mixed or _is_staged(table)):
         in_rows = shape == (horizon, size) and not _states_down(model, policy)
-        return [_deterministic(model, stage) for stage in (table if in_rows else table.T)]
+        actions = _Actions(model, table, by)
+        return [_deterministic(model, stage, actions) for stage in (table if in_rows else table.T)]
     # With one action, a column of zeros names it, and a column of ones gives its probability.
     if shape == mixed and (_action_count(model) > 1 or str(table.flat[0]) in ("1", "1.0")):
         return [_stochastic(model, table, normalize)]
     if table.ndim == 1 or shape in ((1, size), (size, 1)):
-        return [_deterministic(model, table.ravel())]
+        return [_deterministic(model, table.ravel(), _Actions(model, table, by))]
     stages = f", or the shape {(horizon, size)} by stage" if horizon else ""
     forms = f"an action for each of the {size} states, or probabilities in the shape {mixed}{stages}"
     raise InputError(f"policy must hold {forms}, but has the shape {shape}")
@@ -175,40 +176,44 @@ def _is_staged(policy: Any) -> bool:
     return True
 
 
-def _as_name(model: Model, key: Any) -> Any:
-    """In an array a number is a position, as in results. In a mapping it may be the name of an action."""
-    return as_name(key) if isinstance(key, Real) and as_name(key) in model.action_names else key
+class _Actions:
+    """Finds the actions in a table, whose entries are actions or mappings from them."""
 
+    def __init__(self, model: Model, table: Any, by: By, name: str = "policy") -> None:
+        keys: Iterable[Any] = ()
+        if model.action_names and table.dtype == object:
+            keys = (key for entry in table.flat for key in (entry if isinstance(entry, Mapping) else [entry]))
+        elif model.action_names:
+            keys = np.unique(table).tolist()
+        self._model, self._count = model, _action_count(model)
+        self.locate = Locator(keys, model.action_names, self._count, name, by, advice=ACTION_ADVICE)
 
-def _action(model: Model, state: int, key: Any, names: Mapping[str, int]) -> int:
-    if isinstance(key, Real):
-        key, names = int(key) if isinstance(key, bool) else key, {}
-    elif model.choice_names:
+    def __call__(self, state: int, key: Any) -> int:
+        model, what = self._model, f"the action in state {self._model.state_name(state)}"
+        if isinstance(key, bool):
+            return position(int(key), {}, self._count, what)
+        if isinstance(key, Real) or not model.choice_names:
+            return self.locate(key, what)
         own = model.choice_names[model.offsets[state] : model.offsets[state + 1]]
-        names = {
-            name: action for action, name in enumerate(own) if own.count(name) == 1 and not name.isdigit()
-        }
-    return position(key, names, _action_count(model), f"the action in state {model.state_name(state)}")
+        names = {name: a for a, name in enumerate(own) if own.count(name) == 1 and not name.isdigit()}
+        return position(key, names, self._count, what)
 
-
-def _row(model: Model, state: int, entry: Any, absent: Any = 0) -> list[Any]:
-    """A number for each action, from a mapping from actions, or one action that has probability 1."""
-    row, names = [absent] * _action_count(model), numbered(model.action_names)
-    if not isinstance(entry, Mapping):
-        row[_action(model, state, entry, names)] = 1
+    def row(self, state: int, entry: Any, absent: Any = 0) -> list[Any]:
+        """A number for each action, from a mapping from actions, or one action that has probability 1."""
+        row = [absent] * self._count
+        if not isinstance(entry, Mapping):
+            row[self(state, entry)] = 1
+            return row
+        actions = positions(entry, lambda key: self(state, key), f"state {self._model.state_name(state)}")
+        for action, share in zip(actions, entry.values(), strict=True):
+            row[action] = share
         return row
-    what = f"state {model.state_name(state)}"
-    actions = positions(entry, lambda key: _action(model, state, _as_name(model, key), names), what)
-    for action, share in zip(actions, entry.values(), strict=True):
-        row[action] = share
-    return row
 
 
-def _deterministic(model: Model, policy: Any) -> Rows:
+def _deterministic(model: Model, policy: Any, find: _Actions) -> Rows:
     _require_length(model, policy)
-    if policy.dtype.kind not in "iuf":
-        names = numbered(model.action_names)
-        policy = [_action(model, state, key, names) for state, key in enumerate(policy.tolist())]
+    if policy.dtype.kind not in "iuf" or any(key != action for key, action in find.locate.named.items()):
+        policy = [find(state, key) for state, key in enumerate(policy.tolist())]
     actions = indices(np.asarray(policy), "policy", _action_count(model))
     return _over_choices(
         model, Sparse(np.arange(model.shown + 1), actions, Numbers(np.ones(model.shown))), False

@@ -1,8 +1,10 @@
 """The public class."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -10,25 +12,28 @@ import numpy as np
 from verify.files import at_file, read_text, suffix
 from verify.files.layout import Layout
 from verify.files.text import FileName
-from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.mdp.bounded import best
 from verify.kernel.mdp.model import Model, flag
 from verify.kernel.mdp.question import Question
 from verify.kernel.numbers import Tolerance, exact, nearest_float
+from verify.kernel.verdicts import Verdict
 from verify.mdp import answers
 from verify.mdp.drn import read_drn
 from verify.mdp.files import read_answer, read_model
 from verify.mdp.labels import goal_of
-from verify.mdp.libraries import gymnasium_model, quantecon_model
-from verify.mdp.tables import from_tables, numbered, position
+from verify.mdp.libraries import gymnasium_model, quantecon_model, time_limit
+from verify.mdp.names import By, read_by, state_at
+from verify.mdp.precision import answer_unit, unit_of
+from verify.mdp.tables import from_tables
+from verify.mdp.tolerances import Request
+from verify.mdp.transposed import TRANSPOSED, swapped_models
 from verify.plaintext import show
 from verify.progress import progress
 from verify.results import Result, checked, every, unknown
 
 Problem = dict[str, Any]
 
-_CRITERION = ("minimize", "horizon", "terminal", "reach", "until", "labels")
+_CRITERION = ("minimize", "horizon", "terminal", "reach", "until", "labels", "actions_by")
 
 
 class MDP:
@@ -42,7 +47,8 @@ class MDP:
     list of states, a mask, or text that combines `labels` with &, | and !.
 
     `available[s][a]` marks the actions that may be taken, as does a reward of None or -inf. `states` and
-    `actions` are names. `normalize` rescales rows that miss 1 by more than rounding.
+    `actions` are names. If actions are named by numbers, `actions_by` says whether a number in a policy is a
+    "name" or a "position". `normalize` rescales rows that miss 1 by more than rounding.
     """
 
     def __init__(
@@ -62,6 +68,7 @@ class MDP:
         available: Any = None,
         start: Any = None,
         normalize: bool = False,
+        actions_by: By = None,
     ) -> None:
         if isinstance(P, Model):
             if any(x is not None for x in (R, states, actions, available)):
@@ -74,7 +81,9 @@ class MDP:
             self.model = from_tables(P, R, minimize=minimize, normalize=normalize, **layout)
         if discount is None and reach is None and until is None and horizon is None:
             raise InputError("discount is missing; give 1 for the total reward")
-        self._normalize = normalize
+        self._normalize, self.actions_by = normalize, read_by(actions_by)
+        self._unit = unit_of(discount, self.model.transitions.weights, self.model.rewards)
+        self._from_arrays = True  # so that nothing but their order tells the axes apart
         self._problem: Problem = {
             "model": self.model,
             "discount": exact(1 if discount is None else discount, "discount"),
@@ -116,7 +125,7 @@ class MDP:
         with at_file(path):
             if suffix(path) == ".drn":
                 model, labels = read_drn(read_text(path), reward, needs_rewards, normalize)
-                return cls(model, **{"discount": 1, "labels": labels, **given})
+                return cls(model, **{"discount": 1, "labels": labels, **given})._with_known_axes()
             if reward is not None:
                 raise InputError("only a DRN file has named reward models")
             model, fields = read_model(
@@ -133,17 +142,26 @@ class MDP:
         """A quantecon `DiscreteDP`, in either layout, with its own discount."""
         criterion = _criterion(options)
         discount = options.pop("discount", getattr(ddp, "beta", None))
-        return cls(quantecon_model(ddp, **options), discount=discount, **criterion)
+        return cls(quantecon_model(ddp, **options), discount=discount, **criterion)._with_known_axes()
 
     @classmethod
     def from_gymnasium(cls, env: Any, discount: Any = None, **options: Any) -> Self:
-        """A toy-text environment, or its table `env.unwrapped.P`. Nothing is paid after `terminated`."""
+        """A toy-text environment, or its table `env.unwrapped.P`. Nothing is paid after `terminated`.
+
+        A time limit counts only as `horizon`. Otherwise each statement says that it is left out.
+        """
         criterion = _criterion(options)
         mdp = cls(gymnasium_model(env, **options), discount=discount, **criterion)
-        goal = mdp.question.goal
-        return (
-            cls(gymnasium_model(env, goal, **options), discount=discount, **criterion) if goal.any() else mdp
-        )
+        if mdp.question.goal.any():
+            mdp = cls(gymnasium_model(env, mdp.question.goal, **options), discount=discount, **criterion)
+        if (limit := time_limit(env)) and not 0 < mdp.horizon <= limit:
+            mdp._problem["time_limit"] = limit
+            mdp._question = Question(mdp._problem)
+        return mdp._with_known_axes()
+
+    def _with_known_axes(self) -> Self:
+        self._from_arrays = False
+        return self
 
     def solve(self, *, exact: bool | None = None, rtol: Any = 1e-9, q_values: bool = False) -> Result:
         """The optimal `.values`, a `.policy`, the `.value` of the start state, and on request `.q_values`.
@@ -167,55 +185,84 @@ class MDP:
         q_values: Any = None,
         policy: Any = None,
         under: Any = None,
-        rtol: Any = 1e-6,
+        rtol: Any = None,
         atol: Any = None,
     ) -> Result:
         """Judge an answer: `certified` if each entry is within `atol + rtol*|truth|`, or else `refuted`.
 
         `values` and `q_values` are held against the optimal ones or, with `under`, those of that policy. A
         `policy` is judged by its value in each state. Several answers are judged separately, and the first
-        that fails is returned. `atol` defaults to 1e-12 of the largest true value, in size.
+        that fails is returned. `rtol` defaults to 1e-6, and `atol` to what rounding explains in each state.
+        Where the verdict hangs on the scale, or on how the answer is read, it is `unknown` and says why.
         """
         if values is None and q_values is None and (policy is None or under is not None):
             raise InputError("give values, q_values or policy to check; under goes with the first two")
-        tolerance = Tolerance.read(rtol, 0 if atol is None else atol)
-        limits = {"rtol": tolerance.rtol, "atol": None if atol is None else tolerance.atol}
-        problem = (self._problem if under is None else self._following(under)) | limits
-        model, horizon, results = self.model, self.horizon, {}
-        if values is not None:
-            results["values"] = _judged_values("values", problem, answers.read_values(model, values, horizon))
-        if q_values is not None:
-            claimed = answers.read_q_values(model, q_values, horizon)
-            results["q-values"] = _judged_values("q_values", problem, claimed)
+        given = {"values": values, "q_values": q_values, "policy": policy}
+        read = {name: self._read(name, answer) for name, answer in given.items() if answer is not None}
+        problem = self._problem if under is None else self._following(under)
+        request, results = Request.read(rtol, atol), {}
+        units = {name: answer_unit(given[name], answer) for name, answer in read.items()}
         if policy is not None:
-            results["policy"] = _judged_policy(self._following(policy) | limits)
+            units["policy"] = max(units.values())  # it is greedy for the values that come with it
+        for name, answer in read.items():
+            precise = replace(request, unit=max(self._unit, units[name], answer_unit(None, problem)))
+            result = _judged(name, problem, answer, precise)
+            if result.verdict is Verdict.REFUTED:
+                result = self._reconsidered(result, name, given[name], under, precise)
+            results[name.replace("_", "-")] = result
         parts = [
             f"{name}: {r.verdict}, error {show(r.facts.get('error', 'unknown'))}"
             for name, r in results.items()
         ]
-        notes = answers.readings(model, horizon, values, policy, under)
+        notes = answers.readings(self.model, self.horizon, values, policy, under)
         return every(results.values()).annotated(notes=notes, explanation=parts if len(parts) > 1 else ())
+
+    def _reconsidered(self, failure: Result, name: str, answer: Any, under: Any, request: Request) -> Result:
+        """A refutation, unless the answer passes as something else that the user may well have meant."""
+
+        def passes(answer: Any = answer, under: Any = under, **changes: Any) -> bool:
+            with suppress(InputError):
+                problem = self._problem if under is None or name == "policy" else self._following(under)
+                read = self._read(name, answer)
+                read = read | changes if name == "policy" else read
+                return _judged(name, problem | changes, read, request).verdict is not Verdict.REFUTED
+            return False
+
+        doubt, limit = None, self._question.time_limit
+        if any(passes(answer=table) for table in answers.transposes(self.model, answer)):
+            doubt = TRANSPOSED.format(name)
+        elif any(passes(under=table) for table in answers.transposes(self.model, under)):
+            doubt = TRANSPOSED.format("the policy")
+        elif limit and not self.horizon and passes(horizon=limit, time_limit=0):
+            doubt = f"It does not fail within the time limit; if that is meant, give horizon={limit}."
+        if doubt is not None:
+            return unknown(failure.statement, doubt).annotated(notes=failure.notes)
+        swaps = swapped_models(self.model) if self._from_arrays else ()
+        hint = next((hint for hint, model in swaps if model is None or passes(model=model)), None)
+        return failure.annotated(notes=[hint] if hint else [])
+
+    def _read(self, name: str, answer: Any) -> Any:
+        """Values as `Numbers`, or the problem of following a policy."""
+        if name == "values":
+            return answers.read_values(self.model, answer, self.horizon)
+        if name == "q_values":
+            return answers.read_q_values(self.model, answer, self.horizon, self.actions_by)
+        return self._following(answer)
 
     def read_answer(self, path: FileName, name: str, layout: Layout | None = None) -> Any:
         """The `values`, `q_values` or `policy` in a JSON, CSV or npy file. An error in it names the file."""
         with at_file(path):
             answer = read_answer(path, self.model, name, self.horizon, layout)
-            if name == "values":
-                values = answers.read_values(self.model, answer, self.horizon)
-                return answer if self.horizon else values  # headings may tell stages from states
-            if name == "q_values":
-                answers.read_q_values(self.model, answer, self.horizon)
-            else:
-                self._following(answer)
+            self._read(name, answer)
             return answer
 
     def _following(self, policy: Any) -> Problem:
-        policies = answers.read_policies(self.model, policy, self.horizon, self._normalize)
+        policies = answers.read_policies(self.model, policy, self.horizon, self._normalize, self.actions_by)
         return {**self._problem, "policy": policies}
 
     @np.errstate(all="ignore")
     def _solved(self, problem: Problem, insist: bool | None, rtol: Any, q_values: bool) -> Result:
-        from verify.mdp.search import FULL_WORK, QUICK_WORK, Search
+        from verify.mdp.search import FULL_WORK, QUICK_WORK, Search, first_decided
 
         aim = nearest_float(Tolerance.read(rtol, 0).rtol)
         problem, question = {**problem, "with_q_values": q_values}, Question(problem)
@@ -226,14 +273,14 @@ class MDP:
                 () if insist else search.bounds(aim),
                 () if insist is False else search.exact(FULL_WORK),
             )
-            result = _first_decided("solution", problem, proposals, f"The values for {question}", [search])
+            asked = f"The values for {question}"
+            results = (checked("mdp.solution", problem, evidence, question=asked) for evidence in proposals)
+            result = first_decided(results, asked, [search])
         return result.annotated(explanation=_explained(self.model, result))
 
 
 def _starting(model: Model, start: Any) -> Model:
-    return Model(
-        {**model.to_json(), "start": position(start, numbered(model.state_names), model.shown, "start")}
-    )
+    return Model({**model.to_json(), "start": state_at(start, model.state_names, model.shown, "start")})
 
 
 def _criterion(options: dict[str, Any]) -> dict[str, Any]:
@@ -242,63 +289,10 @@ def _criterion(options: dict[str, Any]) -> dict[str, Any]:
     return taken | {"normalize": options.get("normalize", False)}
 
 
-def _first_decided(
-    kind: str, problem: Problem, proposals: Iterable[Any], asked: str, searches: Any
-) -> Result:
-    rejections: tuple[str, ...] = ()
-    for evidence in proposals:
-        result = checked(f"mdp.{kind}", problem, evidence, question=asked)
-        if result.certificate is not None:
-            return result
-        rejections = result.notes
-    reasons = dict.fromkeys(search.reason for search in searches if search.reason)
-    reason = f"The search stopped: {'; '.join(reasons)}." if reasons else "No evidence decides it."
-    return unknown(asked, reason).annotated(notes=rejections)
+def _judged(name: str, problem: Problem, answer: Any, request: Request) -> Result:
+    from verify.mdp.judging import judge_policy, judge_values
 
-
-@np.errstate(all="ignore")
-def _judged_values(name: str, problem: Problem, claimed: Numbers) -> Result:
-    from verify.mdp.search import Search
-
-    question = Question(problem)
-    with progress("checking") as report:
-        search = Search(question, report, _guess(question, name, claimed))
-        # Good values are their own evidence, so one backup settles them.
-        own = [] if search.guess is None or search.tiny else [{"arithmetic": "float", "values": search.guess}]
-        kind, proposals = name.replace("_", "-"), chain(own, search.ladder())
-        asked = f"The given {kind} are those for {question}"
-        return _first_decided(kind, {**problem, name: claimed}, proposals, asked, [search])
-
-
-def _guess(question: Question, name: str, claimed: Numbers) -> Any:
-    """The values that an answer implies, where a discount lets one backup test them."""
-    if question.horizon or question.discount == 1:
-        return None
-    x = np.append(claimed.floats, 0.0) if question.model.sink else claimed.floats
-    if name == "q_values":
-        policy = question.policy()
-        x = best(question, x) if policy is None else policy.mean(x)
-    return x if np.isfinite(x).all() else None
-
-
-@np.errstate(all="ignore")
-def _judged_policy(problem: Problem) -> Result:
-    from verify.mdp.search import Search
-
-    given, question = Question(problem), Question({**problem, "policy": None})
-    with progress("checking") as report:
-        searches = Search(question, report), Search(given, report)
-
-        def proposals() -> Iterator[dict[str, Any]]:
-            optimum = attained = None
-            for finer, finer_attained in zip_longest(*(search.ladder() for search in searches)):
-                optimum, attained = finer or optimum, finer_attained or attained
-                if optimum and attained:
-                    yield {"optimum": optimum, "policy": attained}
-                if optimum and question.discount < 1:
-                    yield {"optimum": optimum}
-
-        return _first_decided("policy", problem, proposals(), f"The policy attains {question}", searches)
+    return judge_policy(answer, request) if name == "policy" else judge_values(name, problem, answer, request)
 
 
 def _explained(model: Model, result: Result) -> Iterator[str]:

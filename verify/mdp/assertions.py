@@ -10,7 +10,7 @@ from verify.results import Result
 
 
 def assert_optimal_values(
-    P: Any, R: Any, discount: Any, values: Any, *, rtol: Any = 1e-6, atol: Any = None, **options: Any
+    P: Any, R: Any, discount: Any, values: Any, *, rtol: Any = None, atol: Any = None, **options: Any
 ) -> Result:
     """Pass only if each value is certified to be within the tolerance of the optimal one."""
     __tracebackhide__ = True
@@ -20,7 +20,7 @@ def assert_optimal_values(
 
 
 def assert_optimal_q_values(
-    P: Any, R: Any, discount: Any, q_values: Any, *, rtol: Any = 1e-6, atol: Any = None, **options: Any
+    P: Any, R: Any, discount: Any, q_values: Any, *, rtol: Any = None, atol: Any = None, **options: Any
 ) -> Result:
     """Pass only if each `q_values[s][a]` is certified to be within the tolerance of the optimal one."""
     __tracebackhide__ = True
@@ -29,7 +29,7 @@ def assert_optimal_q_values(
 
 
 def assert_optimal_policy(
-    P: Any, R: Any, discount: Any, policy: Any, *, rtol: Any = 1e-6, atol: Any = None, **options: Any
+    P: Any, R: Any, discount: Any, policy: Any, *, rtol: Any = None, atol: Any = None, **options: Any
 ) -> Result:
     """Pass only if the policy's value in each state is certified to be within the tolerance of the best."""
     __tracebackhide__ = True
@@ -45,7 +45,7 @@ def assert_policy_values(
     policy: Any,
     values: Any,
     *,
-    rtol: Any = 1e-6,
+    rtol: Any = None,
     atol: Any = None,
     **options: Any,
 ) -> Result:

@@ -15,6 +15,8 @@ from verify.mdp.tables import Sparse, assemble
 
 _ENTRY = re.compile(r'(state|action)\s+("[^"]*"|[^\s\[]+)\s*(?:\[([^\]]*)\])?(.*)', re.IGNORECASE)
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
+_SPACED = re.compile(r'(?:"([^"]*)"|(\S*)) ')
+_REWARDS = re.compile(r"^[ \t]*(?:state|action)\b[^\n\[]*\[([^\]\n]*)", re.IGNORECASE | re.MULTILINE)
 _COMMENT = re.compile(r"(^|\s)//.*")
 _KINDS = {"CTMC": "continuous-time", "MA": "continuous-time", "POMDP": "partially observable"}
 _WITH_NEXT_LINE = ("parameters", "reward_models", "nr_states", "nr_choices")
@@ -26,16 +28,15 @@ def read_drn(
     source: str, reward: str | None, needs_reward: bool, normalize: bool
 ) -> tuple[Model, dict[str, np.ndarray]]:
     """The model with the named rewards, and the states of each label."""
-    lines = ((n, line.strip()) for n, line in enumerate(source.split("\n"), 1))
-    lines = ((n, line) for n, line in lines if not line.startswith("//"))
+    lines = ((n, line) for n, line in enumerate(source.split("\n"), 1) if not line.lstrip().startswith("//"))
     header = _read_header(lines)
-    names = [quoted or plain for quoted, plain in _WORD.findall(header.get("reward_models", ""))]
+    names = _reward_names(header.get("reward_models", ""), source)
     body = _Body(
         integer(header["nr_states"], "@nr_states", 1), _reward_column(names, reward, needs_reward), names
     )
     for number, line in lines:
         try:
-            body.read(line)
+            body.read(line.strip())
         except InputError as error:
             raise type(error)(f"line {number}: {error}") from None
     if body.state + 1 != body.size:
@@ -52,7 +53,8 @@ def read_drn(
 def _read_header(lines: Lines) -> dict[str, str]:
     header: dict[str, str] = {}
     pending = None
-    for number, line in lines:
+    for number, written in lines:
+        line = written.strip()
         if line.startswith("@"):
             key, _, value = line[1:].partition(":")
             key = key.strip().lower()
@@ -60,6 +62,8 @@ def _read_header(lines: Lines) -> dict[str, str]:
                 _check_header(header)
                 return header
             header[key], pending = value.strip(), key if key in _WITH_NEXT_LINE else None
+        elif pending == "reward_models" and line:
+            header[pending], pending = written.rstrip("\r"), None
         elif line and pending:
             header[pending], pending = line, None
         elif line and "placeholders" in header:
@@ -85,6 +89,17 @@ def _check_header(header: dict[str, str]) -> None:
         raise InputError("an interval model is not supported")
 
 
+def _reward_names(line: str, source: str) -> list[str]:
+    """Storm writes a space after each name, so an unnamed reward model shows only as one space more."""
+    words, spaced = (
+        [quoted or plain for quoted, plain in pattern.findall(text)]
+        for pattern, text in ((_WORD, line), (_SPACED, line.removesuffix(" ") + " "))
+    )
+    first = _REWARDS.search(source)
+    count = first[1].count(",") + 1 if first else len(words)
+    return spaced if len(words) < count == len(spaced) else words
+
+
 def _reward_column(names: list[str], reward: str | None, needed: bool) -> int | None:
     if reward is None and not needed:
         return None
@@ -92,7 +107,8 @@ def _reward_column(names: list[str], reward: str | None, needed: bool) -> int | 
         return 0
     if reward not in names:
         problem = "name the reward model to use" if reward is None else f"there is no reward model {reward!r}"
-        raise InputError(f"{problem}; the file has {', '.join(names) or 'none'}")
+        listed = ", ".join(name or 'an unnamed one (give "")' for name in names)
+        raise InputError(f"{problem}; the file has {listed or 'none'}")
     if names.count(reward) > 1:
         raise InputError(f"{names.count(reward)} reward models are named {reward!r}")
     return names.index(reward)
@@ -130,7 +146,10 @@ class _Body:
             raise InputError("an interval model is not supported")
         rewards, self.has_rewards = listed.split(","), True
         if len(rewards) != self.reward_count:
-            raise InputError(f"there are {len(rewards)} rewards for {self.reward_count} reward model(s)")
+            hint = '; write "" below @reward_models for an unnamed one' * (len(rewards) > self.reward_count)
+            raise InputError(
+                f"there are {len(rewards)} rewards for {self.reward_count} reward model(s){hint}"
+            )
         return rewards[self.column].strip()
 
     def _state(self, name: str, reward: str, rest: str) -> None:

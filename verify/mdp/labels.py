@@ -11,7 +11,8 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Mask
 from verify.mdp.headings import unframed
-from verify.mdp.tables import numbered, position, refuse_masked
+from verify.mdp.names import Locator
+from verify.mdp.tables import refuse_masked
 
 MAX_NESTING = 100
 _TOKEN = re.compile(r'"[^"]*"|&&?|\|\|?|[!()]|[^\s&|!()"]+|"')
@@ -42,14 +43,11 @@ def states_of(model: Model, states: Any, what: str) -> Mask:
         raise InputError(
             f"{what} may be a mask or a list of states; use true and false, or list each state once"
         )
-    elif isinstance(states, np.ndarray) and states.dtype.kind in "iu":
-        names = numbered(model.state_names)
-        if names and any(names.get(str(state), state) != state for state in states):
-            raise InputError(f"{what} may hold positions or names of states; give a list of names, or a mask")
+    elif isinstance(states, np.ndarray) and states.dtype.kind in "iu" and not model.state_names:
         mask[indices(states, what, model.shown)] = True
     else:
-        names = numbered(model.state_names)
-        mask[[position(state, names, model.shown, f"a state in {what}") for state in states]] = True
+        locate = Locator(states, model.state_names, model.shown, what)
+        mask[[locate(state, f"a state in {what}") for state in states]] = True
     return mask
 
 
@@ -109,7 +107,8 @@ class _Parser:
     def label(self, name: str) -> Mask:
         if name in self.labels:
             return states_of(self.model, self.labels[name], f"the label {name!r}")
-        if name in self.model.state_names or name.isdecimal():
+        names = self.model.state_names
+        if name in names or (name.isdecimal() and not any(map(str.isdecimal, names))):
             return states_of(self.model, [name], self.what)
         if name in ("true", "false"):
             return np.full(self.model.size, name == "true")

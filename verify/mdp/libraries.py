@@ -1,7 +1,7 @@
 """Models as quantecon and Gymnasium hold them. Neither library is imported."""
 
-import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,15 @@ from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import MAX_ACTIONS, Model
 from verify.kernel.mdp.rows import Mask, signs
-from verify.mdp.tables import Sparse, assemble, barred, from_tables, read_names
+from verify.mdp.names import read_names
+from verify.mdp.tables import Sparse, assemble, barred, from_tables
 
 # The wrappers of `gymnasium.make`, and those that only watch.
-_PASSIVE = re.compile(r"TimeLimit|OrderEnforcing|PassiveEnvChecker|Record\w+|\w*Render\w*")
+_PASSIVE = (
+    "TimeLimit OrderEnforcing PassiveEnvChecker RecordEpisodeStatistics RecordVideo HumanRendering "
+    "RenderCollection AddWhiteNoise ObstructView"
+)
+_LIBRARIES = ("gymnasium", "gym")
 
 
 def quantecon_model(ddp: Any, *, states: Any = None, actions: Any = None, **options: Any) -> Model:
@@ -71,13 +76,41 @@ def gymnasium_model(env: Any, goal: Mask | None = None, *, start: Any = None, **
     )
 
 
+def time_limit(env: Any) -> int:
+    """The number of steps after which a wrapper cuts an episode short, or 0."""
+    limits = [vars(wrapper).get("_max_episode_steps") for wrapper in _wrappers(env)]
+    return int(min(filter(None, limits), default=0))
+
+
+def _wrappers(env: Any) -> Iterator[Any]:
+    core = getattr(env, "unwrapped", env)
+    while env is not core:
+        yield env
+        env = env.env
+
+
+def _is_passive(wrapper: Any) -> bool:
+    """Only the library's own classes count. A subclass, or a class of the same name, may do anything."""
+    modules = [sys.modules.get(f"{library}.wrappers") for library in _LIBRARIES]
+    known = [getattr(module, name, None) for module in modules for name in _PASSIVE.split()]
+    return type(wrapper) in known and "step" not in vars(wrapper)
+
+
+def _has_other_step(core: Any) -> bool:
+    """Whether `step` has replaced that of the library's environment, which the table describes."""
+    owners = [kind.__module__ for kind in type(core).__mro__ if "step" in vars(kind)]
+    inherited = any(".envs.toy_text." in module for module in owners[1:])
+    return inherited or "step" in getattr(core, "__dict__", ())
+
+
 def _unwrapped(env: Any) -> Any:
     """The environment that holds the table, provided that the table still describes what `step` does."""
     core, advice = getattr(env, "unwrapped", env), "pass env.unwrapped.P to ask about the table itself"
-    while env is not core:
-        if not _PASSIVE.fullmatch(type(env).__name__):
-            raise InputError(f"the table P leaves out the wrapper {type(env).__name__}; {advice}")
-        env = env.env
+    for wrapper in _wrappers(env):
+        if not _is_passive(wrapper):
+            raise InputError(f"the table P leaves out the wrapper {type(wrapper).__name__}; {advice}")
+    if _has_other_step(core):
+        raise InputError(f"the table P leaves out the new step method of {type(core).__name__}; {advice}")
     if getattr(core, "fickle_passenger", False):
         raise InputError(f"the table P leaves out the fickle passenger; {advice}")
     return core

@@ -1,6 +1,6 @@
 """Evidence for the kernel, from the cheapest to the most precise."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from verify.mdp.exact import Evidence
 from verify.mdp.floats import Floating, Stuck
 from verify.mdp.linear import Budget, Chain
 from verify.mdp.undiscounted import Collapsed
+from verify.results import Result, unknown
 
 QUICK_WORK, FULL_WORK = 10.0, 300.0
 _SMALL_STATES, _SMALL_TRANSITIONS = 50_000, 400_000
@@ -133,3 +134,15 @@ class Search:
         system, steps = self._system, self.question.horizon
         bits = steps * sum(scale.bit_length() - 1 for scale in set(system.scales.tolist()))
         return steps * (1e-4 + len(system.targets) * (1e-6 + bits**1.3 * 2e-10))
+
+
+def first_decided(results: Iterable[Result], asked: str, searches: Iterable[Search]) -> Result:
+    """The first result that finer evidence cannot change: a certificate, or a call for an atol."""
+    rejections: tuple[str, ...] = ()
+    for result in results:
+        if result.certificate is not None or "atol" in result.facts:
+            return result
+        rejections = result.notes
+    reasons = dict.fromkeys(search.reason for search in searches if search.reason)
+    reason = f"The search stopped: {'; '.join(reasons)}." if reasons else "No evidence decides it."
+    return unknown(asked, reason).annotated(notes=rejections)

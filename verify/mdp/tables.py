@@ -1,7 +1,6 @@
 """From the arrays that users have to the kernel's sparse model."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -13,8 +12,9 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.rows import Indices, Mask, Rows, entries_of, owners, signs
-from verify.kernel.numbers import brief, integer, text
+from verify.kernel.numbers import brief
 from verify.mdp.headings import own_names, unframed
+from verify.mdp.names import read_names, state_at
 
 _LAYOUT = "{} is indexed [action][state][next state]"
 _OPTIONAL = ("state_names", "action_names", "choice_names", "per_transition", "sink")
@@ -104,50 +104,6 @@ def distributions(rows: Sparse, width: int, place: Callable[[int], str], normali
     return checked
 
 
-def read_names(names: Any, count: int, what: str) -> tuple[str, ...]:
-    """Names as text. None, or the count itself, stands for no names."""
-    if names is None or (isinstance(names, int | np.integer) and names == count):
-        return ()
-    if isinstance(names, str | Mapping | set) or not hasattr(names, "__len__") or len(names) != count:
-        raise InputError(f"{what} must be a list of {count} names, as the model has {count} {what}")
-    spelled = tuple(map(str, names))
-    for name, times in Counter(spelled).most_common(1):
-        if times > 1:
-            raise InputError(f"{what} has the name {name!r} twice")
-    return spelled
-
-
-def as_name(key: Any) -> str:
-    """Like `str`, which refuses very long numbers."""
-    return text(key) if type(key) in (int, Fraction) else str(key)
-
-
-def position(key: Any, names: Mapping[str, int], count: int, what: str) -> int:
-    """The index for a name or a number. A name comes first, so states may be named by numbers."""
-    if (name := as_name(key)) in names:
-        return names[name]
-    if isinstance(key, str) and not key.strip()[:1].isdigit():
-        loose = [index for name, index in names.items() if name.casefold() == key.strip().casefold()]
-        if len(loose) != 1:
-            raise InputError(f"{what} is {key[:40]!r}, which is not a known name")
-        return loose[0]
-    return integer(key, what, 0, count - 1)
-
-
-def positions(keys: Any, find: Callable[[Any], int], what: str) -> list[int]:
-    """The index for each key of a mapping. A name and a number may not stand for the same entry."""
-    found: dict[int, Any] = {}
-    for key in keys:
-        if (index := find(key)) in found:
-            raise InputError(f"{what} has two entries for one place: {found[index]!r} and {key!r}")
-        found[index] = key
-    return list(found)
-
-
-def numbered(names: Sequence[str]) -> dict[str, int]:
-    return {name: index for index, name in enumerate(names)}
-
-
 def assemble(
     states: Indices,
     actions: Indices,
@@ -179,7 +135,7 @@ def assemble(
     rows = distributions(transitions, size, place, normalize, hint)
     if fields.get("per_transition"):
         rewards = rewards.take(signs(transitions.entries) != 0)
-    first = 0 if start is None else position(start, numbered(state_names or ()), size, "start")
+    first = 0 if start is None else state_at(start, state_names or (), size, "start")
     offsets = np.concatenate([[0], np.cumsum(counts)])
     layout = {"offsets": offsets, "actions": actions, "transitions": rows, "rewards": rewards, "start": first}
     return Model(layout | fields)
@@ -201,7 +157,8 @@ def from_tables(
     if size == 0:
         raise InputError("P has no states")
     if _width(matrices[0]) not in (None, size):
-        raise InputError(f"P[0] must be square, not {size} by {_width(matrices[0])}; {_LAYOUT.format('P')}")
+        layout = f"{_LAYOUT.format('P')}, so quantecon's Q needs Q.swapaxes(0, 1) or MDP.from_quantecon"
+        raise InputError(f"P[0] must be square, not {size} by {_width(matrices[0])}; {layout}")
     state_names, action_names = _names(matrices, R, states, actions)
     matrices = [unframed(matrix, state_names, (), "P") for matrix in matrices]
     R = unframed(R, state_names, action_names if depth(R) < 3 else (), "R")

@@ -18,8 +18,11 @@ from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy, returns
 from verify.kernel.variance.questions import PolicyClass
 from verify.kernel.variance.stages import MAX_TRANSITIONS
+from verify.kernel.verdicts import Verdict
 from verify.mdp.files import read_model
+from verify.mdp.names import By, read_by
 from verify.mdp.tables import from_tables
+from verify.mdp.transposed import CHECK_AXES, is_square
 from verify.progress import progress
 from verify.results import Result, checked, unknown
 from verify.variance.aware import Graph
@@ -28,21 +31,23 @@ from verify.variance.forgetting import forget
 from verify.variance.goals import Least
 from verify.variance.layout import Layout
 from verify.variance.policies import PolicyReader, spell
+from verify.variance.rounding import ADVICE, Rounding
 from verify.variance.search import Search
 
 if TYPE_CHECKING:
     from verify.variance.occupancy import Occupancy
 
 DEFAULT_TIMEOUT = 20
+_SECOND_LOOK = 2  # seconds for asking again with bounds that allow for rounding
 
-_OPTIONS = ("start", "states", "actions", "available", "normalize")
+_OPTIONS = ("start", "states", "actions", "available", "normalize", "actions_by")
 
 
 class MeanVariance:
     """A finite-horizon MDP, whose return is the sum of discount^t * reward over t < horizon.
 
     `P[a][s][t]` and `R[s][a]` or `R[a][s][t]` are as for `verify.MDP`, and so are the options `start`,
-    `states`, `actions`, `available` and `normalize`.
+    `states`, `actions`, `available`, `normalize` and `actions_by`.
 
     A question ranges over a class of `policies`: "markov" ones see the time and the state, "reward-aware"
     ones also the reward so far, and "history" ones everything. They are deterministic unless `randomized`.
@@ -52,6 +57,8 @@ class MeanVariance:
     model: Episodic
     # The arrays as they were read, unless the model was given as an `Episodic`.
     tables: Model
+    _actions_by: By = None
+    _rounding, _is_square = Rounding(), False
 
     def __init__(self, P: Any, R: Any, horizon: Any, discount: Any = 1, **options: Any) -> None:
         for name in options:
@@ -59,6 +66,7 @@ class MeanVariance:
                 raise InputError(f"{name!r} is not an option; the options are {', '.join(_OPTIONS)}")
         if R is None:
             raise InputError("R is needed: R[state][action], or R[action][state][next state]")
+        self._actions_by = read_by(options.pop("actions_by", None))
         self._adopt(from_tables(P, R, **options), horizon, discount)
 
     @classmethod
@@ -70,7 +78,13 @@ class MeanVariance:
 
     @classmethod
     def from_file(
-        cls, path: FileName, horizon: Any = None, discount: Any = None, *, normalize: bool = False
+        cls,
+        path: FileName,
+        horizon: Any = None,
+        discount: Any = None,
+        *,
+        normalize: bool = False,
+        actions_by: Any = None,
     ) -> "MeanVariance":
         """From a JSON or npz file. `horizon` and `discount` take the place of the file's own."""
         tables, fields = read_model(path, ("discount", "horizon"), normalize=normalize)
@@ -78,6 +92,7 @@ class MeanVariance:
         if horizon is None:
             raise InputError("a horizon is needed, and the file has none")
         self = cls.__new__(cls)
+        self._actions_by = read_by(actions_by)
         with at_file(path):
             self._adopt(tables, horizon, fields.get("discount", 1) if discount is None else discount)
         return self
@@ -85,7 +100,7 @@ class MeanVariance:
     def _adopt(self, tables: Model, horizon: Any, discount: Any) -> None:
         if len(tables.transitions.columns) > MAX_TRANSITIONS:
             raise LimitError(f"the model is past the limit of {MAX_TRANSITIONS:,} transitions")
-        self.tables = tables
+        self.tables, self._rounding, self._is_square = tables, Rounding.of(tables), is_square(tables)
         self._stand_ins: dict[tuple[int, int], int] = {}
         actions = []
         for state in range(tables.size):
@@ -142,7 +157,11 @@ class MeanVariance:
         with self._search(problem, timeout) as search:
             evidence = search.decide(goal)
         if evidence is not None:
-            return self._checked("exists", problem, evidence)
+            result = self._checked("exists", problem, evidence)
+            slack = self._rounding.mean_slack(mean), self._rounding.variance_slack(variance)
+            if result.facts.get("exists") is False and any(slack):
+                return self._unless_met(result, problem, slack[0], problem["variance"] + slack[1])
+            return result
         bounded = self._least(self._problem(policies, randomized, mean=mean), search, goal)
         bounds = ("" if mean is None else f"mean >= {brief(problem['mean'])} and ") + "variance <= "
         question = f"In {self.model}, some {PolicyClass.read(problem)} policy has {bounds}"
@@ -174,7 +193,37 @@ class MeanVariance:
         with self._search(problem, timeout) as search:
             search.minimize(goal)
         result = self._least(problem, search, goal)
-        return result.annotated(notes=[search.reason()]) if _inexact(result) else result
+        bounds = result.facts.get("bounds")
+        if result.verdict is Verdict.REFUTED and bounds:
+            miss = max(bounds[0] - problem["expected"], problem["expected"] - bounds[1])
+            if miss <= self._rounding.variance_slack(expect):
+                reason = f"It is off by {brief(miss, 2)}, which may be rounding. {ADVICE}"
+                return unknown(result.statement, reason, bounds=bounds)
+        slack = self._rounding.mean_slack(mean)
+        if result.certificate and slack and not (bounds and bounds[0] == 0):
+            # The least variance can jump at a mean that some policy just attains.
+            result = self._unless_met(result, problem, slack, bounds and bounds[0] * Fraction(999, 1000))
+        return (
+            result.annotated(notes=[search.reason()]) if result.certificate and _inexact(result) else result
+        )
+
+    def _unless_met(
+        self, result: Result, problem: dict[str, Any], slack: Fraction, variance: Fraction | None
+    ) -> Result:
+        """The result, unless some policy has this variance, and misses the mean by no more than the slack."""
+        goal = Least(None if problem["mean"] is None else quick(problem["mean"] - slack), _quick(variance))
+        with self._search(problem, _SECOND_LOOK) as search:
+            if variance is None:
+                search.minimize(goal)
+                policy = goal.best.build() if goal.best else None
+            else:
+                policy = (search.decide(goal) or {}).get("policy")
+        if policy is None:
+            return result
+        moments = self._checked("returns", {"model": self.model, "policy": policy, "distribution": False}, {})
+        found = f"A policy with mean {brief(moments.mean, 18)} and variance {brief(moments.variance, 18)}"
+        reason = f"{found} misses the bounds by no more than rounding. {ADVICE}"
+        return unknown(f"The answer to this question about {self.model}", reason, exists=None)
 
     def frontier(
         self, policies: str = "markov", *, randomized: bool = False, timeout: Any = DEFAULT_TIMEOUT
@@ -219,7 +268,7 @@ class MeanVariance:
         return Layout(self.model, self._stand_ins)
 
     def _policy(self, policy: Any, sees: str) -> tuple[Policy, list[str]]:
-        reader = PolicyReader(self.model, self._stand_ins)
+        reader = PolicyReader(self.model, self._stand_ins, self._actions_by)
         table = reader.read(policy, sees)
         return table, reader.notes()
 
@@ -241,8 +290,11 @@ class MeanVariance:
 
     def _checked(self, name: str, problem: dict[str, Any], evidence: dict[str, Any]) -> Result:
         result = checked(f"variance.{name}", problem, evidence, question=f"A question about {self.model}")
-        policy = result.facts.get("policy")
-        return result.annotated(notes=self._notes, explanation=spell(self.model, policy) if policy else ())
+        policy, in_doubt = result.facts.get("policy"), self._is_square and result.verdict is Verdict.REFUTED
+        return result.annotated(
+            notes=self._notes + [CHECK_AXES] * in_doubt,
+            explanation=spell(self.model, policy) if policy else (),
+        )
 
 
 def _quick(number: Fraction | None) -> fmpq | None:

@@ -18,7 +18,8 @@ from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Choice, Policy
 from verify.mdp.files import read_answer
 from verify.mdp.headings import has_states_down, unframed
-from verify.mdp.tables import depth, is_sparse, numbered, position
+from verify.mdp.names import ACTION_ADVICE, By, Locator
+from verify.mdp.tables import depth, is_sparse
 from verify.variance.layout import StandIns
 
 MAX_STEPS = 1_000_000
@@ -39,9 +40,10 @@ def read_policy(path: FileName, tables: Model, horizon: int, layout: Layout) -> 
 class PolicyReader:
     """`rescaled` counts the action laws that missed 1 by rounding alone."""
 
-    def __init__(self, model: Episodic, stand_ins: StandIns) -> None:
+    def __init__(self, model: Episodic, stand_ins: StandIns, by: By) -> None:
         self.model, self.stand_ins, self.rescaled = model, stand_ins, 0
-        self._by_position = False
+        self._by, self._by_position = by, False
+        self._numbers: dict[tuple[str, ...], set[Any]] = {}  # those that stood for actions, by their names
 
     def notes(self) -> list[str]:
         rescaled = f"{self.rescaled:,} rule(s) of the policy were rescaled to sum to exactly 1."
@@ -49,6 +51,13 @@ class PolicyReader:
         return [rescaled] * bool(self.rescaled) + [numbers] * self._by_position
 
     def read(self, policy: Any, sees: str) -> Policy:
+        table = self._read(policy, sees)
+        for names, numbers in self._numbers.items():
+            # This refuses numbers that may as well be names.
+            Locator(numbers, names, len(names), "the policy", self._by, advice=ACTION_ADVICE)
+        return table
+
+    def _read(self, policy: Any, sees: str) -> Policy:
         if isinstance(policy, Policy) or (isinstance(policy, Mapping) and "sees" in policy):
             table = Policy.read(policy)
             for key, choice in table.rules.items():
@@ -61,7 +70,13 @@ class PolicyReader:
                     'a dict of rules has the keys (time, state) with sees="markov", '
                     'or (time, state, total) with sees="reward-aware"'
                 )
-            return self.read(Policy(sees, policy), sees)
+            rules = Policy(sees, policy).rules
+            named = {
+                key: self._action(x, key[1], "the policy")
+                for key, x in rules.items()
+                if self._is_named(key[1], x)
+            }
+            return self._read(Policy(sees, {**rules, **named}), sees)
         if callable(policy):
             self._by_position = bool(
                 self.model.state_names or (sees == "history" and self.model.action_names)
@@ -170,9 +185,7 @@ class PolicyReader:
         place, count = f"the policy at time {time} in state {state}", len(self.model.actions[state])
         choice: Choice
         if depth(answer) == 0:
-            names = numbered(self._names(state))
-            choice = position(answer, {} if isinstance(answer, Real) else names, count, place)
-            self._by_position |= isinstance(answer, Real) and names.get(str(choice), choice) != choice
+            choice = self._action(answer, state, place)
         else:
             chances = Numbers.read(unframed(answer, self._names(state), (), place), place, 1)
             law = chances.fractions()
@@ -184,6 +197,24 @@ class PolicyReader:
             choice = tuple(p / total for p in law)
         self._require_available(choice, state, place)
         return choice
+
+    def _is_named(self, state: int, choice: Choice) -> bool:
+        return isinstance(choice, int) and bool(self.model.action_names) and state < len(self.model.actions)
+
+    def _action(self, answer: Any, state: int, place: str) -> int:
+        """A number is a position unless the user says otherwise. `read` sees whether that was in doubt."""
+        names = self._names(state)
+        if names and isinstance(answer, Real):
+            self._numbers.setdefault(names, set()).add(answer)
+        if (
+            isinstance(answer, str)
+            and answer not in names
+            and any(map(str.isdecimal, names))
+            and answer.isdecimal()
+        ):
+            raise InputError(f"{place} is {answer[:40]!r}, which is not a known name")
+        locate = Locator([answer], names, len(self.model.actions[state]), place, self._by or "position")
+        return locate(answer, place)
 
     def _require_available(self, choice: Choice, state: int, place: str) -> None:
         for action in _support(choice):

@@ -154,9 +154,10 @@ def solution(problem, evidence, conclusion):
 def _compare(problem, claimed, true, conclusion):
     true = true[: len(claimed)]
     sizes = [0 if isinstance(x, float) else abs(x) for x in true]
-    atol = Fraction(max(sizes), 10**12) if problem.get("atol") is None else number(problem["atol"])
+    atols = numbers(problem["atol"] if isinstance(problem["atol"], list) else [problem["atol"]])
+    atols *= len(sizes) if len(atols) == 1 else 1
     gaps = [_gap(x, y) for x, y in zip(claimed, true, strict=True)]
-    allowed = [atol + number(problem["rtol"]) * size for size in sizes]
+    allowed = [atol + number(problem["rtol"]) * size for atol, size in zip(atols, sizes, strict=True)]
     confirm_verdict(conclusion, all(gap <= most for gap, most in zip(gaps, allowed, strict=True)))
     confirm(max(gaps) <= conclusion.facts["error"], "the error")
 

@@ -32,12 +32,15 @@ def command(
         str | None, typer.Option(metavar="X", help="Relative tolerance: 1e-6 to judge, 1e-9 for bounds.")
     ] = None,
     atol: Annotated[
-        str | None, typer.Option(metavar="X", help="Absolute tolerance: 1e-12 of the largest value.")
+        str | None, typer.Option(metavar="X", help="Absolute tolerance: by default, rounding in each state.")
     ] = None,
     exact: Annotated[
         bool | None, typer.Option("--exact/--bounds", help="Insist on rationals, or on bounds.")
     ] = None,
     normalize: Annotated[bool, typer.Option("--normalize", help="Rescale rows to sum to 1.")] = False,
+    actions_by: Annotated[
+        str | None, typer.Option(metavar="name|position", help="What a number in a policy stands for.")
+    ] = None,
     header: tables.Header = None,
     index: tables.Index = None,
     totals: tables.Totals = None,
@@ -65,7 +68,7 @@ def command(
         decimal=decimal,
     )
     criterion = {"minimize": minimize or None, "horizon": horizon, "reach": reach, "until": until}
-    mdp = MDP.load(file, discount, reward=reward, normalize=normalize, **criterion)
+    mdp = MDP.load(file, discount, reward=reward, normalize=normalize, actions_by=actions_by, **criterion)
     answers = {
         name: mdp.read_answer(path, "policy" if name == "under" else name, layouts[path])
         for name, path in paths.items()

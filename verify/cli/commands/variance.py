@@ -36,6 +36,9 @@ def command(
         str | None,
         typer.Option(metavar="SECONDS", help="CPU time to search before giving bounds (default 20)."),
     ] = None,
+    actions_by: Annotated[
+        str | None, typer.Option(metavar="name|position", help="What a number in a policy stands for.")
+    ] = None,
     header: tables.Header = None,
     index: tables.Index = None,
     totals: tables.Totals = None,
@@ -71,7 +74,7 @@ def command(
         separator=separator,
         decimal=decimal,
     )
-    model = MeanVariance.from_file(file, horizon, discount, normalize=normalize)
+    model = MeanVariance.from_file(file, horizon, discount, normalize=normalize, actions_by=actions_by)
     options: dict[str, Any] = {"policies": (policies or "markov").lower(), "randomized": randomized}
     if timeout is not None:
         options["timeout"] = timeout

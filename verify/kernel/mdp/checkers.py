@@ -10,7 +10,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, require
 from verify.kernel.mdp import bounded, exact, horizon
-from verify.kernel.mdp.compare import Comparison, compare, tolerances
+from verify.kernel.mdp.compare import Comparison, compare, read_tolerance
 from verify.kernel.mdp.model import Model, flag
 from verify.kernel.mdp.question import Question
 from verify.kernel.mdp.rows import Mask, Rows
@@ -92,10 +92,9 @@ def check_values(problem: Fields, evidence: Fields) -> Conclusion:
     width = question.model.shown
     claimed = _read_answer(problem, "values", width, question.horizon + 1 if question.horizon else 0)
     solution = establish(question, evidence)
-    values = _stages(question, solution, len(claimed.radius) // width)
-    outcome = compare(problem, claimed, _flat(solution.values, width, claimed), values)
+    outcome = compare(problem, claimed, _flat(solution.values, width, claimed))
     place = {} if outcome.worst is None else _place(question, solution, *divmod(outcome.worst, width))
-    claim = f"The given values {_relation(outcome, width)} {question}."
+    claim = f"The given values {_relation(problem, outcome, width)} {question}."
     return _judgment(question, claim, outcome, place, solution.exact)
 
 
@@ -107,12 +106,11 @@ def check_q_values(problem: Fields, evidence: Fields) -> Conclusion:
     width = int(model.offsets[model.shown])
     claimed = _read_answer(problem, "q_values", width, question.horizon)
     solution = establish(question, evidence)
-    values = _stages(question, solution, len(claimed.radius) // width)
-    outcome, place = compare(problem, claimed, _flat(solution.q(), width, claimed), values), {}
+    outcome, place = compare(problem, claimed, _flat(solution.q(), width, claimed)), {}
     if outcome.worst is not None:
         stage, choice = divmod(outcome.worst, width)
         place = _place(question, solution, stage, int(model.owner[choice])) | {"action": choice}
-    claim = f"The given q-values {_relation(outcome, width)} those for {question}."
+    claim = f"The given q-values {_relation(problem, outcome, width)} those for {question}."
     return _judgment(question, claim, outcome, place, solution.exact)
 
 
@@ -126,21 +124,21 @@ def check_policy(problem: Fields, evidence: Fields) -> Conclusion:
     with reading_evidence():
         of_optimum, of_policy = evidence["optimum"], evidence.get("policy")
     optimum, place = establish(question, of_optimum), {}
-    truth, values = _flat(optimum.values, width), _stages(question, optimum, question.horizon + 1)
+    truth = _flat(optimum.values, width)
     if of_policy is None:
         _require_only_best(question, given.policies[0], optimum)
-        outcome, is_exact = Comparison(truth, truth, None, Fraction(0), tolerances(problem, values)[0]), True
+        outcome, is_exact = Comparison(truth, truth, None, Fraction(0)), True
     else:
         attained = establish(given, of_policy)
         strays = _strays(given, optimum).ravel()
-        outcome = compare(problem, _flat(attained.values, width), truth, values, strays)
+        outcome = compare(problem, _flat(attained.values, width), truth, strays)
         is_exact = optimum.exact and attained.exact
     if outcome.worst is not None:
         stage, state = divmod(outcome.worst, width)
         place, policy = _place(question, optimum, stage, state), given.policies[stage % len(given.policies)]
         if policy.offsets[state + 1] - policy.offsets[state] == 1:
             place["action"] = int(policy.columns[policy.offsets[state]])
-    claim = f"The values of the given policy {_relation(outcome, width)} {question}."
+    claim = f"The values of the given policy {_relation(problem, outcome, width)} {question}."
     return _judgment(given, claim, outcome, place, is_exact)
 
 
@@ -183,11 +181,6 @@ def _flat(enclosure: Enclosure, width: int, like: Enclosure | None = None) -> En
     return enclosure.take(np.divmod(np.arange(count), width))
 
 
-def _stages(question: Question, solution: Solution, count: int) -> Enclosure:
-    """A row of values for each of the first stages. Without a horizon there is one."""
-    return solution.values.take((slice(count) if question.horizon else None, slice(question.model.shown)))
-
-
 def _place(question: Question, solution: Solution, stage: int, state: int) -> dict[str, int]:
     """The actions in a place are choices here, and `_judgment` names them."""
     place = {"stage": stage, "state": state} if question.horizon else {"state": state}
@@ -196,12 +189,14 @@ def _place(question: Question, solution: Solution, stage: int, state: int) -> di
     return place
 
 
-def _relation(outcome: Comparison, width: int) -> str:
-    first, last = outcome.tolerances[0], outcome.tolerances[-1]
-    rising = "" if first == last else f" (rising with the values to {_spelled(last.atol)})"
-    limits = f"rtol {_spelled(first.rtol)} and atol {_spelled(first.atol)}{rising}"
-    relation = f"are within {limits} of" if last.rtol or last.atol else "equal"
-    return f"at every stage {relation}" if len(outcome.truth.radius) > width else relation
+def _relation(problem: Fields, outcome: Comparison, width: int) -> str:
+    count = len(outcome.truth.radius)
+    rtol, atols = read_tolerance(problem, count)
+    entries = atols.floats if atols.rationals is None else atols.rationals
+    least, most = atols[entries.argmin()], atols[entries.argmax()]
+    atol = _spelled(least) + ("" if least == most else f" to {_spelled(most)}, by entry,")
+    relation = f"are within rtol {_spelled(rtol)} and atol {atol} of" if rtol or most else "equal"
+    return f"at every stage {relation}" if count > width else relation
 
 
 def _judgment(

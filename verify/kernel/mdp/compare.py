@@ -3,18 +3,16 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate
 
 import numpy as np
 
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import require
+from verify.kernel.errors import InputError, require
 from verify.kernel.mdp.bounded import SLACK, UNDERFLOW
-from verify.kernel.mdp.rows import Floats, Mask
+from verify.kernel.mdp.rows import Floats, Mask, signs
 from verify.kernel.mdp.solution import Enclosure, rounded_up
-from verify.kernel.numbers import Tolerance, nearest_float
-
-DEFAULT_ATOL = Fraction(1, 10**12)  # of the largest finite true value
+from verify.kernel.numbers import exact, nearest_float
 
 
 @dataclass(frozen=True)
@@ -25,46 +23,22 @@ class Comparison:
     truth: Enclosure
     worst: int | None
     error: Fraction | float
-    tolerances: list[Tolerance]
 
 
-def tolerances(problem: Fields, values: Enclosure) -> tuple[list[Tolerance], list[Tolerance]]:
-    """By stage, tolerances below and above the true one. They differ only if it depends on inexact values.
-
-    The default atol comes from the values up to that stage alone. A huge penalty, on an action that is
-    never taken or an end that is avoided, would otherwise let any answer pass.
-    """
-    atol = problem.get("atol")
-    given = Tolerance.read(problem["rtol"], 0 if atol is None else atol)
-    if atol is not None:
-        return [given], [given]
-    sizes = zip(*(_largest(values.take(stage)) for stage in range(len(values.radius))), strict=True)
-    tight, loose = ([Tolerance(given.rtol, DEFAULT_ATOL * x) for x in accumulate(end, max)] for end in sizes)
-    return tight, loose
+def read_tolerance(problem: Fields, count: int) -> tuple[Fraction, Numbers]:
+    """The rtol, and an atol for all of the entries or one for each."""
+    rtol, atol = exact(problem["rtol"], "rtol"), Numbers.read(problem["atol"], "atol")
+    atol = atol if atol.shape else atol.take(None)
+    if atol.shape not in ((1,), (count,)) or rtol < 0 or (signs(atol) < 0).any():
+        raise InputError(f"rtol must be one number and atol one or {count}, and none may be negative")
+    return rtol, atol
 
 
-def _largest(values: Enclosure) -> tuple[Fraction, Fraction]:
-    """Bounds on the largest finite magnitude."""
-    sizes = np.where(values.center.infinite(), -1.0, np.abs(values.center.floats))
-    # Rounding is monotone, so the largest entry is among those with the largest float.
-    tied = np.flatnonzero((sizes == sizes.max()) & (sizes >= 0))
-    tied = tied[:1] if values.center.rationals is None else tied
-    size = max((abs(values.center[i]) for i in tied), default=Fraction(0))
-    radius = Fraction(values.radius.max())
-    return max(size - radius, Fraction(0)), size + radius
-
-
-def compare(
-    problem: Fields, claimed: Enclosure, truth: Enclosure, values: Enclosure, blamed: Mask | None = None
-) -> Comparison:
-    """Reject the evidence if it is too wide to decide. Among equal errors, a `blamed` entry is the worst.
-
-    `values` has a row of true values for each stage that is compared.
-    """
-    tight, loose = tolerances(problem, values)
-    width = len(truth.radius) // len(tight)
+def compare(problem: Fields, claimed: Enclosure, truth: Enclosure, blamed: Mask | None = None) -> Comparison:
+    """Reject the evidence if it is too wide to decide. Among equal errors, a `blamed` entry is the worst."""
+    rtol, atols = read_tolerance(problem, len(truth.radius))
     infinite = claimed.center.infinite() | truth.center.infinite()
-    gaps, reach, passed, suspect = _scan(claimed, truth, tight)
+    gaps, reach, passed, suspect = _scan(claimed, truth, nearest_float(rtol), atols.floats)
     for i in np.flatnonzero(infinite):
         passed[i] = claimed.entry(i) == truth.entry(i)
         gaps[i] = reach[i] = 0.0 if passed[i] else math.inf
@@ -75,25 +49,24 @@ def compare(
     for i in unsure[np.lexsort((-unsure, ties, gaps[unsure], suspect[unsure]))[::-1]].tolist():
         if not infinite[i]:
             gap, size = abs(claimed.center[i] - truth.center[i]), abs(truth.center[i])
-            radius = Fraction(truth.radius[i])
+            radius, atol = Fraction(truth.radius[i]), atols[i % len(atols.floats)]
             both = radius + Fraction(claimed.radius[i])
-            if gap + both <= tight[i // width].allowance(max(size - radius, Fraction(0))):
+            if gap + both <= atol + rtol * max(size - radius, Fraction(0)):
                 continue
-            fails = gap - both > loose[i // width].allowance(size + radius)
-            require(fails, "the bounds are too wide to decide")
-        return Comparison(claimed, truth, i, error, tight)
-    return Comparison(claimed, truth, None, error, tight)
+            require(gap - both > atol + rtol * (size + radius), "the bounds are too wide to decide")
+        return Comparison(claimed, truth, i, error)
+    return Comparison(claimed, truth, None, error)
 
 
-def _scan(claimed: Enclosure, truth: Enclosure, stages: list[Tolerance]) -> tuple[Floats, Floats, Mask, Mask]:
+def _scan(
+    claimed: Enclosure, truth: Enclosure, rtol: float, atols: Floats
+) -> tuple[Floats, Floats, Mask, Mask]:
     """In floats: the gaps, bounds on the errors, what surely passes, and what seems to fail."""
-    limits = [stages[0].rtol, *(stage.atol for stage in stages)]
-    rtol, *atols = (min(nearest_float(x), 1e100) * (1 - SLACK) for x in limits)
     size, gaps = np.abs(truth.center.floats), np.abs(claimed.center.floats - truth.center.floats)
     radii = claimed.radius + truth.radius
     reach = (gaps + radii) * (1 + SLACK) + SLACK * size + UNDERFLOW
-    allowed = rtol * np.maximum(size * (1 - SLACK) - truth.radius, 0)
-    allowed += np.repeat(atols, len(size) // len(atols))
+    allowed = min(rtol, 1e100) * (1 - SLACK) * np.maximum(size * (1 - SLACK) - truth.radius, 0)
+    allowed += np.minimum(atols, 1e100) * (1 - SLACK)
     return gaps, reach, reach < allowed, gaps - radii > allowed
 
 

@@ -39,6 +39,8 @@ class Question:
             if self.discount != 1:
                 raise InputError(f"reach and until need discount 1, not {brief(self.discount)}; set it to 1")
         self._read_horizon(problem)
+        # That of the environment which the model came from. It changes only the statement.
+        self.time_limit = integer(problem.get("time_limit") or 0, "time_limit")
         self.policies = [Rows.read(p, "policy", len(model.actions)) for p in problem.get("policy") or ()]
         if len(self.policies) not in (0, 1, self.horizon):
             raise InputError("give one policy, or one for each stage")
@@ -127,4 +129,5 @@ class Question:
         steps = f" within {self.horizon:,} step(s)" if self.horizon else ""
         steps += " plus the terminal value" if not self.reach and signs(self.terminal).any() else ""
         whose = "the given policy's" if self.policies else "the maximal" if self.sign > 0 else "the minimal"
-        return f"{whose} {quantity}{steps} in this {model.shown:,}-state model"
+        unlimited = f" without its time limit of {self.time_limit:,} step(s)" if self.time_limit else ""
+        return f"{whose} {quantity}{steps} in this {model.shown:,}-state model{unlimited}"

@@ -77,7 +77,8 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def snapshot(numbers: Numbers) -> Numbers:
-    return Numbers(frozen(numbers.floats), None if numbers.rationals is None else frozen(numbers.rationals))
+    rationals = None if numbers.rationals is None else frozen(numbers.rationals)
+    return Numbers(frozen(numbers.floats), rationals, numbers.rounding)
 
 
 def read_offsets(data: Any, name: str, end: int) -> Indices:
