@@ -8,7 +8,7 @@ import pytest
 
 from tests.transport.helpers import INF
 from verify.kernel.certificate import Certificate
-from verify.kernel.errors import Rejected
+from verify.kernel.errors import InputError, Rejected
 from verify.kernel.numbers import Tolerance
 from verify.kernel.transport import answers, model, plans
 from verify.kernel.transport.answers import Comparison
@@ -203,3 +203,18 @@ def test_nearby_weights_are_stated_and_must_balance():
     assert "differ in total" in verdict(
         "value", [[1, 9], [9, 1]], 4, more, value=3, nearby={"a": [2, 1], "b": [2, 2]}
     )
+
+
+@pytest.mark.parametrize(("a", "b"), [([1, 1], [2, 0]), ([0, 2], [1, 1])])
+def test_the_move_of_the_weights_is_the_largest_in_size(a, b):
+    assert model.Model({"a": [2, 2], "b": [2, 2], "cost": np.eye(2), "nearby": {"a": a, "b": b}}).moved == 2
+
+
+def test_a_negative_limit_is_refused():
+    with pytest.raises(InputError, match="gap must not be negative"):
+        conclude("plan", [[0, 1], [1, 0]], 0, gap=-HAIR, **CROSSED)
+
+
+@pytest.mark.parametrize("plan", [[[2, 1], [0, 1]], [[2, 0], [1, 1]]])
+def test_a_bracket_measures_both_marginals(plan):
+    assert conclude("bracket", [[2, 9], [9, 2]], 6, plan=sparse(plan)).facts["marginal_error"] == 1

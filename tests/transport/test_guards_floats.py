@@ -14,7 +14,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import Rejected
 from verify.kernel.numbers import Tolerance, ball
-from verify.kernel.transport import costs, enclosures, model, plans
+from verify.kernel.transport import costs, enclosures, entropic, model, plans
 from verify.kernel.transport.costs import Distances, Matrix, doubtful, reduced_floor
 from verify.kernel.transport.scaled import Scaled
 from verify.migration.transport import _smallest_nonzero as smallest_nonzero
@@ -299,3 +299,67 @@ def test_the_objective_of_a_given_plan_is_enclosed():
     facts = Certificate("transport.entropic_plan", problem, evidence).conclusion.facts
     low, high = map(ball, facts["plan_objective"])
     assert low < 15 + 6 * arb(3).log() < high < low + 1e-9
+
+
+def entropic_distance(cost, given, u, limit=0, epsilon=1):
+    """With the targets' potentials at 0."""
+    m, n = np.shape(given)
+    rows, columns = np.indices((m, n)).reshape(2, -1)
+    problem = model.Model({"a": [F(1, m)] * m, "b": [1] * n} | cost)
+    plan = plans.Plan({"rows": rows, "columns": columns, "amounts": np.ravel(given)}, problem)
+    return entropic.entropic_distance(plan, F(epsilon), {"u": u, "v": [0] * n}, F(limit))
+
+
+@pytest.mark.parametrize(("limit", "slack"), [(0, 0), ("1/1000", 1 / 256_000), (5, 1 / 256)])
+def test_an_entropic_distance_allows_for_each_rounding(limit, slack):
+    """The plan is G, of total 2n. Each has an error of its own, which moves both sides' marginals too."""
+    for n in (2, 9000):
+        low, high = entropic_distance({"cost": np.zeros((2, n))}, np.ones((2, n)), [0, 0], limit)
+        least = (slack + enclosures.EXP_ERROR + n * U) * 4 * n * (1 + 2 * 2)
+        assert low == 0 and least < high < 1.2 * least
+
+
+def test_an_entropic_distance_allows_for_the_miss_on_each_side():
+    for given in ([[2, 0], [2, 0]], [[2, 2], [0, 0]]):
+        assert entropic_distance({"cost": np.zeros((2, 2))}, given, [0, 0])[1] == pytest.approx(4 + 2 * 4)
+    assert entropic_distance({"cost": [[0]]}, [[0]], [-700])[1] > 1e-260
+
+
+def test_an_entropic_distance_needs_exponents_that_floats_can_hold():
+    with pytest.raises(Rejected, match="far too large"):
+        entropic_distance({"cost": [[0, 9]]}, [[1, 1]], [600])
+    points = {"x": [[0, 0]], "y": [[0, 0], [100, 100]], "metric": "euclidean"}
+    assert 1e-3 < entropic_distance(points, [[1, 0]], [0], epsilon="1e-15")[1] < 1e-2
+    with pytest.raises(Rejected, match="too small"):
+        entropic_distance(points, [[1, 0]], [0], epsilon="1e-16")
+
+
+def judged(cost, amounts, gap, more=(), atol=1):
+    pairs = {"rows": [0, 0, 1, 1], "columns": [0, 1, 0, 1]}
+    diagonal = {"rows": [0, 1], "columns": [0, 1], "amounts": [1, 1]}
+    problem = {"a": [1, 1], "b": [1, 1], "plan": pairs | {"amounts": amounts}, "gap": gap} | cost
+    evidence = {"plan": diagonal, "potentials": {"u": [-(10**6)] * 2, "v": [10**6] * 2}, **dict(more)}
+    return Certificate(
+        "transport.plan", problem | {"marginals": {"rtol": 0, "atol": atol}}, evidence
+    ).conclusion
+
+
+def test_a_gap_allows_for_the_rounding_of_the_marginals():
+    assert 4e6 * U < judged({"cost": [[0, 1], [1, 0]]}, [1, 0, 0, 1], 1).facts["error"] < 1e-8
+
+
+def test_a_saving_is_exact_or_rounded_down():
+    cheaper = {"part": [0, 1], "plan": {"rows": [0, 1], "columns": [0, 1], "amounts": ["1/3"] * 2}}
+    crossed, more = [0, "1/3", "1/3", 0], {"cheaper": cheaper}
+    assert judged({"cost": [[0, 1], [1, 0]]}, crossed, 0, more).facts["error"] == F(2, 3)
+    points = {"x": [[0, 0], [3, 1]], "y": [[1, 1], [2, 0]], "metric": "euclidean"}
+    exact_pairs = 2 * (2 - F("1.41421356237309504881")) / 3
+    assert judged(points, crossed, 0, more).facts["error"] == exact_pairs
+    points = {"x": [[0, 0], [1, 0]], "y": [[0, 1], [1, 1]], "metric": "euclidean"}
+    assert judged(points, crossed, 0, more).facts["error"] == 2 * (F("1.41421356237309504880") - 1) / 3
+
+
+def test_one_sum_on_the_edge_has_all_summed_exactly():
+    free = {"cost": np.zeros((2, 2))}
+    assert "row 0" in judged(free, [F(3, 2) + HAIR, 0, 0, 1], 1, atol="1/2").notes[0]
+    assert "between 1.99999999999 and 2.00000000001" in judged(free, [2, 0, 0, 1], 1, atol="1/2").notes[0]

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import require
+from verify.kernel.errors import InputError, require
 from verify.kernel.numbers import Tolerance, brief, exact, integer
 from verify.kernel.transport.costs import square_root
 from verify.kernel.transport.enclosures import Interval, shortened
@@ -88,7 +88,9 @@ def read_tolerance(problem: Fields) -> Tolerance:
 
 
 def read_limit(problem: Fields, name: str) -> Fraction:
-    return Tolerance.read(0, problem[name]).atol
+    if (limit := exact(problem[name], name)) < 0:
+        raise InputError(f"{name} must not be negative")
+    return limit
 
 
 def check_value(problem: Fields, evidence: Fields) -> Conclusion:

@@ -93,7 +93,7 @@ def entropic_distance(plan: Plan, epsilon: Fraction, potentials: Fields, limit: 
     at most min(m, n) times that of their marginals.
     """
     model, side = plan.model, min(plan.model.shape)
-    slack = float(min(limit, Fraction(1, 10**6))) / (64 * side)  # accurate enough to compare with the limit
+    slack = float(min(limit, Fraction(1))) / (128 * side)  # accurate enough to compare with the limit
     floor = reduced_floor(model.cost, *read_potentials(potentials, model), epsilon, 600, slack)
     require(floor.min() > -600, "the entropic potentials are far too large")
     if model.problem.get("metric") == "euclidean":  # its exact costs are rounded down
@@ -102,16 +102,12 @@ def entropic_distance(plan: Plan, epsilon: Fraction, potentials: Fields, limit: 
     for block in row_blocks(floor):
         floor[block] = exp(-floor[block])
     gaps, amounts = floor, plan.amounts.floats[plan.kept]
-    blur = (
-        1.1 * (slack + EXP_ERROR) * pairwise_sum(gaps.ravel()) + 2 * ROUNDOFF * pairwise_sum(amounts) + 1e-250
-    )
+    size = pairwise_sum(gaps.ravel()) + pairwise_sum(amounts) + 1e-200  # the last is for capped entries
+    # This bounds the rounding of the 1-norm, and that of the marginals on each side.
+    blur = 1.1 * (slack + EXP_ERROR + max(model.shape) * ROUNDOFF) * size
     gaps[plan.rows[plan.kept], plan.columns[plan.kept]] -= amounts
-    norm = pairwise_sum(abs(gaps).ravel())
-    blur += (
-        2 * (max(model.shape) + 64) * ROUNDOFF * norm
-    )  # now covers the 1-norm's error, and each marginal's
     miss = sum(pairwise_sum(abs(gaps.cumsum(axis).take(-1, axis))) for axis in (0, 1))
-    low, high = around(norm, 1.01 * (blur + side * (miss + 2 * blur)))
+    low, high = around(pairwise_sum(abs(gaps).ravel()), blur + side * (miss + 2 * blur))
     return shortened((max(low, Fraction()) / model.mass, high / model.mass))
 
 

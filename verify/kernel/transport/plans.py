@@ -1,5 +1,6 @@
 """Judging a user's plan: its marginals point by point, and then its cost."""
 
+import math
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -87,7 +88,7 @@ class Plan:
             beyond = misses - weights.times(tolerance.rtol)
             if not radius or abs(beyond[int(beyond.numerators.argmax())] - tolerance.atol) > radius:
                 break
-        past = beyond.numerators > (tolerance.atol + radius) * beyond.denominator // 1
+        past = beyond.numerators > math.floor((tolerance.atol + radius) * beyond.denominator)
         k = int((misses.numerators * past if past.any() else misses.numerators).argmax())
         miss, allowed = misses[k] + radius, tolerance.allowance(weights[k])
         total = spelled((sums[k] - radius, sums[k] + radius))
@@ -143,7 +144,9 @@ def check_plan(problem: Fields, evidence: Fields) -> Conclusion:
     model = Model(problem)
     plan = Plan(problem["plan"], model)
     feasible, fault, facts = plan.audit(problem["marginals"])
-    tolerance = Tolerance.read(0, problem["gap"]) if "gap" in problem else read_tolerance(problem)
+    tolerance = (
+        Tolerance(Fraction(), read_limit(problem, "gap")) if "gap" in problem else read_tolerance(problem)
+    )
     among = " for its own marginals" if "gap" in problem else ""
     statement = f"In {model}, {plan} {feasible}, and its cost is optimal{among} {within(tolerance)}."
     if fault:
