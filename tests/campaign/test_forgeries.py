@@ -5,7 +5,7 @@ import pytest
 import verify
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import Rejected
-from verify.symbolic.parse import parse_formula, parse_term
+from verify.symbolic.inputs import parse_formula, parse_term
 
 
 @pytest.mark.parametrize(

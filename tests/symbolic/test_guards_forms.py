@@ -12,7 +12,7 @@ from verify.kernel.errors import InputError, LimitError, Rejected
 from verify.kernel.symbolic import atoms, binders, clauses, points, polynomials
 from verify.kernel.symbolic.laws import LAWS
 from verify.kernel.symbolic.polynomials import MAX_BITS, ONE, Poly
-from verify.symbolic.parse import parse_formula, parse_term
+from verify.symbolic.inputs import parse_formula, parse_term
 
 i, j, k = atoms.variable("i", "I"), atoms.variable("j", "I"), atoms.variable("k", "Nat")
 a = atoms.entry("a")

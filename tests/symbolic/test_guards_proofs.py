@@ -5,7 +5,8 @@ import pytest
 from tests.symbolic.test_kernel import cited, combine, entry, formula, summand, theorem
 from verify.kernel.errors import InputError, LimitError, Rejected
 from verify.kernel.symbolic import rules
-from verify.kernel.symbolic.theorems import induction_premises, premises, restates
+from verify.kernel.symbolic.deduction import induction_premises, restates
+from verify.kernel.symbolic.theorems import premises
 
 
 def restated(claim, *using):

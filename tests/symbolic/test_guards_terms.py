@@ -5,10 +5,12 @@ from fractions import Fraction
 import pytest
 
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.symbolic.statements import Statement, duties, show
-from verify.kernel.symbolic.terms import MAX_DEPTH, Signature, Substitution, free_names, read
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.signatures import Signature
+from verify.kernel.symbolic.statements import Statement, duties
+from verify.kernel.symbolic.terms import MAX_DEPTH, Substitution, free_names, read
 from verify.kernel.symbolic.theorems import scope_of
-from verify.symbolic.parse import parse_formula, parse_term
+from verify.symbolic.inputs import parse_formula, parse_term
 
 A = ("var", "a")
 

@@ -9,10 +9,10 @@ import pytest
 import verify
 from verify.kernel.certificate import Certificate, replay
 from verify.kernel.errors import InputError, Rejected
+from verify.kernel.symbolic.deduction import induction_premises, lemma_instance
 from verify.kernel.symbolic.terms import quantified
-from verify.kernel.symbolic.theorems import induction_premises, lemma_instance
-from verify.symbolic.parse import parse_formula as formula
-from verify.symbolic.parse import parse_term
+from verify.symbolic.inputs import parse_formula as formula
+from verify.symbolic.inputs import parse_term
 
 ONE = [["1"]]
 

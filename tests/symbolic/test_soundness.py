@@ -11,13 +11,16 @@ from tests.symbolic.oracle import as_witness, random_point, random_term, run_pol
 from verify.kernel.errors import Rejected
 from verify.kernel.symbolic.atoms import variable
 from verify.kernel.symbolic.binders import argmax, substitute
-from verify.kernel.symbolic.clauses import normal_form
+from verify.kernel.symbolic.evaluation import Undefined
+from verify.kernel.symbolic.forms import normal_form
 from verify.kernel.symbolic.laws import LAWS
-from verify.kernel.symbolic.points import Point, Undefined
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.polynomials import Poly
-from verify.kernel.symbolic.statements import duties, show
-from verify.kernel.symbolic.terms import Signature, Substitution
-from verify.symbolic.parse import parse_formula, parse_term
+from verify.kernel.symbolic.signatures import Signature
+from verify.kernel.symbolic.statements import duties
+from verify.kernel.symbolic.terms import Substitution
+from verify.symbolic.inputs import parse_formula, parse_term
 
 i, j, m, k = variable("i", "I"), variable("j", "I"), variable("m", "J"), variable("k", "Nat")
 

@@ -24,6 +24,7 @@ class Part:
     problem: Fields
     evidence: Fields
     notes: tuple[str, ...] = ()
+    citations: tuple[tuple[str, str], ...] = ()  # each source, and what it is cited for, as that now prints
 
 
 def replay(document: Any) -> tuple[Certificate, tuple[str, ...]]:
@@ -34,7 +35,20 @@ def replay(document: Any) -> tuple[Certificate, tuple[str, ...]]:
     with kernel.hostile():
         part = _upgrade(Part(document["kind"], document["problem"], document["evidence"]))
     fields = {"format": FORMAT, "kind": part.kind, "problem": part.problem, "evidence": part.evidence}
+    recorded = document["conclusion"]
+    if part.citations and isinstance(recorded.get("rests_on"), list):
+        fields["conclusion"] = recorded | {"rests_on": _respelled(recorded["rests_on"], part.citations)}
     return kernel.replay(document | fields), part.notes
+
+
+def _respelled(recorded: list[Any], citations: tuple[tuple[str, str], ...]) -> list[Any]:
+    """The recorded sources in their order, each with today's spelling of the formula that it is cited for."""
+    waiting, respelled = list(dict.fromkeys(citations)), []
+    for entry in recorded:
+        found = next((cited for cited in waiting if str(entry).startswith(cited[0])), None)
+        waiting = [cited for cited in waiting if cited != found]
+        respelled.append("".join(found) if found else entry)
+    return respelled
 
 
 def _upgrade(part: Part) -> Part:
@@ -55,4 +69,5 @@ def _upgrade_bundle(bundle: Part) -> Part:
         {"parts": [{"kind": part.kind, "problem": part.problem} for part in parts]},
         {"parts": [part.evidence for part in parts]},
         tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        tuple(cited for part in parts for cited in part.citations),
     )

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-from verify.kernel.symbolic.statements import show
+from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.terms import Term
 from verify.symbolic.latex import math
 

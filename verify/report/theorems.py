@@ -12,7 +12,8 @@ from verify.kernel.symbolic.atoms import enclose
 from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Term, read
-from verify.symbolic.explain import Line, proof_lines
+from verify.symbolic.explain import proof_lines
+from verify.symbolic.retell import Line
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Theorem:
         point, breach = Point(statement.signature(), given), None
         values = [Value(("len", name), ("num", exact(size))) for name, size in point.sizes.items()]
         values += [
-            Value(("var", name), _terms(given[name]), NAT in axes) for name, axes in point.axes.items()
+            Value(("var", name), _terms(given[name]), NAT in axes)
+            for name, axes in point.signature.axes.items()
         ]
         with suppress(Rejected, LimitError):
             breach = _breach(point, statement.goal, {})

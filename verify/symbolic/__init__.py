@@ -10,6 +10,7 @@ __all__, __getattr__ = exports(
         "verify.symbolic.instances": "confirm refute",
         "verify.symbolic.latex": "to_latex",
         "verify.symbolic.script": "Proof prove",
+        "verify.symbolic.steps": "Step",
         "verify.symbolic.into_sympy": "to_sympy",
     },
 )

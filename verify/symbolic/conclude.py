@@ -4,20 +4,24 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.symbolic.statements import Statement, duties, is_branched, show
-from verify.kernel.symbolic.terms import Term, parts
-from verify.kernel.symbolic.theorems import premises, scope_of, used_positions
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.statements import Statement, duties, is_branched
+from verify.kernel.symbolic.terms import Term, subterms
+from verify.kernel.symbolic.theorems import premises, scope_of
 from verify.plaintext import show as show_values
 from verify.results import Result, checked, unknown
-from verify.symbolic.derivation import ALL_LEVELS, FALSE, Derivation
+from verify.symbolic.derivation import FALSE, Derivation, used_positions
 from verify.symbolic.explain import explain, ignores_its_claim, leftover
 from verify.symbolic.inputs import problem_of
+from verify.symbolic.prover import ALL_LEVELS, Prover
 from verify.symbolic.search.context import Deadline
+from verify.symbolic.search.schedule import GLANCE
+from verify.symbolic.unfolding import is_higher
 from verify.symbolic.witnesses import Witnesses
 
 # Levels of proof search, each followed by a share of the time limit for witnesses.
-_TURNS = ((ALL_LEVELS[:1], 0.05), (ALL_LEVELS[1:2], 0.1), (ALL_LEVELS[2:], 0.2))
-_AFTER_STEPS = ((ALL_LEVELS[:3], 0.1), (ALL_LEVELS[3:], 0.2))
+_TURNS = ((ALL_LEVELS[:2], 0.05), (ALL_LEVELS[2:3], 0.1), (ALL_LEVELS[3:], 0.2))
+_AFTER_STEPS = ((ALL_LEVELS[:4], 0.1), (ALL_LEVELS[4:], 0.2))
 _NOT_SHOWN = "The statement is not shown to be defined."
 UNDEFINED, CONTRADICTORY = "The statement is not defined everywhere", "The hypotheses contradict each other"
 
@@ -30,7 +34,8 @@ class Question:
         self.scope = scope_of(statement)
         premises(statement.given, statement.goal)  # refuses, before any search, what is past a limit
         self.derivation = Derivation(statement)
-        self._defined: set[Term] = set()
+        self.prover = Prover(self.derivation)
+        self._defined: dict[Term, int] = {}  # the position of each condition for being defined that is shown
 
     @cached_property
     def witnesses(self) -> Witnesses:
@@ -53,9 +58,9 @@ class Question:
         for turn, (levels, share) in enumerate(_AFTER_STEPS if self.derivation.steps else _TURNS):
             if (
                 not undefined
-                and self.derivation.search(self.statement.goal, using, levels, deadline) is not None
+                and (goal := self.prover.search(self.statement.goal, using, levels, deadline)) is not None
             ):
-                return self._theorem(known, sources)
+                return self._theorem(goal, known, sources)
             if (refuted := self._refutation(sources, share, thorough=turn > 0)) is not None:
                 return refuted
             undefined = undefined if turn else self._undefined()
@@ -103,14 +108,14 @@ class Question:
         where = f" when {show_values(point)}" if point else ""
         return f"{UNDEFINED}: {reason}{where}."
 
-    def _theorem(self, known: Sequence[int], sources: list[str]) -> Result:
+    def _theorem(self, goal: int, known: Sequence[int], sources: list[str]) -> Result:
         if (gap := self._show_defined(known)) is not None:
             return self._unknown(gap)
         possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
         if (gap := self._vacuity(possible)) is not None:
             return self._unknown(gap)
         problem: dict[str, Any] = problem_of(self.statement) | ({"rests_on": sources} if sources else {})
-        evidence = {"steps": list(self.derivation.steps), "names": self.names}
+        evidence = self.derivation.evidence([goal, *self._defined.values()]) | {"names": self.names}
         result = checked("symbolic.theorem", problem, evidence, question=str(self.statement))
         if result.certificate is None:
             return result
@@ -152,26 +157,32 @@ class Question:
         """The first condition for a formula to be defined that search does not show."""
         # Hypotheses with logs and exps are slow to search, and seldom what keeps a divisor from zero.
         plain = [n for n in using if n < len(self.names) and not _is_transcendental(self.derivation.known[n])]
-        tries = [(using, ALL_LEVELS)] if thorough else [(plain, ALL_LEVELS[:1]), (using, ALL_LEVELS[:1])]
+        tries: list[tuple[Sequence[int], Sequence[int]]]
+        tries = [(using, ALL_LEVELS)] if thorough else [(using, [GLANCE]), (plain, [0]), (using, [0])]
         for duty in (duty for duty in duties(formula) if duty not in self._defined):
-            if all(self.derivation.search(duty, *each, deadline) is None for each in tries):
+            shown = (self.prover.search(duty, facts, levels, deadline) for facts, levels in tries)
+            if (position := next((n for n in shown if n is not None), None)) is None:
                 return duty
-            self._defined.add(duty)
+            self._defined[duty] = position
         return None
 
     def _vacuity(self, possible: bool | None) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
-        if self.vacuous_if is not None:
-            trial, given = Derivation(self.statement), range(len(self.names))
-            if trial.search(self.vacuous_if, given, ALL_LEVELS[:2], self._share(0.1)) is not None:
-                return f"{CONTRADICTORY}: {show(self.vacuous_if)}."
-        trial = Derivation(self.statement)
+        trial, given = Prover(Derivation(self.statement)), range(len(self.names))
+        if self.vacuous_if and trial.search(self.vacuous_if, given, [0, 1], self._share(0.1)) is not None:
+            return f"{CONTRADICTORY}: {show(self.vacuous_if)}."
         if not possible:
-            levels = ALL_LEVELS[: 2 if possible is False else 1]
-            trial.search(FALSE, range(len(self.names)), levels, self._share(0.1))
-        for derivation in (trial, self.derivation) if self.names else ():
-            for step in derivation.steps:
-                if step["claim"] == FALSE or ignores_its_claim(step, derivation.known):
+            plain = [n for n in given if not is_higher(self.statement.given[n])]
+            trial.search(FALSE, plain, [0, 1] if possible is False else [0], self._share(0.1))
+        is_open = not possible or any(step["by"] == "citation" for step in self.derivation.steps)
+        for derivation in (trial.derivation, self.derivation) if self.names else ():
+            supposed: set[int] = set()  # A contradiction under an assumption is a proof by contradiction.
+            for n, step in enumerate(derivation.steps, derivation.first):
+                if step["by"] == "assumption" or (
+                    step["by"] != "discharge" and supposed.intersection(step["using"])
+                ):
+                    supposed.add(n)
+                elif step["claim"] == FALSE or (is_open and ignores_its_claim(step, derivation.known)):
                     used = sorted(used_positions(step, derivation.known))
                     culprits = "; ".join(show(derivation.known[n]) for n in used) or show(step["claim"])
                     cited = " and citations" * any(s["by"] == "citation" for s in derivation.steps)
@@ -182,5 +193,4 @@ class Question:
 
 
 def _is_transcendental(term: Term) -> bool:
-    inner = (part for letter, part in parts(term) if letter in "TF")
-    return term[0] in ("exp", "log", "xlogy") or any(map(_is_transcendental, inner))
+    return any(x[0] in ("exp", "log", "xlogy", "KL", "entropy", "logsumexp") for x in subterms(term))

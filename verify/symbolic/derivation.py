@@ -1,120 +1,180 @@
-"""The growing list of kernel steps for one statement, and the search that closes each of them."""
+"""The growing list of kernel steps for one statement, with a method for each rule of natural deduction."""
 
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from verify.kernel.symbolic.statements import ZERO, Statement
-from verify.kernel.symbolic.terms import NAT, Term, free_names, quantified
-from verify.kernel.symbolic.theorems import induction_premises, pieces_of, used_positions
-from verify.symbolic.search.context import Deadline
-from verify.symbolic.search.schedule import EFFORTS, find_refutation
+from verify.kernel.certificate import Certificate, Fields
+from verify.kernel.symbolic.deduction import STEP_DEPTH, chosen, lemma_instance, space_under
+from verify.kernel.symbolic.signatures import Signature
+from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.terms import (
+    UNIT,
+    ZERO,
+    Binder,
+    Set,
+    Substitution,
+    Term,
+    applied,
+    binds,
+    free_names,
+    read,
+    subterms,
+    unused_names,
+    whole,
+)
+from verify.kernel.symbolic.theorems import cited_groups, opened_by, premises
 
-FALSE: Term = ("<", ("num", Fraction(1)), ZERO)
+FALSE: Term = ("<", UNIT, ZERO)
 
 
 class Derivation:
+    """A formula is named by its position in `known`: first the hypotheses, then the claim of each step."""
+
     def __init__(self, statement: Statement) -> None:
         self.known: list[Term] = list(statement.given)
         self.steps: list[dict[str, Any]] = []
+        self.signature = Signature.of(statement.formulas)
+        self.witnesses: dict[str, set[str]] = {}  # each with the names that it depends on
+        self.first = len(self.known)
+        self._positions: dict[object, int] = {}
+        self._reserved: set[str] = set()
+        self._lemmas: dict[Statement, list[Fields]] = {}  # each with the proofs that it takes, its own last
 
     def record(self, claim: Term, by: str, using: Sequence[int], **details: Any) -> int:
-        """Append a step, and return its position."""
-        self.steps.append({"claim": claim, "by": by, "using": list(using), **details})
-        self.known.append(claim)
-        return len(self.known) - 1
+        """The position of a step, which is appended unless it is there already."""
+        key = (claim, by, tuple(using), details.get("source"))
+        if key not in self._positions:
+            self.signature.add(claim)
+            self._positions[key] = len(self.known)
+            self.steps.append({"claim": claim, "by": by, "using": list(using), **details})
+            self.known.append(claim)
+        return self._positions[key]
+
+    def fresh(self, name: str, avoid: Iterable[str] = ()) -> str:
+        """A name for a new variable, as near to this one as can be."""
+        taken = {*self.signature.variables, *self.signature.sets, *self._reserved, *avoid}
+        name = next(unused_names(taken, stem_of(name))) if name in taken or name.startswith("_") else name
+        self._reserved.add(name)
+        return name
+
+    def assume(self, formula: Term) -> int:
+        return self.record(formula, "assumption", [])
+
+    def discharge(self, assumption: int, position: int) -> int:
+        return self.record(
+            ("implies", self.known[assumption], self.known[position]), "discharge", [assumption, position]
+        )
+
+    def modus_ponens(self, implication: int, condition: int) -> int:
+        return self.record(self.known[implication][2], "modus_ponens", [implication, condition])
+
+    def specialize(self, position: int, value: Term) -> int:
+        return self.record(applied(self.known[position], [value]), "specialization", [position], value=value)
+
+    def generalize(self, position: int, name: str, binder: Term) -> int:
+        """Bind an arbitrary variable. `binder` starts the quantifier, as in `("all", "s", "S")`."""
+        return self.record(
+            bound_by(binder, name, self.known[position]), "generalization", [position], name=name
+        )
+
+    def choose(self, position: int, name: str) -> int:
+        self.witnesses[name] = self.behind(self.known[position])
+        return self.record(chosen(self.known[position], name), "choice", [position], name=name)
+
+    def behind(self, formula: Term) -> set[str]:
+        """The names that a formula depends on, through its witnesses too."""
+        names = free_names(formula)
+        return set(names).union(*(self.witnesses.get(name, ()) for name in names))
+
+    def arbitrary(self, binder: Term, avoid: Iterable[str] = ()) -> tuple[str, Term]:
+        """A new variable for a quantifier, and its value."""
+        name = self.fresh(binder[1] if binder[0] in ("forall", "exists") else f"{stem_of(binder[1])}0", avoid)
+        return name, whole(name, space_under(binder))
+
+    def use_lemma(self, lemma: Certificate, instance: Mapping[str, Any], using: Sequence[int]) -> int:
+        """`instance` is from `instance_of`, and `using` has its hypotheses."""
+        own = {"problem": lemma.problem, "steps": lemma.evidence["steps"]}
+        self._lemmas[Statement.read(lemma.problem)] = [*lemma.evidence.get("lemmas", ()), own]
+        return self.record(lemma_instance(instance)[-1], "lemma", using, **instance)
+
+    def step_at(self, position: int) -> dict[str, Any] | None:
+        return self.steps[position - self.first] if position >= self.first else None
 
     def independent_of(self, hypotheses: Sequence[int], positions: Sequence[int]) -> list[int]:
         """The positions whose formulas were reached without those hypotheses."""
         tainted = set(hypotheses)
-        for n, step in enumerate(self.steps, len(self.known) - len(self.steps)):
+        for n, step in enumerate(self.steps, self.first):
             if not tainted.isdisjoint(step["using"]) and not tainted.isdisjoint(
                 used_positions(step, self.known)
             ):
                 tainted.add(n)
         return [n for n in positions if n not in tainted]
 
-    def search(
-        self, claim: Term, using: Sequence[int], levels: Sequence[int], deadline: Deadline
-    ) -> int | None:
-        """The position of the claim, if search proves it from the formulas at `using`."""
-        for level in levels:
-            if (position := self._attempt(claim, using, level, deadline)) is not None:
-                return position
-        return None
-
-    def _attempt(self, claim: Term, using: Sequence[int], level: int, deadline: Deadline) -> int | None:
-        if (same := next((n for n in using if self.known[n] == claim), None)) is not None:
-            return same
-        wanted = pieces_of(claim)
-        if (same := next((n for n in using if wanted <= pieces_of(self.known[n])), None)) is not None:
-            return self.record(claim, "restatement", [same])
-        if len(pieces := list(_conjuncts(claim))) > 1:
-            positions = self._each(pieces, using, level, deadline)
-            return None if positions is None else self.record(claim, "restatement", positions)
-        position = self._refute(claim, using, level, deadline)
-        if position is None and (moved := step_count_first(claim)) is not None:
-            position = self.induction(moved, using, [level], deadline)
-            if position is not None and moved != claim:
-                return self._refute(claim, [position], 1, Deadline.after(10))
-        return position
-
-    def _each(
-        self, claims: Sequence[Term], using: Sequence[int], level: int, deadline: Deadline
-    ) -> list[int] | None:
-        """Prove claims in turn. One that a lower level has already proved from no more than this is kept."""
-        positions: list[int] = []
-        first = len(self.known) - len(self.steps)
-        for claim in claims:
-            done = (
-                n
-                for n, s in enumerate(self.steps, first)
-                if s["claim"] == claim and {*s["using"]} <= {*using}
-            )
-            position = next(done, None)
-            position = self._attempt(claim, using, level, deadline) if position is None else position
-            if position is None:
-                return None
-            positions.append(position)
-        return positions
-
-    def _refute(self, claim: Term, using: Sequence[int], level: int, deadline: Deadline) -> int | None:
-        steps = find_refutation(claim, [self.known[n] for n in using], level, deadline)
-        return None if steps is None else self.record(claim, "refutation", using, refutation=steps)
-
-    def induction(
-        self, claim: Term, using: Sequence[int], levels: Sequence[int], deadline: Deadline
-    ) -> int | None:
-        base, step = induction_premises(claim)
-        start = self.search(base, using, levels, deadline)
-        for level in levels if start is not None else ():
-            following = self._refute(step, using, level, deadline)
-            if start is not None and following is not None:
-                return self.record(claim, "induction", [start, following])
-        return None
+    def evidence(self, wanted: Iterable[int]) -> dict[str, Any]:
+        """The steps that lead to the wanted formulas, renumbered, and the proofs of their lemmas."""
+        needed = set(wanted)
+        for n in reversed(range(self.first, len(self.known))):
+            needed.update(self.steps[n - self.first]["using"] if n in needed else ())
+        numbers = {old: new for new, old in enumerate(sorted(needed.union(range(self.first))))}
+        kept = (step for n, step in enumerate(self.steps, self.first) if n in needed)
+        steps: list[dict[str, Any]] = [step | {"using": [numbers[n] for n in step["using"]]} for step in kept]
+        proofs = (
+            x
+            for step in steps
+            if step["by"] == "lemma"
+            for x in self._lemmas[Statement.read(step["problem"])]
+        )
+        lemmas = list({id(proof["steps"]): proof for proof in proofs}.values())
+        return {"steps": steps, **({"lemmas": lemmas} if lemmas else {})}
 
 
-ALL_LEVELS = range(len(EFFORTS))
+def bound_by(binder: Term, name: str, formula: Term) -> Term:
+    """The formula with a quantifier in place of a variable."""
+    bound = binder[1]
+    if bound != name and bound in free_names(formula):
+        bound = next(unused_names(free_names(formula), bound))
+    value = ("member", binder[2], (bound, 0)) if binder[0] == "all" else whole(bound, binder[2])
+    return (binder[0], bound, binder[2], Substitution({name: value})(formula))
 
 
-def _conjuncts(formula: Term) -> Iterator[Term]:
-    """Formulas that together say the same, so that each can be proved and explained alone."""
-    match formula:
-        case ("and", *parts):
-            yield from (piece for part in parts for piece in _conjuncts(part))
-        case ("all", name, domain, body) if domain != NAT:
-            yield from (("all", name, domain, piece) for piece in _conjuncts(body))
-        case _:
-            yield formula
+def bound_names(term: Term) -> set[str]:
+    return {x[1] for x in subterms(term) if binds(x)}
 
 
-def step_count_first(formula: Term) -> Term | None:
-    """The same formula with its first quantifier over step counts outermost, if it has one."""
-    binders = []
-    while formula[0] == "all":
-        binders.append(formula[1:3])
-        formula = formula[3]
-    counts = [binder for binder in binders if binder[1] == NAT and binder[0] in free_names(formula)]
-    if not counts or len({name for name, _ in binders}) < len(binders):
-        return None
-    return quantified([counts[0], *(binder for binder in binders if binder != counts[0])], formula)
+def stem_of(name: str) -> str:
+    return name.strip("_0123456789") or "i"
+
+
+def instance_of(
+    problem: Fields,
+    name: str | None,
+    variables: Mapping[str, Term],
+    sets: Mapping[str, Set],
+    over: Sequence[Binder] = (),
+    when: Term | None = None,
+) -> dict[str, Any]:
+    """The fields of a step that uses a lemma. `name` is for display."""
+    return {
+        "problem": problem,
+        "name": name,
+        "sets": dict(sets),
+        "variables": dict(variables),
+        "over": list(over),
+        "when": when,
+    }
+
+
+def cited_by(step: Fields, known: Sequence[Term]) -> list[int]:
+    """The places in `using` that a refutation draws on. One past their end is the negated claim."""
+    *used, claim = opened_by(step, [*(known[n] for n in step["using"]), read(step["claim"], "F", STEP_DEPTH)])
+    return cited_groups(step["refutation"], premises(used, claim))
+
+
+def used_positions(step: Fields, known: Sequence[Term]) -> set[int]:
+    """The earlier formulas that a step really draws on."""
+    using = step["using"]
+    return (
+        {using[n] for n in cited_by(step, known) if n < len(using)}
+        if step["by"] == "refutation"
+        else set(using)
+    )

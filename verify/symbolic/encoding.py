@@ -10,8 +10,12 @@ from typing import Any
 import z3
 
 from verify.kernel.numbers import exact, nearest_float, text
-from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Signature, Term, parts
+from verify.kernel.symbolic.notions import DESCRIBED
+from verify.kernel.symbolic.signatures import Signature
+from verify.kernel.symbolic.terms import HEADS, NAT, RELATIONS, Index, Term, parts, subterms
 from verify.symbolic.search.context import Deadline
+
+z3.set_param("ctrl_c", False)  # or z3 swallows the interrupt, and the search goes on
 
 Positions = Mapping[str, int]
 
@@ -24,16 +28,22 @@ def real(value: Fraction | float | int) -> Any:
 
 
 def furthest_literal(term: Term) -> int:
-    return max(
-        (x[1] if letter == "I" else furthest_literal(x) for letter, x in parts(term) if letter in "ITF"),
-        default=0,
-    )
+    return max((x[1] for inner in subterms(term) for letter, x in parts(inner) if letter == "I"), default=0)
 
 
 def _factor_count(value: Any) -> int:
     if z3.is_mul(value) or value.num_args() == 1:  # such as a negation, or a sum of one term
         return sum(map(_factor_count, value.children()))
     return int(not z3.is_rational_value(value))
+
+
+def is_encodable(formula: Term) -> bool:
+    beyond = {*HEADS, *DESCRIBED, "apply", "forall", "exists", "prod", "chain"}
+    return all(
+        x[0] not in beyond
+        and not (x[0] in ("all", "any", "sum", "max_over", "min_over") and isinstance(x[2], tuple))
+        for x in subterms(formula)
+    )
 
 
 class Encoding:
@@ -91,9 +101,11 @@ class Encoding:
                 return self._power(self.term(base, at), Fraction(position(index)))
             case ("pow", base, ("num", power)):
                 return self._power(self.term(base, at), power)
-            case ("sum" | "series" | "max_over" | "min_over" as tag, name, over, body):
-                size = position(over) if tag == "series" else self.sizes[over]
-                values = [self.term(body, {**at, name: n}) for n in range(size)]
+            case ("if", condition, a, b):
+                return z3.If(self.formula(condition, at), self.term(a, at), self.term(b, at))
+            case ("sum" | "series" | "max_over" | "min_over" as tag, name, *over, body):
+                span = range(*map(position, over)) if tag == "series" else range(self.sizes[over[0]])
+                values = [self.term(body, {**at, name: n}) for n in span]
                 return self._operate(tag[:3] if tag.endswith("over") else "add", values or [real(0)])
         return self._operate(term[0], [self.term(part, at) for part in term[1:]])
 

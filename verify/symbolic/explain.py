@@ -4,13 +4,30 @@ from collections.abc import Iterable, Sequence
 
 from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.symbolic.clauses import clauses_of
-from verify.kernel.symbolic.statements import Statement, duties, show
-from verify.kernel.symbolic.terms import Term, read
-from verify.kernel.symbolic.theorems import owners, premises, used_positions
-from verify.symbolic.readable import UNIT, Namer
+from verify.kernel.symbolic.deduction import STEP_DEPTH, pieces_of
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.signatures import spell_set
+from verify.kernel.symbolic.statements import Statement, duties
+from verify.kernel.symbolic.terms import UNIT, Term, nameless, read
+from verify.kernel.symbolic.theorems import opened_by, premises
+from verify.symbolic.derivation import cited_by, used_positions
+from verify.symbolic.readable import Namer
 from verify.symbolic.retell import Block, Line, Teller
 
 _MAX_LEFTOVER_TERMS = 40
+_RULE_WORDS = {
+    "assumption": "Assumed for now.",
+    "discharge": "Since {1} follows under {0}.",
+    "modus_ponens": "By {0} and {1}.",
+    "specialization": "An instance of {0}.",
+    "generalization": "By {0}, in which {name} is arbitrary.",
+    "witness": "By {0}.",
+    "choice": "Choose {name} as in {0}.",
+    "description": "By its definition, since it exists by {0}.",
+    "archimedean_property": "By the Archimedean property.",
+    "extreme_value_theorem": "By the extreme value theorem, from {used}.",
+    "mean_value_theorem": "By the mean value theorem, from {used}.",
+}
 
 
 def explain(certificate: Certificate) -> tuple[str, ...]:
@@ -23,11 +40,17 @@ def explain(certificate: Certificate) -> tuple[str, ...]:
 
 def proof_lines(certificate: Certificate) -> list[Line]:
     statement, steps = Statement.read(certificate.problem), certificate.evidence["steps"]
-    known = [*statement.given, *(read(step["claim"]) for step in steps)]
+    known = [*statement.given, *(read(step["claim"], "F", STEP_DEPTH) for step in steps)]
     first = len(statement.given)
     uses = [set() if n < first else used_positions(steps[n - first], known) for n in range(len(known))]
-    main = _closure([known.index(statement.goal)], uses)
-    side = _closure((known.index(duty) for f in statement.formulas for duty in duties(f)), uses) - main
+    places = {
+        formula: n
+        for n, formula in enumerate(map(nameless, known))
+        if n < first or steps[n - first]["by"] != "assumption"
+    }
+    main = _closure([places[nameless(statement.goal)]], uses)
+    needed = (nameless(duty) for f in statement.formulas for duty in duties(f))
+    side = _closure((places[duty] for duty in needed if duty in places), uses) - main
     names = [str(name) for name in certificate.evidence.get("names", ())]
     labels = dict(enumerate(names if len(names) == first else [f"H{n + 1}" for n in range(first)]))
     copies = {n: min(uses[n]) for n in sorted(main)[:-1] if n >= first and _is_copy(steps[n - first])}
@@ -44,7 +67,14 @@ def proof_lines(certificate: Certificate) -> list[Line]:
         lines.append(Line(0, ("The statement is one of its hypotheses.",)))
     for words, chosen in (
         ("Needed only to make the statement defined: ", [n for n in range(first) if n in side]),
-        ("Not needed: ", [n for n in range(first) if n not in main | side and not _is_nonempty(known[n])]),
+        (
+            "Not needed: ",
+            [
+                n
+                for n in range(first)
+                if n not in main | side and pieces_of(known[n]) and not _is_nonempty(known[n])
+            ],
+        ),
     ):
         lines += [Line(0, (words, f"{labels[n]}, ", known[n])) for n in chosen]
     return lines
@@ -68,7 +98,7 @@ def _closure(positions: Iterable[int], uses: Sequence[set[int]]) -> set[int]:
 
 def ignores_its_claim(step: Fields, known: Sequence[Term]) -> bool:
     """Whether a refutation shows that the formulas which it uses contradict each other."""
-    return step["by"] == "refutation" and None not in owners(step, known)
+    return step["by"] == "refutation" and len(step["using"]) not in cited_by(step, known)
 
 
 def _step_lines(step: Fields, known: Sequence[Term], labels: dict[int, str]) -> list[Line]:
@@ -82,7 +112,13 @@ def _step_lines(step: Fields, known: Sequence[Term], labels: dict[int, str]) -> 
     if step["by"] == "lemma":
         whence = f", whose hypotheses hold by {', '.join(dict.fromkeys(used))}." if used else "."
         return [Line(1, (*_lemma_pieces(step), whence))]
-    claim, formulas = read(step["claim"]), [known[n] for n in step["using"]]
+    if step["by"] != "refutation":
+        return [
+            Line(1, (_RULE_WORDS[step["by"]].format(*used, used=", ".join(used), name=step.get("name")),))
+        ]
+    claim, *formulas = opened_by(
+        step, [read(step["claim"], "F", STEP_DEPTH), *(known[n] for n in step["using"])]
+    )
     groups = premises(formulas, claim)
     reasons = [
         [label] for label, group in zip([*used, "the supposition"], groups, strict=True) for _ in group
@@ -94,9 +130,11 @@ def _step_lines(step: Fields, known: Sequence[Term], labels: dict[int, str]) -> 
 
 def _lemma_pieces(step: Fields) -> list[str | Term]:
     pieces: list[str | Term] = ["By the lemma ", step.get("name") or read(step["problem"]["goal"])]
-    pieces += (f", with {new} for {old}" for old, new in step["sets"].items() if new != old)
-    for name, (indices, body) in step["variables"].items():
-        pieces += [", with ", read(body, "T"), " for ", ("var", name, *((index, 0) for index in indices))]
+    pieces += (
+        f", with {spell_set(read(new, 'S'))} for {old}" for old, new in step["sets"].items() if new != old
+    )
+    for name, value in step["variables"].items():
+        pieces += [", with ", read(value, "K", STEP_DEPTH), " for ", ("var", name)]
     return pieces
 
 

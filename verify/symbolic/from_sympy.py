@@ -11,8 +11,8 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.terms import NAT, Binder, Index, Term, quantified, read
 from verify.symbolic.expressions import Exists, ForAll, IndexSet, MaxOver, MinOver, Quotient, XLogY
-from verify.symbolic.inputs import Reader, unrounded
-from verify.symbolic.parse import PARAMETER, power
+from verify.symbolic.inputs import PARAMETER, Reader, unrounded
+from verify.symbolic.language.functions import power
 from verify.symbolic.symbols import name_of, note_sizes, require_size, sign_of
 
 MAX_UNROLLED = 200
@@ -210,7 +210,7 @@ class _Converter:
             head, bound = self._range(kind, index, low, high)
             inside = self._with(index, bound)._binder(kind, body, limits[1:])
             if head[0] == "series" and kind is not sympy.Sum:
-                within = ("<", ("count", (head[1], 0)), ("count", head[2]))
+                within = ("<", ("count", (head[1], 0)), ("count", head[3]))
                 return (
                     _BINDERS[kind][0],
                     head[1],
@@ -242,7 +242,7 @@ class _Converter:
                 raise InputError(f"a maximum or minimum needs an index set, but {high} is a step count here")
             if kind is not sympy.Sum and name == stop.name:
                 raise InputError(f"{index} cannot be both an index and the end of its range")
-            return ("series", name, self._index(size)), _Bound(name, NAT, int(low))
+            return ("series", name, (None, 0), self._index(size)), _Bound(name, NAT, int(low))
         raise InputError(f"{index} must range over an IndexSet, from 1 to n, or from 0 to n - 1")
 
     def _with(self, index: Any, bound: _Bound) -> "_Converter":

@@ -9,8 +9,9 @@ import numpy as np
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact
+from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, Signature, Term, parts
+from verify.kernel.symbolic.terms import NAT, Term, parts
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, checked, unknown
 from verify.symbolic.inputs import Given, Reader, problem_of
@@ -61,7 +62,7 @@ def _evaluated(statement: Any, given: Given, at: Mapping[Any, Any], let: Mapping
     spare = values.keys() - signature.axes.keys() - signature.sets.keys()
     for name in sorted(spare & {name for formula in parsed.formulas for name in _step_counts(formula)}):
         raise InputError(f"{name} ranges over all of {NAT} in the statement, so it takes no value")
-    for name in sorted(spare & reader.abbreviations.keys()):
+    for name in sorted(spare & reader.words.definitions.keys()):
         raise InputError(f"{name} is defined by let, so it takes no value")
     point = {name: _entries(value, reader) for name, value in values.items() if name not in spare}
     if reader.symbols:
@@ -117,7 +118,7 @@ def _last_reads(term: Term, last: Mapping[str | None, int]) -> Iterator[tuple[st
         yield from ((term[1], n, known[i] + offset) for n, (i, offset) in enumerate(term[2:]) if i in known)
     for letter, part in parts(term):
         if letter == "B":
-            stop, offset = term[2] if term[0] == "series" else ("", 0)
+            stop, offset = term[3] if term[0] == "series" else ("", 0)
             end = {part: known[stop] + offset - 1} if stop in known else {}
             known = {name: n for name, n in known.items() if name != part} | end
         elif letter in "TF":

@@ -5,6 +5,7 @@ from typing import Any
 import sympy
 
 from verify.kernel.errors import InputError
+from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Term
 from verify.results import Result
@@ -19,7 +20,7 @@ from verify.symbolic.expressions import (
     SumOver,
     XLogY,
 )
-from verify.symbolic.parse import parse_formula, parse_term
+from verify.symbolic.inputs import parse_formula, parse_term
 
 _FUNCTIONS = {
     "abs": sympy.Abs,
@@ -54,7 +55,7 @@ def to_sympy(source: str | Result) -> Any:
         if source.certificate is None or not source.certificate.kind.startswith("symbolic."):
             raise InputError("this result holds no single checked statement")
         statement = Statement.read(source.certificate.problem)
-        return _build(statement.goal), [_build(formula) for formula in statement.given]
+        return _build(unfolded(statement.goal)), [_build(unfolded(formula)) for formula in statement.given]
     try:
         return _build(parse_term(source))
     except InputError:
@@ -78,8 +79,8 @@ def _build(term: Term) -> Any:
             return IndexSet(name)
         case ("delta", i, j):
             return sympy.KroneckerDelta(_index(i), _index(j))
-        case ("series", name, stop, body):
-            return sympy.Sum(_build(body), (_index((name, 0)), 0, _index(stop) - 1))
+        case ("series", name, low, stop, body):
+            return sympy.Sum(_build(body), (_index((name, 0)), _index(low), _index(stop) - 1))
     if tag in _BINDERS:
         name, domain, body = rest
         return _BINDERS[tag](_build(body), (_index((name, 0)), Nat if domain == NAT else IndexSet(domain)))

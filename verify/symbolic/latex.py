@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from verify.kernel.errors import InputError
-from verify.kernel.symbolic.statements import Statement, show
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Term
 from verify.results import Result
 from verify.symbolic.explain import proof_lines
@@ -150,7 +151,7 @@ def _spell(term: Term) -> tuple[str, int]:
             return rf"\left|{math(x)}\right|", _ATOM
         case ("sqrt", x):
             return rf"\sqrt{{{math(x)}}}", _POWER
-        case ("series", name, stop, body):
+        case ("series", name, _, stop, body):
             return rf"\sum_{{0 \le {_name(name)} < {_index(stop)}}} {math(body, _OPERATOR)}", _OPERATOR
         case ("sum" | "max_over" | "min_over", name, domain, body):
             return rf"\{tag[:3]}_{{{_name(name)} \in {_name(domain)}}} {math(body, _OPERATOR)}", _OPERATOR

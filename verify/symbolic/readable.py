@@ -7,13 +7,27 @@ from itertools import count, groupby
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.atoms import unshifted, variable
 from verify.kernel.symbolic.binders import substitute, substitute_index
-from verify.kernel.symbolic.clauses import Literal
+from verify.kernel.symbolic.clauses import Literal, holds
+from verify.kernel.symbolic.forms import OPAQUE, dissected
+from verify.kernel.symbolic.notation import show_index
 from verify.kernel.symbolic.polynomials import Monomial, Node, Poly, node
-from verify.kernel.symbolic.statements import ZERO, show_index
-from verify.kernel.symbolic.terms import NAT, Index, Term, free_names, parts
+from verify.kernel.symbolic.terms import (
+    NAT,
+    UNIT,
+    ZERO,
+    Index,
+    Set,
+    Substitution,
+    Term,
+    binds,
+    free_names,
+    parts,
+    quantified,
+    space_of,
+)
+from verify.symbolic.language.arrays import is_formula
+from verify.symbolic.patterns import open_subterms
 from verify.symbolic.search.facts import relation_of
-
-UNIT: Term = ("num", Fraction(1))
 
 
 def product(factors: Sequence[Term]) -> Term:
@@ -27,6 +41,10 @@ class Namer:
     def __init__(self, formulas: Iterable[Term]) -> None:
         self._letters: dict[str, list[str]] = {}
         self._reserved: set[str] = set()
+        self._opaque: dict[
+            str, tuple[Term, dict[str, Set]]
+        ] = {}  # a term for each label, and its free indices
+        self._maps: dict[str, Set] = {}
         for formula in formulas:
             self._reserved |= free_names(formula)
             self._learn(formula)
@@ -36,12 +54,16 @@ class Namer:
         self._serial = count()
         self.introduced: list[tuple[str, str, str, Term]] = []  # name, its index, its set, what it maximizes
 
-    def _learn(self, term: Term) -> None:
-        for letter, part in parts(term):
-            if letter == "B":
-                self._letters.setdefault(NAT if term[0] == "series" else term[2], []).append(part)
-            elif letter in "TF":
-                self._learn(part)
+    def _learn(self, formula: Term) -> None:
+        for term, binders in open_subterms(formula):
+            if binds(term) and not term[1].startswith("_"):
+                self._letters.setdefault(NAT if term[0] in ("series", "chain") else term[2], []).append(
+                    term[1]
+                )
+            if term[0] in OPAQUE or term[0] in ("all", "any"):
+                self._opaque[dissected(term, dict(binders))[0]] = (term, dict(binders))
+            if term[0] == "map":
+                self._maps[term[1]] = term[2]
 
     def forget(self) -> None:
         self._passing = {}
@@ -69,6 +91,10 @@ class Namer:
 
     def literal(self, literal: Literal) -> Term:
         """The comparison with the negative terms moved to the right."""
+        if len(literal.poly.terms) == 1 and is_formula(
+            alone := self.term(literal.poly * (1 / literal.poly.lead))
+        ):
+            return alone if 1 in literal.signs else ("not", alone)
         left = Poly({m: weight for m, weight in literal.poly.terms.items() if weight > 0})
         return (relation_of(literal), self.term(left), self.term(left - literal.poly))
 
@@ -96,12 +122,18 @@ class Namer:
         return term if weight > 0 else ("neg", term)
 
     def _atom(self, atom: Node) -> Term:
+        if atom.kind == "function":
+            return self._function(atom)
         if atom.bound:
             return self._binder(atom)
         indices, args = [self._index(x) for x in atom.indices], [self.term(p) for p in atom.polys]
         match atom.kind:
             case "var":
                 return ("var", atom.label, *indices)
+            case "positive":
+                return ("if", self.literal(holds(atom.polys[0], ">")), UNIT, ZERO)
+            case "step":
+                return ("apply", "step", *args)
             case "power":
                 return ("pow", args[0], ("count", indices[0]))
             case "root":
@@ -112,6 +144,53 @@ class Namer:
                 )
         return (atom.kind, *indices, *args)
 
+    def _function(self, atom: Node) -> Term:
+        """An opaque atom, as a term of the statement that has its label, with the atom's own arguments."""
+        template, scope = self._opaque.get(atom.label, (("var", "something"), {}))
+        _, _, values = dissected(template, scope) if atom.label in self._opaque else ("", [], [])
+        bound = [variable(f"shown{next(self._serial)}", v.sort) for v in atom.bound]
+        self._passing |= {v: f"_{v.label[5:]}" for v in bound}
+        names, bodies = (
+            iter(bound),
+            [self.term(substitute(p, dict(zip(atom.bound, bound, strict=True)))) for p in atom.polys],
+        )
+        spaces = list(map(space_of, values))
+        if len(bodies) != len(values) or any(
+            x[0] != "Real" or not all(isinstance(a, str) for a in x) for x in spaces
+        ):
+            return template
+        arrays = iter(
+            [
+                quantified([(self._passing[next(names)], x) for x in space[1:]], body, "array")
+                for space, body in zip(spaces, bodies, strict=True)
+            ]
+        )
+        indices = iter(list(map(self._index, atom.indices)))
+        outer = (
+            {
+                x: next(indices)
+                for x in free_names(template[2] if template[0] == "call" else template)
+                if x in scope
+            }
+            if template[0] in ("call", "least", "greatest", "forall", "exists", "all", "any")
+            else {}
+        )
+        if template[0] in ("least", "greatest", "forall", "exists", "all", "any"):
+            return Substitution(indices=outer)(template)
+        new = [
+            next(indices)
+            if letter == "I"
+            else Substitution(indices=outer)(x)
+            if letter == "L"
+            else x
+            if letter in "NV"
+            else ("member", x[1], next(indices))
+            if x[0] == "member"
+            else next(arrays)
+            for letter, x in parts(template)
+        ]
+        return (template[0], *new)
+
     def _open(self, binder: Node) -> tuple[list[Node], Poly]:
         bound = [variable(f"shown{next(self._serial)}", v.sort) for v in binder.bound]
         return bound, substitute(binder.polys[0], dict(zip(binder.bound, bound, strict=True)))
@@ -121,8 +200,8 @@ class Namer:
             self.name(v)
         bound, body = self._open(atom)
         names = [self.name(v) for v in bound]
-        if atom.kind == "series":
-            term: Term = ("series", names[0], self._index(atom.indices[0]), self.term(body))
+        if atom.kind in ("series", "chain"):
+            term: Term = (atom.kind, names[0], (None, 0), self._index(atom.indices[0]), self.term(body))
         elif atom.kind == "sum" and body.constant is not None:
             term = ("len", bound[0].sort)
         elif atom.kind == "max" and all(weight < 0 for weight in body.terms.values()):
@@ -130,7 +209,7 @@ class Namer:
         else:
             term = self.term(body)
             for name, v in zip(reversed(names), reversed(bound), strict=True):
-                term = ("sum" if atom.kind == "sum" else "max_over", name, v.sort, term)
+                term = ("max_over" if atom.kind == "max" else atom.kind, name, v.sort, term)
         for v in bound:
             del self._passing[v]
         return term
@@ -141,6 +220,10 @@ class Namer:
             return (None if base.kind == "origin" else self._index(base)[0], offset)
         if index.kind == "index":
             return (self.name(index), 0)
+        if index.kind == "steps":
+            return (("steps", self.term(index.polys[0])), 0)
+        if index.kind == "skolem" and index.label in self._maps:
+            return (("map", index.label, index.sort, *map(self._index, index.indices)), 0)
         if index.kind == "skolem":
             head = node("skolem", label=index.label, sort=index.sort)
             self.pin([head])

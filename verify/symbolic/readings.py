@@ -9,8 +9,9 @@ from itertools import combinations
 from typing import Any
 
 from verify.kernel.errors import LimitError
-from verify.kernel.symbolic.statements import ZERO, Statement, show
-from verify.kernel.symbolic.terms import Substitution, Term, free_names, parts
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.terms import ZERO, Substitution, Term, free_names, rebuilt
 from verify.kernel.verdicts import Verdict
 from verify.plaintext import show as show_values
 from verify.results import Result, unknown
@@ -51,7 +52,7 @@ def _unless_constant(question: Question, reader: Reader, refuted: Result) -> Res
     names = [x for x in _CONSTANTS if axes.get(x) == () and {x} not in alone and x not in reader.symbols]
     if not names:
         return refuted
-    replace = Substitution({name: ((), _CONSTANTS[name]) for name in names})
+    replace = Substitution({name: _CONSTANTS[name] for name in names})
     other = _decide(
         Statement(tuple(map(replace, statement.given)), replace(statement.goal)), question.seconds / 2
     )
@@ -104,4 +105,4 @@ def _emptied(term: Term, lengths: Mapping[str, Term]) -> Term:
         return lengths[term[1]]
     if term[0] in _OVER_NOTHING and term[2] in lengths:
         return _OVER_NOTHING[term[0]]
-    return (term[0], *(_emptied(part, lengths) if letter in "TF" else part for letter, part in parts(term)))
+    return rebuilt(term, lambda inner: _emptied(inner, lengths))

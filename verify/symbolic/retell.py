@@ -22,15 +22,14 @@ from verify.kernel.symbolic.rules import (
     sum_of,
     summand_of,
 )
-from verify.kernel.symbolic.statements import ZERO
-from verify.kernel.symbolic.terms import Term
+from verify.kernel.symbolic.terms import ZERO, Term
 from verify.symbolic.readable import Namer, product
 from verify.symbolic.search.facts import relation_of
 
 _SQUARE = "a square being nonnegative"
 _LAW_WORDS = {
     "abs": "the definition of abs",
-    "count": "a count being nonnegative",
+    "count": "step counts being whole numbers",
     "delta": "the definition of delta",
     "enclosure": "a rigorous enclosure",
     "exp": "the laws of exp",
@@ -43,6 +42,8 @@ _LAW_WORDS = {
     "max_bounds": "a maximum bounding each entry",
     "nonempty": "index sets being nonempty",
     "pi": "pi being positive",
+    "positive": "cases on the condition",
+    "product": "taking a factor out of a product",
     "power": "the laws of powers",
     "root": "the definition of a root",
     "step": "the definition of step, which is 1 above 0, 1/2 at 0 and 0 below",
@@ -129,6 +130,8 @@ class Teller:
         if step["rule"] == "law":
             words = next((_LAW_WORDS[k] for k in reversed(_LAW_WORDS) if step["name"].startswith(k)), None)
             return [words] if words else []
+        if step["rule"] == "congruence":
+            return block.cited([step])
         if step["rule"] == "cases":
             return (
                 block.cited([step])

@@ -11,10 +11,13 @@ from typing import Any
 import z3
 
 from verify.kernel.errors import LimitError, Rejected
-from verify.kernel.symbolic.points import Point, Undefined
+from verify.kernel.symbolic.evaluation import Undefined
+from verify.kernel.symbolic.notions import unfolded
+from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.statements import Statement, duties
-from verify.kernel.symbolic.terms import NAT, Term, free_names, parts
-from verify.symbolic.encoding import Encoding, furthest_literal, real, value_in
+from verify.kernel.symbolic.terms import NAT, Term, free_names, subterms
+from verify.symbolic.derivation import FALSE
+from verify.symbolic.encoding import Encoding, furthest_literal, is_encodable, real, value_in
 from verify.symbolic.search.context import Deadline, OutOfTime
 
 Values = dict[str, Any]
@@ -71,8 +74,10 @@ class Witnesses:
             return bool(reasons)
 
         gaps = [[("not", duty) for duty in duties(formula)] for formula in self.statement.formulas]
-        given = [("or", formula, *gap) for formula, gap in zip(self.statement.given, gaps, strict=False)]
-        somewhere = ("or", *(failure for gap in gaps for failure in gap))
+        given = [
+            ("or", formula, FALSE, *gap) for formula, gap in zip(self.statement.given, gaps, strict=False)
+        ]
+        somewhere = ("or", FALSE, FALSE, *(failure for gap in gaps for failure in gap))
         found = self._smallest([*given, somewhere], is_undefined, deadline, False) if any(gaps) else None
         return None if found is None or not self._accepts(is_undefined, found) else (reasons[0], found)
 
@@ -139,7 +144,14 @@ class Witnesses:
         self, formulas: Sequence[Term], sizes: Sizes, length: int, deadline: Deadline
     ) -> tuple[Any, Encoding] | None:
         deadline.check()
-        axes = self.signature.axes.values()
+        axes, formulas = self.signature.axes.values(), list(map(unfolded, formulas))
+        if (
+            self.signature.targets
+            or self.signature.functions
+            or not all(map(is_encodable, formulas))
+            or any(isinstance(x, tuple) for each in axes for x in each)
+        ):
+            return None
         if sum(prod(sizes.get(axis or "", length) for axis in each) for each in axes) > _MAX_UNKNOWNS:
             return None
         encoding, solver = Encoding(self.signature, sizes, length, deadline), z3.SimpleSolver()
@@ -185,9 +197,7 @@ class Witnesses:
 
 
 def _whole_numbers(term: Term) -> Iterator[int]:
-    if term[0] == "num":
-        yield from term[1].as_integer_ratio()
-    yield from (n for letter, part in parts(term) if letter in "TF" for n in _whole_numbers(part))
+    return (n for x in subterms(term) if x[0] == "num" for n in x[1].as_integer_ratio())
 
 
 def _check(solver: Any, deadline: Deadline, seconds: float) -> Any:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from verify.cli.output import AsJson, SaveCertificate, finish
+from verify.kernel.errors import InputError
 
 
 def command(
@@ -12,6 +13,10 @@ def command(
     ],
     given: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="A hypothesis; repeat for more.")
+    ] = None,
+    let: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help='A definition, such as "T(v) = r + g*P @ v"; repeat for more.'),
     ] = None,
     seconds: Annotated[float, typer.Option(help="Processor time for the search.")] = 10,
     latex: Annotated[
@@ -26,12 +31,24 @@ def command(
     from verify.symbolic import prove, to_latex
 
     check_outputs([], certificate, other=latex)
-    result = prove(statement, given or [], seconds=seconds)
+    result = prove(statement, given or [], let=_definitions(let or []), seconds=seconds)
     if latex is not None and result.certificate is not None:
         write_file(latex, to_latex(result))
     elif latex is not None:
         typer.echo(f"verify: {latex} is not written: there is no proof or witness to show", err=True)
     finish(result, as_json, certificate)
+
+
+def _definitions(texts: list[str]) -> dict[str, str]:
+    definitions = {}
+    for text in texts:
+        head, equals, body = text.partition("=")
+        if not equals or body.startswith("=") or head.strip() in definitions:
+            raise InputError(
+                f'--let takes each definition once, as in "T(v) = r + g*P @ v", and not {text!r}'
+            )
+        definitions[head.strip()] = body
+    return definitions
 
 
 # A statement may begin with a minus sign.

@@ -9,7 +9,7 @@ from verify.kernel.symbolic.terms import NAT
 PI = Poly.of(node("pi"))
 ORIGIN = node("origin", sort=NAT)
 
-_NONNEGATIVE = ("abs", "count", "delta", "exp", "pi", "root", "step")
+_NONNEGATIVE = ("abs", "count", "delta", "exp", "pi", "positive", "root", "step")
 _SPLIT_POWER = 8
 
 
@@ -41,16 +41,47 @@ def entry(name: str, *indices: Node) -> Poly:
     return Poly.of(node("var", *indices, label=name))
 
 
+def is_integer(p: Poly) -> bool:
+    """Whether `p` is made of whole numbers, step counts and sizes of sets."""
+    whole = (
+        atom.kind == "count" or (atom.kind == "sum" and atom.polys == [ONE]) for m in p.terms for atom in m
+    )
+    return all(whole) and all(weight.q == 1 for weight in p.terms.values())
+
+
+def _is_natural(p: Poly) -> bool:
+    return is_integer(p) and all(weight > 0 for weight in p.terms.values())
+
+
+def steps(p: Poly) -> Node:
+    """The step count whose value is `p`, or 0 if there is none."""
+    if not _is_natural(p):
+        return ORIGIN if p.constant is not None else node("steps", p, sort=NAT)
+    offset = int(p.terms.get((), 0))
+    rest = p - offset
+    if len(rest.terms) == 1 and rest.lead == 1 and [atom.kind for atom in min(rest.terms)] == ["count"]:
+        return shifted(min(rest.terms)[0].indices[0], offset)
+    return shifted(node("steps", rest, sort=NAT) if rest.terms else ORIGIN, offset)
+
+
 def count(index: Node) -> Poly:
     """A step count as a real."""
     base, offset = unshifted(index)
+    if base.kind == "steps" and _is_natural(base.polys[0]):
+        return base.polys[0] + offset
     return Poly.of(offset) + (0 if base == ORIGIN else node("count", base))
 
 
 def power(base: Poly, index: Node) -> Poly:
     """The power by a step count, with 0**0 = 1."""
-    steps, offset = unshifted(index)
-    return base**offset * (1 if steps == ORIGIN or base == ONE else node("power", base, steps))
+    exponent, offset = unshifted(index)
+    summands = count(exponent).terms
+    if len(summands) > 1 or any(weight > 1 for weight in summands.values()):
+        return (
+            Poly.product(power(base, steps(Poly.product(m))) ** int(w) for m, w in summands.items())
+            * base**offset
+        )
+    return base**offset * (1 if exponent == ORIGIN or base == ONE else node("power", base, exponent))
 
 
 def delta(i: Node, j: Node) -> Poly:
@@ -82,6 +113,13 @@ def step(p: Poly) -> Poly:
     if p.constant is not None:
         return Poly.of(fmpq(1 + (p.constant > 0) - (p.constant < 0), 2))
     return Poly.of(node("step", p * (1 / abs(p.lead))))
+
+
+def positive(p: Poly) -> Poly:
+    """1 above 0, and otherwise 0."""
+    if p.constant is not None:
+        return Poly.of(int(p.constant > 0))
+    return Poly.of(node("positive", p * (1 / abs(p.lead))))
 
 
 def root(p: Poly, degree: int) -> Poly:

@@ -6,13 +6,14 @@ equal names. To go under a binder, its indices are first renamed to unused ones;
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, groupby, islice, permutations, product
+from itertools import chain as joined
 from itertools import count as naturals
+from itertools import groupby, islice, permutations, product
 
 from verify.kernel.errors import LimitError, require
 from verify.kernel.symbolic import atoms
 from verify.kernel.symbolic.polynomials import MAX_PRODUCTS, ONE, Monomial, Node, Poly, node
-from verify.kernel.symbolic.terms import NAT
+from verify.kernel.symbolic.terms import MAX_POWER, NAT
 
 MAX_BOUND = 24
 _RELABELINGS = 120  # trying fewer than all can only hide an equality, never invent one
@@ -86,6 +87,14 @@ def build(
             return max_over(v, p)
         case "series", [v], [stop], [p]:
             return series(v, stop, p)
+        case "prod", [v], [], [p]:
+            return product_over(v, p)
+        case "chain", [v], [stop], [p]:
+            return chain(v, stop, p)
+        case "steps", [], [], [p]:
+            return atoms.steps(p)
+        case "function", _, _, _:
+            return function(label, bound, indices, polys)
     require(kind in UNARY and len(polys) == 1 and not bound and not indices, "a term is malformed")
     return UNARY[kind](polys[0])
 
@@ -95,6 +104,7 @@ UNARY = {
     "exp": atoms.exp,
     "inverse": atoms.inverse,
     "log": atoms.log,
+    "positive": atoms.positive,
     "step": atoms.step,
 }
 
@@ -177,7 +187,7 @@ def _orders(bound: list[Node], body: Poly) -> Iterator[Iterable[Node]]:
     roles = {v: role(v) for v in bound}
     ties = [list(tie) for _, tie in groupby(sorted(bound, key=roles.__getitem__), roles.__getitem__)]
     orders = product(*(islice(permutations(tie), _RELABELINGS) for tie in ties))
-    return map(chain.from_iterable, islice(orders, _RELABELINGS))
+    return map(joined.from_iterable, islice(orders, _RELABELINGS))
 
 
 def size(sort: str) -> Poly:
@@ -218,3 +228,43 @@ def series(v: Node, stop: Node, p: Poly) -> Poly:
         inside = node("series", body, base, bound=names)
         terms.append(outside * (atoms.count(base) if body == ONE else inside))
     return Poly.total(terms)
+
+
+def product_over(v: Node, p: Poly) -> Poly:
+    """The product over a finite set."""
+    _check_bound([v], finite=True)
+    return p if p == ONE else _binder("prod", "", [v], [], [p])
+
+
+def chain(v: Node, stop: Node, p: Poly) -> Poly:
+    """The product over the step counts below `stop`. At n + 1 it is that at n, and one more factor."""
+    _check_bound([v], finite=False)
+    base, offset = atoms.unshifted(stop)
+    if offset > MAX_POWER:
+        raise LimitError(f"writing out a product is past the limit of {MAX_POWER:,} factors")
+    if v not in p.free:
+        return atoms.power(p, stop)
+    rest = ONE if base == atoms.ORIGIN else _binder("chain", "", [v], [base], [p])
+    return Poly.product([rest, *(substitute(p, {v: atoms.shifted(base, n)}) for n in range(offset))])
+
+
+def function(label: str, bound: Sequence[Node], indices: Sequence[Node], polys: Sequence[Poly]) -> Poly:
+    """A real that depends only on the indices, and on the terms as functions of the bound indices."""
+    return _binder("function", label, bound, indices, polys)
+
+
+def _binder(
+    kind: str, label: str, bound: Sequence[Node], indices: Sequence[Node], polys: Sequence[Poly]
+) -> Poly:
+    """An atom whose bound indices keep their order."""
+    require(
+        len(set(bound)) == len(bound) and all(v.kind == "index" for v in bound), "this index cannot be bound"
+    )
+    height = max((p.height for p in polys), default=0)
+    names = tuple(atoms.variable(f"#{height}.{n}", v.sort) for n, v in enumerate(bound))
+    outside = frozenset().union(
+        *(p.free.difference(bound) for p in polys), *(index.free for index in indices)
+    )
+    require(outside.isdisjoint(names), "a free index has a bound index's name")
+    bodies = (substitute(p, dict(zip(bound, names, strict=True))) for p in polys)
+    return Poly.of(node(kind, *bodies, *indices, label=label, bound=names))

@@ -12,12 +12,24 @@ from verify.kernel.symbolic.atoms import (
     enclose,
     exp,
     inverse,
+    is_integer,
     log,
+    positive,
     power,
     root,
     step,
+    steps,
 )
-from verify.kernel.symbolic.binders import argmax, fresh, max_over, series, size, substitute, sum_over
+from verify.kernel.symbolic.binders import (
+    argmax,
+    fresh,
+    max_over,
+    product_over,
+    series,
+    size,
+    substitute,
+    sum_over,
+)
 from verify.kernel.symbolic.clauses import Clause, Literal, holds
 from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.kernel.symbolic.terms import MAX_POWER
@@ -60,6 +72,22 @@ def _above(p: Poly, bound: Poly) -> Clause:
 def _same_entry(v: Node, i: Node, j: Node, p: Poly) -> Clause:
     require(v.kind == "index", "expected an index variable")
     return _law(delta(i, j) * (substitute(p, {v: i}) - substitute(p, {v: j})), "==")
+
+
+def _same_count(v: Node, i: Node, j: Node, p: Poly) -> Clause:
+    require(v.kind == "index", "expected an index variable")
+    return _law(substitute(p, {v: i}) - substitute(p, {v: j}), "==", holds(count(i) - count(j), "=="))
+
+
+def _whole(p: Poly) -> Poly:
+    require(is_integer(p), "expected a whole number")
+    return p
+
+
+def _factor(v: Node, i: Node, p: Poly) -> Clause:
+    require(v not in i.free, "a factor's index cannot depend on the bound one")
+    others = product_over(v, p + delta(v, i) * (ONE - p))
+    return _law(product_over(v, p) - substitute(p, {v: i}) * others, "==")
 
 
 def _geometric(k: Node, p: Poly) -> Clause:
@@ -128,6 +156,17 @@ LAWS: dict[str, Callable[..., Clause]] = {
         p * (log(p) - log(q) - 1) + q, ">=", holds(p, ">="), _positive(q)
     ),
     "log_weighted_above": lambda p, q: _law(p * _log_gap(q, p), ">=", holds(p, ">="), _positive(q)),
+    "positive_above": lambda p: _law(positive(p) - 1, "==", _positive(p)),
+    "positive_below": lambda p: _law(positive(p), "==", holds(p, "<=")),
+    "positive_nonnegative": lambda p: _law(positive(p), ">="),
+    "positive_at_most_one": lambda p: _law(ONE - positive(p) - positive(-p), ">="),
+    "positive_square": lambda p: _law(positive(p) ** 2 - positive(p), "=="),
+    "positive_keeps": lambda p: _law(positive(p) * p, ">="),
+    "positive_drops": lambda p: _law((positive(p) - 1) * p, ">="),
+    "product_factor": _factor,
+    "count_discrete": lambda p: _law(p - 1, ">=", _positive(_whole(p))),
+    "count_steps": lambda p: _law(count(steps(p)) - p, "==", holds(_whole(p), ">=")),
+    "count_same_entry": _same_count,
     "count_nonnegative": lambda k: _law(count(k), ">="),
     "power_nonnegative": lambda k, p: _law(power(p, k), ">=", holds(p, ">=")),
     "power_positive": lambda k, p: _law(power(p, k), ">", _positive(p)),

@@ -1,169 +1,171 @@
-"""Exact evaluation of a statement at a point, which confirms an instance or refutes the statement.
+"""A statement at a point, which confirms an instance or refutes the statement.
 
-Values are rationals, or normal forms in constants such as log 2, whose signs Arb decides.
+The kernel evaluates it there. Where that would take infinitely many cases, it checks a proof of what is
+left once the point's values are put in.
 """
 
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError, Rejected, require
+from verify.kernel.errors import InputError, require
 from verify.kernel.numbers import capped, exact, text
-from verify.kernel.symbolic.atoms import enclose
-from verify.kernel.symbolic.clauses import operate
-from verify.kernel.symbolic.polynomials import MAX_BITS, Poly
-from verify.kernel.symbolic.statements import Statement, domain, duties, show
-from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Signature, Term, parts, read
+from verify.kernel.symbolic.evaluation import MAX_OPERATIONS, Evaluator, counts
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.notions import unfolded
+from verify.kernel.symbolic.signatures import Signature, spell_set
+from verify.kernel.symbolic.statements import Statement, duties
+from verify.kernel.symbolic.terms import (
+    NAT,
+    ZERO,
+    Index,
+    Set,
+    Substitution,
+    Term,
+    children,
+    conjunction,
+    free_names,
+    quantified,
+    read,
+    space_of,
+)
+from verify.kernel.symbolic.theorems import check_theorem
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
-
-MAX_OPERATIONS = 2_000_000
-_STEPS_TRIED = 32
-
-Positions = Mapping[str, int]
-
-
-class Undefined(Rejected):
-    """An operation is outside its domain at this point."""
 
 
 def check_point(problem: Fields, evidence: Fields) -> Conclusion:
     """The point meets the hypotheses. If the goal fails there it is refuted; if not, this instance holds."""
     statement = Statement.read(problem)
     point = Point(statement.signature(), evidence["point"])
-    for formula in statement.given:
-        require(point.truth(formula, {}), f"the point breaks the hypothesis {show(formula)}")
-        _require_defined_throughout(formula)
-    if not point.truth(statement.goal, {}):
+    if "steps" in evidence:
+        holds = evidence["holds"] is True
+        left = {"given": [], "goal": point.left_to_prove(statement, holds)}
+        require(not check_theorem(left, evidence).rests_on, "a proof at a point may cite nothing")
+    else:
+        holds = _evaluated(point, statement)
+    if not holds:
         return Conclusion(Verdict.REFUTED, Scope.INSTANCE, str(statement), {"witness": point.spelled})
-    _require_defined_throughout(statement.goal)
     values = ", ".join(f"{name} = {value}" for name, value in point.spelled.items()).replace("'", "")
     return Conclusion(
         Verdict.CERTIFIED, Scope.INSTANCE, f"{statement}\nat {values}" if values else str(statement)
     )
 
 
-def _require_defined_throughout(formula: Term) -> None:
+def _evaluated(point: "Point", statement: Statement) -> bool:
+    for formula in statement.given:
+        require(point.meets(formula), f"the point breaks the hypothesis {show(formula)}")
+        _require_defined_throughout(unfolded(point.with_formulas(formula)))
+    if holds := point.meets(statement.goal):
+        _require_defined_throughout(unfolded(point.with_formulas(statement.goal)))
+    return holds
+
+
+def _require_defined_throughout(term: Term) -> None:
     """Evaluation visits only the first step counts, so it cannot show that later ones are in the domain."""
-    if formula[0] in ("all", "any") and formula[2] == NAT:
-        unseen = any(map(_counts, duties(formula)))
-        require(not unseen, f"{show(formula)} is not shown to be defined at every step count")
-    for letter, part in parts(formula):
-        if letter == "F":
-            _require_defined_throughout(part)
+    if term[0] in ("all", "any") and term[2] == NAT and Evaluator.end_of(term) is None:
+        unseen = any(map(counts, duties(term)))
+        require(not unseen, f"{show(term)} is not shown to be defined at every step count")
+    for inner in children(term):
+        _require_defined_throughout(inner)
 
 
-class Point:
-    """A size for each index set, and entries for each variable. A sequence repeats its last entry forever."""
+class Point(Evaluator):
+    """A size for each index set, and a value for each variable.
+
+    An array is nested lists, and a sequence repeats its last entry forever. A map's entries are positions,
+    from 0. `{"term": ...}` gives a constant in place of a number, or a formula in place of a whole value.
+    """
 
     def __init__(self, signature: Signature, values: Fields) -> None:
-        for name in [*signature.sets, *signature.axes]:
+        for name in [*signature.sets, *signature.axes, *signature.functions]:
             if name not in values:
                 raise InputError(f"the point has no value for {name}")
-        self.sizes = {name: capped(values[name], name, 1, MAX_OPERATIONS) for name in signature.sets}
-        self.axes, self.operations, self.longest = signature.axes, 0, 1
-        self.entries: dict[str, Any] = {}
-        self.spelled: dict[str, Any] = dict(self.sizes)
-        for name, axes in self.axes.items():
-            self.entries[name], self.spelled[name] = self._read(values[name], name, axes)
+        super().__init__({name: capped(values[name], name, 1, MAX_OPERATIONS) for name in signature.sets})
+        self.signature, self.spelled = signature, dict[str, Any](self.sizes)
+        self.formulas: dict[str, Term] = {}
+        self.tables: dict[str, Any] = {}  # nested lists of terms, or of positions
+        for name in [*signature.axes, *signature.functions]:
+            if isinstance(values[name], Mapping) and signature.space(name) != ("Real",):
+                self._read_formula(name, read(values[name]["term"], "K"))
+            else:
+                self.tables[name], self.spelled[name] = self._read(values[name], name, signature.axes[name])
+                self.define(name, self.tables[name], signature.axes[name])
 
-    def _read(self, data: Any, name: str, axes: tuple[str | None, ...]) -> tuple[Any, Any]:
+    def _read_formula(self, name: str, value: Term) -> None:
+        own = Signature.of([("declared", value)])
+        fits = space_of(value) == self.signature.space(name) and own.sets.keys() <= self.sizes.keys()
+        require(fits and not own.variables, f"the formula for {name} must fit it, and have no other variable")
+        self.formulas[name], self.spelled[name] = value, show(value)
+
+    def _read(self, data: Any, name: str, axes: tuple[Set | None, ...]) -> tuple[Any, Any]:
+        if not axes and (target := self.signature.targets.get(name)):
+            position = capped(data, name, 0, MAX_OPERATIONS if target == NAT else self.size(target) - 1)
+            return position, position
         if not axes and isinstance(data, Mapping):
             term = read(data["term"], "T")
             require(Signature.of([term]) == Signature(), "a value must be a constant")
-            return self.value(term, {}), show(term)
+            return term, show(term)
         if not axes:
-            return Poly.of(exact(data, name)), text(exact(data, name))
-        if not isinstance(data, list) or not data or len(data) != self.sizes.get(axes[0] or NAT, len(data)):
-            raise InputError(f"{name} needs an entry for each index in {axes[0] or 'use'}")
-        if axes[0] in (None, NAT):
-            self.longest = max(self.longest, len(data))
+            return ("num", exact(data, name)), text(exact(data, name))
+        endless = axes[0] in (None, NAT)
+        if not isinstance(data, list) or not data or not (endless or len(data) == self.size(axes[0] or NAT)):
+            raise InputError(f"{name} needs an entry for each index in {spell_set(axes[0] or 'use')}")
+        self.longest = max(self.longest, len(data) * endless)
         entries, spelled = zip(*(self._read(row, name, axes[1:]) for row in data), strict=True)
-        return entries, list(spelled)
+        return list(entries), list(spelled)
 
-    def truth(self, formula: Term, at: Positions) -> bool:
-        match formula:
-            case ("not", inner):
-                return not self.truth(inner, at)
-            case ("implies", condition, inner):
-                return not self.truth(condition, at) or self.truth(inner, at)
-            case ("and" | "or" as tag, *inner):
-                return (all if tag == "and" else any)(self.truth(part, at) for part in inner)
-            case ("all" | "any" as tag, name, over, inner):
-                # Once every sequence is constant, nothing changes unless the step count itself is used.
-                settled = over != NAT or not _counts(inner)
-                size = self.sizes[over] if over != NAT else self.longest + (0 if settled else _STEPS_TRIED)
-                truths = {self.truth(inner, {**at, name: n}) for n in range(size)}
-                decisive = tag == "any"
-                require(settled or decisive in truths, f"{show(formula)} has infinitely many cases")
-                return decisive if decisive in truths else not decisive
-        return sign(self.value(formula[1], at) - self.value(formula[2], at)) in RELATIONS[formula[0]]
+    def with_formulas(self, term: Term) -> Term:
+        return Substitution(self.formulas)(term) if self.formulas.keys() & free_names(term) else term
 
-    def value(self, term: Term, at: Positions) -> Poly:
-        self.operations += 1
-        if self.operations > MAX_OPERATIONS:
-            raise LimitError(f"evaluation is past the limit of {MAX_OPERATIONS:,} operations")
-        match term:
-            case ("num" | "known", number):
-                return Poly.of(number)
-            case ("var", name, *indices):
-                return self._entry(name, [_position(index, at) for index in indices])
-            case ("count", index):
-                return Poly.of(_position(index, at))
-            case ("len", name):
-                return Poly.of(self.sizes[name])
-            case ("delta", i, j):
-                return Poly.of(int(_position(i, at) == _position(j, at)))
-            case ("pow", base, ("count", index)):
-                return self.value(base, at) ** _position(index, at)
-            case ("sum" | "max_over" | "min_over" | "series" as tag, name, over, body):
-                size = _position(over, at) if tag == "series" else self.sizes[over]
-                values = [self.value(body, {**at, name: n}) for n in range(size)]
-                return Poly.total(values) if tag in ("sum", "series") else _extreme(tag, values)
-        return self._operate(term, [self.value(part, at) for part in term[1:]], at)
+    def meets(self, formula: Term) -> bool:
+        return self.truth(self.with_formulas(formula), {})
 
-    def _operate(self, term: Term, args: list[Poly], at: Positions) -> Poly:
-        known = (
-            x if x[0] in ("num", "count") else ("known", arg) for x, arg in zip(term[1:], args, strict=True)
+    def left_to_prove(self, statement: Statement, holds: bool) -> Term:
+        """That the hypotheses hold here, and the goal or its negation, as a formula without variables."""
+        sets = {name: ("labels", *map(str, range(size))) for name, size in self.sizes.items()}
+        require(all(None not in axes for axes in self.signature.axes.values()), "an index has no set")
+        tables = {
+            name: self._written(table, name, self.signature.axes[name]) for name, table in self.tables.items()
+        }
+        formula = conjunction([*statement.given, statement.goal if holds else ("not", statement.goal)])
+        return Substitution(sets=sets)(Substitution(self.formulas | tables)(formula))
+
+    def _written(self, table: Any, name: str, axes: Any) -> Term:
+        """A table as a term, which finds the entry by halving each axis."""
+        binders = [(f"i{n}", axis) for n, axis in enumerate(axes)]
+        target = self.signature.targets.get(name)
+
+        def pick(rows: Any, depth: int, start: int = 0) -> Any:
+            if depth == len(axes):
+                return rows if target is None else self._element(target, rows)
+            if len(rows) == 1:
+                return pick(rows[0], depth + 1)
+            half, (index, axis) = len(rows) // 2, binders[depth]
+            sides = pick(rows[:half], depth, start), pick(rows[half:], depth, start + half)
+            test = self._is_before((index, 0), axis, start, start + half)
+            return ("if", test, *sides) if target is None else (("choose", test, *sides), 0)
+
+        return quantified(
+            binders, pick(table, 0) if target is None else ("member", target, pick(table, 0)), "array"
         )
-        if (duty := domain((term[0], *known))) is not None and not self.truth(duty, at):
-            raise Undefined(f"{show(term)} is undefined" + "".join(f" at {k} = {n}" for k, n in at.items()))
-        if term[0] in ("max", "min"):
-            return _extreme(term[0], args)
-        if term[0] == "abs":
-            return args[0] * sign(args[0])
-        if sum(weight.height_bits() for arg in args for weight in arg.terms.values()) > 10 * MAX_BITS:
-            raise LimitError("a value is past the limit on digits")
-        return operate(term, args)
 
-    def _entry(self, name: str, positions: list[int]) -> Poly:
-        entry = self.entries[name]
-        for axis, position in zip(self.axes[name], positions, strict=True):
-            require(axis == NAT or position < len(entry), f"{name} has no entry {position}")
-            entry = entry[min(position, len(entry) - 1)]
-        return entry
+    def _is_before(self, index: Index, axis: Set, start: int, stop: int) -> Term:
+        if axis == NAT:
+            return ("<", ("count", index), ("num", Fraction(stop)))
+        same = [("delta", index, self._element(axis, n)) for n in range(start, stop)]
+        return (">", ("add", ZERO, *same), ZERO)
 
-
-def _position(index: Index, at: Positions) -> int:
-    return index[1] + (0 if index[0] is None else at[index[0]])
-
-
-def _counts(term: Term) -> bool:
-    return term[0] in ("count", "series") or any(_counts(x) for letter, x in parts(term) if letter in "TF")
-
-
-def _extreme(tag: str, values: list[Poly]) -> Poly:
-    best = values[0]
-    for value in values[1:]:
-        if sign(value - best) == (1 if tag.startswith("max") else -1):
-            best = value
-    return best
-
-
-def sign(p: Poly) -> int:
-    if (value := p.constant) is not None:
-        return (value > 0) - (value < 0)
-    for bits in (64, 512, 8192):
-        ball = enclose(p, bits)
-        if ball > 0 or ball < 0:
-            return 1 if ball > 0 else -1
-    raise Rejected("two constants are too close, or too large, to tell apart within the limit of precision")
+    def _element(self, domain: Set, position: int) -> Index:
+        if domain == NAT:
+            return (None, position)
+        if isinstance(domain, str) or domain[0] == "labels":
+            return (("label", domain, position), 0)
+        located = self.located(domain, position)
+        indices = [self._element(domain[1 + n], inner) for n, inner in located]
+        return (
+            ("tuple", domain, *indices)
+            if domain[0] == "product"
+            else ("inject", domain, located[0][0], *indices),
+            0,
+        )

@@ -1,6 +1,6 @@
 """Refutations: lists of steps that each add a fact, and that end in the empty clause.
 
-There are three rules: cite a law, add up products of facts, and rule out cases of a clause.
+There are four rules: cite a law, add up products of facts, rule out cases of a clause, and congruence.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -69,6 +69,8 @@ def derive(step: Fields, facts: Sequence[Fact], fixed: Fixed) -> Fact:
         )
     if step["rule"] == "combine":
         return fact([sum_of([summand_of(summand, facts, fixed) for summand in step["summands"]])], fixed)
+    if step["rule"] == "congruence":
+        return fact([congruence(step, facts, fixed)], fixed)
     require(step["rule"] == "cases", "unknown rule")
     clause = instance(step["fact"], facts)
     require(len(step["cases"]) == len(clause), "each literal needs a case")
@@ -77,6 +79,24 @@ def derive(step: Fields, facts: Sequence[Fact], fixed: Fixed) -> Fact:
             inner = fixed | literal.poly.free
             check_refutation(refutation, [*facts, fact([literal], inner)], inner)
     return fact((x for x, refutation in zip(clause, step["cases"], strict=True) if refutation is None), fixed)
+
+
+def congruence(step: Fields, facts: Sequence[Fact], fixed: Fixed) -> Literal:
+    """An atom keeps its value when each term in it changes by a multiple of an equality."""
+    kind, label, sort, bound, indices, polys = step["atom"]
+    bound, indices, polys = (
+        list(map(read_index, bound)),
+        list(map(read_index, indices)),
+        list(map(read_poly, polys)),
+    )
+    require(fixed.isdisjoint(bound), "an atom binds an index that an assumption fixes")
+    changes = [summand_of(summand, facts, fixed) for summand in step["summands"]]
+    require(all(change.signs == {0} for change in changes), "a term may change only by 0")
+    changed = [p + change.poly for p, change in zip(polys, changes, strict=True)]
+    before, after = (build(kind, label, sort, bound, indices, terms) for terms in (polys, changed))
+    if isinstance(before, Poly) and isinstance(after, Poly):
+        return Literal(before - after, frozenset([0]))
+    raise Rejected("expected an atom")
 
 
 def sum_of(literals: Sequence[Literal]) -> Literal:

@@ -1,14 +1,16 @@
-"""A statement: hypotheses and a goal, the conditions for it to be defined, and its printed form."""
+"""A statement: hypotheses and a goal, and the conditions for it to be defined."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
 from verify.kernel.certificate import Fields
-from verify.kernel.numbers import brief, text
-from verify.kernel.symbolic.terms import NAT, RELATIONS, Index, Signature, Term, parts, read
+from verify.kernel.errors import InputError
+from verify.kernel.symbolic.notation import show, show_definition
+from verify.kernel.symbolic.notions import DEFINED, DESCRIBED, existence, in_piece, meaning, name_of, unfolded
+from verify.kernel.symbolic.signatures import Signature, definitions
+from verify.kernel.symbolic.terms import NAT, ZERO, Substitution, Term, binds, children, read, subterms
 
-ZERO: Term = ("num", Fraction(0))
+_STANDARD = {*DEFINED, *DESCRIBED} - {"call"}
 
 
 @dataclass(frozen=True)
@@ -27,35 +29,76 @@ class Statement:
     def signature(self) -> Signature:
         return Signature.of(self.formulas)
 
+    def definitions(self) -> list[Term]:
+        """No definition may pass for a variable or for a standard notion that the statement also has."""
+        calls, signature = definitions(self.formulas), self.signature()
+        others = {name_of(x) for formula in self.formulas for x in subterms(formula) if x[0] in _STANDARD}
+        for _, name, _, *values in calls:
+            if name in {*signature.sets, *signature.variables} or (name in others and _has_arguments(values)):
+                raise InputError(f"{name} is defined, and is also used in another sense")
+        return calls
+
     def __str__(self) -> str:
-        return "\n".join([show(self.goal), *(f"given {show(formula)}" for formula in self.given)])
+        lines = [show(self.goal), *(f"given {show(formula)}" for formula in self.given)]
+        return "\n".join(
+            [*lines, *dict.fromkeys(f"where {show_definition(call)}" for call in self.definitions())]
+        )
+
+
+def _has_arguments(values: list[Term]) -> bool:
+    return any(value[0] != "member" for value in values)
 
 
 def duties(term: Term) -> Iterator[Term]:
-    """Formulas that together make a term defined. Connectives stop early, as Python's do."""
-    tag = term[0]
-    guards: list[Term] = []
-    for letter, part in parts(term):
-        if letter not in "TF":
-            continue
-        for duty in duties(part):
-            for guard in reversed(guards):
+    """Formulas that together make a term defined. Connectives and conditionals stop early, as Python's do."""
+    tag, inner = term[0], list(children(term))
+    if tag in DEFINED and tag != "declared":
+        yield from duties(meaning(term))
+        return
+    for n, child in enumerate(inner):
+        for duty in duties(child):
+            for guard in reversed(_guards(term, inner, n)):
                 duty = ("implies", guard, duty)
-            binds = tag in ("all", "any", "sum", "max_over", "min_over", "series")
-            yield ("all", term[1], NAT if tag == "series" else term[2], duty) if binds else duty
-        if tag in ("and", "or", "implies"):
-            guards.append(("not", part) if tag == "or" else part)
-    if (own := domain(term)) is not None:
+            yield _throughout(term, duty) if binds(term) and n == len(inner) - 1 else duty
+    if tag in DESCRIBED:
+        yield existence(term)
+    elif (own := domain(term)) is not None:
         yield own
 
 
-def is_branched(term: Term) -> bool:
-    """Whether a term has a root, a log or a real power. Outside their domain, these have complex values."""
-    whole = term[0] == "pow" and (
-        term[2][0] == "count" or (term[2][0] == "num" and term[2][1].denominator == 1)
+def _guards(term: Term, inner: list[Term], n: int) -> list[Term]:
+    """What is known where a term's child number `n` is reached."""
+    if term[0] in ("and", "implies", "where"):
+        return inner[:n]
+    if term[0] == "or":
+        return [("not", earlier) for earlier in inner[:n]]
+    if term[0] in ("if", "choose") and n:
+        first = n == 1 and (term[0] == "if" or isinstance(term[2][0], tuple))
+        return [term[1] if first else ("not", term[1])]
+    return []
+
+
+def _throughout(binder: Term, duty: Term) -> Term:
+    tag, name = binder[:2]
+    if tag in ("forall", "exists", "every", "lambda"):
+        return ("forall", name, binder[2], duty)
+    if tag not in ("series", "chain"):
+        return ("all", name, binder[2], duty)
+    # The ends of the range lie outside its binder, so they are substituted in.
+    step = ("count", (name, 0))
+    guarded: Term = ("implies", ("<", step, ("var", "?high")), duty)
+    guarded = guarded if binder[2] == (None, 0) else ("implies", ("<=", ("var", "?low"), step), guarded)
+    return Substitution({"?low": ("count", binder[2]), "?high": ("count", binder[3])})(
+        ("all", name, NAT, guarded)
     )
-    inner = (part for letter, part in parts(term) if letter in "TF")
-    return (term[0] in ("log", "pow", "sqrt", "xlogy") and not whole) or any(map(is_branched, inner))
+
+
+def is_branched(formula: Term) -> bool:
+    """Whether a term has a root, a log or a real power. Outside their domain, these have complex values."""
+    return any(
+        x[0] in ("log", "sqrt", "xlogy") or (x[0] == "pow" and (domain(x) or ("!=",))[0] != "!=")
+        for x in subterms(unfolded(formula))
+    )
 
 
 def domain(term: Term) -> Term | None:
@@ -75,66 +118,8 @@ def domain(term: Term) -> Term | None:
             return (">" if power < 0 else ">=", base, ZERO)
         case ("pow", base, power):
             return None if power[0] == "count" else (">", base, ZERO)
+        case ("component", ("union", *_) as union, n, index):
+            return in_piece(union, n, index)
+        case ("steps", x) if any(y[0] == "neg" or (y[0] == "num" and y[1] < 0) for y in subterms(x)):
+            return (">=", x, ZERO)
     return None
-
-
-_OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(9)
-
-
-def show(term: Term, outer: int = _OR) -> str:
-    """Statement text that reads back with the same meaning."""
-    spelling, strength = _spell(term)
-    return f"({spelling})" if strength < outer else spelling
-
-
-def show_index(index: Index) -> str:
-    name, offset = index
-    return str(offset) if name is None else f"{name} + {offset}" if offset else name
-
-
-def _spell(term: Term) -> tuple[str, int]:
-    tag, *rest = term
-    match term:
-        case ("num", value):
-            short = brief(value)
-            spelling = text(value) if short.startswith("~") else short
-            return spelling, _PRODUCT if "/" in spelling else _SIGN if value < 0 else _ATOM
-        case ("var", name, *indices):
-            return (f"{name}[{', '.join(map(show_index, indices))}]" if indices else name), _ATOM
-        case ("count", index):
-            return show_index(index), _SUM if all(index) else _ATOM
-        case ("len", name):
-            return f"len({name})", _ATOM
-        case ("delta", i, j):
-            return f"delta({show_index(i)}, {show_index(j)})", _ATOM
-        case ("add", first, *others):
-            tail = (
-                f" - {show(x[1], _PRODUCT)}" if x[0] == "neg" else f" + {show(x, _PRODUCT)}" for x in others
-            )
-            return show(first, _SUM) + "".join(tail), _SUM
-        case ("mul", first, *others):
-            return "*".join([show(first, _PRODUCT), *(show(x, _POWER) for x in others)]), _PRODUCT
-        case ("div", top, bottom):
-            return f"{show(top, _PRODUCT)}/{show(bottom, _POWER)}", _PRODUCT
-        case ("neg", x):
-            return f"-{show(x, _PRODUCT)}", _PRODUCT
-        case ("pow", base, power):
-            return f"{show(base, _ATOM)}**{show(power, _ATOM)}", _POWER
-        case ("not", x):
-            return f"not {show(x, _SUM)}", _NOT
-        case ("and", (first, low, middle), (second, same, high)) if (
-            middle == same and {first, second} <= RELATIONS.keys()
-        ):
-            return f"{show((first, low, middle))} {second} {show(high, _SUM)}", _COMPARE
-        case ("and" | "or", *_):
-            return f" {tag} ".join(show(x, _NOT) for x in rest), _AND if tag == "and" else _OR
-        case ("series", name, stop, body):
-            return f"sum({show(body)} for {name} in range({show_index(stop)}))", _ATOM
-        case ("sum" | "max_over" | "min_over" | "all" | "any", *_):
-            loops = ""
-            while term[0] == tag:
-                loops, term = f"{loops} for {term[1]} in {term[2]}", term[3]
-            return f"{tag.removesuffix('_over')}({show(term)}{loops})", _ATOM
-    if tag in RELATIONS:
-        return f"{show(rest[0], _SUM)} {tag} {show(rest[1], _SUM)}", _COMPARE
-    return f"{tag}({', '.join(map(show, rest))})", _ATOM

@@ -1,24 +1,36 @@
 """Terms and formulas as nested tuples: their grammar, their names, and substitution.
 
-An index is `(name, offset)`. Only a step count, from `Nat`, has an offset; a literal has no name.
+An index is `(head, offset)`. The head is a bound name, an index-valued term, or None for a literal.
+Only a step count, from `Nat`, has an offset. A binder's name is bound in its last part alone.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from fractions import Fraction
+from functools import cache, cached_property
+from itertools import count
+from typing import Any, TypeAlias
 
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import capped, exact
 
 Term = tuple[Any, ...]
-Index = tuple[str | None, int]
-Binder = tuple[str, str]
+Index = tuple[Any, int]
+Set: TypeAlias = Any  # a name, or a term that constructs a set
+Binder = tuple[str, Set]
 
 NAT = "Nat"
+BOOL: Term = ("labels", "0", "1")  # a subset is a map into this set
 MAX_DEPTH = 60
 MAX_POWER = 1_000
 
-# Parts: T term, F formula, I index, S index set, B bound name, V variable, Q rational. "*" repeats the last.
+ZERO: Term = ("num", Fraction(0))
+UNIT: Term = ("num", Fraction(1))
+TRUE: Term = ("==", ZERO, ZERO)
+
+# Parts: T term, F formula, I index, S index set, D space, K value (of any shape), L a definition's body,
+# C collection, B bound index, X bound variable, V variable, N label, Q rational, R position.
+# "*" allows the letter before it any number of times.
 TERMS = {
     "num": "Q",
     "var": "VI*",
@@ -26,165 +38,276 @@ TERMS = {
     "len": "S",
     "delta": "II",
     "pi": "",
-    "series": "BIT",
+    "if": "FTT",
+    "call": "NLK*",
+    "apply": "VKK*",
+    "inv": "KII",
     **dict.fromkeys(("neg", "abs", "log", "exp", "sqrt"), "T"),
     **dict.fromkeys(("div", "pow", "xlogy", "quotient"), "TT"),
     **dict.fromkeys(("add", "mul", "max", "min"), "TTT*"),
-    **dict.fromkeys(("sum", "max_over", "min_over"), "BST"),
+    **dict.fromkeys(("sum", "prod", "max_over", "min_over"), "BST"),
+    **dict.fromkeys(("series", "chain"), "BIIT"),
+    **dict.fromkeys(("least", "greatest"), "C"),
+    **dict.fromkeys(("norm_1", "norm_2", "norm_inf", "entropy", "logsumexp", "limit"), "K"),
+    **dict.fromkeys(("E", "Var", "KL", "TV"), "KK"),
 }
 RELATIONS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 FORMULAS = {
     "not": "F",
     "implies": "FF",
+    "call": "NLK*",
+    "tends": "KT",
     **dict.fromkeys(RELATIONS, "TT"),
     **dict.fromkeys(("and", "or"), "FFF*"),
     **dict.fromkeys(("all", "any"), "BSF"),
+    **dict.fromkeys(("forall", "exists"), "XDF"),
+    **dict.fromkeys(("declared", "Simplex", "converges", "invertible"), "K"),
 }
+HEADS = {
+    "map": "VSI*",
+    "steps": "T",
+    "argmax": "BST",
+    "choose": "FII",
+    "call": "NLK*",
+    "tuple": "SIII*",
+    "label": "SR",
+    "inject": "SRI",
+    "component": "SRI",
+}
+_MEMBER = {"member": "SI"}
+_ABSTRACTIONS = {"array": "BSL", "lambda": "XDL"}
+_GRAMMAR = {
+    "T": TERMS,
+    "F": FORMULAS,
+    "H": HEADS,
+    "M": _MEMBER,
+    "K": TERMS | _MEMBER,
+    "S": {"product": "SSS*", "union": "SSS*", "labels": "NN*"},
+    "D": {"Real": "S*", "Map": "SS*"},
+    "C": {"each": "BSC", "every": "XDC", "where": "FC", "value": "T"},
+}
+_SHAPES = {tag: shape for table in (*_GRAMMAR.values(), _ABSTRACTIONS) for tag, shape in table.items()}
+NESTED = "TFKLC"
+
+
+@cache
+def _letters(tag: str, size: int) -> str:
+    shape = _SHAPES[tag]
+    if shape.endswith("*"):
+        shape = shape[:-2] + shape[-2] * (size - len(shape) + 2)
+    if len(shape) != size:
+        raise InputError(f"{tag} has the wrong number of arguments")
+    return shape
 
 
 def parts(term: Sequence[Any]) -> Iterator[tuple[str, Any]]:
     """Each part of a term, with its letter in the grammar."""
-    shape = TERMS[term[0]] if term[0] in TERMS else FORMULAS[term[0]]
-    if shape.endswith("*"):
-        shape = shape[:-2] + shape[-2] * (len(term) - len(shape) + 1)
-    if len(shape) != len(term) - 1:
-        raise InputError(f"{term[0]} has the wrong number of arguments")
-    return zip(shape, term[1:], strict=True)
+    return zip(_letters(term[0], len(term) - 1), term[1:], strict=True)
 
 
-def read(data: Any, role: str = "F", depth: int = 0) -> Any:
+def binds(term: Term) -> bool:
+    return _SHAPES[term[0]][:1] in ("B", "X")
+
+
+def children(term: Term) -> Iterator[Term]:
+    """The terms and formulas directly within a term, those at the heads of its indices included."""
+    for letter, part in parts(term):
+        if letter in NESTED:
+            yield part
+        elif letter == "I" and isinstance(part[0], tuple):
+            yield part[0]
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    waiting = [term]
+    while waiting:
+        yield (term := waiting.pop())
+        waiting += reversed(list(children(term)))
+
+
+def rebuilt(term: Term, change: Callable[[Term], Term]) -> Term:
+    """The term with each of its children changed."""
+    return (term[0], *(_changed(letter, part, change) for letter, part in parts(term)))
+
+
+def _changed(letter: str, part: Any, change: Callable[[Term], Term]) -> Any:
+    if letter == "I" and isinstance(part[0], tuple):
+        head = change(part[0])
+        return (head[2][0], head[2][1] + part[1]) if head[0] == "member" else (head, part[1])
+    return change(part) if letter in NESTED else part
+
+
+def read(data: Any, role: str = "F", depth: int = 0, *, abstract: bool = False) -> Any:
     """Check the grammar of a formula, or of another part, in JSON or tuple form."""
     if depth > MAX_DEPTH:
         raise LimitError(f"the statement is nested past the limit of {MAX_DEPTH} levels")
-    if role == "Q":
-        return exact(data)
+    if role in "QR":
+        return exact(data) if role == "Q" else capped(data, "a position", 0, MAX_POWER)
     if role == "I":
-        name, offset = data
-        return (None if name is None else read(name, "B"), capped(offset, "an index", 0, MAX_POWER))
-    if role in "SBV":
-        if not (isinstance(data, str) and data.isidentifier()) or (data == NAT and role != "S"):
+        head, offset = data
+        head = None if head is None else read(head, "B" if isinstance(head, str) else "H", depth)
+        return (head, capped(offset, "an index", 0, MAX_POWER))
+    if role in "BXVN" or (role == "S" and isinstance(data, str)):
+        named = isinstance(data, str) and (data.isidentifier() or (role == "N" and data.isdecimal()))
+        if not named or (data == NAT and role != "S"):
             raise InputError(f"{str(data)[:40]!r} cannot be a name")
         return data
-    if not isinstance(data, list | tuple) or data[0] not in (TERMS if role == "T" else FORMULAS):
-        raise InputError("expected a number-valued term" if role == "T" else "expected a comparison")
-    return (data[0], *(read(part, letter, depth + 1) for letter, part in parts(data)))
+    tags = _GRAMMAR[role] | _ABSTRACTIONS if abstract or role == "K" else _GRAMMAR[role]
+    if not isinstance(data, list | tuple) or data[0] not in tags:
+        raise InputError("expected a comparison" if role == "F" else "expected a number-valued term")
+    # A definition's body is of the kind that its place calls for.
+    body = {"H": "M", "K": "T" if data[0] == "call" else "K"}.get(role, role)
+    inner = ((body if letter == "L" else letter, part, letter == "L") for letter, part in parts(data))
+    return (data[0], *(read(part, letter, depth + 1, abstract=is_body) for letter, part, is_body in inner))
 
 
-@dataclass
-class Signature:
-    """The index sets, and the set behind each axis of each variable. A real has no axes."""
-
-    sets: dict[str, None] = field(default_factory=dict)
-    axes: dict[str, tuple[str | None, ...]] = field(default_factory=dict)
-    literal_axes: set[tuple[str, int]] = field(default_factory=set)
-
-    @classmethod
-    def of(cls, terms: Iterable[Term]) -> "Signature":
-        """Refuses an unbound index, and a name that is used in two ways."""
-        signature = cls()
-        for term in terms:
-            signature._visit(term, {})
-        for name in signature.sets.keys() & signature.axes.keys():
-            raise InputError(f"{name} is used both as an index set and as a variable")
-        return signature
-
-    def _visit(self, term: Term, scope: Mapping[str, str]) -> None:
-        inner = scope
-        for letter, part in parts(term):
-            if letter in "SV" and part in scope:
-                raise InputError(f"{part} is an index here, so it cannot also be a number or a set")
-            if letter == "S" and part == NAT and term[0] not in ("all", "any"):
-                raise InputError(f"{NAT} is infinite: only all() and any() range over it; sum over range(n)")
-            if letter == "S" and part != NAT:
-                self.sets[part] = None
-            if letter == "B":
-                inner = {**scope, part: NAT if term[0] == "series" else term[2]}
-            if letter in "TF":
-                self._visit(part, inner)
-        sorts = [_sort(part, scope) for letter, part in parts(term) if letter == "I"]
-        if term[0] == "var":
-            self._record(term[1], sorts)
-        elif term[0] == "delta" and (sorts[0] != sorts[1] or sorts[0] in (None, NAT)):
-            raise InputError("delta compares two indices of one finite set")
-        elif term[0] in ("count", "series") and sorts[0] not in (None, NAT):
-            raise InputError(f"an element of {sorts[0]} is not a number; count steps with 'for k in {NAT}'")
-
-    def _record(self, name: str, sorts: list[str | None]) -> None:
-        known = self.axes.get(name, sorts)
-        if len(known) != len(sorts):
-            raise InputError(f"{name} is used with {len(known)} and with {len(sorts)} indices")
-        for axis, (old, new) in enumerate(zip(known, sorts, strict=True)):
-            if old and new and old != new:
-                raise InputError(f"index {axis + 1} of {name} ranges over both {old} and {new}")
-            if new is None:
-                self.literal_axes.add((name, axis))
-        self.axes[name] = tuple(old or new for old, new in zip(known, sorts, strict=True))
-
-
-def _sort(index: Index, scope: Mapping[str, str]) -> str | None:
-    name, offset = index
-    if name is None:
-        return None
-    if name not in scope:
-        raise InputError(f"the index {name} is not bound; write all(... for {name} in SET)")
-    if offset and scope[name] != NAT:
-        raise InputError(f"{name} + {offset} may lie outside {scope[name]}; count steps in {NAT}")
-    return scope[name]
-
-
-def quantified(binders: Sequence[Binder], formula: Term) -> Term:
+def quantified(binders: Sequence[Binder], body: Term, tag: str = "all") -> Term:
     for name, domain in reversed(binders):
-        formula = ("all", name, domain, formula)
-    return formula
+        body = (tag, name, domain, body)
+    return body
+
+
+def conjunction(formulas: Sequence[Term]) -> Term:
+    return ("and", *formulas) if len(formulas) > 1 else formulas[0] if formulas else TRUE
+
+
+def free_names(term: Term | str) -> KeysView[str]:
+    """The variables, index sets and unbound indices of a term, in the order of their first use."""
+    names: dict[str, None] = {}
+
+    def visit(term: Term | str, bound: frozenset[str]) -> None:
+        if isinstance(term, str):
+            if term not in bound:
+                names[term] = None
+            return
+        for n, (letter, part) in enumerate(parts(term), 2):
+            if letter == "I" and part[0] is not None:
+                visit(part[0], bound)
+            elif letter in "TFKLCSDV":
+                visit(part, bound | {term[1]} if n == len(term) and binds(term) else bound)
+
+    visit(term, frozenset())
+    return names.keys()
+
+
+def unused_names(taken: Container[str], stem: str = "_") -> Iterator[str]:
+    return (name for n in count(1) if (name := f"{stem}{n}") not in taken)
+
+
+def nameless(term: Term, depths: Mapping[str, int] | None = None, depth: int = 0) -> Term:
+    """The term with each bound name replaced by the depth of its binder, and no names on definitions."""
+    depths, spelled = depths or {}, [term[0]]
+    for n, (letter, part) in enumerate(parts(term), 2):
+        if letter == "I":
+            head = part[0]
+            spelled.append(
+                (nameless(head, depths, depth) if type(head) is tuple else depths.get(head, head), part[1])
+            )
+        elif letter in NESTED:
+            inside = n == len(term) and binds(term)
+            spelled.append(nameless(part, {**depths, term[1]: depth} if inside else depths, depth + inside))
+        elif letter not in "BXN":
+            spelled.append(depths.get(part, part) if letter == "V" else part)
+    return tuple(spelled)
 
 
 @dataclass(frozen=True)
 class Substitution:
-    """A simultaneous replacement of variables (each by parameters and a body), index sets and indices."""
+    """A simultaneous replacement of variables, index sets and indices, which captures nothing."""
 
-    variables: Mapping[str, tuple[Sequence[str], Term]] = field(default_factory=dict)
-    sets: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, Term] = field(default_factory=dict)
+    sets: Mapping[str, Set] = field(default_factory=dict)
     indices: Mapping[str, Index] = field(default_factory=dict)
 
+    @cached_property
+    def _brought(self) -> set[str]:
+        heads = [head for head, _ in self.indices.values() if head is not None]
+        return {
+            name for x in (*self.variables.values(), *self.sets.values(), *heads) for name in free_names(x)
+        }
+
     def __call__(self, term: Term) -> Term:
-        inner = self
-        replaced = [term[0]]
-        for letter, part in parts(term):
-            if letter == "B":
-                name = self._apart(part, term)
-                inner = Substitution(self.variables, self.sets, {**self.indices, part: (name, 0)})
-                part = name
-            elif letter == "I" and part[0] in self.indices:
-                part = (self.indices[part[0]][0], self.indices[part[0]][1] + part[1])
-            elif letter == "S":
-                part = self.sets.get(part, part)
-            replaced.append(inner(part) if letter in "TF" else part)
-        if term[0] == "var" and term[1] in self.variables:
-            parameters, body = self.variables[term[1]]
-            if len(parameters) != len(term) - 2 or len(set(parameters)) != len(parameters):
-                raise InputError(f"{term[1]} takes {len(term) - 2} distinct indices")
-            return Substitution(indices=dict(zip(parameters, replaced[2:], strict=True)))(body)
-        return tuple(replaced)
+        if binds(term):
+            name, body = self._under(term)
+            return (term[0], name, *(self._part(*part) for part in list(parts(term))[1:-1]), body)
+        new = (term[0], *(self._part(letter, part) for letter, part in parts(term)))
+        if term[0] not in ("var", "map", "apply") or term[1] not in self.variables:
+            return new
+        indices = [("member", "", index) for index in new[2 + (term[0] == "map") :]]
+        return applied(self.variables[term[1]], new[2:] if term[0] == "apply" else indices)
 
-    def _apart(self, name: str, term: Term) -> str:
-        """A name for a bound index that captures nothing that this substitution brings in."""
-        taken = {new for old, (new, _) in self.indices.items() if old != name} | set(self.sets.values())
-        for parameters, body in self.variables.values():
-            taken |= free_names(body) - set(parameters)
-        if name in taken:
-            taken |= free_names(term)
-        return next(new for new in (name + str(n or "") for n in range(len(taken) + 1)) if new not in taken)
+    def _part(self, letter: str, part: Any) -> Any:
+        if letter == "I" and isinstance(part[0], str) and part[0] in self.indices:
+            return (self.indices[part[0]][0], self.indices[part[0]][1] + part[1])
+        if letter in "SD":
+            return self.sets.get(part, part) if isinstance(part, str) else self(part)
+        return _changed(letter, part, self)
+
+    def _under(self, binder: Term) -> tuple[str, Term]:
+        """A binder's name, renamed if this substitution brings it in, and its body."""
+        name, body, inner = binder[1], binder[-1], self
+        if name in self._brought:
+            name = next(unused_names(self._brought | free_names(body), name.rstrip("0123456789")))
+            body = renamed(body, binder[1], name)
+        if name in self.variables or name in self.indices:
+            variables = {old: new for old, new in self.variables.items() if old != name}
+            inner = Substitution(variables, self.sets, {i: j for i, j in self.indices.items() if i != name})
+        return name, inner(body)
 
 
-def free_names(term: Term) -> set[str]:
-    """The variables, index sets and unbound indices of a term."""
-    names: set[str] = set()
-    bound: set[str] = set()
-    for letter, part in parts(term):
-        if letter == "B":
-            bound = {part}
-        elif letter in "SV" or (letter == "I" and part[0] is not None):
-            names.add(part[0] if letter == "I" else part)
-        elif letter in "TF":
-            names |= free_names(part) - bound
-    return names
+def renamed(term: Term, old: str, new: str) -> Term:
+    """The term with a free index or variable under a name that is not free in it."""
+    if binds(term) and term[1] == new:
+        apart = next(unused_names({old, new, *free_names(term[-1])}, new.rstrip("0123456789")))
+        term = (term[0], apart, *term[2:-1], renamed(term[-1], new, apart))
+    spelled = [term[0]]
+    for n, (letter, part) in enumerate(parts(term), 2):
+        if (letter == "V" and part == old) or (letter == "I" and part[0] == old):
+            spelled.append(new if letter == "V" else (new, part[1]))
+        elif n == len(term) and binds(term) and term[1] == old:
+            spelled.append(part)
+        else:
+            spelled.append(_changed(letter, part, lambda inner: renamed(inner, old, new)))
+    return tuple(spelled)
+
+
+def applied(abstraction: Term, values: Sequence[Term]) -> Term:
+    """The body of some nested binders, with the values in place of their names."""
+    variables, indices = {}, {}
+    for value in values:
+        if not binds(abstraction):
+            raise InputError("a value is given too many indices or arguments")
+        if _SHAPES[abstraction[0]][0] == "B":
+            indices[abstraction[1]] = value[2]
+        else:
+            variables[abstraction[1]] = value
+        abstraction = abstraction[-1]
+    return Substitution(variables, indices=indices)(abstraction) if values else abstraction
+
+
+def at(array: Term, *indices: str | Index) -> Term:
+    """An entry of an array, or a quantifier's body at an index."""
+    return applied(array, [("member", "", (i, 0) if isinstance(i, str) else i) for i in indices])
+
+
+def space_of(value: Term) -> Term:
+    """`("Real", *axes)`, `("Map", *axes, target)`, or `("Function", *spaces)` with one for each argument."""
+    binders = []
+    while value[0] in _ABSTRACTIONS:
+        binders.append(value[:3])
+        value = value[3]
+    if any(tag == "lambda" for tag, _, _ in binders):
+        spaces = (domain if tag == "lambda" else ("Map", domain) for tag, _, domain in binders)
+        return ("Function", *spaces, *([None] if value[0] == "member" else []))
+    axes = [domain for _, _, domain in binders]
+    return ("Map", *axes, value[1]) if value[0] == "member" else ("Real", *axes)
+
+
+def whole(name: str, space: Term, leading: Sequence[Index] = ()) -> Term:
+    """A variable as a value of a space, after any `leading` indices."""
+    axes = space[1:] if space[0] == "Real" else space[1:-1]
+    taken = {name, *(x for head, _ in leading if head for x in free_names(head))}
+    binders = list(zip(unused_names(taken), axes, strict=False))
+    indices = [*leading, *((i, 0) for i, _ in binders)]
+    member = ("member", space[-1], (("map", name, space[-1], *indices), 0))
+    return quantified(binders, ("var", name, *indices) if space[0] == "Real" else member, "array")

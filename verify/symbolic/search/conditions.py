@@ -90,12 +90,13 @@ def establish(
     """Prove a literal for all values of its indices that are not fixed."""
     binding = context.arbitrary(literal.poly.free - context.fixed)
     [instance] = Use(Known((literal,), frozenset()), binding).clause
-    return _establish(context, instance, budget, fallback)
+    return establish_at(context, instance, budget, fallback)
 
 
-def _establish(
+def establish_at(
     context: Context, literal: Literal, budget: int, fallback: Callable[[Context], Known | None] | None = None
 ) -> Known | None:
+    """The same, for a literal whose indices are fixed or `arbitrary` already."""
     relation = relation_of(literal)
     poly = -literal.poly if relation in (">", "<=") else literal.poly
     law = "zero_or_not" if relation in ("==", "!=") else "dichotomy"
@@ -116,7 +117,7 @@ def nonnegative(context: Context, p: Poly, budget: int, *, strict: bool = False)
     if p.constant is not None:
         return Use(by_combination([Summand(times=p)], context.fixed)) if p.constant > 0 else None
     literal = holds(p, ">" if strict else ">=")
-    known = None if context.allows(literal.negated()) else _establish(context, literal, budget)
+    known = None if context.allows(literal.negated()) else establish_at(context, literal, budget)
     return Use(known) if known else None
 
 

@@ -3,8 +3,10 @@
 import copy
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count, product
+from typing import ClassVar
 
 from verify.kernel.symbolic.atoms import ORIGIN, skolem, variable
 from verify.kernel.symbolic.binders import substitute_index
@@ -28,14 +30,29 @@ class Deadline:
     """In processor time, so that a busy machine changes no verdict."""
 
     at: float
+    _paused: ClassVar[float] = 0.0
+
+    @classmethod
+    def _now(cls) -> float:
+        return time.process_time() - cls._paused
 
     @classmethod
     def after(cls, seconds: float) -> "Deadline":
-        return cls(time.process_time() + seconds)
+        return cls(cls._now() + seconds)
+
+    @classmethod
+    @contextmanager
+    def paused(cls) -> Iterator[None]:
+        """The time within this block counts against no deadline that was set before it."""
+        start = cls._now()
+        try:
+            yield
+        finally:
+            cls._paused = time.process_time() - start
 
     @property
     def left(self) -> float:
-        return self.at - time.process_time()
+        return self.at - self._now()
 
     def check(self) -> None:
         if self.left < 0:

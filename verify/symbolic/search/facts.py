@@ -71,6 +71,15 @@ class Combination(NamedTuple):
     summands: tuple[Summand, ...]
 
 
+class Congruence(NamedTuple):
+    """Each term in the atom, at the `bound` indices, changes by one of the summands, which are 0."""
+
+    atom: Node
+    bound: tuple[Node, ...]
+    polys: tuple[Poly, ...]
+    summands: tuple[Summand, ...]
+
+
 class Case(NamedTuple):
     assumption: "Known"
     contradiction: "Known"
@@ -87,7 +96,7 @@ class Known:
 
     clause: Clause
     forall: frozenset[Node]
-    reason: Law | Combination | Cases | None = None
+    reason: Law | Combination | Congruence | Cases | None = None
     assumptions: frozenset["Known"] = frozenset()
 
     @cached_property
@@ -131,6 +140,12 @@ def by_combination(summands: Sequence[Summand], fixed: Fixed) -> Known:
     return Known(*fact([total], fixed), Combination(tuple(summands)), assumptions)
 
 
+def by_congruence(reason: Congruence, difference: Poly, fixed: Fixed) -> Known:
+    uses = (use for summand in reason.summands for use in summand.uses)
+    assumptions = frozenset(a for use in uses for a in use.known.assumptions)
+    return Known(*fact([Literal(difference, frozenset([0]))], fixed), reason, assumptions)
+
+
 def by_cases(source: Use, cases: Sequence[Case | None], fixed: Fixed) -> Known:
     left = [literal for literal, case in zip(source.clause, cases, strict=True) if case is None]
     inner = (case.contradiction.assumptions - {case.assumption} for case in cases if case)
@@ -153,7 +168,7 @@ def ancestry(known: Known) -> list[Known]:
 
 def _sources(known: Known) -> Iterable[Known]:
     match known.reason:
-        case Combination(summands):
+        case Combination(summands) | Congruence(summands=summands):
             return [use.known for summand in summands for use in summand.uses]
         case Cases(source, cases):
             return [source.known, *(case.contradiction for case in cases if case)]
@@ -174,7 +189,7 @@ def write_refutation(contradiction: Known, earlier: Sequence[Known]) -> list[dic
 
 
 def _write_step(
-    reason: Law | Combination | Cases, listed: Sequence[Known], positions: Mapping[Known, int]
+    reason: Law | Combination | Congruence | Cases, listed: Sequence[Known], positions: Mapping[Known, int]
 ) -> dict[str, Any]:
     def reference(use: Use) -> list[Any]:
         return [positions[use.known], [[write_node(v), write_node(x)] for v, x in use.binding if v != x]]
@@ -197,7 +212,18 @@ def _write_step(
         }
         for summand in reason.summands
     ]
-    return {"rule": "combine", "summands": summands}
+    if isinstance(reason, Combination):
+        return {"rule": "combine", "summands": summands}
+    kind, label, sort, _, indices, _ = write_node(reason.atom)
+    atom = [
+        kind,
+        label,
+        sort,
+        list(map(write_node, reason.bound)),
+        indices,
+        list(map(write_poly, reason.polys)),
+    ]
+    return {"rule": "congruence", "atom": atom, "summands": summands}
 
 
 def write_poly(p: Poly, swap: Mapping[Node, Node] | None = None) -> list[Any]:

@@ -5,9 +5,10 @@ from itertools import combinations
 
 from verify.kernel.symbolic.atoms import inverse, variable
 from verify.kernel.symbolic.binders import max_over, substitute
-from verify.kernel.symbolic.clauses import Literal, Scope, holds, normal_form
+from verify.kernel.symbolic.clauses import Literal, holds
+from verify.kernel.symbolic.forms import OPAQUE, Scope, normal_form
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
-from verify.kernel.symbolic.terms import NAT, Term, parts
+from verify.kernel.symbolic.terms import NAT, Term, binds, children
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Known, Summand, Use, by_combination, by_law
 from verify.symbolic.search.matching import Flat, flatten, generic, names_in, without
@@ -102,12 +103,17 @@ def _weighted(context: Context, over: tuple[Node, ...], weight: Poly, base: Poly
 
 def written_squares(term: Term, scope: Scope) -> Iterator[Poly]:
     """The sums that a formula squares, whose squares the normal form no longer shows."""
-    inner = scope
-    for letter, part in parts(term):
-        if letter == "B":
-            inner = {**scope, part: variable(f"q{len(scope)}{part}", NAT if term[0] == "series" else term[2])}
-        elif letter in "TF":
-            yield from written_squares(part, inner)
+    if term[0] in OPAQUE or (
+        binds(term) and term[0] not in ("series", "chain") and not isinstance(term[2], str)
+    ):
+        return
+    if binds(term):
+        scope = {
+            **scope,
+            term[1]: variable(f"q{len(scope)}{term[1]}", NAT if term[0] in ("series", "chain") else term[2]),
+        }
+    for inner in children(term):
+        yield from written_squares(inner, scope)
     if term[0] == "pow" and term[2][0] == "num" and term[2][1] % 2 == 0 and term[2][1] > 0:
         base = normal_form(term[1], scope) ** int(term[2][1] // 2)
         if 1 < len(base.terms) <= _MAX_SQUARED_TERMS:
@@ -134,7 +140,7 @@ def unsigned(context: Context) -> Iterator[Literal]:
     """Bounds to try for the atoms: a sign where none is known yet, strongest first, and at most 1."""
     for atom in context.atoms:
         p = Poly.of(atom)
-        if atom.kind in ("var", "max", "log", "series", "sum"):
+        if atom.kind in ("var", "max", "log", "series", "sum", "function"):
             for literal in (holds(p, relation) for relation in (">", ">=", "<", "<=")):
                 if not Products(context).plain_signs(p) <= literal.signs:
                     yield literal

@@ -29,13 +29,19 @@ _UNARY: dict[str, Callable[[Array], Array]] = {
     "exp": np.exp,
     "inverse": lambda x: np.where(x == 0, 0, 1 / x),
     "log": np.log,
+    "positive": lambda x: np.heaviside(x, 0),
     "step": lambda x: np.heaviside(x, 0.5),
 }
-_REDUCTIONS: dict[str, Callable[..., Array]] = {"sum": np.sum, "max": np.max, "argmax": np.argmax}
+_REDUCTIONS: dict[str, Callable[..., Array]] = {
+    "sum": np.sum,
+    "prod": np.prod,
+    "max": np.max,
+    "argmax": np.argmax,
+}
 
 
 class _Unsampled(Exception):
-    """A term has step counts, or too many indices."""
+    """A term has step counts, a folded definition, or too many indices."""
 
 
 class Samples:
@@ -97,7 +103,7 @@ class _Points:
         return self._values[x][(slice(None), *(slice(None) if v in x.free else None for v in axes))]
 
     def _computed(self, x: Node, axes: Axes) -> Array:
-        if x.sort == NAT or x.kind in ("series", "power", "count"):
+        if x.sort == NAT or x.kind in ("series", "power", "count", "chain", "function"):
             raise _Unsampled
         if x.bound:
             inner = sorted([*axes, *x.bound])

@@ -1,5 +1,6 @@
 """Deepening the search for one step."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,11 @@ EFFORTS = (
     Effort(candidates=9000, conditions=THOROUGH, splits=12, tier=2),
     Effort(candidates=40000, conditions=3 * THOROUGH, splits=16, tier=2),
 )
+# Below level 0 no law is cited, which suits the many trials of values and conditions.
+GLANCE, _GLANCING = (
+    -1,
+    Effort(candidates=24, conditions=QUICK // 3, splits=2, tier=0, reductions=0, laws=False),
+)
 _PATIENCE = 4  # failed side conditions before the first level takes samples
 _SKEPTICAL_LEVEL = 3  # from here on, a condition is tried even if it fails at a sample
 
@@ -29,15 +35,20 @@ def find_refutation(claim: Term, used: Sequence[Term], level: int, deadline: Dea
     """Kernel steps that refute the claim's negation, if this level of effort finds some in time."""
     if deadline.left < 0:
         return None
-    groups = [[Known(*fact) for fact in group] for group in premises(used, claim)]
+    try:
+        groups = [[Known(*fact) for fact in group] for group in premises(used, claim)]
+    except LimitError:
+        return None
     facts = [known for group in groups for known in group]
     # The last fact denies the claim's conclusion. The others can usually hold together.
-    samples = Samples((known.clause for known in facts[:-1]), patience=0 if level else _PATIENCE)
+    samples = Samples(
+        (known.clause for known in facts[:-1]), patience={GLANCE: sys.maxsize, 0: _PATIENCE}.get(level, 0)
+    )
     try:
         squares = [base for formula in (claim, *used) for base in written_squares(formula, {})]
-        squares += list(square_differences(written_squares(claim, {}))) if level else []
+        squares += list(square_differences(written_squares(claim, {}))) if level > 0 else []
         stated = [*facts, *(by_combination([Summand(square=base)], frozenset()) for base in squares)]
-        for effort in _variants(EFFORTS[level], groups):
+        for effort in [_GLANCING] if level == GLANCE else _variants(EFFORTS[level], groups):
             context = Context(deadline, samples, stated, trusts_samples=level < _SKEPTICAL_LEVEL)
             context.focus, context.goals = list(groups[-1]), list(groups[-1])
             if found := refute(context, effort):

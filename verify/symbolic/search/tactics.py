@@ -17,6 +17,7 @@ from verify.symbolic.search.conditions import (
     meet_conditions,
     squeeze,
 )
+from verify.symbolic.search.congruence import congruences
 from verify.symbolic.search.context import Context
 from verify.symbolic.search.facts import Case, Known, Use, by_cases, by_law, law_behind
 from verify.symbolic.search.ideas import (
@@ -47,6 +48,7 @@ class Effort(NamedTuple):
     tier: int  # how many of the rarer laws and ideas to bring in
     norm: Norm | None = None  # in which to look at a claim about every index
     reductions: int = 3  # how many times in a row the goal may be replaced
+    laws: bool = True
 
 
 _FOR_LEMMAS = Effort(candidates=80, conditions=QUICK, splits=4, tier=0)
@@ -91,6 +93,9 @@ def _is_quadratic(known: Known) -> bool:
 
 def _saturate(context: Context, effort: Effort) -> Known | None:
     """Cite laws and meet their conditions. The paired laws are many, so easy goals are tried without them."""
+    if not effort.laws:
+        meet_conditions(context, effort.conditions)
+        return context.contradiction
     wants_ideas = effort.tier and "ideas" not in context.done
     context.done.add("ideas")
     needs_margin = any(0 in literal.signs for goal in context.goals for literal in goal.clause)
@@ -109,6 +114,8 @@ def _saturate(context: Context, effort: Effort) -> Known | None:
                 return found
     if cite_paired_laws(context, effort.tier):
         meet_conditions(context, effort.conditions)
+    for known in congruences(context, effort.tier, lambda branch: refute(branch, _FOR_LEMMAS)):
+        context.add(known)
     return context.contradiction
 
 
@@ -189,6 +196,8 @@ def _other_splits(context: Context) -> Iterator[Use]:
     for atom in (atom for atom in context.atoms if context.is_ground(atom)):
         if atom.kind == "delta":
             yield _law(context, "delta_binary", *atom.indices)
+        elif atom.kind == "positive":
+            yield _law(context, "dichotomy", -atom.polys[0])
         elif atom.kind in ("inverse", "log"):
             factors = min(atom.polys[0].terms) if len(atom.polys[0].terms) == 1 else [atom.polys[0]]
             for factor in map(Poly.of, factors):
@@ -229,7 +238,7 @@ def _by_norm(context: Context, norm: Norm, effort: Effort) -> Known | None:
 def _by_terms(context: Context, effort: Effort) -> Known | None:
     """Compare two sums term by term, which allows cases that differ from one term to the next."""
     goal = context.goals[-1] if context.goals else None
-    if goal is None or len(goal.clause) != 1 or goal.forall or goal.relation == "==":
+    if goal is None or not effort.laws or len(goal.clause) != 1 or goal.forall or goal.relation == "==":
         return None
     if ("terms", goal) in context.done or (term := termwise(goal.poly)) is None:
         return None

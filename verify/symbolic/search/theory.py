@@ -2,15 +2,37 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import permutations
 
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.numbers import endpoints
-from verify.kernel.symbolic.atoms import enclose, exp, inverse, variable
+from verify.kernel.symbolic.atoms import (
+    ORIGIN,
+    count,
+    enclose,
+    exp,
+    inverse,
+    is_integer,
+    shifted,
+    unshifted,
+    variable,
+)
 from verify.kernel.symbolic.binders import opened
 from verify.kernel.symbolic.polynomials import ONE, Node, Poly
+from verify.kernel.symbolic.rules import read_poly
+from verify.kernel.symbolic.terms import NAT
 from verify.symbolic.search.context import Context
-from verify.symbolic.search.facts import Law, by_law, law_behind
-from verify.symbolic.search.matching import Pattern, canceled, flatten, generic, matches, termwise, without
+from verify.symbolic.search.facts import Law, by_law, law_behind, write_poly
+from verify.symbolic.search.matching import (
+    Pattern,
+    canceled,
+    flatten,
+    generic,
+    index_terms,
+    matches,
+    termwise,
+    without,
+)
 from verify.symbolic.search.products import Products
 
 _MAX_PAIRED = 8
@@ -26,6 +48,9 @@ _PLAIN_LAWS = {
     "exp": ("exp_positive",),
     "inverse": ("inverse_positive", "inverse_cancels"),
     "pi": ("pi_positive",),
+    "positive": tuple(
+        f"positive_{x}" for x in ("nonnegative", "at_most_one", "above", "below", "keeps", "drops")
+    ),
     "power": ("power_nonnegative", "power_positive", "power_at_most_one"),
 }
 
@@ -86,7 +111,13 @@ def note_atoms(context: Context, p: Poly) -> None:
         [atom] = min(generic(Poly.of(found), found.free - context.fixed).terms)
         if atom not in context.done:
             context.done.add(atom)
-            for inner in [opened(atom, context.fixed)[1]] if atom.bound else atom.polys:
+            for inner in (
+                []
+                if atom.kind == "function"
+                else [opened(atom, context.fixed)[1]]
+                if atom.bound
+                else atom.polys
+            ):
                 note_atoms(context, inner)
             context.atoms.append(atom)
 
@@ -117,6 +148,16 @@ def _laws_of(atom: Node, context: Context, tier: int) -> Iterator[Law]:
         case "log":
             yield from _log_laws(p)
             yield from (Law("log_equal", (p, q)) for q in _equal_arguments(p, context, 1))
+        case "positive":
+            yield Law("positive_nonnegative", (-p,))
+            yield from [Law("positive_square", (p,))] if tier else []
+        case "prod":
+            [v], body = opened(atom, context.fixed)
+            yield from (
+                Law("product_factor", (v, i, body))
+                for i in context.values(v.sort)
+                if tier and not atom.free and i.label != "some" and atom in _stated_atoms(context)
+            )
         case "delta":
             yield from _same_entries(atom, context)
         case "sum" if tier >= 2 or p == ONE:
@@ -125,6 +166,36 @@ def _laws_of(atom: Node, context: Context, tier: int) -> Iterator[Law]:
             if (ratio := min(p.terms)[0].polys[0]).free.isdisjoint(atom.bound):
                 yield Law("power_series", (*atom.indices, ratio))
     yield from _enclosures(atom)
+    yield from (
+        Law("count_steps", (x.polys[0],))
+        for x in index_terms(atom)
+        if x.kind == "steps" and is_integer(x.polys[0])
+    )
+
+
+def _stated_atoms(context: Context) -> set[Node]:
+    return {
+        atom for known in context.stated for literal in known.clause for m in literal.poly.terms for atom in m
+    }
+
+
+def _step_count_laws(context: Context, tier: int) -> Iterator[Law]:
+    """Step counts are whole, and two that are equal as numbers index the same entries."""
+    literals = [x for known in context.stated for x in known.clause if context.is_ground(x.poly)]
+    compared = [x.poly for x in literals if is_integer(x.poly) and x.poly.constant is None]
+    for p in compared:
+        yield from (Law("count_discrete", (q,)) for q in (p, -p, p + 1, ONE - p)[: 4 if tier else 2])
+    ground = [x for x in context.indices if x.sort == NAT and context.is_ground(x)][:_MAX_PAIRED]
+    if not compared and not any(unshifted(x)[0].kind == "steps" for x in ground):
+        return
+    ground += [shifted(x, 1) for x in ground if x.kind == "steps"] + [ORIGIN] * bool(compared)
+    v = variable("count", NAT)
+    for i, j in permutations(dict.fromkeys(ground), 2):
+        if (count(i) - count(j)).constant is None:
+            for atom in (
+                x for x in context.atoms if x.kind != "count" and context.is_ground(x) and i in x.indices
+            ):
+                yield Law("count_same_entry", (v, i, j, read_poly(write_poly(Poly.of(atom), {i: v}))))
 
 
 def _abs_laws(p: Poly, context: Context, tier: int) -> Iterator[Law]:
@@ -201,7 +272,7 @@ def _log_laws(p: Poly) -> Iterator[Law]:
 def _same_entries(delta: Node, context: Context) -> Iterator[Law]:
     if context.is_ground(delta):
         for atom in context.atoms:
-            if atom.kind == "var":
+            if atom.kind in ("var", "positive", "function"):
                 for v in sorted(v for v in atom.free - context.fixed if v.sort == delta.indices[0].sort):
                     yield Law("delta_same_entry", (v, *delta.indices, Poly.of(atom)))
 
@@ -229,6 +300,7 @@ def _paired_laws(context: Context, tier: int) -> Iterator[Law]:
             yield from _laws_at_zero(context, points)
             for p, q in ((p, q) for p in points for q in points if tier and str(p) < str(q)):
                 yield from _reciprocal_laws(p, q)
+    yield from _step_count_laws(context, tier)
     divisors = [atom.polys[0] for atom in context.atoms if atom.kind == "inverse"][:_MAX_PAIRED]
     yield from (Law("inverse_equal", (p, q)) for p in divisors for q in divisors if tier and str(p) < str(q))
     for p, q in ((p, q) for p in divisors for q in divisors if tier and context.is_ground(p)):

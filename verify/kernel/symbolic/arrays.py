@@ -1,0 +1,182 @@
+"""Array notation for terms whose indices are hidden, which is to say that their names start with "_".
+
+The result is for display. It has the tags `matmul`, `transpose`, `spread`, `eye` and `reduce`, and ":" for
+an index that is left out. It means the same as the term under numpy's rules, broadcasting included.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
+
+from verify.kernel.symbolic.terms import (
+    NAT,
+    RELATIONS,
+    ZERO,
+    Binder,
+    Substitution,
+    Term,
+    free_names,
+    parts,
+    renamed,
+    unused_names,
+)
+
+ENTRYWISE = (
+    "neg",
+    "abs",
+    "log",
+    "exp",
+    "sqrt",
+    "div",
+    "pow",
+    "xlogy",
+    "quotient",
+    "add",
+    "mul",
+    "max",
+    "min",
+)
+REDUCTIONS = {"sum": "sum", "prod": "prod", "max_over": "max", "min_over": "min"}
+COLON = (":", 0)
+INNER, PARTIAL = (
+    "__",
+    "_n",
+)  # the stems of the index that `@` sums over, and of that of a series' partial sums
+
+
+class _Indexed(Exception):
+    """Array notation cannot say this."""
+
+
+def in_arrays(term: Term) -> Term:
+    """The outermost binders in array notation, or else with the first index in view."""
+    if term[0] not in ("all", "array", *REDUCTIONS):
+        return term
+    axes: list[Binder] = []
+    body = term
+    while body[0] == term[0] and body[1].startswith("_") and body[1] not in dict(axes):
+        if axes and body[1].startswith(INNER):
+            break
+        axes, body = [*axes, body[1:3]], body[3]
+    with suppress(_Indexed):
+        if axes and (term[0] == "array" or (term[0] == "all" and body[0] in RELATIONS and body[0] != "!=")):
+            return _whole(body, axes)
+        if axes and term[0] != "all":
+            return _along(term, []) if len(axes) == 1 else ("reduce", term[0], _whole(body, axes), None)
+    return revealed(term)
+
+
+def revealed(binder: Term) -> Term:
+    """A binder whose index has a name like its set's, if it was hidden."""
+    tag, name, domain, body = binder
+    if not name.startswith("_"):
+        return binder
+    stem = (
+        "k"
+        if domain == NAT
+        else domain[0].lower()
+        if isinstance(domain, str) and domain[0].isalpha()
+        else "i"
+    )
+    spelled = repr(binder)
+    shown = next(x for x in chain([stem], unused_names((), stem)) if repr(x) not in spelled)
+    return (tag, shown, domain, renamed(body, name, shown))
+
+
+def is_infinite_sum(limit: Term) -> bool:
+    _, n, _, body = limit[1]
+    partial = n.startswith(PARTIAL) and body[0] == "series" and body[2:4] == ((None, 0), (n, 0))
+    return partial and repr(n) not in repr(body[4])
+
+
+def _whole(term: Term, axes: Sequence[Binder]) -> Term:
+    """An array with exactly these axes."""
+    if not dict(axes).keys() <= free_names(term):
+        raise _Indexed
+    return _broadcast(term, axes)
+
+
+def _broadcast(term: Term, axes: Sequence[Binder]) -> Term:
+    """An array whose axes are the last few of these."""
+    free, tag = free_names(term), term[0]
+    if not (used := [axis for axis in axes if axis[0] in free]):
+        return term
+    if used != list(axes[-len(used) :]):
+        return ("spread", _broadcast(term, used), tuple(axis in used for axis in axes[axes.index(used[0]) :]))
+    if tag in ENTRYWISE or tag in RELATIONS:
+        return (tag, *(_broadcast(part, used) for part in term[1:]))
+    if tag == "member" and isinstance(term[2][0], tuple) and not term[2][1]:
+        return _broadcast(term[2][0], used)
+    if tag == "limit":
+        if term[1][1] in dict(used):
+            raise _Indexed
+        sequence = term[1] if is_infinite_sum(term) else revealed(term[1])
+        return (tag, (*sequence[:3], _broadcast(sequence[3], used)))
+    if tag in REDUCTIONS and term[1].startswith("_"):
+        return _along(term, used)
+    if (
+        tag in ("sum", "series")
+        and term[1] not in dict(used)
+        and free_names((*term[:-1], ZERO)).isdisjoint(dict(used))
+    ):
+        return (*term[:-1], _broadcast(term[-1], used))
+    if tag == "delta" and len(used) == 2 and {*term[1:]} == {(name, 0) for name, _ in used}:
+        return ("eye", used[0][1])
+    return _sliced(term, [name for name, _ in used])
+
+
+def _along(term: Term, axes: list[Binder]) -> Term:
+    """A product of arrays, or a reduction along one axis."""
+    tag, name, domain, body = term
+    if name in dict(axes):
+        raise _Indexed
+    if tag == "sum" and body[0] == "mul" and len(body) == 3 and name.startswith(INNER):
+        left, right = ([axis for axis in axes if axis[0] in free_names(side)] for side in body[1:])
+        if left + right == axes and len(right) <= 1:
+            return (
+                "matmul",
+                _whole(body[1], [*left, (name, domain)]),
+                _whole(body[2], [(name, domain), *right]),
+            )
+    options = []
+    for n in range(len(axes) + 1):
+        with suppress(_Indexed):
+            options.append(
+                ("reduce", tag, _whole(body, [*axes[:n], (name, domain), *axes[n:]]), n if axes else None)
+            )
+    if not options:
+        raise _Indexed
+    return min(options, key=lambda option: repr(option).count("transpose"))
+
+
+def _sliced(term: Term, names: list[str]) -> Term:
+    """An entry, as the array of the entries along some of its indices. Each stands alone, and once."""
+    if term[0] not in ("var", "map", "inv", "call", "apply"):
+        raise _Indexed
+    slots = [
+        (n, part if letter == "I" else part[2])
+        for n, (letter, part) in enumerate(parts(term), 1)
+        if letter == "I" or (letter == "K" and part[0] == "member" and n >= first_index(term))
+    ]
+    order = {n: index[0] for n, index in slots if index[0] in names and not index[1]}
+    sliced = list(term)
+    for n, name in order.items():
+        sliced[n] = Substitution(indices={name: COLON})(term[n]) if term[0] in ("call", "apply") else COLON
+    if not free_names(tuple(sliced)).isdisjoint(names):
+        raise _Indexed
+    if list(order.values()) == names:
+        return tuple(sliced)
+    if len(names) == 2 and list(order.values()) == names[::-1]:
+        return ("transpose", tuple(sliced))
+    raise _Indexed
+
+
+def first_index(call: Term) -> int:
+    """The position in a call at which its arguments end, and its indices begin."""
+    if call[0] != "call":
+        return max((n for n, value in enumerate(call[2:], 3) if value[0] != "member"), default=3)
+    body, position, first = call[2], 3, 3
+    while body[0] in ("lambda", "array"):
+        position += 1
+        first, body = (position if body[0] == "lambda" else first), body[3]
+    return first

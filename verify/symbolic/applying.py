@@ -1,0 +1,104 @@
+"""Finding the instances of the library's lemmas that bear on a claim."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from verify.kernel.errors import InputError, Rejected
+from verify.kernel.symbolic.deduction import lemma_instance
+from verify.kernel.symbolic.terms import Binder, Term, free_names, nameless, space_of, subterms
+from verify.symbolic.derivation import instance_of
+from verify.symbolic.inputs import problem_of
+from verify.symbolic.lemmas import Lemma, library
+from verify.symbolic.patterns import Match, open_subterms
+
+if TYPE_CHECKING:
+    from verify.symbolic.prover import Prover, Task
+
+Found = tuple[Match, list[Binder]]  # a match, for each value of some indices
+
+_MAX_INSTANCES = 6  # of one lemma
+# Search has no laws for these, so any lemma about one of them is worth an instance.
+_LAWLESS = ("prod", "chain", "limit", "inv", "converges", "invertible", "tends")
+
+
+@lru_cache(maxsize=1 << 12)
+def lawless(formula: Term) -> frozenset[str]:
+    return frozenset(x[0] for x in subterms(formula) if x[0] in _LAWLESS)
+
+
+class Applying:
+    def __init__(self, prover: "Prover") -> None:
+        self.prover, self.derivation = prover, prover.derivation
+
+    def about(self, formulas: Sequence[Term], using: Sequence[int], task: "Task") -> Iterator[int]:
+        """Instances of the lemmas about the terms at hand."""
+        if not (tags := frozenset().union(*map(lawless, formulas))):
+            return
+        targets = [x for formula in formulas for x in open_subterms(formula) if x[0][0] in tags]
+        for lemma in library().values():
+            triggers = (
+                x for x, binders in open_subterms(lemma.statement.goal) if x[0] in tags and not binders
+            )
+            if (trigger := next(triggers, None)) is not None:
+                found = ((match, x[1]) for x in targets for match in _start(lemma).all(trigger, *x))
+                yield from self._applied(lemma, found, using, task)
+
+    def concluding(self, claim: Term, using: Sequence[int], task: "Task") -> Iterator[int]:
+        """Instances of the lemmas whose conclusion has the claim's shape."""
+        for lemma in library().values():
+            conclusions = [x for x in _conjuncts(lemma.statement.goal) if x[0] == claim[0]]
+            matches = (match for conclusion in conclusions for match in _start(lemma).all(conclusion, claim))
+            yield from self._applied(lemma, ((match, []) for match in matches), using, task)
+
+    def _applied(
+        self, lemma: Lemma, found: Iterable[Found], using: Sequence[int], task: "Task"
+    ) -> Iterator[int]:
+        distinct: dict[object, Found] = {}
+        for start, binders in found:
+            for match in self._completed(lemma, start, using):
+                names = {name for value in match.variables.values() for name in free_names(value)}
+                key = frozenset((name, nameless(value)) for name, value in match.variables.items())
+                distinct[key] = (match, [binder for binder in binders if binder[0] in names])
+        uses = (self._use(lemma, *each, using, task) for each in islice(distinct.values(), _MAX_INSTANCES))
+        return (position for position in uses if position is not None)
+
+    def _use(
+        self, lemma: Lemma, match: Match, binders: list[Binder], using: Sequence[int], task: "Task"
+    ) -> int | None:
+        instance = instance_of(problem_of(lemma.statement), lemma.id, match.variables, match.sets, binders)
+        try:
+            *hypotheses, conclusion = lemma_instance(instance)
+            deepcopy(self.derivation.signature).add(conclusion)
+        except (InputError, Rejected):  # Matching does not check shapes.
+            return None
+        shown = self.prover.each(hypotheses, using, replace(task.aside, level=min(task.level, 1)))
+        if shown is None or (certificate := lemma().certificate) is None:
+            return None
+        return self.derivation.use_lemma(certificate, instance, shown)
+
+    def _completed(self, lemma: Lemma, match: Match, using: Sequence[int]) -> Iterator[Match]:
+        """The match with values for the variables that it lacks, from facts shaped like a hypothesis."""
+        signature = lemma.statement.signature()
+        for name, value in match.variables.items():
+            match = match.with_set(signature.space(name), space_of(value)) or match
+        if (missing := min(signature.variables - match.variables.keys(), default=None)) is None:
+            yield from [match] if signature.sets.keys() <= match.sets.keys() else []
+            return
+        known = [self.derivation.known[n] for n in using]
+        facts = dict.fromkeys([*known, *(piece for formula in known for piece in _conjuncts(formula))])
+        for hypothesis in (x for x in lemma.statement.given if missing in free_names(x)):
+            for fuller in (fuller for fact in facts for fuller in match.all(hypothesis, fact)):
+                yield from self._completed(lemma, fuller, using) if missing in fuller.variables else ()
+
+
+def _conjuncts(formula: Term) -> Sequence[Term]:
+    return formula[1:] if formula[0] == "and" else [formula]
+
+
+def _start(lemma: Lemma) -> Match:
+    signature = lemma.statement.signature()
+    return Match(frozenset([*signature.variables, *signature.sets]))

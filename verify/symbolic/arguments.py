@@ -1,0 +1,172 @@
+"""What a proof script's steps are given: lemmas, and values for names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from verify.kernel.errors import InputError
+from verify.kernel.symbolic.deduction import space_under
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.notions import unfolded
+from verify.kernel.symbolic.signatures import spell_set
+from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.terms import NAT, Set, Substitution, Term, nameless, quantified, rebuilt, space_of
+from verify.results import Result
+from verify.symbolic.derivation import bound_names, stem_of
+from verify.symbolic.inputs import Reader
+from verify.symbolic.language.arrays import axes_of, broadcast, entrywise, hidden, shape
+from verify.symbolic.language.elements import as_index
+from verify.symbolic.language.text import Head, Misfit, parse_head
+from verify.symbolic.language.vocabulary import Scope
+from verify.symbolic.lemmas import library
+from verify.symbolic.patterns import Match
+
+
+def lemma_behind(lemma: Result | Callable[[], Result] | str) -> tuple[str | None, Result]:
+    """A lemma's name, if it has one, and its result."""
+    if isinstance(lemma, str):
+        if lemma not in library():
+            raise InputError(f"{lemma!r} is no hypothesis, and no lemma of the library")
+        lemma = library()[lemma]
+    result = lemma() if callable(lemma) else lemma
+    if not isinstance(result, Result):
+        raise InputError(
+            "a lemma is a claim, an id from the library, or the result of verify.prove or of qed()"
+        )
+    return getattr(lemma, "id", None) if callable(lemma) else None, result
+
+
+def replacements(
+    lemma: Statement, name: str | None, where: Mapping[str, Any], reader: Reader, scope: Scope
+) -> tuple[dict[str, Term], dict[str, Set]]:
+    """Values for a lemma's variables and sets. A set that is not given comes from the arrays over it."""
+    signature, heads = lemma.signature(), {head: parse_head(head) for head in where}
+    title = f"the lemma {name}" if name else "the lemma"
+    for head in heads.values():
+        if head.name not in {*signature.sets, *signature.variables}:
+            names = ", ".join([*signature.sets, *sorted(signature.variables)])
+            raise InputError(f"{title} has no {head.name}; it has {names}")
+    given = {
+        head.name: reader.index_set(str(where[key]), scope)
+        for key, head in heads.items()
+        if head.name in signature.sets
+    }
+    match = Match(frozenset(signature.sets), sets=given)
+    wholes = {
+        head.name: reader.value(where[key], scope)
+        for key, head in heads.items()
+        if head.name not in given
+        and not (head.indices or head.parameters or head.name in signature.functions)
+    }
+    same = [
+        x
+        for x in signature.axes
+        if x not in {head.name for head in heads.values()} and x in reader.words.spaces
+    ]
+    spaces = {x: space_of(value) for x, value in wholes.items() if axes_of(value)} | {
+        x: reader.words.spaces[x] for x in same
+    }
+    for variable, space in spaces.items():
+        match = match.with_set(signature.space(variable), space) or match
+    variables = {}
+    for key, head in heads.items():
+        if head.name not in given:
+            space = _renamed(signature.space(head.name), match.sets)
+            variables[head.name] = read_value(head, where[key], space, reader, scope, title)
+    for variable in (
+        x for x in signature.axes if x not in variables and (x in scope or x in reader.words.definitions)
+    ):
+        if variable in scope or not reader.words.definitions[variable].parameters:
+            variables[variable] = read_value(
+                Head(variable),
+                variable,
+                _renamed(signature.space(variable), match.sets),
+                reader,
+                scope,
+                title,
+            )
+    return variables, dict(match.sets)
+
+
+def _renamed(space: Term, sets: Mapping[str, Set]) -> Term:
+    if space[0] == "Function":
+        return ("Function", *(_renamed(argument, sets) for argument in space[1:]))
+    return Substitution(sets=sets)(space)
+
+
+def read_value(head: Head, source: Any, space: Term, reader: Reader, scope: Scope, owner: str) -> Term:
+    """The value in `{"x[i]": "u[i]"}`, `{"x": "u"}` or `{"T(v)": "g*v"}`, as a member of a space."""
+    if space[0] == "Function":
+        count = max(n for n, argument in enumerate(space[1:], 1) if argument[0] == "Real")
+        names = head.parameters or [f"x{n}" for n in range(count)]
+        source = source if head.parameters else f"{source}({', '.join(names)})"
+        parameters = list(zip(names, space[1 : 1 + count], strict=False))
+        result = ("Real", *(index[1] for index in space[1 + count :]))
+        body = read_value(
+            head._replace(parameters=[]), source, result, reader, {**scope, **dict(parameters)}, owner
+        )
+        return quantified(parameters, body, "lambda")
+    axes = list(space[1:] if space[0] == "Real" else space[1:-1])
+    if len(head.indices) > len(axes):
+        raise InputError(f"{head.name} takes {len(axes)} distinct indices in {owner}")
+    binders, rest = list(zip(head.indices, axes, strict=False)), axes[len(head.indices) :]
+    value = reader.value(source, {**scope, **{name: ("index", axis) for name, axis in binders}})
+    try:
+        fitted = entrywise(
+            lambda entry, _: _entry(entry, space),
+            value,
+            quantified(hidden(rest, []), ("pi",), "array"),
+            avoid=dict(binders),
+        )
+    except Misfit:
+        fitted = value
+    if space_of(fitted := quantified(binders, fitted, "array")) != space:
+        raise InputError(f"{head.name} is in {spell_set(space)} in {owner}, but {source} is {shape(value)}")
+    return fitted
+
+
+def _entry(entry: Term, space: Term) -> Term:
+    if space[0] == "Map":
+        return ("member", space[-1], as_index(entry, space[-1]))
+    return ("count", entry[2]) if entry[:2] == ("member", NAT) else entry
+
+
+class Values:
+    """Values for quantified variables, by their names. One that is left out is what the name means here."""
+
+    def __init__(
+        self, where: Mapping[str, Any], reader: Reader, scope: Scope, fixed: Mapping[str, Set] | None = None
+    ) -> None:
+        self.left = {(head := parse_head(key)).name: (head, source) for key, source in where.items()}
+        self.fixed, self._reader, self._scope = dict(fixed or {}), reader, scope
+
+    def bearing_on(self, formula: Term) -> int:
+        """How many of the values have a quantifier in a formula."""
+        return len({*map(stem_of, self.left)} & {*map(stem_of, bound_names(unfolded(formula)))})
+
+    def take(self, quantifier: Term, tags: Sequence[str]) -> Term:
+        if quantifier[0] not in tags:
+            raise InputError(f"{show(quantifier)} has no quantifier for {', '.join(self.left)}")
+        # Substitution may have put a number after a bound name.
+        name = next(
+            (x for x in (quantifier[1], quantifier[1].rstrip("0123456789")) if x in self.left), quantifier[1]
+        )
+        name = next(iter(self.left), name) if name.startswith("_") else name  # array notation hides the name
+        if name not in {*self.left, *self._scope, *self._reader.words.spaces}:
+            raise InputError(f"give a value for {name} in {show(quantifier)}")
+        self.fixed.pop(name, None)
+        head, source = self.left.pop(name, (Head(name), name))
+        return read_value(head, source, space_under(quantifier), self._reader, self._scope, "the formula")
+
+
+def compared(relation: str, left: Term, right: Term) -> Term:
+    try:
+        binders, sides = broadcast([left, right])
+    except Misfit as misfit:
+        raise InputError(f"a link of the chain {misfit}") from None
+    return quantified(binders, (relation, *sides))
+
+
+def replaced(term: Term, old: Term, new: Term) -> Term:
+    if term[0] == old[0] and nameless(term) == nameless(old):
+        return new
+    return rebuilt(term, lambda inner: replaced(inner, old, new))

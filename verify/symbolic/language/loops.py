@@ -1,0 +1,151 @@
+"""Comprehensions: sums, products, optima, quantifiers, arrays and subsets."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from verify.kernel.symbolic.arrays import PARTIAL
+from verify.kernel.symbolic.notation import IN_SUBSET
+from verify.kernel.symbolic.terms import (
+    BOOL,
+    NAT,
+    UNIT,
+    ZERO,
+    Set,
+    Term,
+    conjunction,
+    free_names,
+    unused_names,
+    whole,
+)
+from verify.symbolic.language import sets
+from verify.symbolic.language.arrays import axes_of, entrywise
+from verify.symbolic.language.elements import Range
+from verify.symbolic.language.text import Misfit
+
+if TYPE_CHECKING:
+    from verify.symbolic.language.expressions import Reading
+
+WORDS = ("all", "any", "sum", "prod", "max", "min", "argmax", "argmin")
+
+# A link is the start of a collection: ("each", i, set), ("every", x, space), ("where", condition), or
+# ("range", k, low, high) in a sum or a product.
+Link = Term
+
+
+def comprehension(reading: "Reading", word: str, tree: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Term:
+    links: list[Link] = []
+    for loop in tree.generators:
+        for link in _binders(reading, word, loop):
+            links.append(link)
+            reading = reading.within(scope_of([link]))
+        links += [("where", reading.formula(test)) for test in loop.ifs]
+    if word in ("all", "any"):
+        return closed(word, links, reading.formula(tree.elt))
+    if word == "array":
+        return _array(links, reading.value(tree.elt))
+    if word == "set":
+        return _subset(links, tree.elt)
+    body = reading.number(tree.elt)
+    if word.startswith("arg"):
+        if len(links) > 1 or links[0][0] != "each" or axes_of(body):
+            raise Misfit("needs one loop over a named set, with no filter")
+        return maximizer(word, links[0][1], links[0][2], body)
+    taken = [name for link in links for part in link[1:] for name in _names(link, part)]
+    return entrywise(
+        lambda entry: (_optimum if word in ("max", "min") else _total)(word, links, entry), body, avoid=taken
+    )
+
+
+def _names(link: Link, part: object) -> list[str]:
+    if isinstance(part, str):
+        return [part]
+    return list(free_names(("count", part) if link[0] == "range" else part))  # type: ignore[arg-type]
+
+
+def scope_of(links: Sequence[Link]) -> dict[str, Term]:
+    named = (link for link in links if link[0] != "where")
+    return {x[1]: x[2] if x[0] == "every" else ("index", NAT if x[0] == "range" else x[2]) for x in named}
+
+
+def _binders(reading: "Reading", word: str, loop: ast.comprehension) -> Iterator[Link]:
+    match loop.target, loop.iter:
+        case ast.Name(name), ast.Call(ast.Name("range"), [_] | [_, _] as ends, []) if word in ("sum", "prod"):
+            yield ("range", name, *[(None, 0), *(reading.index(end, NAT) for end in ends)][-2:])
+        case ast.Name(name), domain if not loop.is_async:
+            yield from binder(reading, name, domain)
+        case ast.Tuple([ast.Name(first), ast.Name(second)]), ast.BinOp(left, ast.Mult(), right):
+            yield from (*binder(reading, first, left), *binder(reading, second, right))
+        case _:
+            raise reading.source.refuse(loop.target, "must be a single index name")
+
+
+def binder(reading: "Reading", name: str, domain: ast.expr) -> list[Link]:
+    """`name in domain`, with the conditions that the domain brings."""
+    found = sets.space(reading, domain)
+    members = None if found else sets.members(reading, domain)
+    if members is not None:
+        if name in {x for test in members.conditions((None, 0)) for x in free_names(test)}:
+            raise reading.source.refuse(domain, f"has {name} in it, so its own index needs another name")
+        return [("each", name, members.within), *(("where", test) for test in members.conditions((name, 0)))]
+    space, is_simplex = found or ((), False)
+    return [("every", name, space), *([("where", ("Simplex", whole(name, space)))] if is_simplex else [])]
+
+
+def closed(word: str, links: Sequence[Link], formula: Term) -> Term:
+    tags = {"all": ("all", "forall", "implies"), "any": ("any", "exists", "and")}[word]
+    for tag, *rest in reversed(links):
+        formula = (tags[("each", "every", "where").index(tag)], *rest, formula)
+    return formula
+
+
+def _total(word: str, links: Sequence[Link], term: Term) -> Term:
+    for link in reversed(links):
+        match link:
+            case ("where", condition):
+                term = ("if", condition, term, ZERO if word == "sum" else UNIT)
+            case ("range", name, low, high):
+                term = ("series" if word == "sum" else "chain", name, low, high, term)
+            case ("each", name, "Nat") if word == "sum":
+                n = next(unused_names({name, *free_names(term)}, PARTIAL))
+                term = ("limit", ("array", n, NAT, ("series", name, (None, 0), (n, 0), term)))
+            case ("each", name, domain):
+                term = (word, name, domain, term)
+            case _:
+                raise Misfit(f"takes a {word} over {link[1]}, which is no index")
+    return term
+
+
+def _optimum(word: str, links: Sequence[Link], term: Term) -> Term:
+    """Over whole finite sets it always exists. Any other must be shown to be attained."""
+    links = list(links)
+    plain = all(link[0] == "each" and link[2] != NAT for link in links)
+    term = term if plain else ("value", term)
+    for tag, *rest in reversed(links):
+        term = (f"{word}_over" if plain else tag, *rest, term)
+    return term if plain else ("greatest" if word == "max" else "least", term)
+
+
+def maximizer(word: str, name: str, domain: Set, body: Term) -> Term:
+    return ("member", domain, (("argmax", name, domain, body if word == "argmax" else ("neg", body)), 0))
+
+
+def _array(links: Sequence[Link], value: Term) -> Term:
+    if any(link[0] != "each" for link in links) or len(links) > 1:
+        raise Misfit("makes an array, so it needs one loop over a whole set; nest the brackets for a matrix")
+    return ("array", *links[0][1:], value)
+
+
+def _subset(links: Sequence[Link], element: ast.expr) -> Term:
+    (tag, name, domain), *filters = links
+    if tag != "each" or any(x[0] != "where" for x in filters) or getattr(element, "id", None) != name:
+        raise Misfit("must be of the form {i for i in I if ...}")
+    member = ("choose", conjunction([test for _, test in filters]), IN_SUBSET, (("label", BOOL, 0), 0))
+    return ("array", name, domain, ("member", BOOL, (member, 0)))
+
+
+def size(members: Range) -> Term:
+    if members.within == NAT:
+        raise Misfit("counts step counts; write the number itself")
+    name = next(unused_names({x for test in members.conditions((None, 0)) for x in free_names(test)}, "i"))
+    return ("sum", name, members.within, ("if", conjunction(members.conditions((name, 0))), UNIT, ZERO))

@@ -1,0 +1,6 @@
+"""Standard facts, as lemmas that search applies by their shape. A proof may use only the lemmas before it."""
+
+from importlib import import_module
+
+for _topic in ("products", "limits", "contractions"):
+    import_module(f"{__name__}.{_topic}")

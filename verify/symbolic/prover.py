@@ -1,0 +1,375 @@
+"""Proving one formula: its logic is taken apart here, and the search for a refutation gets the rest."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from verify.kernel.errors import Rejected
+from verify.kernel.symbolic.analysis import archimedean_property, extreme_value_theorem
+from verify.kernel.symbolic.deduction import induction_premises, pieces_of
+from verify.kernel.symbolic.notions import DEFINED, meaning, name_of, unfolded
+from verify.kernel.symbolic.terms import (
+    NAT,
+    TRUE,
+    Binder,
+    Substitution,
+    Term,
+    applied,
+    conjunction,
+    free_names,
+    nameless,
+    quantified,
+    subterms,
+    whole,
+)
+from verify.symbolic import guesses, unfolding
+from verify.symbolic.consequences import Consequences, has_described, optimum_behind
+from verify.symbolic.derivation import FALSE, Derivation, bound_names, used_positions
+from verify.symbolic.search.context import Deadline
+from verify.symbolic.search.schedule import EFFORTS, GLANCE, find_refutation
+from verify.symbolic.unfolding import every_name, is_higher
+
+ALL_LEVELS = range(GLANCE, len(EFFORTS))
+_MAX_WITNESSES = 8
+
+
+@dataclass(frozen=True)
+class Task:
+    """How hard to try. `depth` limits the side goals of side goals, and `unfold` fixes what is unfolded."""
+
+    level: int
+    deadline: Deadline
+    depth: int = 3
+    unfold: Sequence[str] | None = None
+
+    @property
+    def aside(self) -> "Task":
+        """For a condition that may well be false."""
+        return Task(max(GLANCE, min(self.level - 1, 1)), self.deadline, self.depth - 1)
+
+
+class Prover:
+    """Each method gives the position of a formula that is just as claimed, or None."""
+
+    def __init__(self, derivation: Derivation) -> None:
+        self.derivation, self.known = derivation, derivation.known
+        self.consequences = Consequences(self)
+        self._proved: dict[Term, list[tuple[frozenset[int], int]]] = {}  # each with what it may have used
+        self._failed: set[object] = set()
+        self._variables: dict[Term, tuple[str, Term]] = {}
+
+    def search(
+        self,
+        claim: Term,
+        using: Sequence[int],
+        levels: Iterable[int],
+        deadline: Deadline,
+        unfold: Sequence[str] | None = None,
+    ) -> int | None:
+        attempts = (self.prove(claim, using, Task(level, deadline, unfold=unfold)) for level in levels)
+        return next((position for position in attempts if position is not None), None)
+
+    def prove(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        allowed, key = frozenset(using), nameless(claim)
+        for needs, earlier in self._proved.get(key, ()):
+            if needs <= allowed:
+                return earlier
+        attempt = (key, allowed, task.level, task.depth, task.unfold is None or tuple(task.unfold))
+        if (
+            (position := self.restated(claim, using)) is not None
+            or attempt in self._failed
+            or task.deadline.left < 0
+        ):
+            return position
+        position = (
+            self._by_parts(claim, using, task)
+            if len(_conjuncts(claim)) > 1
+            else self._whole(claim, using, task)
+        )
+        if position is not None:
+            self._proved.setdefault(key, []).append((allowed, position))
+        elif task.deadline.left > 0:
+            self._failed.add(attempt)
+        return position
+
+    def restated(self, claim: Term, using: Sequence[int]) -> int | None:
+        """The claim, if it is among the formulas as written, or once their definitions are unfolded."""
+        if (same := next((n for n in using if self.known[n] == claim), None)) is not None:
+            return same
+        if not pieces_of(claim):
+            return self.derivation.record(claim, "restatement", [])
+        if (
+            same := next((n for n in using if pieces_of(claim) <= pieces_of(self.known[n])), None)
+        ) is not None:
+            return self.derivation.record(claim, "restatement", [same])
+        for n in (n for n in using if every_name(claim) or every_name(self.known[n])):
+            if unfolding.pieces(claim) <= unfolding.pieces(self.known[n]):
+                names = sorted(every_name(claim) | every_name(self.known[n]))
+                return self.derivation.record(claim, "restatement", [n], unfold=names)
+        return None
+
+    def each(self, claims: Iterable[Term], using: Sequence[int], task: Task) -> list[int] | None:
+        positions: list[int] = []
+        for claim in claims:
+            if (position := self.prove(claim, using, task)) is None:
+                return None
+            positions.append(position)
+        return positions
+
+    def _by_parts(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        positions = self.each(_conjuncts(claim), using, task)
+        return None if positions is None else self.derivation.record(claim, "restatement", positions)
+
+    def _whole(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        if is_higher(claim):
+            tactics = [self._by_lemma, self._by_introduction, self._by_logic]
+        elif any(_shares_a_condition(claim, self.known[n]) for n in using):
+            tactics = [self._by_introduction, self._by_refutation, self._by_induction]
+        elif any(is_higher(self.known[n]) for n in using) or has_described(claim):
+            tactics = [self._by_refutation, self._by_introduction, self._by_consequences, self._by_induction]
+        else:
+            tactics = [self._by_refutation, self._by_consequences, self._by_induction, self._by_counting]
+        return _first(tactic(claim, using, task) for tactic in tactics)
+
+    def _by_refutation(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        using = [n for n in using if pieces_of(self.known[n])]
+        used = [self.known[n] for n in using]
+        for names in [task.unfold] if task.unfold is not None else unfolding.options(claim, used, task.level):
+            if task.unfold is not None:
+                names = [*names, "Simplex"]
+            goal, *facts = (unfolded(formula, names) if names else formula for formula in (claim, *used))
+            if (steps := find_refutation(goal, facts, task.level, task.deadline)) is not None:
+                return self.derivation.record(
+                    claim, "refutation", using, refutation=steps, **({"unfold": names} if names else {})
+                )
+        return None
+
+    def _by_logic(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """The claim may follow from formulas that have it as an opaque part."""
+        if not any(is_higher(self.known[n]) for n in using):
+            return None
+        easy = replace(task, level=GLANCE)
+        return _first(tactic(claim, using, easy) for tactic in (self._by_refutation, self._by_consequences))
+
+    def _by_consequences(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """With the facts that quantifiers, descriptions and lemmas bring."""
+        for facts in self.consequences.for_claim(claim, using, task) if task.depth else ():
+            if (position := self.restated(claim, facts)) is not None:
+                return position
+            facts = [n for n in facts if is_higher(claim) or not is_higher(self.known[n])]
+            if facts and (position := self._by_refutation(claim, [*using, *facts], task)) is not None:
+                cited = used_positions(self.derivation.step_at(position) or {}, self.known)
+                if not cited.issuperset(
+                    facts
+                ):  # A lemma that is not needed should not be in the certificate.
+                    return _first([self._by_refutation(claim, sorted(cited), task), position])
+                return position
+        return None
+
+    def _by_lemma(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        return (
+            _first(self.restated(claim, [n]) for n in self.consequences.lemmas.concluding(claim, using, task))
+            if task.depth
+            else None
+        )
+
+    def _by_introduction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """Prove the claim by its outermost connective."""
+        derivation = self.derivation
+        match claim:
+            case ("all" | "forall", name, _, body) if name not in free_names(body) and not any(
+                self.known[n][:3] == claim[:3] for n in using
+            ):
+                position = self.prove(body, using, task)
+                return None if position is None else derivation.record(claim, "restatement", [position])
+            case ("all" | "forall", *_):
+                name, value = self.arbitrary(claim)
+                position = self.prove(applied(claim, [value]), self.specialized(using, claim, value), task)
+                return (
+                    None
+                    if position is None
+                    else derivation.record(claim, "generalization", [position], name=name)
+                )
+            case ("implies", condition, body):
+                assumption = derivation.assume(condition)
+                position = self.prove(body, self.detached(using, assumption), task)
+                return None if position is None else derivation.discharge(assumption, position)
+            case ("not", inner) if is_higher(inner):
+                return self._through(("implies", inner, FALSE), claim, using, task)
+            case ("or", *cases) if is_higher(claim):
+                last = max(reversed(cases), key=is_higher)
+                others = [("not", case) for case in cases if case is not last]
+                return _first(
+                    self._through(x, claim, using, task)
+                    for x in (*cases, ("implies", conjunction(others), last))
+                )
+            case ("any" | "exists", *_):
+                return self._by_witness(claim, using, task)
+        if claim[0] in DEFINED and (position := self.prove(meaning(claim), using, task)) is not None:
+            return derivation.record(claim, "restatement", [position], unfold=[name_of(claim)])
+        return None
+
+    def specialized(self, using: Sequence[int], binder: Term, value: Term) -> list[int]:
+        """The facts, and at this value those that start with the same quantifier, as a block's steps do."""
+        facts = []
+        for n in using:
+            formula, condition = self.known[n], _condition(self.known[n])
+            is_alike = formula[:3] == binder[:3] and (is_higher(formula) or condition is not None)
+            facts += [self.derivation.specialize(n, value)] if is_alike else []
+            facts += [] if is_alike and is_higher(condition or TRUE) else [n]
+        return facts
+
+    def detached(self, using: Sequence[int], assumption: int) -> list[int]:
+        """The facts, without the assumption as a condition on any of them, and last the assumption."""
+        condition = nameless(self.known[assumption])
+        met = {n for n in using if self.known[n][0] == "implies" and nameless(self.known[n][1]) == condition}
+        return [*(self.derivation.modus_ponens(n, assumption) if n in met else n for n in using), assumption]
+
+    def arbitrary(self, quantifier: Term) -> tuple[str, Term]:
+        """The same new variable at each level, so that what a lower level proved is kept."""
+        if quantifier not in self._variables:
+            self._variables[quantifier] = self.derivation.arbitrary(quantifier, bound_names(quantifier))
+        return self._variables[quantifier]
+
+    def _through(self, other: Term, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """Prove another formula, from which the claim follows by logic alone."""
+        position = self.prove(other, using, task)
+        return (
+            None
+            if position is None
+            else self._by_refutation(claim, [position], Task(0, Deadline.after(10), unfold=[]))
+        )
+
+    def _by_witness(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        if (optimum := optimum_behind(claim)) is not None:
+            position = self.extreme_value(optimum, using, task)
+            if position is not None:
+                return self.restated(claim, [position])
+        if not task.depth:
+            return None
+        if (position := self._by_choice(claim, using, task)) is not None:
+            return position
+        facts = list(dict.fromkeys([*using, *self.consequences.for_witness(claim, using, task)]))
+        values = guesses.for_some(claim, [self.known[n] for n in facts], self.derivation.signature)
+        trial = replace(task, level=min(task.level, 2), depth=task.depth - 1)
+        return _first(self.witnessed(claim, value, facts, trial) for value in islice(values, _MAX_WITNESSES))
+
+    def witnessed(self, claim: Term, value: Term, using: Sequence[int], task: Task) -> int | None:
+        position = self.prove(applied(claim, [value]), using, task)
+        return None if position is None else self.derivation.record(claim, "witness", [position], value=value)
+
+    def _by_choice(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """An array whose entries do not interact exists if each entry does."""
+        if (pointwise := _entry_by_entry(claim)) is None or (
+            position := self.prove(pointwise, using, task)
+        ) is None:
+            return None
+        name = self.derivation.fresh(claim[1], bound_names(claim))
+        return self.witnessed(claim, whole(name, claim[2]), [self.derivation.choose(position, name)], task)
+
+    def extreme_value(self, optimum: Term, using: Sequence[int], task: Task) -> int | None:
+        try:
+            *premises, attained = extreme_value_theorem(optimum)
+        except Rejected:
+            return None
+        positions = self.each(premises, using, task)
+        return (
+            None
+            if positions is None
+            else self.derivation.record(attained, "extreme_value_theorem", positions, term=optimum)
+        )
+
+    def _by_counting(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """A step count that is large enough comes from the Archimedean property."""
+        if not any(x[0] == "any" and x[2] == NAT for x in subterms(claim)):
+            return None
+        return self._by_introduction(claim, using, task)
+
+    def archimedes(self, number: Term) -> int:
+        return self.derivation.record(
+            archimedean_property(number)[0], "archimedean_property", [], term=number
+        )
+
+    def _by_induction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        moved = step_count_first(claim)
+        position = (
+            None
+            if moved is None or not task.depth or task.level == GLANCE
+            else self.induction(moved, using, task)
+        )
+        if position is None or moved == claim:
+            return position
+        return self._by_refutation(claim, [position], Task(1, Deadline.after(10), unfold=[]))
+
+    def induction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        base, step = induction_premises(claim)
+        if (start := self.prove(base, using, task)) is None:
+            return None
+        tactics: list[Callable[..., int | None]] = (
+            [] if is_higher(step) else [self._by_refutation, self._by_consequences]
+        )
+        if is_higher(step) or has_described(step) or any(is_higher(self.known[n]) for n in using):
+            tactics.append(self._by_introduction)
+        following = self.restated(step, using)
+        following = (
+            _first(tactic(step, using, task) for tactic in tactics) if following is None else following
+        )
+        return None if following is None else self.derivation.record(claim, "induction", [start, following])
+
+
+def _first(positions: Iterable[int | None]) -> int | None:
+    return next((position for position in positions if position is not None), None)
+
+
+def _condition(formula: Term) -> Term | None:
+    """The condition under a formula's leading indices, if there is one."""
+    return _condition(formula[3]) if formula[0] == "all" else formula[1] if formula[0] == "implies" else None
+
+
+def _shares_a_condition(claim: Term, fact: Term) -> bool:
+    while claim[0] == "all" and fact[:3] == claim[:3]:
+        claim, fact = claim[3], fact[3]
+    return claim[0] == "implies" and fact[:2] == claim[:2]
+
+
+def _conjuncts(formula: Term) -> list[Term]:
+    """Formulas that together say the same, so that each can be proved and explained alone."""
+    match formula:
+        case ("and", *parts):
+            return [piece for part in parts for piece in _conjuncts(part)]
+        case ("all", name, domain, body) if domain != NAT:
+            return [("all", name, domain, piece) for piece in _conjuncts(body)]
+    return [formula]
+
+
+def _entry_by_entry(claim: Term) -> Term | None:
+    """For `any(all(... x[i] ... for i in I) for x in Real(I))`, that a fitting entry exists at each index."""
+    if claim[0] != "exists":
+        return None
+    name, (kind, *axes), body = claim[1:]
+    target, binders = axes.pop() if kind == "Map" else None, list[Binder]()
+    while len(binders) < len(axes) and body[0] == "all":
+        binders, body = [*binders, body[1:3]], body[3]
+    indices = tuple((i, 0) for i, _ in binders)
+    uses = (x[-len(indices) :] for x in subterms(body) if x[0] in ("var", "map") and x[1] == name)
+    if not axes or [axis for _, axis in binders] != axes or any(use != indices for use in uses):
+        return None
+    if not bound_names(body).isdisjoint(dict(binders)):
+        return None
+    entry = ("member", target, (name, 0)) if target else ("var", name)
+    body = Substitution({name: quantified([(f"_{n}", axis) for n, axis in enumerate(axes)], entry, "array")})(
+        body
+    )
+    return quantified(binders, ("any", name, target, body) if target else ("exists", name, ("Real",), body))
+
+
+def step_count_first(formula: Term) -> Term | None:
+    """The same formula with its first quantifier over step counts outermost, if it has one."""
+    binders = []
+    while formula[0] == "all":
+        binders.append(formula[1:3])
+        formula = formula[3]
+    counts = [binder for binder in binders if binder[1] == NAT and binder[0] in free_names(formula)]
+    if not counts or len({name for name, _ in binders}) < len(binders):
+        return None
+    return quantified([counts[0], *(binder for binder in binders if binder != counts[0])], formula)

@@ -1,0 +1,70 @@
+"""What a proof script's methods return, and take in `using`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from verify.kernel.errors import InputError
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.terms import Term
+from verify.symbolic import arguments
+from verify.symbolic.blocks import Frame
+
+if TYPE_CHECKING:
+    from verify.symbolic.script import Proof
+
+
+@dataclass(frozen=True)
+class Step:
+    """A formula that a proof has established. Pass it in `using`."""
+
+    proof: "Proof"
+    position: int | None
+    frames: tuple[Frame, ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            "<a step that failed>"
+            if self.position is None
+            else show(self.proof._derivation.known[self.position])
+        )
+
+
+Using = Iterable["str | Step | Chain"] | str | Step | None
+
+
+@dataclass(frozen=True)
+class Chain:
+    """`first RELATION last`, built link by link. Between arrays, in every entry. Pass it in `using`."""
+
+    proof: "Proof"
+    first: Term
+    last: Term
+    relation: str
+    step: Step | None
+
+    def eq(self, term: Any, using: Using = None) -> "Chain":
+        return self._link("==", term, using)
+
+    def le(self, term: Any, using: Using = None) -> "Chain":
+        return self._link("<=", term, using)
+
+    def lt(self, term: Any, using: Using = None) -> "Chain":
+        return self._link("<", term, using)
+
+    def ge(self, term: Any, using: Using = None) -> "Chain":
+        return self._link(">=", term, using)
+
+    def gt(self, term: Any, using: Using = None) -> "Chain":
+        return self._link(">", term, using)
+
+    def _link(self, relation: str, source: Any, using: Using) -> "Chain":
+        proof, term = self.proof, self.proof._value(source)
+        directions = set(self.relation + relation) - {"="}
+        if len(directions) > 1:
+            raise InputError(f"a chain cannot go from {self.relation} to {relation}")
+        overall = min(self.relation, relation, key=lambda r: (len(r), r == "=="))
+        step = proof._have(arguments.compared(relation, self.last, term), using)
+        if self.step is not None:
+            step = proof._have(arguments.compared(overall, self.first, term), [self.step, step], [])
+        return replace(self, last=term, relation=overall, step=step)
