@@ -1,6 +1,7 @@
 """Terms as MathML, which browsers typeset with no script, font file or network."""
 
 import html
+import re
 from functools import lru_cache
 from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
@@ -8,22 +9,40 @@ from xml.etree.ElementTree import Element, tostring
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.notation import show, show_definition
 from verify.kernel.symbolic.terms import Term
-from verify.symbolic.latex import math
+from verify.symbolic.latex.formulas import definition, math
 
 MAX_LATEX = 20_000  # characters; a longer formula is shown as text
 
-_BREAK_BEFORE = set("=<>≤≥≠∧\N{LOGICAL OR}⟹+\N{MINUS SIGN}")
-_READ_AS_NAMES = {":", "⟹", "¬"}
+_BREAK_BEFORE = set("=<>≤≥≠≔∧\N{LOGICAL OR}⟹⟺+\N{MINUS SIGN}")
+_TAGS = {**dict.fromkeys(":≔⟹⟺¬", "mo"), "∞": "mi"}  # where the converter's own would be spaced wrongly
+_LIMITS = {"msub": "munder", "msubsup": "munderover"}
+_RESPELLINGS = {
+    r"(?<!\\left)([(\[]|\\\{|\\l[vV]ert)": r"{\1",  # so that what is fenced is one element
+    r"(?<!\\right)([)\]]|\\\}|\\r[vV]ert)": r"\1}",
+    r"\^\{\\prime\}": "\N{PRIME}",
+    r"\\mathbf\{0\}": "\N{MATHEMATICAL BOLD DIGIT ZERO}",
+    r"\\mathbf\{1\}": "\N{MATHEMATICAL BOLD DIGIT ONE}",
+    ":=": "≔",
+}
 
 
 @lru_cache(maxsize=4096)
 def typeset(term: Term) -> Markup:
+    return _converted(math(term), show(term))
+
+
+def typeset_definition(call: Term) -> Markup:
+    return _converted(definition(call), show_definition(call))
+
+
+def _converted(latex: str, text: str) -> Markup:
     """Browsers break no line within a `math` element, so there is one for each stretch between operators."""
-    latex = math(term)
     if len(latex) > MAX_LATEX:
-        return Markup("<code>{}</code>").format(show(term))
+        return Markup("<code>{}</code>").format(text)
+    for pattern, replacement in _RESPELLINGS.items():
+        latex = re.sub(pattern, replacement, latex)
     row = convert_to_element(latex)[0]
     _mend(row)
     stretches = [Element("math", displaystyle="true")]
@@ -33,16 +52,12 @@ def typeset(term: Term) -> Markup:
             stretches.append(Element("math", displaystyle="true"))
         stretches[-1].append(child)
     pieces = Markup("<wbr>").join(Markup(tostring(x, "unicode", method="html")) for x in stretches)
-    return Markup('<span class="formula" title="{}">{}</span>').format(show(term), pieces)
+    return Markup('<span class="formula" title="{}">{}</span>').format(text, pieces)
 
 
 def _ends_a_term(stretch: Element) -> bool:
     marks = [child for child in stretch if child.tag != "mspace"]
-    return bool(marks) and (marks[-1].tag != "mo" or _closes(marks[-1]))
-
-
-def _closes(operator: Element) -> bool:
-    return operator.text in ("|", ")") and operator.get("form") != "prefix"
+    return bool(marks) and marks[-1].tag != "mo"
 
 
 def _mend(element: Element) -> None:
@@ -51,16 +66,19 @@ def _mend(element: Element) -> None:
     for child in element:
         _mend(child)
     for before, child in pairwise(element):
-        if child.text == "\N{MINUS SIGN}" and before.tag == "mo" and not _closes(before):
+        if child.text == "\N{MINUS SIGN}" and before.tag == "mo":
             child.set("form", "prefix")
-    if element.tag == "mi" and element.text in _READ_AS_NAMES:
-        element.tag = "mo"
-    if element.tag == "mo" and element.text == "|":
-        element.attrib.update(lspace="0", rspace="0")
+    element.tag = _TAGS.get(element.text or "", element.tag)
+    if element.tag == "mo" and element.text in ("|", "‖"):
+        element.attrib.update(lspace="0", rspace="0", stretchy=element.get("stretchy", "false"))
     elif element.tag == "mo" and (element.text or "").isalpha():
         element.attrib.update(lspace="0", rspace="0.1em")
-    elif element.tag == "msub" and element[0].tag == "mo" and element[0].text in ("∑", "max", "min"):
-        element.tag = "munder"
+    elif (
+        element.tag in _LIMITS
+        and element[0].tag == "mo"
+        and element[0].text in ("∑", "∏", "max", "min", "lim")
+    ):
+        element.tag = _LIMITS[element.tag]
         element[0].set("movablelimits", "false")
     if element.tag == "mrow" and len(element) > 1 and all(x.get("mathvariant") == "italic" for x in element):
         name = "".join(letter.text or "" for letter in element)

@@ -33,6 +33,12 @@ def _typeset(term: Any) -> Markup:
     return typeset(term)
 
 
+def _typeset_definition(call: Any) -> Markup:
+    from verify.report.mathml import typeset_definition
+
+    return typeset_definition(call)
+
+
 def _paragraphs(docstring: str) -> list[Markup]:
     """Escaped text, in which only backquotes mean anything."""
     paragraphs = (str(escape(" ".join(text.split()))) for text in re.split(r"\n\s*\n", docstring))
@@ -48,7 +54,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(math=_typeset, paragraphs=_paragraphs)
+    environment.filters.update(math=_typeset, definition=_typeset_definition, paragraphs=_paragraphs)
     environment.tests["list"] = lambda value: isinstance(value, list)
     environment.globals.update(VERDICTS=VERDICTS, SCOPES=SCOPES)
     return environment

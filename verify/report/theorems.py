@@ -3,26 +3,19 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import LimitError, Rejected
 from verify.kernel.numbers import brief, exact
 from verify.kernel.symbolic.atoms import enclose
+from verify.kernel.symbolic.notions import meaning
 from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, RELATIONS, Term, read
+from verify.kernel.symbolic.terms import NAT, RELATIONS, Term
 from verify.symbolic.explain import proof_lines
+from verify.symbolic.latex.matrices import with_indices
 from verify.symbolic.retell import Line
-
-
-@dataclass(frozen=True)
-class Value:
-    """A set's size at a point, or a variable's terms nested in lists. A sequence `repeats` its end."""
-
-    name: Term
-    entries: Any
-    repeats: bool = False
+from verify.symbolic.values import Value, values_at
 
 
 @dataclass(frozen=True)
@@ -60,16 +53,10 @@ class Theorem:
         hypotheses = list(zip(names, statement.given, strict=True))
         if certificate.kind == "symbolic.theorem":
             return cls(statement, hypotheses, _steps(certificate), [], None)
-        given = certificate.evidence["point"]
-        point, breach = Point(statement.signature(), given), None
-        values = [Value(("len", name), ("num", exact(size))) for name, size in point.sizes.items()]
-        values += [
-            Value(("var", name), _terms(given[name]), NAT in axes)
-            for name, axes in point.signature.axes.items()
-        ]
+        point, breach = Point(statement.signature(), certificate.evidence["point"]), None
         with suppress(Rejected, LimitError):
             breach = _breach(point, statement.goal, {})
-        return cls(statement, hypotheses, [], values, breach)
+        return cls(statement, hypotheses, [], values_at(point), breach)
 
 
 def _steps(certificate: Certificate) -> list[tuple[Line, list[Line]]]:
@@ -82,18 +69,16 @@ def _steps(certificate: Certificate) -> list[tuple[Line, list[Line]]]:
     return steps
 
 
-def _terms(entry: Any) -> Any:
-    if isinstance(entry, list):
-        return list(map(_terms, entry))
-    return read(entry["term"], "T") if isinstance(entry, Mapping) else ("num", exact(entry))
-
-
 def _breach(point: Point, formula: Term, at: Mapping[str, int]) -> Breach | None:
-    if point.truth(formula, at):
+    if point.truth(point.with_formulas(formula), at):
         return None
     match formula:
-        case ("all", name, over, inner):
-            cases = [(inner, {**at, name: n}) for n in range(point.sizes.get(over, point.longest + 1))]
+        case ("all", *_):
+            _, name, over, inner = with_indices(formula)
+            size = point.longest + 1 if over == NAT else point.size(over)
+            cases = [(inner, {**at, name: n}) for n in range(size)]
+        case ("call" | "Simplex", *_):
+            cases = [(meaning(formula), dict(at))]
         case ("and", *parts) | ("implies", _, *parts):
             cases = [(part, dict(at)) for part in parts]
         case (relation, left, right) if relation in RELATIONS:
@@ -104,7 +89,7 @@ def _breach(point: Point, formula: Term, at: Mapping[str, int]) -> Breach | None
 
 
 def _number(point: Point, term: Term, at: Mapping[str, int]) -> str:
-    value = point.value(term, at)
+    value = point.value(point.with_formulas(term), at)
     if value.constant is None:
         return f"about {enclose(value, 256).str(8, radius=False)}"
     return brief(exact(value.constant)).replace("~", "about ")

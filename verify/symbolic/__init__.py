@@ -8,7 +8,7 @@ __all__, __getattr__ = exports(
         "verify.symbolic.derive": "collect substitute",
         "verify.symbolic.expressions": "Exists ForAll IndexSet MaxOver MinOver Nat Quotient SumOver XLogY",
         "verify.symbolic.instances": "confirm refute",
-        "verify.symbolic.latex": "to_latex",
+        "verify.symbolic.latex.document": "to_latex",
         "verify.symbolic.script": "Proof prove",
         "verify.symbolic.steps": "Step",
         "verify.symbolic.into_sympy": "to_sympy",

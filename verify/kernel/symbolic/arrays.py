@@ -132,6 +132,8 @@ def _along(term: Term, axes: list[Binder]) -> Term:
         raise _Indexed
     if tag == "sum" and body[0] == "mul" and len(body) == 3 and name.startswith(INNER):
         left, right = ([axis for axis in axes if axis[0] in free_names(side)] for side in body[1:])
+        if right + left == axes and len(left) == len(right) == 1:
+            return ("transpose", _along(term, axes[::-1]))
         if left + right == axes and len(right) <= 1:
             return (
                 "matmul",

@@ -1,0 +1,1 @@
+"""Statements and proofs as LaTeX, for documents that load amsmath and amssymb."""
