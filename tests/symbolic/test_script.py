@@ -110,3 +110,28 @@ def test_an_abbreviation_cannot_redefine_a_variable_or_capture_an_index():
         let={"row[i]": "sum(P[i, j] for j in I)"},
     )
     assert_proved(result)
+
+
+def test_a_denied_statement_about_all_reals_gives_a_counterexample():
+    given = ["x in Real(I)", "not Bounds(x)"]
+    let = {"Bounds(x)": "all(x @ d >= 0 for d in Real(I) if d >= 0)"}
+    assert_proved(verify.prove("any(d >= 0 and x @ d < 0 for d in Real(I))", given, let=let))
+    wrong = verify.prove("any(d >= 0 and x @ d > 0 for d in Real(I))", given, let=let, seconds=0.5)
+    assert wrong.verdict != "proved"
+
+
+def test_cases_that_each_give_a_witness_are_joined():
+    goal = "any(y**3 + y >= abs(x)**3 + abs(x) and y*y == x*x for y in Real)"
+    proof = verify.Proof(goal, seconds=1)
+    with proof.suppose("x >= 0"):
+        above = proof.witness(goal, {"y": "x"})
+    with proof.suppose("x < 0"):
+        below = proof.witness(goal, {"y": "-x"})
+    assert_proved(proof.qed([above, below]))
+
+
+def test_a_product_of_distributions_is_tried_as_a_member():
+    least = "min(sum(P*C) for P in Real(I, J) if P >= 0 and sum(P, axis=1) == p and sum(P, axis=0) == q)"
+    assert_proved(
+        verify.prove(f"{least} >= 0", ["p in Simplex(I)", "q in Simplex(J)", "C in Real(I, J)", "C >= 0"])
+    )

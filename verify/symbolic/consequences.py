@@ -27,6 +27,7 @@ from verify.kernel.symbolic.terms import (
     Binder,
     Substitution,
     Term,
+    applied,
     free_names,
     nameless,
     subterms,
@@ -125,12 +126,36 @@ class Consequences:
             return [derivation.record(part, "restatement", [position]) for part in formula[1:]]
         if formula[0] in DEFINED:
             return [derivation.record(meaning(formula), "restatement", [position], unfold=[name_of(formula)])]
+        if formula[0] == "not":
+            return [n for n in self._denied(position) if n is not None]
         if _is_existential(formula) and position not in self._chosen:
             name = next(x for x in subterms(formula) if x[0] in EXISTENTIAL)[1]
             self._chosen[position] = derivation.choose(
                 position, derivation.fresh(f"{stem_of(name)}0", bound_names(formula))
             )
         return [self._chosen[position]] if position in self._chosen else []
+
+    def _denied(self, position: int) -> list[int | None]:
+        """A negation, moved one step inward."""
+        derivation, follows = self.derivation, self.prover.follows
+        match inner := self.known[position][1]:
+            case ("implies", condition, body):
+                return [follows(part, [position]) for part in (condition, ("not", body))]
+            case ("forall", name, space, body):
+                # With no counterexample, the body would hold at an arbitrary value.
+                some = ("exists", name, space, ("not", body))
+                none, (name, value) = derivation.assume(("not", some)), self.prover.arbitrary(inner)
+                fails = derivation.assume(applied(some, [value]))
+                found = derivation.discharge(fails, derivation.record(some, "witness", [fails], value=value))
+                if (holds := follows(applied(inner, [value]), [found, none])) is None:
+                    return []
+                always = derivation.record(inner, "generalization", [holds], name=name)
+                return [follows(some, [derivation.discharge(none, always), position])]
+        if inner[0] not in DEFINED:
+            return []
+        return [
+            derivation.record(("not", meaning(inner)), "restatement", [position], unfold=[name_of(inner)])
+        ]
 
     def _instances(
         self, position: int, facts: Sequence[int], formulas: Sequence[Term], task: "Task"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
 from verify.kernel.symbolic.deduction import EXISTENTIAL, UNIVERSAL, space_under
 from verify.kernel.symbolic.notions import minus
@@ -15,6 +15,7 @@ from verify.kernel.symbolic.terms import (
     Binder,
     Term,
     applied,
+    at,
     children,
     free_names,
     nameless,
@@ -134,7 +135,8 @@ def _built(quantifier: Term, used: Sequence[Term], signature: Signature) -> Iter
         return
     axes = [(f"_{n}", axis) for n, axis in enumerate(space[1:], 1)]
     uniform = [("div", UNIT, ("len", space[-1]))] if axes and space[-1] != NAT else []
-    yield from (quantified(axes, number, "array") for number in (ZERO, UNIT, *uniform))
+    entries = (*_joint(axes, used), ZERO, UNIT, *uniform)
+    yield from (quantified(axes, entry, "array") for entry in entries)
     name, body, unknown = _opened(quantifier)
     sides = [
         side
@@ -149,6 +151,13 @@ def _built(quantifier: Term, used: Sequence[Term], signature: Signature) -> Iter
     )
     if not axes and any(x[0] == "abs" for x in subterms(body)):
         yield ("add", UNIT, ZERO, *_sizes([quantifier, *used], signature))
+
+
+def _joint(axes: Sequence[Binder], used: Sequence[Term]) -> Iterator[Term]:
+    """An entry of each product of known distributions, one along each of several axes."""
+    laws = [x[1] for fact in used for x in (fact[1:] if fact[0] == "and" else [fact]) if x[0] == "Simplex"]
+    factors = [[at(p, (i, 0)) for p in laws if space_of(p) == ("Real", axis)] for i, axis in axes]
+    yield from (("mul", *each) for each in product(*factors) if len(each) > 1)
 
 
 def _sizes(formulas: Sequence[Term], signature: Signature) -> Iterator[Term]:

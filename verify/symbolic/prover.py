@@ -122,7 +122,7 @@ class Prover:
 
     def _whole(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         if is_higher(claim):
-            tactics = [self._by_lemma, self._by_introduction, self._by_logic]
+            tactics = [self._by_cases, self._by_lemma, self._by_introduction, self._by_logic]
         elif any(_shares_a_condition(claim, self.known[n]) for n in using):
             tactics = [self._by_introduction, self._by_refutation, self._by_induction]
         elif any(is_higher(self.known[n]) for n in using) or has_described(claim):
@@ -143,6 +143,11 @@ class Prover:
                     claim, "refutation", using, refutation=steps, **({"unfold": names} if names else {})
                 )
         return None
+
+    def _by_cases(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """Where blocks have each reached the claim, it is left to show that one of their conditions holds."""
+        reached = any(_concludes(self.known[n], claim) for n in using)
+        return self._by_refutation(claim, using, task) if reached else None
 
     def _by_logic(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """The claim may follow from formulas that have it as an opaque part."""
@@ -212,6 +217,9 @@ class Prover:
     def specialized(self, using: Sequence[int], binder: Term, value: Term) -> list[int]:
         """The facts, and at this value those that start with the same quantifier, as a block's steps do."""
         facts = []
+        if not any(self.known[n][:3] == binder[:3] for n in using):  # The block may have had another name.
+            others = (n for n in using if is_higher(self.known[n]) and self.known[n][0] == binder[0] == "all")
+            facts += [self.derivation.specialize(n, value) for n in others if self.known[n][2] == binder[2]]
         for n in using:
             formula, condition = self.known[n], _condition(self.known[n])
             is_alike = formula[:3] == binder[:3] and (is_higher(formula) or condition is not None)
@@ -234,11 +242,11 @@ class Prover:
     def _through(self, other: Term, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """Prove another formula, from which the claim follows by logic alone."""
         position = self.prove(other, using, task)
-        return (
-            None
-            if position is None
-            else self._by_refutation(claim, [position], Task(0, Deadline.after(10), unfold=[]))
-        )
+        return None if position is None else self.follows(claim, [position])
+
+    def follows(self, claim: Term, using: Sequence[int]) -> int | None:
+        """The claim, from formulas that give it by logic alone."""
+        return self._by_refutation(claim, using, Task(0, Deadline.after(10), unfold=[]))
 
     def _by_witness(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         if (optimum := optimum_behind(claim)) is not None:
@@ -324,6 +332,13 @@ def _first(positions: Iterable[int | None]) -> int | None:
 def _condition(formula: Term) -> Term | None:
     """The condition under a formula's leading indices, if there is one."""
     return _condition(formula[3]) if formula[0] == "all" else formula[1] if formula[0] == "implies" else None
+
+
+def _concludes(fact: Term, claim: Term) -> bool:
+    """Whether a fact ends in the claim, or in the same definition at arguments that may be equal."""
+    if fact[0] == "implies" and _concludes(fact[2], claim):
+        return True
+    return fact[:2] == claim[:2] if claim[0] == "call" else nameless(fact) == nameless(claim)
 
 
 def _shares_a_condition(claim: Term, fact: Term) -> bool:

@@ -25,7 +25,9 @@ from verify.symbolic.language.text import parse_head
 from verify.symbolic.prover import ALL_LEVELS, Task, step_count_first
 from verify.symbolic.readings import second_opinion
 from verify.symbolic.search.context import Deadline
+from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.steps import Chain, Step, Using
+from verify.symbolic.unfolding import is_higher
 
 SECONDS, MAX_SECONDS = 10.0, 3600.0
 
@@ -386,10 +388,15 @@ class Proof:
         tactic: Callable[..., int | None] | None = None,
     ) -> int:
         deadline = Deadline.after(self._question.seconds)
-        for level in ALL_LEVELS:
-            if (
-                position := (tactic or self._prover.prove)(claim, using, Task(level, deadline, unfold=unfold))
-            ) is not None:
+        attempts = [(level, using) for level in ALL_LEVELS]
+        # Every step of a block gets its assumption. One over reals is slow to search, and seldom needed.
+        slow = [n for n in self._block.assumptions if is_higher(self._derivation.known[n])]
+        if slow and not is_higher(claim):
+            fewer = [n for n in using if n not in slow]
+            attempts = [(GLANCE, fewer), (0, fewer), *attempts]
+        for level, facts in attempts:
+            task = Task(level, deadline, unfold=unfold)
+            if (position := (tactic or self._prover.prove)(claim, facts, task)) is not None:
                 return position
         raise _Unproved(claim, using)
 
