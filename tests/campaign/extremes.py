@@ -105,7 +105,7 @@ def long_series(length):
     series = ["series", "", "", [["index", "t", "Nat", [], [], []]], [stop], [[["1"]]]]
     law = {"rule": "law", "name": "trichotomy", "indices": [], "terms": [[["1", series]]]}
     step = {"claim": [">", X, X], "using": [], "by": "refutation", "refutation": [law]}
-    return replay("symbolic.theorem", {"steps": [step]})
+    return replay("symbolic.theorem", {"steps": [step]}, given=[], goal=step["claim"])
 
 
 def one_loop(horizon, rewards=(0, 1), **fields):

@@ -42,10 +42,12 @@ def test_a_lemma_on_real_exponents_says_nothing_of_a_negative_base():
     ]
     absurd, duty = parse_formula("1 < 0"), parse_formula("x > 0")
     steps = [{"claim": x, "by": "refutation", "using": [0], "refutation": refutation} for x in (absurd, duty)]
-    lemma = {"problem": {"given": [parse_formula("x**n < 0")], "goal": absurd}, "evidence": {"steps": steps}}
+    lemma = {"problem": {"given": [parse_formula("x**n < 0")], "goal": absurd}, "steps": steps}
     use = {"by": "lemma", "claim": absurd, "using": [0], "sets": {}, "over": [], "when": None, **lemma}
-    use["variables"] = {"n": [[], parse_term("3")]}
-    with pytest.raises(Rejected, match="real exponent"):
+    use["variables"] = {"n": parse_term("3")}
+    with pytest.raises(Rejected, match="own domain"):
         Certificate(
-            "symbolic.theorem", {"given": [parse_formula("x**3 < 0")], "goal": absurd}, {"steps": [use]}
+            "symbolic.theorem",
+            {"given": [parse_formula("x**3 < 0")], "goal": absurd},
+            {"steps": [use], "lemmas": [lemma]},
         )

@@ -111,7 +111,9 @@ def run_node(node, point, at):
             run_poly(node.polys[0], point, at | dict(zip(node.bound, x, strict=True)))
             for x in product(*spans)
         ]
-        return {"max": max, "argmax": lambda v: v.index(max(v))}.get(node.kind, sum)(values)
+        return {"max": max, "prod": math.prod, "argmax": lambda v: v.index(max(v))}.get(node.kind, sum)(
+            values
+        )
     x = run_poly(node.polys[0], point, at) if node.polys else None
     return {
         "index": lambda: at[node],
@@ -124,6 +126,8 @@ def run_node(node, point, at):
         "inverse": lambda: 1 / x if x else 0,
         "abs": lambda: abs(x),
         "step": lambda: Fraction(1 + (x > 0) - (x < 0), 2),
+        "positive": lambda: int(x > 0),
+        "steps": lambda: max(int(x), 0),
         "root": lambda: float(x) ** (1 / int(node.label)) if x > 0 else 0,
         "exp": lambda: math.exp(x),
         "log": lambda: math.log(x) if x > 0 else 7.0,

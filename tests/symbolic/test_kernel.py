@@ -47,9 +47,10 @@ def cases(fact, *refutations):
 
 
 def theorem(goal, given, steps):
-    return Certificate(
-        "symbolic.theorem", {"given": list(map(formula, given)), "goal": formula(goal)}, {"steps": steps}
-    )
+    """A lemma's step carries its proof, in `proof`."""
+    lemmas = [{"problem": step["problem"], "steps": step["proof"]} for step in steps if "proof" in step]
+    problem = {"given": list(map(formula, given)), "goal": formula(goal)}
+    return Certificate("symbolic.theorem", problem, {"steps": steps, "lemmas": lemmas})
 
 
 def refuted_by(goal, given, *refutation):
@@ -231,12 +232,12 @@ def test_induction_needs_exactly_its_two_premises():
 
 
 def lemma_step(result, **details):
-    parts = {"problem": result.certificate.problem, "evidence": result.certificate.evidence}
+    parts = {"problem": result.certificate.problem, "proof": result.certificate.evidence["steps"]}
     return {"by": "lemma", "sets": {}, "variables": {}, "over": [], "when": None} | parts | details
 
 
 def test_a_lemma_needs_its_own_proof_and_its_hypotheses():
-    step = lemma_step(verify.prove("a + 1 > 0", "a >= 0"), variables={"a": ([], parse_term("b*b"))})
+    step = lemma_step(verify.prove("a + 1 > 0", "a >= 0"), variables={"a": parse_term("b*b")})
     step |= {"claim": formula("b*b + 1 > 0"), "using": [0]}
     assert theorem("b*b + 1 > 0", ["b*b >= 0"], [step])
     wrong = {"given": [formula("a >= 0")], "goal": formula("a - 1 > 0")}
@@ -258,7 +259,7 @@ def test_a_lemma_about_finite_sets_does_not_pass_to_the_naturals():
 
 def test_a_lemma_does_not_capture_the_indices_of_its_use():
     lemma = verify.prove("sum(a for i in I) == len(I)*a")
-    step = lemma_step(lemma, variables={"a": ([], parse_term("x[i]"))}, over=[("i", "I")])
+    step = lemma_step(lemma, variables={"a": parse_term("x[i]")}, over=[("i", "I")])
     assert lemma_instance(step) == [quantified([("i", "I")], formula("sum(x[i] for i1 in I) == len(I)*x[i]"))]
 
 

@@ -9,7 +9,7 @@ import pytest
 import verify
 from tests.symbolic.oracle import as_witness, random_point, random_term, run_poly, run_text
 from verify.kernel.errors import Rejected
-from verify.kernel.symbolic.atoms import variable
+from verify.kernel.symbolic.atoms import ORIGIN, steps, variable
 from verify.kernel.symbolic.binders import argmax, substitute
 from verify.kernel.symbolic.evaluation import Undefined
 from verify.kernel.symbolic.forms import normal_form
@@ -26,7 +26,9 @@ i, j, m, k = variable("i", "I"), variable("j", "I"), variable("m", "J"), variabl
 
 
 def form(text):
-    return normal_form(parse_term(text, [("k", "Nat")]), {"i": i, "j": j, "m": m, "k": k})
+    return normal_form(
+        parse_term(text, [("i", "I"), ("j", "I"), ("k", "Nat")]), {"i": i, "j": j, "m": m, "k": k}
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -67,7 +69,9 @@ def test_replacing_an_array_captures_no_index(seed):
     rng = random.Random(seed)
     for _ in range(40):
         text, body = random_term(rng, 3), random_term(rng, 2, {"i": "I", "k": "I"})
-        replaced = Substitution({"x": (["i"], parse_term(body))})(parse_term(text))
+        replaced = Substitution({"x": ("array", "i", "I", parse_term(body, [("i", "I"), ("k", "I")]))})(
+            parse_term(text)
+        )
         sizes, arrays = point = random_point(rng)
         entries = {(n,): run_text(body, point, i=n, k=0) for n in range(sizes["I"])}
         assert run_text(show(replaced), point, k=0) == run_text(text, (sizes, arrays | {"x": entries})), (
@@ -112,9 +116,9 @@ def test_duties_hold_exactly_where_python_divides_by_no_zero(seed):
 )
 def test_transcendental_and_step_count_forms_keep_the_value(text):
     rng = random.Random(0)
-    for point, steps in ((random_point(rng), rng.randrange(4)) for _ in range(30)):
-        truth = run_text(text.replace("pi()", "3.141592653589793"), point, i=0, k=steps)
-        assert run_poly(form(text), point, {i: 0, k: steps}) == pytest.approx(
+    for point, count in ((random_point(rng), rng.randrange(4)) for _ in range(30)):
+        truth = run_text(text.replace("pi()", "3.141592653589793"), point, i=0, k=count)
+        assert run_poly(form(text), point, {i: 0, k: count}) == pytest.approx(
             float(truth), rel=1e-9, abs=1e-9
         )
 
@@ -123,15 +127,24 @@ ARGUMENTS = {"i": [i], "j": [j], "v": [i], "k": [k], "n": [Poly.of(2), Poly.of(3
 TERMS = [
     form(t) for t in ("a", "b", "x[i]", "a*b", "2*a - b", "P[i, j] - a", "-y[j]", "sum(x[i] for i in I)", "1")
 ]
+WHOLE = {"p": [form(t) for t in ("k - 1", "2*len(I) - k", "k*k - 3")]}
+COUNTS = [k, steps(form("2*k - 1")), ORIGIN]
+OWN_ARGUMENTS = {
+    "count_discrete": WHOLE,
+    "count_steps": WHOLE,
+    "count_same_entry": {"v": [k], "i": COUNTS, "j": COUNTS, "p": [form("e[k]"), form("a**k")]},
+    "product_factor": {"i": [j]},
+}
 
 
 @pytest.mark.parametrize("name", sorted(LAWS.keys() - {"enclosure"}))
 def test_each_law_holds_at_random_points(name):
     rng, concluded = random.Random(name), False
     parameters = inspect.signature(LAWS[name]).parameters.values()
+    arguments = ARGUMENTS | OWN_ARGUMENTS.get(name, {})
     names = [p.name for p in parameters for _ in range(2 if p.kind is p.VAR_POSITIONAL else 1)]
     for _ in range(150):
-        clause, point = LAWS[name](*(rng.choice(ARGUMENTS.get(x, TERMS)) for x in names)), random_point(rng)
+        clause, point = LAWS[name](*(rng.choice(arguments.get(x, TERMS)) for x in names)), random_point(rng)
         at = {i: rng.randrange(point[0]["I"]), j: rng.randrange(point[0]["I"]), k: rng.randrange(4)}
         values = [run_poly(literal.poly, point, at) for literal in clause]
         signs = [0 if abs(x) < 1e-7 else 1 if x > 0 else -1 for x in values]

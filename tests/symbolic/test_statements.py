@@ -6,11 +6,10 @@ import pytest
 
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.symbolic.notation import show
-from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.statements import Statement, duties
-from verify.kernel.symbolic.terms import MAX_DEPTH, Substitution, free_names, read
+from verify.kernel.symbolic.terms import MAX_DEPTH, read
 from verify.kernel.symbolic.theorems import scope_of
-from verify.symbolic.inputs import parse_formula, parse_term
+from verify.symbolic.inputs import parse_formula
 
 A = ("var", "a")
 
@@ -49,19 +48,19 @@ def test_the_limit_on_nesting():
     ("text", "words"),
     [
         ("len(I) > I", "both as an index set and"),
-        ("all(i > 0 for i in I)", "is an index here"),
-        ("all(len(i) > 0 for i in I)", "is an index here"),
-        ("sum(e[k] for k in Nat) > 0", "infinite"),
+        ("all(i > 0 for i in I)", "not a number"),
+        ("all(len(i) > 0 for i in I)", "must be an index set"),
+        ("prod(e[k] for k in Nat) > 0", "infinite"),
         ("len(Nat) > 0", "infinite"),
-        ("all(delta(i, j) > 0 for i in I for j in J)", "one finite set"),
+        ("all(delta(i, j) > 0 for i in I for j in J)", "compares an element of I with an element of J"),
         ("all(delta(k, n) > 0 for k in Nat for n in Nat)", "one finite set"),
         ("delta(0, 1) > 0", "one finite set"),
-        ("all(sum(a for k in range(i)) > 0 for i in I)", "not a number"),
+        ("all(sum(a for k in range(i)) > 0 for i in I)", "is an element of I"),
         ("x > x[0]", "with 0 and with 1"),
         ("all(x[i] > x[j] for i in I for j in J)", "both I and J"),
         ("all(x[i] + x[0] > x[j] for i in I for j in J)", "both I and J"),
         ("x[i] > 0", "not bound"),
-        ("all(x[i + 1] > 0 for i in I)", "may lie outside"),
+        ("all(x[i + 1] > 0 for i in I)", "not a number"),
         ("all(x[i] > x[0] for i in I)", "literal index"),
         ("all(x[0] > x[i] for i in I)", "literal index"),
     ],
@@ -69,12 +68,6 @@ def test_the_limit_on_nesting():
 def test_a_misused_name_is_refused(text, words):
     with pytest.raises(InputError, match=words):
         scope_of(Statement((), parse_formula(text)))
-
-
-def test_a_signature():
-    text = "all(M[i, k] > x[0] + sum(e[t] for t in range(k)) + len(J) for i in I for k in Nat)"
-    axes = {"M": ("I", "Nat"), "x": (None,), "e": ("Nat",)}
-    assert Signature.of([parse_formula(text)]) == Signature({"I": None, "J": None}, axes, {("x", 0)})
 
 
 @pytest.mark.parametrize(
@@ -93,36 +86,6 @@ def test_scope(text, given, scope):
     assert scope_of(Statement(given, parse_formula(text))) == scope
 
 
-def test_free_names():
-    term = parse_term("sum(M[i, j] for i in I) + e[0] + sum(y[k] for k in range(k + 1))")
-    assert free_names(term) == {"M", "j", "I", "e", "y", "k"}
-
-
-@pytest.mark.parametrize(
-    ("substitution", "before", "after"),
-    [
-        (Substitution(indices={"k": ("n", 2)}), "e[k + 1] + e[m]", "e[n + 3] + e[m]"),
-        (Substitution(indices={"k": ("k", 1)}), "sum(e[k] for k in I)", "sum(e[k] for k in I)"),
-        (Substitution(indices={"j": ("i", 0)}), "sum(M[i, j] for i in I)", "sum(M[i1, i] for i1 in I)"),
-        (
-            Substitution(indices={"j": ("i", 0)}),
-            "sum(T[i, j, i1] for i in I)",
-            "sum(T[i2, i, i1] for i2 in I)",
-        ),
-        (Substitution(sets={"I": "i"}), "sum(len(I) for i in I)", "sum(len(i) for i1 in i)"),
-        (Substitution({"I": ([], A)}), "len(I) + b", "len(I) + b"),
-    ],
-)
-def test_substitution(substitution, before, after):
-    assert substitution(parse_term(before)) == parse_term(after)
-
-
-@pytest.mark.parametrize("parameters", [["i"], ["i", "i"], ["i", "j", "k"]])
-def test_a_definition_takes_one_parameter_for_each_index(parameters):
-    with pytest.raises(InputError, match="2 distinct"):
-        Substitution({"M": (parameters, A)})(parse_term("M[i, j]"))
-
-
 @pytest.mark.parametrize(
     ("text", "needs"),
     [
@@ -137,11 +100,11 @@ def test_a_definition_takes_one_parameter_for_each_index(parameters):
         ("a > 0 and c > 0 and log(b) > 0", ["implies(a > 0, implies(c > 0, b > 0))"]),
         ("implies(a > 0, log(b) > 0)", ["implies(a > 0, b > 0)"]),
         ("any(log(x[i]) > 0 for i in I)", ["all(x[i] > 0 for i in I)"]),
-        ("sum(log(e[k]) for k in range(2)) > 0", ["all(e[k] > 0 for k in Nat)"]),
+        ("sum(log(e[k]) for k in range(2)) > 0", ["all(e[k] > 0 for k in Nat if k < 2)"]),
     ],
 )
 def test_duties(text, needs):
-    assert list(duties(parse_formula(text))) == list(map(parse_formula, needs))
+    assert list(map(show, duties(parse_formula(text)))) == [show(parse_formula(x)) for x in needs]
 
 
 @pytest.mark.parametrize(

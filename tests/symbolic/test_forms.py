@@ -1,4 +1,4 @@
-"""Normal forms, laws and evaluation at a point: values worked by hand, and the edge of each limit."""
+"""Normal forms and laws: values worked by hand, and the edge of each limit."""
 
 import math
 import random
@@ -7,9 +7,8 @@ from fractions import Fraction
 import pytest
 
 from tests.symbolic.oracle import random_point, run_poly, run_text
-from verify.kernel.certificate import Certificate
-from verify.kernel.errors import InputError, LimitError, Rejected
-from verify.kernel.symbolic import atoms, binders, clauses, points, polynomials
+from verify.kernel.errors import LimitError, Rejected
+from verify.kernel.symbolic import atoms, binders, clauses, evaluation, forms, polynomials
 from verify.kernel.symbolic.laws import LAWS
 from verify.kernel.symbolic.polynomials import MAX_BITS, ONE, Poly
 from verify.symbolic.inputs import parse_formula, parse_term
@@ -19,7 +18,9 @@ a = atoms.entry("a")
 
 
 def form(text):
-    return clauses.normal_form(parse_term(text, [("k", "Nat")]), {"i": i, "j": j, "k": k})
+    return forms.normal_form(
+        parse_term(text, [("i", "I"), ("j", "I"), ("k", "Nat")]), {"i": i, "j": j, "k": k}
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_the_geometric_series_captures_no_index():
 
 def test_a_ball_that_is_exactly_zero_has_no_strict_sign():
     with pytest.raises(Rejected):
-        points.sign(Poly.of(polynomials.node("log", ONE)))
+        evaluation.sign(Poly.of(polynomials.node("log", ONE)))
 
 
 def test_the_step_function():
@@ -182,7 +183,7 @@ def disjunction(count):
         (polynomials, {"MAX_SPELLING": 20}, lambda n: atoms.entry("w" * n), 11),  # var<w||>() has 10
         (binders, {}, many_indices, 24),
         (binders, {"MAX_PRODUCTS": 12}, lambda n: binders.series(k, atoms.shifted(k, n), sum_of(2)), 4),
-        (clauses, {}, lambda n: form(f"a**(1/{n})"), 1000),
+        (forms, {}, lambda n: form(f"a**(1/{n})"), 1000),
         (clauses, {"MAX_CLAUSES": 6}, disjunction, 3),
     ],
 )
@@ -197,68 +198,3 @@ def test_a_limit_is_inclusive(monkeypatch, module, limits, make, largest):
 def test_a_polynomial_has_no_negative_power():
     with pytest.raises(LimitError):
         a**-1
-
-
-def at(goal, **point):
-    problem = {"given": [], "goal": parse_formula(goal)}
-    return Certificate("symbolic.point", problem, {"point": point}).conclusion
-
-
-@pytest.mark.parametrize(
-    ("text", "point"),
-    [
-        ("implies(a > 0, 1/a > 5)", {"a": 0}),
-        ("not implies(a == 0, a > 5)", {"a": 0}),
-        ("a == 0 or 1/a > 5", {"a": 0}),
-        ("not (a == 0 and a > 5)", {"a": 0}),
-        ("any(x[i] > 1 for i in I) and not all(x[i] > 1 for i in I)", {"I": 2, "x": [1, 2]}),
-        ("any(e[k] == 3 for k in Nat) and all(e[k + 2] == 3 for k in Nat)", {"e": [1, 2, 3]}),
-        ("any(M[k, n] == 3 for k in Nat for n in Nat)", {"M": [[0], [1, 2, 3]]}),
-        ("any(a > 0 for k in Nat) and not all(a < 0 for k in Nat)", {"a": 1}),
-        ("any(k == 20 for k in Nat)", {}),
-        ("any(sum(1 for t in range(k)) == 5 for k in Nat)", {}),
-        ("any(a**(k + 1) == -1/8 for k in Nat)", {"a": "-1/2"}),
-        ("all(sum(x[i] for t in range(2)) == 6 for i in I)", {"I": 1, "x": [3]}),
-        ("sum(e[t] for t in range(4)) == 7", {"e": [1, 2]}),
-        ("x[1] - x[0] == 3", {"x": [1, 4]}),
-        ("sum(delta(i, j) for i in I for j in I) == len(I)", {"I": 3}),
-        ("len(I) == 1", {"I": 1}),
-        ("max(x[i] for i in I) == 3 and min(x[i] for i in I) == 1", {"I": 3, "x": [2, 3, 1]}),
-        ("max(pi(), 3) == pi() and min(pi(), 3) == 3 and abs(3 - pi()) == pi() - 3", {}),
-        ("0 < exp(-100) < 1/2 and -exp(-100) < 0 and exp(1e-30) > 1 and exp(1e-200) > 1", {}),
-        ("a == 2*pi()", {"a": {"term": parse_term("pi() + pi()")}}),
-    ],
-)
-def test_a_true_instance_is_certified_and_its_negation_refuted(text, point):
-    assert (at(text, **point).verdict, at(f"not ({text})", **point).verdict) == ("certified", "refuted")
-
-
-@pytest.mark.parametrize(
-    ("text", "point", "error"),
-    [
-        ("a > 0", {}, InputError),
-        ("len(I) > 0", {"I": 0}, InputError),
-        ("x[0] > 0", {"x": "12"}, InputError),
-        ("x[0] > 0", {"x": []}, InputError),
-        ("x[0] > 0", {"x": {"term": ("pi",)}}, InputError),
-        ("all(x[i] > 0 for i in I)", {"I": 1, "x": [1, -1]}, InputError),
-        ("x[1] > 0", {"x": [1]}, Rejected),
-        ("a > 0", {"a": {"term": ("var", "a")}}, Rejected),
-        ("all(k + 1 < 100 for k in Nat)", {}, Rejected),
-        ("sqrt(2)**2 < 2", {}, Rejected),
-        ("sqrt(a) >= 0", {"a": -1}, Rejected),
-        ("all(1/k > 0 for k in Nat)", {}, points.Undefined),
-    ],
-)
-def test_a_point_that_decides_nothing(text, point, error):
-    with pytest.raises(error):
-        at(text, **point)
-
-
-def test_the_limits_of_evaluation(monkeypatch):
-    monkeypatch.setattr(points, "MAX_OPERATIONS", 4)
-    monkeypatch.setattr(points, "MAX_BITS", 2)
-    assert at("a*a > 0", a=1023).statement == "a*a > 0\nat a = 1023"
-    for text, value in (("a*a > 0", 1024), ("a*a*a > 0", 1)):
-        with pytest.raises(LimitError):
-            at(text, a=value)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.symbolic.test_kernel import cited, combine, entry, formula, summand, theorem
+from tests.symbolic.test_kernel import combine, entry, formula, summand, theorem
 from verify.kernel.errors import InputError, LimitError, Rejected
 from verify.kernel.symbolic import rules
 from verify.kernel.symbolic.deduction import induction_premises, restates
@@ -15,16 +15,9 @@ def restated(claim, *using):
 
 def test_a_real_power_cannot_vouch_for_its_own_base():
     """Otherwise a lemma about exp(b*log(a)) could be used at a = -1 and b = 3."""
-    given = ["a**b > 0", "c > 0"]
-    positive = cited(formula("a > 0"))
-    assert theorem("c > 0", given, [positive | {"using": [1]}]).conclusion.verdict == "conditional"
-    for steps in (
-        [positive | {"using": [0]}],
-        [positive | {"using": [0, 1]}],
-        [restated("c > 0", 0, 1), positive | {"using": [2]}],
-    ):
-        with pytest.raises(Rejected, match="own domain"):
-            theorem("c > 0", given, steps)
+    assert theorem("c > 0", ["a**b > 0", "a > 0 and c > 0"], [restated("c > 0", 1), restated("a > 0", 1)])
+    with pytest.raises(Rejected, match="own domain"):
+        theorem("c > 0", ["a**b > 0 and a > 0", "c > 0"], [restated("a > 0", 0)])
 
 
 def test_a_step_cannot_use_itself():
