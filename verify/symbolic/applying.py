@@ -14,6 +14,7 @@ from verify.symbolic.derivation import instance_of
 from verify.symbolic.inputs import problem_of
 from verify.symbolic.lemmas import Lemma, library
 from verify.symbolic.patterns import Match, open_subterms
+from verify.symbolic.search.schedule import GLANCE
 
 if TYPE_CHECKING:
     from verify.symbolic.prover import Prover, Task
@@ -30,6 +31,18 @@ def lawless(formula: Term) -> frozenset[str]:
     return frozenset(x[0] for x in subterms(formula) if x[0] in _LAWLESS)
 
 
+@lru_cache(maxsize=1 << 12)
+def _lawless_terms(formula: Term) -> list[tuple[Term, list[Binder]]]:
+    """Each with its bound indices. A lemma about an inverse is about all of its entries."""
+    found = ((described_part(x), binders) for x, binders in open_subterms(formula) if x[0] in _LAWLESS)
+    return [(x, [binder for binder in binders if binder[0] in free_names(x)]) for x, binders in found]
+
+
+def described_part(term: Term) -> Term:
+    """All the entries of an inverse have one description, so its indices are dropped."""
+    return (*term[:2], (None, 0), (None, 0)) if term[0] == "inv" else term
+
+
 class Applying:
     def __init__(self, prover: "Prover") -> None:
         self.prover, self.derivation = prover, prover.derivation
@@ -38,14 +51,22 @@ class Applying:
         """Instances of the lemmas about the terms at hand."""
         if not (tags := frozenset().union(*map(lawless, formulas))):
             return
-        targets = [x for formula in formulas for x in open_subterms(formula) if x[0][0] in tags]
+        targets = [x for formula in formulas for x in _lawless_terms(formula) if x[0][0] in tags]
+        sequences = [(x[1], binders) for x, binders in targets if x[0] in ("limit", "converges")]
+        # What a sequence tends to is found first, so that the lemmas about its limit can draw on that.
+        tending = [
+            position
+            for lemma in library().values()
+            if (goal := lemma.statement.goal)[0] == "tends"
+            for position in self._applied(lemma, _matches(lemma, goal[1], sequences), using, task)
+        ]
+        yield from tending
         for lemma in library().values():
             triggers = (
-                x for x, binders in open_subterms(lemma.statement.goal) if x[0] in tags and not binders
+                x for x, binders in _lawless_terms(lemma.statement.goal) if x[0] in tags and not binders
             )
             if (trigger := next(triggers, None)) is not None:
-                found = ((match, x[1]) for x in targets for match in _start(lemma).all(trigger, *x))
-                yield from self._applied(lemma, found, using, task)
+                yield from self._applied(lemma, _matches(lemma, trigger, targets), [*using, *tending], task)
 
     def concluding(self, claim: Term, using: Sequence[int], task: "Task") -> Iterator[int]:
         """Instances of the lemmas whose conclusion has the claim's shape."""
@@ -59,7 +80,7 @@ class Applying:
     ) -> Iterator[int]:
         distinct: dict[object, Found] = {}
         for start, binders in found:
-            for match in self._completed(lemma, start, using):
+            for match in self._completed(lemma, start, using, task):
                 names = {name for value in match.variables.values() for name in free_names(value)}
                 key = frozenset((name, nameless(value)) for name, value in match.variables.items())
                 distinct[key] = (match, [binder for binder in binders if binder[0] in names])
@@ -80,19 +101,41 @@ class Applying:
             return None
         return self.derivation.use_lemma(certificate, instance, shown)
 
-    def _completed(self, lemma: Lemma, match: Match, using: Sequence[int]) -> Iterator[Match]:
-        """The match with values for the variables that it lacks, from facts shaped like a hypothesis."""
+    def _completed(self, lemma: Lemma, match: Match, using: Sequence[int], task: "Task") -> Iterator[Match]:
+        """The match with values for the variables that it lacks, from facts shaped like a hypothesis.
+
+        Failing that, the last one may be any real at hand, such as a bound or a ratio.
+        """
         signature = lemma.statement.signature()
         for name, value in match.variables.items():
             match = match.with_set(signature.space(name), space_of(value)) or match
-        if (missing := min(signature.variables - match.variables.keys(), default=None)) is None:
+        if not (lacking := sorted(signature.variables - match.variables.keys())):
             yield from [match] if signature.sets.keys() <= match.sets.keys() else []
             return
         known = [self.derivation.known[n] for n in using]
         facts = dict.fromkeys([*known, *(piece for formula in known for piece in _conjuncts(formula))])
-        for hypothesis in (x for x in lemma.statement.given if missing in free_names(x)):
-            for fuller in (fuller for fact in facts for fuller in match.all(hypothesis, fact)):
-                yield from self._completed(lemma, fuller, using) if missing in fuller.variables else ()
+        hypotheses = [x for x in lemma.statement.given if lacking[0] in free_names(x)]
+        matches = (fuller for x in hypotheses for fact in facts for fuller in match.all(x, fact))
+        found = [fuller for fuller in matches if lacking[0] in fuller.variables]
+        if not found and not lacking[1:] and signature.space(lacking[0]) == ("Real",) and task.level > GLANCE:
+            reals = _reals([*match.variables.values(), *known])
+            values = (x for x in reals if x not in match.variables.values())
+            found = [replace(match, variables={**match.variables, lacking[0]: x}) for x in values]
+        for fuller in found:
+            yield from self._completed(lemma, fuller, using, task)
+
+
+def _reals(terms: Sequence[Term]) -> list[Term]:
+    """The real variables and the nonzero numbers in some terms."""
+    free = {name for term in terms for name in free_names(term)}
+    leaves = (x for term in terms for x in subterms(term) if len(x) == 2)
+    return list(
+        dict.fromkeys(x for x in leaves if (x[1] in free if x[0] == "var" else x[0] == "num" and x[1]))
+    )
+
+
+def _matches(lemma: Lemma, pattern: Term, targets: Sequence[tuple[Term, list[Binder]]]) -> Iterator[Found]:
+    return ((match, binders) for x, binders in targets for match in _start(lemma).all(pattern, x, binders))
 
 
 def _conjuncts(formula: Term) -> Sequence[Term]:

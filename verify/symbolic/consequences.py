@@ -33,7 +33,7 @@ from verify.kernel.symbolic.terms import (
     subterms,
 )
 from verify.symbolic import guesses
-from verify.symbolic.applying import Applying, lawless
+from verify.symbolic.applying import Applying, described_part, lawless
 from verify.symbolic.derivation import bound_names, stem_of
 from verify.symbolic.patterns import open_subterms
 from verify.symbolic.unfolding import every_name, is_higher
@@ -207,11 +207,6 @@ class Consequences:
             if exists is None
             else self.derivation.record(description(at(term)), "description", [exists], term=at(term))
         )
-
-
-def described_part(term: Term) -> Term:
-    """All the entries of an inverse have one description, so its indices are dropped."""
-    return (*term[:2], (None, 0), (None, 0)) if term[0] == "inv" else term
 
 
 def _is_existential(formula: Term, indices: tuple[str, ...] = ()) -> bool:

@@ -122,7 +122,13 @@ class Prover:
 
     def _whole(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         if is_higher(claim):
-            tactics = [self._by_cases, self._by_lemma, self._by_introduction, self._by_logic]
+            tactics = [
+                self._by_congruence,
+                self._by_cases,
+                self._by_lemma,
+                self._by_introduction,
+                self._by_logic,
+            ]
         elif any(_shares_a_condition(claim, self.known[n]) for n in using):
             tactics = [self._by_introduction, self._by_refutation, self._by_induction]
         elif any(is_higher(self.known[n]) for n in using) or has_described(claim):
@@ -149,6 +155,13 @@ class Prover:
         reached = any(_concludes(self.known[n], claim) for n in using)
         return self._by_refutation(claim, using, task) if reached else None
 
+    def _by_congruence(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """A predicate such as `tends(x, a)` may be known already, of terms that equal these."""
+        name = _predicate(claim)
+        alike = {n for n in using if name and name in map(_predicate, _conjuncts(self.known[n]))}
+        facts = [n for n in using if n in alike or not is_higher(self.known[n])]
+        return self._by_refutation(claim, facts, replace(task, level=0)) if alike else None
+
     def _by_logic(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """The claim may follow from formulas that have it as an opaque part."""
         if not any(is_higher(self.known[n]) for n in using):
@@ -172,11 +185,15 @@ class Prover:
         return None
 
     def _by_lemma(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
-        return (
-            _first(self.restated(claim, [n]) for n in self.consequences.lemmas.concluding(claim, using, task))
-            if task.depth
-            else None
-        )
+        """An instance may say the claim in other words, such as with the sides of an equation exchanged."""
+        instances = self.consequences.lemmas.concluding(claim, using, task) if task.depth else ()
+        near = replace(task, level=min(task.level, 0), depth=1)
+        for n in instances:
+            if (position := self.restated(claim, [n])) is None:
+                position = _first(x(claim, [n], near) for x in (self._by_congruence, self._by_introduction))
+            if position is not None:
+                return position
+        return None
 
     def _by_introduction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """Prove the claim by its outermost connective."""
@@ -339,6 +356,13 @@ def _concludes(fact: Term, claim: Term) -> bool:
     if fact[0] == "implies" and _concludes(fact[2], claim):
         return True
     return fact[:2] == claim[:2] if claim[0] == "call" else nameless(fact) == nameless(claim)
+
+
+def _predicate(formula: Term) -> str | None:
+    """The standard predicate under a formula's leading indices and conditions, if there is one."""
+    if formula[0] in ("all", "implies"):
+        return _predicate(formula[-1])
+    return formula[0] if formula[0] in ("tends", "converges", "invertible") else None
 
 
 def _shares_a_condition(claim: Term, fact: Term) -> bool:

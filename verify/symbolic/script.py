@@ -14,9 +14,9 @@ from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import BOOL, NAT, Substitution, Term, applied, quantified, whole
 from verify.results import Result
 from verify.symbolic import arguments
+from verify.symbolic.applying import described_part
 from verify.symbolic.blocks import Block, Exports
 from verify.symbolic.conclude import Question
-from verify.symbolic.consequences import described_part
 from verify.symbolic.derivation import instance_of
 from verify.symbolic.inputs import Given, Reader
 from verify.symbolic.language import loops

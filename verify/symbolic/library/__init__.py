@@ -2,5 +2,5 @@
 
 from importlib import import_module
 
-for _topic in ("products", "limits", "contractions", "linear_programs"):
+for _topic in ("products", "limits", "series", "contractions", "matrices", "linear_programs"):
     import_module(f"{__name__}.{_topic}")

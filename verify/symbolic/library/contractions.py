@@ -1,7 +1,6 @@
 """Banach's fixed-point theorem, in the sup norm."""
 
 from verify.symbolic.lemmas import lemma
-from verify.symbolic.library.limits import powers_vanish
 from verify.symbolic.script import Proof
 from verify.symbolic.steps import Step
 
@@ -11,6 +10,10 @@ CONTRACTION = {
     "contracts": "all(norm(T(u) - T(v), inf) <= g*norm(u - v, inf) for u in Real(S) for v in Real(S))",
 }
 RESIDUAL = {"residual(u)": "norm(T(u) - u, inf)"}
+FIXED = CONTRACTION | {"v": "v in Real(S)", "fixed": "T(v) == v"}
+ITERATION = FIXED | {"V": "V in Real(Nat, S)", "iteration": "all(V[k + 1] == T(V[k]) for k in Nat)"}
+CENTER = "all(norm(x - u, inf) <= residual(u)/(1 - g) for u in Real(S))"
+RATE = "all(norm(V[k] - v, inf) <= g**k*norm(V[0] - v, inf) for k in Nat)"
 VECTORS = {"vectors": "x, y, z in Real(I)"}
 
 
@@ -48,53 +51,60 @@ def two_points_with_small_residuals_are_close(proof: Proof) -> list[Step]:
 
 
 @lemma(
-    "contraction.center",
-    "any(all(norm(x - u, inf) <= residual(u)/(1 - g) for u in Real(S)) for x in Real(S))",
-    CONTRACTION,
-    RESIDUAL,
+    "real.separation",
+    "any(all(f(u) <= x <= h(u) for u in Real(S)) for x in Real)",
+    {
+        "functions": "f, h in Function(Real(S), Real)",
+        "below": "all(f(u) <= h(v) for u in Real(S) for v in Real(S))",
+    },
 )
-def one_point_is_close_to_all(proof: Proof) -> list[Step]:
-    """Around each u lies a box of radius residual(u)/(1 - g). Any two overlap, so all of them share the least
-    point that is above their lower corners."""
-    proof.let("radius(u)", "residual(u)/(1 - g)")
-    proof.let("Above(x)", "all(u - radius(u) <= x for u in Real(S))")
+def a_number_lies_between(proof: Proof) -> list[Step]:
+    """If all values of f are below all values of h, the least upper bound of f lies between them."""
     proof.let("zero", "zeros(S)")
+    proof.let("Above(b)", "all(f(u) <= b for u in Real(S))")
     with proof.fix("v in Real(S)"):
         with proof.fix("u in Real(S)"):
+            below = proof.apply("below", {"u": "u", "v": "v"})
+        bound = proof.have("Above(h(v))", below)
+    bounds = "for b in Real if Above(b) and b <= h(zero)"
+    size = "abs(f(zero)) + abs(h(zero))"
+    exists = proof.extreme_value(
+        f"min(b {bounds})", {"b": "h(zero)"}, size, proof.apply(bound, {"v": "zero"})
+    )
+    least = proof.obtain("x in Real", f"(Above(x) and x <= h(zero)) and all(x <= b {bounds})", exists)
+    above, capped, minimal = (
+        proof.have(x, least) for x in ("Above(x)", "x <= h(zero)", f"all(x <= b {bounds})")
+    )
+    with proof.fix("u in Real(S)"):
+        with proof.suppose("h(u) <= h(zero)"):
+            lower = proof.apply(minimal, {"b": "h(u)"}, proof.apply(bound, {"v": "u"}))
+        between = proof.have("f(u) <= x <= h(u)", [proof.apply(above, {"u": "u"}), lower, capped])
+    return [proof.witness("any(all(f(u) <= x <= h(u) for u in Real(S)) for x in Real)", {"x": "x"}, between)]
+
+
+@lemma("contraction.center", f"any({CENTER} for x in Real(S))", CONTRACTION, RESIDUAL)
+def one_point_is_close_to_all(proof: Proof) -> list[Step]:
+    """Around each u lies a box of radius residual(u)/(1 - g). Any two overlap, so all share a point."""
+    proof.let("radius(u)", "residual(u)/(1 - g)")
+    with proof.fix("s in S"):
+        with proof.fix("u, v in Real(S)"):
             apart = proof.apply(two_points_with_small_residuals_are_close, using=CONTRACTION)
-            overlap = proof.have("u - radius(u) <= v + radius(v)", apart, unfold=["radius", "norm"])
-        corners = proof.have("Above(v + radius(v))", overlap)
-    lowest = "min(sum(x) for x in Real(S) if Above(x) and x <= radius(zero))"
-    top = proof.apply(corners, {"v": "zero"})
-    exists = proof.extreme_value(lowest, {"x": "zero + radius(zero)"}, "radius(zero)", using=[top, "ratio"])
-    rivals = "for y in Real(S) if Above(y) and y <= radius(zero)"
-    parts = ("Above(x)", "x <= radius(zero)", f"all(sum(x) <= sum(y) {rivals})")
-    least = proof.obtain("x in Real(S)", " and ".join(parts), exists)
-    above, capped, minimal = (proof.have(part, least) for part in parts)
-    with proof.fix("v in Real(S)"):
-        proof.let("y", "min(x, v + radius(v))")
-        still = proof.have("Above(y)", [above, proof.apply(corners, {"v": "v"})])
-        smaller = proof.apply(minimal, {"y": "y"}, [still, capped])
-        below = proof.have("x <= v + radius(v)", smaller)
-        close = proof.have("norm(x - v, inf) <= residual(v)/(1 - g)", [below, proof.apply(above, {"u": "v"})])
-    return [
-        proof.witness(
-            "any(all(norm(x - u, inf) <= residual(u)/(1 - g) for u in Real(S)) for x in Real(S))",
-            {"x": "x"},
-            close,
-        )
-    ]
+            overlap = proof.have("u[s] - radius(u) <= v[s] + radius(v)", apart, unfold=["radius", "norm"])
+        ends = {"f(u)": "u[s] - radius(u)", "h(u)": "u[s] + radius(u)"}
+        within = "all(u[s] - radius(u) <= x <= u[s] + radius(u) for u in Real(S))"
+        shared = proof.obtain("x in Real", within, proof.apply(a_number_lies_between, ends, overlap))
+    with proof.fix("u in Real(S)"):
+        with proof.fix("s in S"):
+            entry = proof.apply(shared, {"u": "u"})
+        close = proof.have("norm(x - u, inf) <= radius(u)", entry, unfold="norm")
+    return [proof.witness(f"any({CENTER} for x in Real(S))", {"x": "x"}, close)]
 
 
 @lemma("contraction.fixed-point", "any(T(v) == v for v in Real(S))", CONTRACTION)
 def a_fixed_point_exists(proof: Proof) -> list[Step]:
     """The point that is close to all others has at most a multiple of their residuals, which T shrinks."""
     proof.let("residual(u)", RESIDUAL["residual(u)"])
-    center = proof.obtain(
-        "x in Real(S)",
-        "all(norm(x - u, inf) <= residual(u)/(1 - g) for u in Real(S))",
-        proof.apply(one_point_is_close_to_all),
-    )
+    center = proof.obtain("x in Real(S)", CENTER, proof.apply(one_point_is_close_to_all, using=CONTRACTION))
     with proof.fix("u in Real(S)"):
         ways = [
             proof.apply(the_triangle_inequality, {"x": "T(x)", "y": "T(u)", "z": "x"}),
@@ -119,15 +129,77 @@ def a_fixed_point_exists(proof: Proof) -> list[Step]:
     )
     with proof.fix("k in Nat"):
         tiny = proof.apply(rate, {"u": "x"})
-    limit = proof.apply(
-        "limit.squeeze",
-        {"x[k]": "g**k", "y[k]": "residual(x)", "b": 0, "c": "2/(1 - g)*residual(x)"},
-        [tiny, proof.apply(powers_vanish)],
-    )
-    constant = proof.have("tends([residual(x) for k in Nat], residual(x))", [])
-    zero = proof.apply(
-        "limit.order",
-        {"x[k]": "residual(x)", "y[k]": "residual(x)", "a": "residual(x)", "b": 0},
-        [limit, constant],
-    )
+    powers = {"x[k]": "g**k", "a": 0, "c": "2/(1 - g)*residual(x)"}
+    limits = [
+        proof.apply("limit.multiple", powers, proof.apply("limit.powers", using="ratio")),
+        proof.apply("limit.constant", {"c": "residual(x)"}),
+    ]
+    sides = {
+        "x[k]": "residual(x)",
+        "a": "residual(x)",
+        "y[k]": "2/(1 - g)*residual(x)*g**k",
+        "b": "2/(1 - g)*residual(x)*0",
+    }
+    zero = proof.apply("limit.order", sides, [*limits, tiny])
     return [proof.witness("any(T(v) == v for v in Real(S))", {"v": "x"}, zero)]
+
+
+@lemma(
+    "contraction.residual", "norm(u - v, inf) <= norm(T(u) - u, inf)/(1 - g)", FIXED | {"u": "u in Real(S)"}
+)
+def a_residual_bounds_the_error(proof: Proof) -> list[Step]:
+    """Any point is within its residual, over 1 - g, of the fixed point, which has no residual."""
+    apart = proof.apply(two_points_with_small_residuals_are_close, using=CONTRACTION)
+    return [apart, proof.have("norm(T(v) - v, inf) == 0", using="fixed")]
+
+
+@lemma("contraction.unique", "u == v", FIXED | {"u": "u in Real(S)", "other": "T(u) == u"})
+def one_fixed_point_at_most(proof: Proof) -> list[Step]:
+    """Two points without a residual are at distance 0."""
+    error = proof.apply(a_residual_bounds_the_error, using=FIXED)
+    zero = proof.have("norm(T(u) - u, inf) == 0", using="other")
+    return [proof.have("norm(u - v, inf) <= 0", using=[error, zero], unfold=[])]
+
+
+@lemma("contraction.rate", RATE, ITERATION)
+def iteration_converges_geometrically(proof: Proof) -> list[Step]:
+    """T leaves v alone, so each step multiplies the distance to it by g at most."""
+    with proof.fix("k in Nat"):
+        same = proof.have("norm(V[k + 1] - v, inf) == norm(T(V[k]) - T(v), inf)", ["iteration", "fixed"])
+        shrinks = proof.apply("contracts", {"u": "V[k]", "v": "v"})
+        step = proof.have("norm(V[k + 1] - v, inf) <= g*norm(V[k] - v, inf)", [same, shrinks], unfold=[])
+    return [proof.induct(RATE, using=[step, "ratio"])]
+
+
+@lemma("contraction.limit", "tends(V, v)", ITERATION)
+def iteration_tends_to_the_fixed_point(proof: Proof) -> list[Step]:
+    """Each entry is within the sup norm, which shrinks geometrically."""
+    rate = proof.apply(iteration_converges_geometrically, using=ITERATION)
+    with proof.fix("s in S"):
+        where = {"x": "V[:, s]", "a": "v[s]", "c": "norm(V[0] - v, inf)"}
+        return [proof.apply("limit.rate", where, using=[rate, "ratio"])]
+
+
+ALONE = "all(u == v for u in Real(S) if T(u) == u)"
+ATTRACTS = "all(tends(V, v) for V in Real(Nat, S) if all(V[k + 1] == T(V[k]) for k in Nat))"
+ONLY_ONE = f"any(T(v) == v and {ALONE} for v in Real(S))"
+BANACH = f"any(T(v) == v and {ALONE} and {ATTRACTS} for v in Real(S))"
+
+
+@lemma("contraction.one-fixed-point", ONLY_ONE, CONTRACTION)
+def exactly_one_fixed_point(proof: Proof) -> list[Step]:
+    """A contraction has exactly one fixed point."""
+    fixed = proof.obtain("v in Real(S)", "T(v) == v", proof.apply(a_fixed_point_exists, using=CONTRACTION))
+    with proof.fix("u in Real(S)"), proof.suppose("T(u) == u"):
+        alone = proof.apply(one_fixed_point_at_most, using=[*CONTRACTION, fixed])
+    return [proof.witness(ONLY_ONE, {"v": "v"}, using=[fixed, alone])]
+
+
+@lemma("contraction.banach", BANACH, CONTRACTION)
+def banachs_theorem(proof: Proof) -> list[Step]:
+    """A contraction has exactly one fixed point, which is the limit of its iteration from any start."""
+    one = proof.apply(exactly_one_fixed_point, using=CONTRACTION)
+    fixed = proof.obtain("v in Real(S)", f"T(v) == v and {ALONE}", one)
+    with proof.fix("V in Real(Nat, S)"), proof.suppose(ITERATION["iteration"]):
+        limit = proof.apply(iteration_tends_to_the_fixed_point, using=[*CONTRACTION, fixed])
+    return [proof.witness(BANACH, {"v": "v"}, using=[fixed, limit])]

@@ -1,0 +1,57 @@
+"""Search applies the library's lemmas on limits, series, contractions and inverses by their shape."""
+
+import pytest
+
+import verify
+from verify.symbolic.lemmas import library
+
+TOPICS = ("limit", "series", "norm", "real", "contraction", "stochastic", "resolvent")
+MDP = ["P in Simplex(S, A, S)", "R in Real(S, A)", "pi in Simplex(S, A)"]
+LET = {
+    "T(v)[s]": "max(R[s, a] + g*(P[s, a] @ v) for a in A)",
+    "B(v)[s]": "sum(pi[s, a]*(R[s, a] + g*(P[s, a] @ v)) for a in A)",
+}
+CHAIN = ["P in Simplex(S, S)", "r in Real(S)"]
+SERIES = "sum(r[t]*g**t for t in Nat)"
+
+
+@pytest.mark.parametrize("id", [id for id in library() if id.partition(".")[0] in TOPICS])
+def test_each_lemma_is_proved(id):
+    result = library()[id]()
+    assert result.verdict == "proved", result
+
+
+@pytest.mark.parametrize(
+    ("goal", "given"),
+    [
+        ("any(T(v) == v for v in Real(S))", ["0 <= g < 1", *MDP]),
+        ("any(v == B(v) for v in Real(S))", ["g > 0", "g < 1", *MDP]),
+        (
+            "any(T(v) == v and all(u == v for u in Real(S) if T(u) == u) for v in Real(S))",
+            ["0 <= g < 1", *MDP],
+        ),
+        ("norm(inv(eye(S) - g*P) @ r, inf) <= norm(r, inf)/(1 - g)", ["0 <= g < 1", *CHAIN]),
+        ("inv(eye(S) - 0.9*P) >= 0", CHAIN),
+        (f"{SERIES} <= 1/(1 - g)", ["0 <= g < 1", "all(0 <= r[t] <= 1 for t in Nat)"]),
+        ("limit(g**k for k in Nat) == 0", ["abs(g) < 1"]),
+        ("limit(x + y) == a + b", ["x, y in Real(Nat)", "tends(x, a)", "tends(y, b)"]),
+        ("tends(x, b)", ["x, y in Real(Nat)", "tends(y, a)", "x == y", "a == b"]),
+    ],
+)
+def test_proved_with_no_hints(goal, given):
+    result = verify.prove(goal, given, let=LET)
+    assert result.verdict == "proved", result
+
+
+@pytest.mark.parametrize(
+    ("goal", "given"),
+    [
+        ("any(T(v) == v for v in Real(S))", ["0 <= g <= 1", *MDP]),
+        ("inv(eye(S) - g*P) >= 0", ["0 <= g <= 1", *CHAIN]),
+        (f"{SERIES} <= 1/(1 - g)", ["0 <= g < 1", "all(r[t] <= 1 for t in Nat)"]),
+        ("limit(g**k for k in Nat) == 0", ["abs(g) <= 1"]),
+        ("tends(x, b)", ["x in Real(Nat)", "tends(x, a)", "a <= b"]),
+    ],
+)
+def test_not_proved_without_a_condition(goal, given):
+    assert verify.prove(goal, given, let=LET, seconds=0.5).verdict != "proved"
