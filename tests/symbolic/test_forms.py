@@ -198,3 +198,20 @@ def test_a_limit_is_inclusive(monkeypatch, module, limits, make, largest):
 def test_a_polynomial_has_no_negative_power():
     with pytest.raises(LimitError):
         a**-1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "min(x for x in Real if x >= delta(i, j) + 2*delta(p, q))",
+        "1 if all(k*delta(i, j) <= delta(p, q) for k in Nat) else 0",
+    ],
+)
+def test_an_opaque_term_keeps_track_of_which_index_is_where(text):
+    """In one, i and j are unknown and p and q are two labels. In the other it is the other way round."""
+    term = parse_term(text, [(name, "I") for name in "ijpq"])
+    values = [i, j, (0,), (1,)]
+    one, other = (
+        forms.normal_form(term, dict(zip(names, values, strict=True))) for names in ("ijpq", "pqij")
+    )
+    assert one != other

@@ -17,6 +17,7 @@ from verify.kernel.symbolic.terms import (
     children,
     conjunction,
     free_names,
+    is_real_power,
     nameless,
     quantified,
     subterms,
@@ -142,7 +143,7 @@ def derivative(term: Term, x: str) -> Term:
             return ("add", ("mul", derivative(first, x), rest), ("mul", first, derivative(rest, x)))
         case ("div", top, bottom):
             return ("div", minus(derivative(top, x), ("mul", term, derivative(bottom, x))), bottom)
-        case ("pow", base, power) if power[0] not in ("num", "count"):
+        case ("pow", base, power) if is_real_power(term):
             return ("mul", term, derivative(("mul", power, ("log", base)), x))
     return ("mul", _outer_derivative(term), derivative(term[1], x))
 

@@ -82,8 +82,11 @@ def induction_premises(claim: Term) -> list[Term]:
     if claim[0] == "all" and claim[2] == NAT:
         _, k, _, body = claim
         return [at(claim, (None, 0)), ("all", k, NAT, ("implies", body, at(claim, (k, 1))))]
-    subsets = claim[0] == "forall" and claim[2] == ("Map", claim[2][-2], BOOL) and claim[2][1] != NAT
-    require(subsets, f"induction proves all(... for k in {NAT}), or all(... for B in Subset(I))")
+    subsets = claim[0] == "forall" and claim[2][::2] == ("Map", BOOL) and len(claim[2]) == 3
+    require(
+        subsets and claim[2][1] != NAT,
+        f"induction proves all(... for k in {NAT}), or all(... for B in Subset(I))",
+    )
     _, name, (_, domain, _), body = claim
     fresh = unused_names({name, *free_names(claim)}, "j")
     i, j = (next(fresh), 0), (next(fresh), 0)
@@ -108,7 +111,7 @@ def lemma_instance(step: Fields) -> list[Term]:
         require(
             space_of(value) == _renamed(own.space(name), sets), f"the value for {name} has the wrong shape"
         )
-    formulas = list(map(Substitution(variables, sets), lemma.formulas))
+    formulas = list(map(Substitution(variables, sets, defined=True), lemma.formulas))
     if step["when"] is not None:
         formulas = [("implies", read(step["when"], "F", STEP_DEPTH), formula) for formula in formulas]
     return [quantified(over, formula) for formula in formulas]

@@ -102,6 +102,8 @@ def indicator(formula: Term, scope: Scope) -> Poly:
     match formula:
         case ("==", ("delta", _, _) as same, number) if number in (ZERO, UNIT):
             return normal_form(same, scope) if number == UNIT else ONE - normal_form(same, scope)
+        case ("declared", _):
+            return ONE
         case ("not", inner):
             return ONE - indicator(inner, scope)
         case ("and", *inner):
@@ -285,9 +287,17 @@ def opaque(term: Term, scope: Scope) -> Poly:
     label, indices, values = dissected(term, scope)
     bound: list[Node] = []
     polys = [p for value in values for p in _tabulated(value, scope, _new_variables(scope, bound))]
-    return _by_cases(
-        indices, scope, lambda *es: binders.function(label + _path(es), bound, leaves(es), polys)
-    )
+
+    def atom(*elements: Element) -> Poly:
+        # The label may leave the sets of the indices open, so a path would not say which index is where.
+        layout = "" if all(isinstance(e, Node) for e in elements) else "".join(map(_layout, elements))
+        return binders.function(label + layout, bound, leaves(elements), polys)
+
+    return _by_cases(indices, scope, atom)
+
+
+def _layout(element: Element) -> str:
+    return "_" if isinstance(element, Node) else f"[{element[0]}{''.join(map(_layout, element[1:]))}]"
 
 
 def _tabulated(value: Term, scope: Scope, leaf: Callable[[str], Node]) -> Iterator[Poly]:

@@ -16,6 +16,7 @@ from verify.kernel.symbolic.terms import (
     free_names,
     quantified,
     rebuilt,
+    same_power,
     space_of,
     unused_names,
 )
@@ -45,7 +46,7 @@ def unfolded(term: Term, names: Container[str] | None = None) -> Term:
     """The term with the named definitions written out, or all of them."""
     while term[0] in DEFINED and (names is None or name_of(term) in names):
         term = meaning(term)
-    return rebuilt(term, lambda inner: unfolded(inner, names))
+    return same_power(term, rebuilt(term, lambda inner: unfolded(inner, names)))
 
 
 def meaning(term: Term) -> Term:
@@ -112,7 +113,9 @@ def existence(term: Term) -> Term:
     """The condition under which a described term has a meaning."""
     if term[0] in ("limit", "inv"):
         return ("converges" if term[0] == "limit" else "invertible", term[1])
-    return over_collection(term[1], lambda value: _bounds(term, value), some=True)
+    # The optimum goes under its own binders, which this substitution renames apart from its free names.
+    collection = Substitution({"?": term})(term[1])
+    return over_collection(collection, lambda value: _bounds(term, value), some=True)
 
 
 def description(term: Term) -> Term:

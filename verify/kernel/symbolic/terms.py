@@ -5,7 +5,7 @@ Only a step count, from `Nat`, has an offset. A binder's name is bound in its la
 """
 
 from collections.abc import Callable, Container, Iterator, KeysView, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import count
@@ -137,6 +137,16 @@ def _changed(letter: str, part: Any, change: Callable[[Term], Term]) -> Any:
     return change(part) if letter in NESTED else part
 
 
+def is_real_power(term: Term) -> bool:
+    """Whether this is exp(y*log(x)), which is the power only where x > 0."""
+    return term[0] == "pow" and term[2][0] not in ("num", "count")
+
+
+def same_power(old: Term, new: Term) -> Term:
+    """A real power stays one when its exponent is replaced, or (-1)**y > 0 would give (-1)**3 > 0."""
+    return ("pow", new[1], ("mul", UNIT, new[2])) if is_real_power(old) and not is_real_power(new) else new
+
+
 def read(data: Any, role: str = "F", depth: int = 0, *, abstract: bool = False) -> Any:
     """Check the grammar of a formula, or of another part, in JSON or tuple form."""
     if depth > MAX_DEPTH:
@@ -213,11 +223,15 @@ def nameless(term: Term, depths: Mapping[str, int] | None = None, depth: int = 0
 
 @dataclass(frozen=True)
 class Substitution:
-    """A simultaneous replacement of variables, index sets and indices, which captures nothing."""
+    """A simultaneous replacement of variables, index sets and indices, which captures nothing.
+
+    In a formula that is known to be `defined`, the base of a real power is positive, so its kind may change.
+    """
 
     variables: Mapping[str, Term] = field(default_factory=dict)
     sets: Mapping[str, Set] = field(default_factory=dict)
     indices: Mapping[str, Index] = field(default_factory=dict)
+    defined: bool = False
 
     @cached_property
     def _brought(self) -> set[str]:
@@ -232,7 +246,7 @@ class Substitution:
             return (term[0], name, *(self._part(*part) for part in list(parts(term))[1:-1]), body)
         new = (term[0], *(self._part(letter, part) for letter, part in parts(term)))
         if term[0] not in ("var", "map", "apply") or term[1] not in self.variables:
-            return new
+            return new if self.defined else same_power(term, new)
         indices = [("member", "", index) for index in new[2 + (term[0] == "map") :]]
         return applied(self.variables[term[1]], new[2:] if term[0] == "apply" else indices)
 
@@ -251,7 +265,8 @@ class Substitution:
             body = renamed(body, binder[1], name)
         if name in self.variables or name in self.indices:
             variables = {old: new for old, new in self.variables.items() if old != name}
-            inner = Substitution(variables, self.sets, {i: j for i, j in self.indices.items() if i != name})
+            indices = {old: new for old, new in self.indices.items() if old != name}
+            inner = replace(self, variables=variables, indices=indices)
         return name, inner(body)
 
 

@@ -5,6 +5,7 @@ from functools import partial, reduce
 
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.forms import normal_form
+from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.terms import NAT, Term, at, free_names, quantified
 from verify.symbolic.language import arrays
 from verify.symbolic.language.arrays import axes_of, entrywise, hidden, shape
@@ -93,6 +94,7 @@ FUNCTIONS: dict[str, tuple[range, Callable[..., Term]]] = {
 
 def power(base: Term, exponent: Term) -> Term:
     """Constants and step counts are exponents that need no positive base, so they are brought out."""
+    exponent = written if _is_natural(written := unfolded(exponent)) or _is_arithmetic(written) else exponent
     if not free_names(exponent) and _is_arithmetic(exponent):
         value = normal_form(exponent, {}).constant
         return ("pow", base, exponent if value is None else ("num", exact(value)))
