@@ -1,6 +1,6 @@
 """Finding the instances of the library's lemmas that bear on a claim."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
@@ -74,6 +74,12 @@ class Applying:
             conclusions = [x for x in _conjuncts(lemma.statement.goal) if x[0] == claim[0]]
             matches = (match for conclusion in conclusions for match in _start(lemma).all(conclusion, claim))
             yield from self._applied(lemma, ((match, []) for match in matches), using, task)
+
+    def instance(
+        self, id: str, variables: Mapping[str, Term], using: Sequence[int], task: "Task"
+    ) -> int | None:
+        """A lemma on reals at these values."""
+        return self._use(library()[id], Match(frozenset(), variables), [], using, task)
 
     def _applied(
         self, lemma: Lemma, found: Iterable[Found], using: Sequence[int], task: "Task"

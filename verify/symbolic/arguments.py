@@ -9,7 +9,7 @@ from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.signatures import spell_set
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, Set, Substitution, Term, nameless, quantified, rebuilt, space_of
+from verify.kernel.symbolic.terms import NAT, Set, Substitution, Term, quantified, space_of
 from verify.results import Result
 from verify.symbolic.derivation import bound_names, stem_of
 from verify.symbolic.inputs import Reader
@@ -164,9 +164,3 @@ def compared(relation: str, left: Term, right: Term) -> Term:
     except Misfit as misfit:
         raise InputError(f"a link of the chain {misfit}") from None
     return quantified(binders, (relation, *sides))
-
-
-def replaced(term: Term, old: Term, new: Term) -> Term:
-    if term[0] == old[0] and nameless(term) == nameless(old):
-        return new
-    return rebuilt(term, lambda inner: replaced(inner, old, new))

@@ -173,6 +173,22 @@ class Consequences:
                 made = self.throughout(binders, partial(self._specialized, position, value))
                 yield from () if made is None else [made]
 
+    def at_indices_of(self, claim: Term, using: Sequence[int]) -> list[int]:
+        """The facts, split up, with those for all indices at the claim's own."""
+        elements = dict.fromkeys(
+            ("member", x[2], (x, 0)) for x in subterms(claim) if x[0] == "map" and len(x) == 3
+        )
+        facts, waiting = [], list(using)
+        while waiting and len(facts) < _MAX_FACTS:
+            formula = self.known[position := waiting.pop()]
+            if formula[0] == "all":
+                waiting += [self.derivation.specialize(position, x) for x in elements if x[1] == formula[2]]
+            elif formula[0] in ("and", "Simplex"):
+                waiting += self._parts(position)
+            else:
+                facts.append(position)
+        return sorted(set(facts))
+
     def _specialized(self, position: int, value: Term, at: Substitution) -> int:
         return self.derivation.specialize(position, at(value))
 

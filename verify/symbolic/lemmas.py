@@ -59,6 +59,16 @@ def lemma(
     return lambda steps: _SHELF.setdefault(id, Lemma(id, goal, given, let or {}, steps))
 
 
+def fact(id: str, goal: str, given: Given, lesson: str) -> Lemma:
+    """Add a lemma that search proves with no steps."""
+
+    def no_steps(proof: object) -> None:
+        return None
+
+    no_steps.__doc__ = lesson
+    return lemma(id, goal, given)(no_steps)
+
+
 def library() -> dict[str, Lemma]:
     """The lemmas by id. Within the proof of one, those before it."""
     import_module("verify.symbolic.library")

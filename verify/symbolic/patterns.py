@@ -18,6 +18,7 @@ from verify.kernel.symbolic.terms import (
     nameless,
     parts,
     quantified,
+    rebuilt,
     space_of,
     unused_names,
     whole,
@@ -198,3 +199,9 @@ def open_subterms(term: Term, scope: Sequence[Term] = ()) -> Iterator[tuple[Term
     for n, child in enumerate(inner):
         if term[0] != "call" or n:
             yield from open_subterms(child, [*scope, term] if binds(term) and n == len(inner) - 1 else scope)
+
+
+def replaced(term: Term, old: Term, new: Term) -> Term:
+    if term[0] == old[0] and nameless(term) == nameless(old):
+        return new
+    return rebuilt(term, lambda inner: replaced(inner, old, new))

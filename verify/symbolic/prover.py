@@ -122,6 +122,7 @@ class Prover:
 
     def _whole(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         if is_higher(claim):
+<<<<<<< HEAD
             tactics = [
                 self._by_congruence,
                 self._by_cases,
@@ -129,13 +130,28 @@ class Prover:
                 self._by_introduction,
                 self._by_logic,
             ]
+=======
+            tactics = [self._by_cases, self._by_lemma, self._by_introduction, self._by_logic]
+        elif optimum_behind(claim) is not None:
+            tactics = [self._by_witness, self._by_refutation]
+>>>>>>> 8d357ad (Add the standard inequalities, and calculus in one variable)
         elif any(_shares_a_condition(claim, self.known[n]) for n in using):
             tactics = [self._by_introduction, self._by_refutation, self._by_induction]
         elif any(is_higher(self.known[n]) for n in using) or has_described(claim):
             tactics = [self._by_refutation, self._by_introduction, self._by_consequences, self._by_induction]
         else:
             tactics = [self._by_refutation, self._by_consequences, self._by_induction, self._by_counting]
-        return _first(tactic(claim, using, task) for tactic in tactics)
+        return _first(tactic(claim, using, task) for tactic in [*tactics, self._by_calculus])
+
+    def _by_calculus(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """It does not gain from effort, so it is tried at one level."""
+        if task.level != 0 or not task.depth or not is_curved(claim):
+            return None
+        if claim[0] in ("all", "implies"):
+            return self._by_introduction(claim, using, task)
+        from verify.symbolic.calculus.signs import by_calculus  # sympy is slow to import
+
+        return by_calculus(self, claim, self.consequences.at_indices_of(claim, using), task)
 
     def _by_refutation(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         using = [n for n in using if pieces_of(self.known[n])]
@@ -340,6 +356,18 @@ class Prover:
             _first(tactic(step, using, task) for tactic in tactics) if following is None else following
         )
         return None if following is None else self.derivation.record(claim, "induction", [start, following])
+
+
+def is_curved(claim: Term) -> bool:
+    """Whether a claim is an inequality, under any indices and conditions, with no sum and with a curve."""
+    if claim[0] in ("all", "implies"):
+        return is_curved(claim[-1])
+    tags = {x[0] for x in subterms(claim) if x[0] != "pow" or x[2] != ("num", 2)}
+    return (
+        claim[0] in ("<", "<=", ">=", ">")
+        and bool(tags & {"exp", "log", "pow", "sqrt", "xlogy"})
+        and "sum" not in tags
+    )
 
 
 def _first(positions: Iterable[int | None]) -> int | None:

@@ -22,6 +22,7 @@ from verify.symbolic.inputs import Given, Reader
 from verify.symbolic.language import loops
 from verify.symbolic.language.arrays import broadcast, is_formula
 from verify.symbolic.language.text import parse_head
+from verify.symbolic.patterns import replaced
 from verify.symbolic.prover import ALL_LEVELS, Task, step_count_first
 from verify.symbolic.readings import second_opinion
 from verify.symbolic.search.context import Deadline
@@ -275,7 +276,7 @@ class Proof:
         binders, [call] = broadcast([self._value(source)])
         if step.position is None or not names or entry[0] == "inv":
             return step
-        claim = self._block.wrapped(quantified(binders, arguments.replaced(description(entry), entry, call)))
+        claim = self._block.wrapped(quantified(binders, replaced(description(entry), entry, call)))
         position = self._prover.restated(claim, [step.position])
         return step if position is None else self._kept(position)
 

@@ -2,5 +2,16 @@
 
 from importlib import import_module
 
-for _topic in ("products", "limits", "series", "contractions", "matrices", "linear_programs"):
+_TOPICS = (
+    "signs",
+    "products",
+    "inequalities",
+    "information",
+    "limits",
+    "series",
+    "contractions",
+    "matrices",
+    "linear_programs",
+)
+for _topic in _TOPICS:
     import_module(f"{__name__}.{_topic}")

@@ -1,0 +1,1 @@
+"""Inequalities in one real variable, by signs of derivatives. sympy and floats propose; the kernel checks."""

@@ -1,0 +1,145 @@
+"""Entropy, divergences and log-sum-exp."""
+
+from verify.symbolic.lemmas import fact, lemma
+from verify.symbolic.script import Proof, Step
+
+PAIR = {"p": "p in Simplex(I)", "q": "q in Simplex(I)", "support": "q > 0"}
+VECTORS = {"vectors": "x, y in Real(I)"}
+ENTRIES = ["p >= 0", "q > 0"]
+
+fact(
+    "xlogy.quotient",
+    "xlogy(p, p/q) == xlogy(p, p) - p*log(q)",
+    ENTRIES,
+    "The log of a quotient, also where its weight is 0.",
+)
+fact("xlogy.tangent", "xlogy(p, p/q) >= p - q", ENTRIES, "log x <= x - 1, weighted.")
+fact(
+    "xlogy.tangents",
+    "xlogy(p, p/q) >= p*log(c) + p - c*q",
+    [*ENTRIES, "c > 0"],
+    "p*log(p/q) lies above its tangent at p = c*q.",
+)
+fact("gibbs", "KL(p, q) >= 0", PAIR, "Gibbs' inequality: a divergence is nonnegative.")
+fact(
+    "entropy.range",
+    "0 <= entropy(p) <= log(len(I))",
+    "p in Simplex(I)",
+    "The entropy is at most that of the uniform distribution.",
+)
+fact(
+    "donsker-varadhan",
+    "E(p, x) - KL(p, q) <= log(E(q, exp(x)))",
+    PAIR | {"x": "x in Real(I)"},
+    "The change-of-measure inequality of Donsker and Varadhan.",
+)
+fact(
+    "logsumexp.range",
+    "max(x) <= logsumexp(x) <= max(x) + log(len(I))",
+    "x in Real(I)",
+    "Log-sum-exp is a smooth maximum.",
+)
+
+
+fact(
+    "logsumexp.below",
+    "logsumexp(x) <= c",
+    ["x in Real(I)", "sum(exp(x - c)) <= 1"],
+    "A bound on log-sum-exp, from its exponential.",
+)
+fact(
+    "hoeffding.coin", "log(1 - p + p*exp(h)) <= p*h + h**2/8", "0 <= p <= 1", "Hoeffding's lemma for a coin."
+)
+
+
+@lemma(
+    "log-sum", "xlogy(sum(x), sum(x)/sum(y)) <= sum(xlogy(x, x/y))", VECTORS | {"signs": "x >= 0 and y > 0"}
+)
+def the_log_sum_inequality(proof: Proof) -> list[Step]:
+    """The log-sum inequality. Each term is above its tangent at the ratio of the sums."""
+    proof.let("X", "sum(x)")
+    proof.let("Y", "sum(y)")
+    signs = proof.have("X >= 0 and Y > 0", "signs")
+    claim = "xlogy(X, X/Y) <= sum(xlogy(x, x/y))"
+    with proof.suppose("X > 0"):
+        with proof.fix("i in I"):
+            each = proof.apply("xlogy.tangents", {"p": "x[i]", "q": "y[i]", "c": "X/Y"}, [signs, "signs"])
+        total = proof.have("sum(xlogy(x, x/y)) >= sum(x)*log(X/Y) + sum(x) - X/Y*sum(y)", each, unfold=[])
+        some = proof.have(claim, [total, proof.have("X/Y*sum(y) == sum(x) == X", signs)], unfold=[])
+    with proof.suppose("X == 0"):
+        none = proof.have(claim, proof.have("x == 0", "signs"), unfold=[])
+    return [proof.have(claim, [some, none, signs], unfold=[])]
+
+
+@lemma("exp.convex", "exp(t*x + (1 - t)*y) <= t*exp(x) + (1 - t)*exp(y)", "0 <= t <= 1")
+def exp_is_convex(proof: Proof) -> list[Step]:
+    """exp is convex, since it lies above its tangent at the mixture."""
+    proof.let("m", "t*x + (1 - t)*y")
+    proof.let("height", "exp(m)")
+    tangents = [
+        proof.have(f"exp({z}) >= height*(1 + {z} - m)", proof.apply("exp.tangent", {"x": z, "y": "m"}))
+        for z in "xy"
+    ]
+    return [proof.have("height <= t*exp(x) + (1 - t)*exp(y)", [*tangents, "H1"], unfold="m")]
+
+
+@lemma("xlogy.pinsker", "xlogy(p, p/q) - p + q >= L*abs(p - q) - L**2*(p + 2*q)/6", ENTRIES)
+def one_term_of_a_divergence(proof: Proof) -> list[Step]:
+    """The key step of Pinsker's inequality, with the square bounded by its tangent."""
+    curve = proof.have("xlogy(p, p/q) - p + q >= 3*(p - q)**2/(2*(p + 2*q))")
+    proof.let("d", "abs(p - q)")
+    proof.let("w", "p + 2*q")
+    tangent = proof.have("3*d**2/(2*w) >= L*d - L**2*w/6", proof.have("w > 0", ["H1", "H2"]), unfold=[])
+    return [curve, tangent, proof.have("d**2 == (p - q)**2", [])]
+
+
+@lemma("pinsker", "2*TV(p, q)**2 <= KL(p, q)", PAIR)
+def pinskers_inequality(proof: Proof) -> list[Step]:
+    """Pinsker's inequality. Each term is above a square over (p + 2q)/3, and those weights add up to 1."""
+    proof.let("w", "(p + 2*q)/3")
+    proof.let("L", "2*TV(p, q)")
+    with proof.fix("i in I"):
+        square = proof.apply("xlogy.pinsker", {"p": "p[i]", "q": "q[i]", "L": "L"}, PAIR)
+    total = proof.have("KL(p, q) >= L*sum(abs(p - q)) - L**2/2", [square, "p", "q"], unfold="KL")
+    return [proof.have("2*TV(p, q)**2 <= KL(p, q)", total, unfold=["L", "TV"])]
+
+
+@lemma("logsumexp.shift", "logsumexp(x) - logsumexp(y) <= max(x - y)", VECTORS)
+def logsumexp_stretches_nothing(proof: Proof) -> list[Step]:
+    """Log-sum-exp is monotone, and adding a constant to each entry adds it to the whole."""
+    proof.let("c", "max(x - y)")
+    each = proof.have("exp(x) <= exp(c)*exp(y)", proof.have("x <= c + y", []), unfold=[])
+    total = proof.have("sum(exp(x)) <= exp(c)*sum(exp(y))", each, unfold=[])
+    return [proof.have("logsumexp(x) - logsumexp(y) <= c", total, unfold="logsumexp")]
+
+
+@lemma(
+    "logsumexp.convex",
+    "logsumexp(t*x + (1 - t)*y) <= t*logsumexp(x) + (1 - t)*logsumexp(y)",
+    VECTORS | {"mix": "0 <= t <= 1"},
+)
+def logsumexp_is_convex(proof: Proof) -> list[Step]:
+    """Log-sum-exp is convex, since exp is: shift both vectors until their exponentials add up to 1."""
+    proof.let("a", "logsumexp(x)")
+    proof.let("b", "logsumexp(y)")
+    ones = proof.have("sum(exp(x - a)) == 1 and sum(exp(y - b)) == 1", [])
+    with proof.fix("i in I"):
+        each = proof.apply("exp.convex", {"x": "x[i] - a", "y": "y[i] - b"}, "mix")
+    total = proof.have("sum(exp(t*(x - a) + (1 - t)*(y - b))) <= 1", [each, ones], unfold=[])
+    return [proof.apply("logsumexp.below", {"x": "t*x + (1 - t)*y", "c": "t*a + (1 - t)*b"}, total)]
+
+
+@lemma(
+    "hoeffding",
+    "log(E(p, exp(h*x))) <= h*E(p, x) + h**2/8",
+    {"p": "p in Simplex(I)", "x": "x in Real(I)", "range": "0 <= x <= 1"},
+)
+def hoeffdings_lemma(proof: Proof) -> list[Step]:
+    """Hoeffding's lemma. By convexity a coin with the same mean is the worst case."""
+    proof.let("m", "E(p, x)")
+    with proof.fix("i in I"):
+        each = proof.apply("exp.convex", {"t": "x[i]", "x": "h", "y": 0}, "range")
+    total = proof.have("E(p, exp(h*x)) <= 1 - m + m*exp(h)", [each, "p"])
+    positive = proof.apply("mean.positive", {"x": "exp(h*x)"}, "p")
+    coin = proof.apply("hoeffding.coin", {"p": "m"}, ["p", "range"])
+    return [proof.have("log(E(p, exp(h*x))) <= h*m + h**2/8", [total, positive, coin], unfold=[])]
