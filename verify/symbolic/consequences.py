@@ -178,7 +178,7 @@ class Consequences:
         elements = dict.fromkeys(
             ("member", x[2], (x, 0)) for x in subterms(claim) if x[0] == "map" and len(x) == 3
         )
-        facts, waiting = [], list(using)
+        facts, waiting = list[int](), list(using)
         while waiting and len(facts) < _MAX_FACTS:
             formula = self.known[position := waiting.pop()]
             if formula[0] == "all":

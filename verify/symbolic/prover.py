@@ -122,7 +122,6 @@ class Prover:
 
     def _whole(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         if is_higher(claim):
-<<<<<<< HEAD
             tactics = [
                 self._by_congruence,
                 self._by_cases,
@@ -130,11 +129,8 @@ class Prover:
                 self._by_introduction,
                 self._by_logic,
             ]
-=======
-            tactics = [self._by_cases, self._by_lemma, self._by_introduction, self._by_logic]
         elif optimum_behind(claim) is not None:
             tactics = [self._by_witness, self._by_refutation]
->>>>>>> 8d357ad (Add the standard inequalities, and calculus in one variable)
         elif any(_shares_a_condition(claim, self.known[n]) for n in using):
             tactics = [self._by_introduction, self._by_refutation, self._by_induction]
         elif any(is_higher(self.known[n]) for n in using) or has_described(claim):

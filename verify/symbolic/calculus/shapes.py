@@ -14,7 +14,7 @@ _FRACTIONS = (0.02, 0.2, 0.5, 0.8, 1)  # of the way from an anchor to a point
 
 @dataclass(frozen=True)
 class Place:
-    """The variable `x`, the positions of what is known of it and of the others, and points where that holds."""
+    """The variable `x`, the facts on it and on the others, and points where those hold."""
 
     x: Any
     facts: tuple[int, ...]

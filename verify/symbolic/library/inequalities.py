@@ -1,7 +1,8 @@
 """The classical inequalities between sums."""
 
 from verify.symbolic.lemmas import fact, lemma
-from verify.symbolic.script import Proof, Step
+from verify.symbolic.script import Proof
+from verify.symbolic.steps import Using
 
 VECTORS = {"vectors": "x, y in Real(I)"}
 WEIGHTED = VECTORS | {"w": "w in Real(I)", "weights": "w >= 0"}
@@ -38,7 +39,7 @@ fact(
 
 
 @lemma("jensen.log", "E(p, log(x)) <= log(E(p, x))", MEAN | {"positive": "x > 0"})
-def jensen_for_log(proof: Proof) -> list[Step]:
+def jensen_for_log(proof: Proof) -> Using:
     """Jensen's inequality for log: a geometric mean is at most the arithmetic one."""
     positive = proof.apply("mean.positive")
     proof.let("m", "E(p, x)")
@@ -50,14 +51,14 @@ def jensen_for_log(proof: Proof) -> list[Step]:
 
 
 @lemma("jensen.sqrt", "E(p, sqrt(x)) <= sqrt(E(p, x))", MEAN | {"nonnegative": "x >= 0"})
-def jensen_for_roots(proof: Proof) -> list[Step]:
+def jensen_for_roots(proof: Proof) -> Using:
     """Jensen's inequality for the square root."""
     squares = proof.apply("jensen.square", {"x": "sqrt(x)"})
     return [proof.have("E(p, sqrt(x))**2 <= E(p, x)", [squares, "nonnegative"])]
 
 
 @lemma("minkowski.weighted", "sqrt(sum(w*(x + y)**2)) <= sqrt(sum(w*x**2)) + sqrt(sum(w*y**2))", WEIGHTED)
-def minkowski_for_squares(proof: Proof) -> list[Step]:
+def minkowski_for_squares(proof: Proof) -> Using:
     """Minkowski's inequality: a weighted 2-norm obeys the triangle inequality."""
     inner = proof.apply("cauchy-schwarz.weighted")
     whole = proof.have("sum(w*(x + y)**2) >= 0", "weights")
@@ -70,8 +71,8 @@ def minkowski_for_squares(proof: Proof) -> list[Step]:
     "abs((p - q) @ x) <= TV(p, q)*(b - a)",
     MEAN | {"q": "q in Simplex(I)", "range": "a <= x <= b"},
 )
-def two_means_of_a_bounded_variable(proof: Proof) -> list[Step]:
-    """Two means differ by at most the total variation times the range. Center x, and use Hölder's inequality."""
+def two_means_of_a_bounded_variable(proof: Proof) -> Using:
+    """Two means differ by at most the total variation times the range. Center x, and bound each term."""
     centered = proof.have("(p - q) @ x == (p - q) @ (x - (a + b)/2)", ["p", "q"])
     return [centered, proof.have("abs((p - q)*(x - (a + b)/2)) <= abs(p - q)*(b - a)/2", "range")]
 
@@ -80,7 +81,7 @@ fact("exp.tangent", "exp(x) >= exp(y)*(1 + x - y)", [], "exp lies above its tang
 
 
 @lemma("young", "a*b <= a**r/r + b**s/s", ["a > 0", "b > 0", "r > 0", "s > 0", "1/r + 1/s == 1"])
-def youngs_inequality(proof: Proof) -> list[Step]:
+def youngs_inequality(proof: Proof) -> Using:
     """Young's inequality. Both powers lie above the tangent of exp at log(a*b)."""
     tangent = "{0}**{1} >= a*b*(1 + {1}*log({0}) - log(a) - log(b))"
     below = [
@@ -99,7 +100,7 @@ def youngs_inequality(proof: Proof) -> list[Step]:
 
 
 @lemma("power.scaled", "exp(log(a) - log(A)/r)**r == a**r/A", ["a > 0", "A > 0", "r > 0"])
-def a_scaled_power(proof: Proof) -> list[Step]:
+def a_scaled_power(proof: Proof) -> Using:
     """The r-th power of a/A**(1/r)."""
     return [proof.apply("equal.values", {"f(x)": "exp(x)", "a": "r*log(A)/r", "b": "log(A)"}), "H2"]
 
@@ -113,7 +114,7 @@ def a_scaled_power(proof: Proof) -> list[Step]:
         "conjugate": "1/r + 1/s == 1",
     },
 )
-def youngs_inequality_at_any_scale(proof: Proof) -> list[Step]:
+def youngs_inequality_at_any_scale(proof: Proof) -> Using:
     """Young's inequality, for a/A**(1/r) and b/B**(1/s)."""
     proof.let("u", "exp(log(a) - log(A)/r)")
     proof.let("v", "exp(log(b) - log(B)/s)")
@@ -132,7 +133,7 @@ def youngs_inequality_at_any_scale(proof: Proof) -> list[Step]:
     "x @ y <= sum(x**r)**(1/r)*sum(y**s)**(1/s)",
     POSITIVE | {"exponents": "r > 0 and s > 0", "conjugate": "1/r + 1/s == 1"},
 )
-def holders_inequality(proof: Proof) -> list[Step]:
+def holders_inequality(proof: Proof) -> Using:
     """Hölder's inequality. Scale both vectors to norm 1, and add up Young's inequality."""
     proof.let("X", "sum(x**r)")
     proof.let("Y", "sum(y**s)")
@@ -152,7 +153,10 @@ def holders_inequality(proof: Proof) -> list[Step]:
     return [proof.have("x @ y <= X**(1/r)*Y**(1/s)", [total, one], unfold=[])]
 
 
-CONVEX = "all(f(t*a + (1 - t)*b) <= t*f(a) + (1 - t)*f(b) for a in Real for b in Real for t in Real if 0 <= t <= 1)"
+CONVEX = (
+    "all(f(t*a + (1 - t)*b) <= t*f(a) + (1 - t)*f(b)"
+    " for a in Real for b in Real for t in Real if 0 <= t <= 1)"
+)
 
 
 @lemma(
@@ -160,7 +164,7 @@ CONVEX = "all(f(t*a + (1 - t)*b) <= t*f(a) + (1 - t)*f(b) for a in Real for b in
     "(b - a)*f(m) <= (b - m)*f(a) + (m - a)*f(b)",
     {"f": "f in Function(Real, Real)", "convex": CONVEX, "between": "a < m < b"},
 )
-def below_the_chord(proof: Proof) -> list[Step]:
+def below_the_chord(proof: Proof) -> Using:
     """A convex function lies below its chords."""
     proof.let("t", "(b - m)/(b - a)")
     below = proof.apply("convex", {"a": "a", "b": "b", "t": "t"}, "between")
@@ -179,7 +183,7 @@ def below_the_chord(proof: Proof) -> list[Step]:
         "pairs": "all(d[j]*h[i] >= d[i]*h[j] for i in I for j in I if d[i] < 0 < d[j])",
     },
 )
-def a_mean_from_pairs(proof: Proof) -> list[Step]:
+def a_mean_from_pairs(proof: Proof) -> Using:
     """If no chord across 0 passes below the origin, some line through the origin lies below every point."""
     with proof.suppose("any(d[j] > 0 for j in I)"):
         proof.let("c", "min(h[j]/d[j] for j in I if d[j] > 0)")
@@ -200,8 +204,8 @@ def a_mean_from_pairs(proof: Proof) -> list[Step]:
     "f(E(p, x)) <= E(p, [f(x[i]) for i in I])",
     MEAN | {"f": "f in Function(Real, Real)", "convex": CONVEX},
 )
-def jensens_inequality(proof: Proof) -> list[Step]:
-    """Jensen's inequality, for any convex function. Add up the chords over the pairs on both sides of the mean."""
+def jensens_inequality(proof: Proof) -> Using:
+    """Jensen's inequality, for any convex function. The chords across the mean give a supporting line."""
     proof.let("m", "E(p, x)")
     with proof.fix("i in I, j in I"), proof.suppose("x[i] < m < x[j]"):
         chords = proof.apply(below_the_chord, {"a": "x[i]", "b": "x[j]", "m": "m"}, "convex")

@@ -1,7 +1,8 @@
 """Entropy, divergences and log-sum-exp."""
 
 from verify.symbolic.lemmas import fact, lemma
-from verify.symbolic.script import Proof, Step
+from verify.symbolic.script import Proof
+from verify.symbolic.steps import Using
 
 PAIR = {"p": "p in Simplex(I)", "q": "q in Simplex(I)", "support": "q > 0"}
 VECTORS = {"vectors": "x, y in Real(I)"}
@@ -55,7 +56,7 @@ fact(
 @lemma(
     "log-sum", "xlogy(sum(x), sum(x)/sum(y)) <= sum(xlogy(x, x/y))", VECTORS | {"signs": "x >= 0 and y > 0"}
 )
-def the_log_sum_inequality(proof: Proof) -> list[Step]:
+def the_log_sum_inequality(proof: Proof) -> Using:
     """The log-sum inequality. Each term is above its tangent at the ratio of the sums."""
     proof.let("X", "sum(x)")
     proof.let("Y", "sum(y)")
@@ -72,7 +73,7 @@ def the_log_sum_inequality(proof: Proof) -> list[Step]:
 
 
 @lemma("exp.convex", "exp(t*x + (1 - t)*y) <= t*exp(x) + (1 - t)*exp(y)", "0 <= t <= 1")
-def exp_is_convex(proof: Proof) -> list[Step]:
+def exp_is_convex(proof: Proof) -> Using:
     """exp is convex, since it lies above its tangent at the mixture."""
     proof.let("m", "t*x + (1 - t)*y")
     proof.let("height", "exp(m)")
@@ -84,7 +85,7 @@ def exp_is_convex(proof: Proof) -> list[Step]:
 
 
 @lemma("xlogy.pinsker", "xlogy(p, p/q) - p + q >= L*abs(p - q) - L**2*(p + 2*q)/6", ENTRIES)
-def one_term_of_a_divergence(proof: Proof) -> list[Step]:
+def one_term_of_a_divergence(proof: Proof) -> Using:
     """The key step of Pinsker's inequality, with the square bounded by its tangent."""
     curve = proof.have("xlogy(p, p/q) - p + q >= 3*(p - q)**2/(2*(p + 2*q))")
     proof.let("d", "abs(p - q)")
@@ -94,7 +95,7 @@ def one_term_of_a_divergence(proof: Proof) -> list[Step]:
 
 
 @lemma("pinsker", "2*TV(p, q)**2 <= KL(p, q)", PAIR)
-def pinskers_inequality(proof: Proof) -> list[Step]:
+def pinskers_inequality(proof: Proof) -> Using:
     """Pinsker's inequality. Each term is above a square over (p + 2q)/3, and those weights add up to 1."""
     proof.let("w", "(p + 2*q)/3")
     proof.let("L", "2*TV(p, q)")
@@ -105,7 +106,7 @@ def pinskers_inequality(proof: Proof) -> list[Step]:
 
 
 @lemma("logsumexp.shift", "logsumexp(x) - logsumexp(y) <= max(x - y)", VECTORS)
-def logsumexp_stretches_nothing(proof: Proof) -> list[Step]:
+def logsumexp_stretches_nothing(proof: Proof) -> Using:
     """Log-sum-exp is monotone, and adding a constant to each entry adds it to the whole."""
     proof.let("c", "max(x - y)")
     each = proof.have("exp(x) <= exp(c)*exp(y)", proof.have("x <= c + y", []), unfold=[])
@@ -118,7 +119,7 @@ def logsumexp_stretches_nothing(proof: Proof) -> list[Step]:
     "logsumexp(t*x + (1 - t)*y) <= t*logsumexp(x) + (1 - t)*logsumexp(y)",
     VECTORS | {"mix": "0 <= t <= 1"},
 )
-def logsumexp_is_convex(proof: Proof) -> list[Step]:
+def logsumexp_is_convex(proof: Proof) -> Using:
     """Log-sum-exp is convex, since exp is: shift both vectors until their exponentials add up to 1."""
     proof.let("a", "logsumexp(x)")
     proof.let("b", "logsumexp(y)")
@@ -134,7 +135,7 @@ def logsumexp_is_convex(proof: Proof) -> list[Step]:
     "log(E(p, exp(h*x))) <= h*E(p, x) + h**2/8",
     {"p": "p in Simplex(I)", "x": "x in Real(I)", "range": "0 <= x <= 1"},
 )
-def hoeffdings_lemma(proof: Proof) -> list[Step]:
+def hoeffdings_lemma(proof: Proof) -> Using:
     """Hoeffding's lemma. By convexity a coin with the same mean is the worst case."""
     proof.let("m", "E(p, x)")
     with proof.fix("i in I"):
