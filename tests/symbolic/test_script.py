@@ -135,3 +135,15 @@ def test_a_product_of_distributions_is_tried_as_a_member():
     assert_proved(
         verify.prove(f"{least} >= 0", ["p in Simplex(I)", "q in Simplex(J)", "C in Real(I, J)", "C >= 0"])
     )
+
+
+def test_a_described_optimum_is_applied_to_a_rival():
+    least = "min(x**2 for x in Real if 1 <= x <= 3)"
+    proof = verify.Proof(f"{least} <= 4")
+    described = proof.describe(least, proof.extreme_value(least, {"x": 1}, 3))
+    assert_proved(proof.qed(proof.apply(described, {"x": 2})))
+
+
+def test_a_condition_in_a_fact_about_every_index_is_split_at_one():
+    given = ["x, q in Real(I)", "all(x[i] == (x[i] if q[i] > 0 else 0) for i in I)", "q*x == 0"]
+    assert_proved(verify.prove("x == 0", given))

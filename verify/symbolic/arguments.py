@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from verify.kernel.errors import InputError
-from verify.kernel.symbolic.deduction import space_under
+from verify.kernel.symbolic.deduction import EXISTENTIAL, space_under
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.signatures import spell_set
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, Set, Substitution, Term, quantified, space_of
+from verify.kernel.symbolic.terms import NAT, RELATIONS, Set, Substitution, Term, quantified, space_of
 from verify.results import Result
 from verify.symbolic.derivation import bound_names, stem_of
 from verify.symbolic.inputs import Reader
@@ -139,9 +139,11 @@ class Values:
         self.left = {(head := parse_head(key)).name: (head, source) for key, source in where.items()}
         self.fixed, self._reader, self._scope = dict(fixed or {}), reader, scope
 
-    def bearing_on(self, formula: Term) -> int:
-        """How many of the values have a quantifier in a formula."""
-        return len({*map(stem_of, self.left)} & {*map(stem_of, bound_names(unfolded(formula)))})
+    def bearing_on(self, formula: Term) -> tuple[bool, int]:
+        """Whether a formula can take values, and how many of these have a quantifier in it."""
+        plain = unfolded(formula)
+        count = len({*map(stem_of, self.left)} & {*map(stem_of, bound_names(plain))})
+        return plain[0] not in (*EXISTENTIAL, *RELATIONS), count
 
     def take(self, quantifier: Term, tags: Sequence[str]) -> Term:
         if quantifier[0] not in tags:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from verify.kernel.symbolic.atoms import positive
 from verify.kernel.symbolic.clauses import Literal, holds
 from verify.kernel.symbolic.polynomials import Node, Poly
 from verify.symbolic.search.closure import Closure
@@ -203,6 +204,11 @@ def _other_splits(context: Context) -> Iterator[Use]:
             for factor in map(Poly.of, factors):
                 if not is_impossible(context, holds(factor, "=="), QUICK):
                     yield _law(context, "trichotomy", factor)
+    # A condition within a fact about every index, at the indices that are known.
+    for atom in [atom for atom in context.atoms if atom.kind == "positive" and not context.is_ground(atom)]:
+        for use in context.instances(_law(context, "dichotomy", -atom.polys[0]).known):
+            note_atoms(context, positive(-use.clause[0].poly))
+            yield use
 
 
 def _disequalities(context: Context, facts: list[Known]) -> Iterator[Use]:
