@@ -5,7 +5,7 @@ import sympy
 
 import verify
 from verify import InputError
-from verify.symbolic import ForAll, IndexSet, SumOver, collect, substitute, to_sympy
+from verify.symbolic import ForAll, IndexSet, SumOver, collect, differentiate, solve, substitute, to_sympy
 from verify.testing import assert_proved
 
 i, j, k = sympy.symbols("i j k", integer=True)
@@ -152,3 +152,73 @@ def test_the_collected_parts_add_up_to_the_whole(text):
 def test_collect_refuses(expression, entry, message):
     with pytest.raises(InputError, match=message):
         collect(expression, entry)
+
+
+CHAIN = ["P in Simplex(S, S)", "r, v, d in Real(S)"]
+PLAN = ["P, C in Real(I, J)", "a, f in Real(I)", "b, h in Real(J)", "eps > 0"]
+LAGRANGIAN = {"L": "sum(P*C) - eps*entropy(P) + f @ (a - sum(P, axis=1)) + h @ (b - sum(P, axis=0))"}
+
+
+@pytest.mark.parametrize(
+    ("equation", "unknown", "solution"),
+    [
+        ("v == r + g*P @ v", "v", "v == inv(eye(S) - g*P) @ r"),
+        ("v - r == g*(P @ (v + d))", "v", "v == inv(eye(S) - g*P) @ (r + g*P @ d)"),
+        ("d == r + g*d @ P", "d", "d == inv(eye(S) - g*P.T) @ r"),
+    ],
+)
+def test_a_linear_equation_is_solved_in_matrix_form(equation, unknown, solution):
+    exists = f"invertible(eye(S) - g*{'P.T' if unknown == 'd' else 'P'})"
+    assert_proved(solve(equation, unknown, CHAIN), [*CHAIN, exists, solution])
+
+
+def test_a_solution_in_defined_arrays_follows_from_its_equation():
+    mdp = ["P in Simplex(S, A, S)", "pi in Simplex(S, A)", "r, v in Real(S)"]
+    let, equation = {"M[s, t]": "pi[s] @ P[s, :, t]"}, "v == r + g*M @ v"
+    given = [*mdp, equation, "invertible(eye(S) - g*M)"]
+    assert_proved(solve(equation, "v", mdp, let=let), given, let=let)
+    named = solve(equation, "v", [*mdp, "M in Real(S, S)"])
+    assert "inv(eye(S) - g*M) @ r" in assert_proved(named, given, let=let).statement
+    assert_proved(sympy.Eq(substitute("r @ v", named, mdp), to_sympy("r @ v", mdp)), given, let=let)
+
+
+@pytest.mark.parametrize(
+    ("variable", "expected"),
+    [
+        ("P[i, j]", "C[i, j] + eps*(log(P[i, j]) + 1) - f[i] - h[j]"),
+        ("f[i]", "a[i] - sum(P[i, j] for j in J)"),
+    ],
+)
+def test_a_lagrangian_is_differentiated_entry_by_entry(variable, expected):
+    assert differentiate("L", variable, PLAN, let=LAGRANGIAN) == to_sympy(expected)
+
+
+def test_stationarity_gives_the_form_of_an_entropic_plan():
+    slope = differentiate("L", "P[i, j]", PLAN, let=LAGRANGIAN)
+    stationary = ForAll(sympy.Eq(slope, 0), (i, I), (j, IndexSet("J")))
+    given = [*PLAN, "P > 0", stationary]
+    proof = verify.Proof("P == exp((f[:, None] + h - C)/eps - 1)", given)
+    assert proof.qed(using=[proof.have(solve(stationary, "P[i, j]")), "H4"]).verdict == "proved"
+
+
+def test_substitution_reads_array_notation():
+    mdp = ["P in Simplex(S, A, S)", "R, q in Real(S, A)", "v in Real(S)"]
+    closed = substitute("q == R + g*P @ v", "v == max(q, axis=1)", mdp)
+    assert_proved("q == R + g*P @ max(q, axis=1)", [*mdp, closed])
+
+
+@pytest.mark.parametrize(
+    ("derive", "source", "unknown", "message"),
+    [
+        (solve, "v == r + g*P @ v", "v[s]", "solve for the whole array"),
+        (solve, "v == r + v*v", "v", "not a matrix times v"),
+        (solve, "d == r", "v", "does not determine"),
+        (solve, "v <= r", "v", "expected an equation"),
+        (solve, "g**2 == 2", "g", "2 solutions"),
+        (differentiate, "max(v)", "v[s]", "cannot differentiate"),
+        (differentiate, "r @ inv(P) @ r", "P[s, t]", "in an inverse"),
+    ],
+)
+def test_what_sympy_cannot_derive_is_refused(derive, source, unknown, message):
+    with pytest.raises(InputError, match=message):
+        derive(source, unknown, CHAIN)

@@ -169,7 +169,6 @@ other_i = Dummy("i")
         (Eq(GAUSS, 6), {"let": {"n": "3"}}, "let cannot define it"),
         (Sum(p[i] + a, (i, 1, n)) >= 0, {"let": {"p[i]": "x[i]"}}, "let cannot define it"),
         ("T[0] == 0", {"let": {"T[n]": 0**n + x[n]}}, "is a parameter"),
-        ("all(T[i] == 0 for i in n)", {"let": {"T[i]": Sum(x[other_i] * p[i], (other_i, 1, n))}}, "two diff"),
         (Eq(Sum(1, (k, 0, N)), Idx("N") + 1), {}, "two different"),
         (Sum(k, (k, 0, Idx("m", (2, 5)))) >= 3, {}, "nonnegative"),
         ("a > 0", {"given": {1: "a > 1", "1": "b > 0"}}, "same name"),
@@ -178,6 +177,11 @@ other_i = Dummy("i")
 def test_what_sympy_says_of_a_name_is_never_dropped(statement, options, words):
     with pytest.raises(verify.InputError, match=words):
         verify.prove(statement, **options)
+
+
+def test_a_dummy_does_not_capture_a_symbol_of_its_name():
+    let = {"T[i]": Sum(x[other_i] * x[i], (other_i, 1, n))}
+    assert_proved("all(T[i] == x[i]*sum(x[j] for j in n) for i in n)", let=let)
 
 
 def test_a_definition_may_take_the_count_as_a_parameter():

@@ -74,11 +74,11 @@ def test_the_added_classes():
         (a + b, "relation"),
         (Eq(sympy.sin(a), 0), "outside what the kernel can check"),
         (Eq(a, sympy.I), "outside what the kernel can check"),
-        (k**2 >= k, "assumption other than a sign"),
+        (symbols("m", even=True) ** 2 >= a, "assumption other than a sign"),
         (Eq(a, symbols("a", positive=True)), "two different symbols"),
         (Eq(Sum(x[i], (i, 1, n)), Sum(x[i], (i, 0, n - 1))), "same index"),
         (Eq(Sum(k, (k, 5, 2)), a), "from 1 term"),
-        (Eq(Sum(x[j], (j, 1, i), (i, 1, n)), a), "have no order"),
+        (Eq(Sum(x[j], (j, 1, i), (i, 1, I)), a), "have no order"),
         (Eq(Sum(x[n], (n, 0, 3)), a), "do not fit"),
     ],
     ids=str,
@@ -94,14 +94,14 @@ def test_what_cannot_be_stated_faithfully_is_refused(statement, words):
         (sympy.Limit((1 + 1 / a) ** a, a, oo), sympy.E),
         (sympy.Integral(a**2, (a, 0, 1)), Rational(1, 3)),
         (sympy.Derivative(b**3, b), 3 * b**2),
-        (Sum(Rational(1, 2) ** k, (k, 0, oo)), 2),
+        (Sum(1 / k**2, (k, 1, oo)), sympy.pi**2 / 6),
     ],
     ids=str,
 )
 def test_what_sympy_computes_is_conditional_and_refutes_nothing(computed, value):
-    result = verify.prove(Eq(computed, value, evaluate=False))
+    result = verify.prove(Eq(computed, value, evaluate=False), seconds=0.5)
     assert result.verdict == "conditional" and str(computed) in result.rests_on[0]
-    assert verify.prove(Eq(computed, value + 1, evaluate=False)).verdict == "unknown"
+    assert verify.prove(Eq(computed, value + 1, evaluate=False), seconds=0.5).verdict == "unknown"
     assert verify.confirm(Eq(computed, value, evaluate=False), at={"b": 1}).verdict == "unknown"
 
 

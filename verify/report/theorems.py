@@ -13,7 +13,7 @@ from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Term
 from verify.symbolic.explain import proof_lines
-from verify.symbolic.latex.matrices import with_indices
+from verify.symbolic.linear import with_indices
 from verify.symbolic.retell import Line
 from verify.symbolic.values import Value, values_at
 

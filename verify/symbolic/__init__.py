@@ -5,12 +5,14 @@ from verify.lazy import exports
 __all__, __getattr__ = exports(
     __name__,
     {
-        "verify.symbolic.derive": "collect substitute",
-        "verify.symbolic.expressions": "Exists ForAll IndexSet MaxOver MinOver Nat Quotient SumOver XLogY",
+        "verify.symbolic.bridge.derive": "collect differentiate solve substitute",
+        "verify.symbolic.bridge.expressions": (
+            "Exists ForAll IndexSet MaxOver MinOver Nat Quotient Real SumOver XLogY"
+        ),
         "verify.symbolic.instances": "confirm refute",
         "verify.symbolic.latex.document": "to_latex",
         "verify.symbolic.script": "Proof prove",
         "verify.symbolic.steps": "Step",
-        "verify.symbolic.into_sympy": "to_sympy",
+        "verify.symbolic.bridge.writing": "to_sympy",
     },
 )

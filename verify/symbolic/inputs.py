@@ -2,43 +2,36 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import capped, exact
-from verify.kernel.symbolic.deduction import restates
-from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.signatures import definitions
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import (
     MAX_POWER,
     NAT,
-    ZERO,
     Binder,
     Index,
     Set,
     Substitution,
     Term,
-    binds,
-    children,
     free_names,
     quantified,
     read,
-    rebuilt,
+    unused_names,
 )
+from verify.symbolic.bridge import hypotheses
 from verify.symbolic.language import loops, sets
 from verify.symbolic.language.arrays import axes_of, shape
-from verify.symbolic.language.elements import as_value
 from verify.symbolic.language.expressions import Reading
-from verify.symbolic.language.text import Misfit, Source, parse_head
-from verify.symbolic.language.vocabulary import Definition, Scope, Vocabulary, is_open
+from verify.symbolic.language.text import Source, parse_head
+from verify.symbolic.language.vocabulary import Definition, Scope, Vocabulary
 
 Given = Mapping[str, Any] | Iterable[Any] | str
 
 _TYPED_DIGITS = 12
-PARAMETER = "?"  # to sympy's reader, the set of a definition's index while each use may still decide it
 
 
 def indices_in(binders: Sequence[Binder]) -> dict[str, Term]:
@@ -62,10 +55,18 @@ def parse_term(source: str, scope: Sequence[Binder] = ()) -> Term:
 class Reader:
     """Reads the parts of one statement and its proof, and keeps what sympy brings along with them."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, evaluates: bool = True) -> None:
+        self.evaluates = evaluates  # whether sympy is asked for the limit of a sequence
+        self.has_evaluated_limits = False
+        self.inputs: tuple[Any, Given, Mapping[str, Any] | None] = ("", (), None)
+        self._unread: list[tuple[Any, set[str]]] = []  # sympy expressions, each with its parameters
         self.words = Vocabulary()
         self.signs: dict[str, str] = {}  # the relation to 0 that sympy assumes of a variable
-        self.sizes: dict[str, None] = {}  # the index sets that came from sympy
+        self.integers: dict[str, None] = {}  # the variables that sympy assumes are whole, and of any sign
+        self.declarations: dict[str, Term] = {}  # sympy's matrices and functions, where no text declares them
+        self.sizes: dict[str, Any] = {}  # the sympy symbol for the size of each index set
+        self.dimensions: set[str] = set()  # the sizes that a matrix has
+        self.doubts: list[str] = []  # readings of sympy's hypotheses on which no refutation may rest
         self.sources: dict[str, None] = {}  # values that sympy computed
         self.ranges: dict[str, Any] = {}  # the first sympy index of each index set
         self.symbols: dict[str, Any] = {}  # the sympy symbol behind each name
@@ -100,7 +101,7 @@ class Reader:
 
     def _as_written(self, source: Any, scope: Scope, role: str) -> Term:
         if not isinstance(source, str):
-            return read(self._converted(source, scope, "F" if role == "F" else "T"), role)
+            return read(self._converted(source, scope, role), role)
         text = Source.parse(source)
         with text.reading():
             reading = Reading(text, self.words, scope)
@@ -110,33 +111,13 @@ class Reader:
             return read(term, role)
 
     def _converted(self, source: Any, scope: Scope, role: str) -> Term:
-        if role == "T" and not hasattr(source, "free_symbols"):
+        if role != "F" and not hasattr(source, "free_symbols"):
             return ("num", exact(unrounded(source)))
-        from verify.symbolic.from_sympy import convert
+        from verify.symbolic.bridge.reading import convert
 
-        indices = [
-            (name, PARAMETER if is_open(x[1]) else x[1]) for name, x in scope.items() if x[0] == "index"
-        ]
-        return self._with_calls(convert(source, role, indices, self), scope)
-
-    def _with_calls(self, term: Term, scope: Scope) -> Term:
-        """To sympy, a definition is one more array."""
-        if term[0] == "var" and term[1] in self.words.definitions:
-            indices = [
-                as_value(i, scope[i[0]][1])
-                if i[0] in scope
-                else ("num", Fraction(i[1]))
-                if i[0] is None
-                else ("count", i)
-                for i in term[2:]
-            ]
-            try:
-                return self.words.called(term[1], [], indices)
-            except Misfit as misfit:
-                raise InputError(f"{term[1]} {misfit}") from None
-        if binds(term):
-            scope = {**scope, term[1]: ("index", NAT if term[0] in ("series", "chain") else term[2])}
-        return rebuilt(term, lambda inner: self._with_calls(inner, scope))
+        return convert(
+            source.as_immutable() if hasattr(source, "as_immutable") else source, role, scope, self
+        )
 
     def binders(self, source: str, scope: Scope) -> list[Term]:
         """Read "s in S, v in Real(S)" as the links of a comprehension."""
@@ -166,14 +147,17 @@ class Reader:
         name, parameters, indices, named = parse_head(head)
         outer, own = dict(scope or {}), {*parameters, *indices}
         if not isinstance(body, str):
-            if parameters:
-                raise InputError(f"give the definition of {head} as text, since it has parameters")
-            term = self._converted(body, outer | indices_in([(index, PARAMETER) for index in indices]), "T")
-            outside = frozenset(free_names(term) - own)
+            from verify.symbolic.bridge.symbols import outside_names
+
+            self._unread.append((body, own | outer.keys()))
             self.words.define(
                 name,
                 Definition(
-                    [], indices, outside, lambda inner: self._converted(body, outer | dict(inner), "T")
+                    parameters,
+                    indices,
+                    frozenset(outside_names(body) - own),
+                    lambda inner: self._converted(body, outer | dict(inner), "L"),
+                    sets={i: self.index_set(x, outer) for i, x in named.items()},
                 ),
             )
             return
@@ -210,32 +194,45 @@ class Reader:
             with text.reading():
                 sets.declare(Reading(text, self.words), text.tree)
 
-    def statement(
-        self, goal: Any, given: Given, let: Mapping[str, Any] | None, at: Mapping[str, Any] | None = None
-    ) -> tuple[Statement, list[str]]:
-        """The statement, and the names of its hypotheses. `at` may give values to sympy's counts."""
+    def prepare(self, goal: Any, given: Given, let: Mapping[str, Any] | None) -> dict[str, Any]:
+        """Learn what each name stands for. Returns the hypotheses by name, still unread."""
         if not isinstance(let or {}, Mapping):
             raise InputError('let must be a dict, such as {"T[s]": "r[s] + v[s]"}')
         for head, body in (let or {}).items():
             self.define(head, body)
         sources = _named(given)
-        if not all(isinstance(source, str) for source in [goal, *sources.values()]):
-            from verify.symbolic.symbols import note_sizes
-
-            note_sizes([goal, *sources.values()], self)
         for source in [*sources.values(), goal]:
             self.declare(source)
+        self._unread += [(x, set()) for x in [goal, *sources.values()] if not isinstance(x, str)]
+        if self._unread:
+            from verify.symbolic.bridge.symbols import doubts, survey
+
+            survey(self._unread, self)
+            self.doubts = list(doubts(list(sources.values()), goal, self))
+        return sources
+
+    def statement(
+        self, goal: Any, given: Given, let: Mapping[str, Any] | None, at: Mapping[str, Any] | None = None
+    ) -> tuple[Statement, list[str]]:
+        """The statement, and the names of its hypotheses. `at` may give values to sympy's counts."""
+        sources = self.prepare(goal, given, let)
+        self.inputs = (goal, sources, let)
         named = {name: self._counted(source, at or {}) for name, source in sources.items()}
+        named |= {
+            n: hypotheses.with_limits_existing(named[n]) for n, x in sources.items() if not isinstance(x, str)
+        }
         conclusion = self._counted(goal, at or {})
         self._require_plain_definitions()
         # A count is one number throughout, so the hypotheses that mention it go under its quantifier.
-        moved = [named.pop(name) for name in list(named) if free_names(named[name]) & self.counts.keys()]
+        moved = list(self._integers([*named.values(), conclusion], at or {}))
+        whole = {*self.counts, *self.integers}
+        moved += [named.pop(name) for name in list(named) if free_names(named[name]) & whole]
         if moved:
             condition = ("and", *moved) if len(moved) > 1 else moved[0]
             conclusion = ("implies", condition, conclusion)
             self.vacuous_if = self._for_all_counts(("not", condition))
         conclusion = self._for_all_counts(conclusion)
-        for assumption in self._assumptions([*named.values(), conclusion]):
+        for assumption in hypotheses.assumed(self, [*named.values(), conclusion]):
             if assumption not in named.values():
                 named[next(f"H{n}" for n in count(len(named) + 1) if f"H{n}" not in named)] = assumption
         statement = Statement(tuple(named.values()), conclusion)
@@ -247,20 +244,19 @@ class Reader:
     def _require_plain_definitions(self) -> None:
         """A definition is read as it stands, without what sympy says of its name or of a count."""
         for name, definition in self.words.definitions.items():
-            if name in {*self.signs, *self.counts, *self.ranges}:
+            if name in {*self.signs, *self.integers, *self.counts, *self.sizes}:
                 raise InputError(f"{name} has a sign or ends a range in sympy, so let cannot define it")
             for end in sorted(definition.outside & self.counts.keys()):
                 raise InputError(f"{end} counts a sum's terms, so make it a parameter, as in {name}[{end}]")
 
-    def _assumptions(self, formulas: Sequence[Term]) -> list[Term]:
-        """What sympy assumes of the sizes, and of each entry that the formulas mention."""
-        assumed = [(">=", ("len", name), ("num", Fraction(1))) for name in self.sizes]
-        for entry, binders in (
-            found for formula in formulas if self.signs for found in _entries(unfolded(formula), {})
-        ):
-            if entry[1] in self.signs:
-                assumed.append(quantified(binders, (self.signs[entry[1]], entry, ZERO)))
-        return [formula for n, formula in enumerate(assumed) if not restates(formula, assumed[:n])]
+    def _integers(self, formulas: Sequence[Term], at: Mapping[str, Any]) -> Iterator[Term]:
+        """A symbol that may be negative is a real that is a step count, or minus one."""
+        taken = {name for formula in formulas for name in free_names(formula)}
+        for name in (name for name in self.integers if name in taken):
+            size = next(x for x in chain([f"{name}_abs"], unused_names((), f"{name}_abs")) if x not in taken)
+            self.counts[size] = 0
+            value = {size: (None, abs(capped(at[name], name, -MAX_POWER, MAX_POWER)))} if name in at else {}
+            yield Substitution(indices=value)(hypotheses.is_whole(name, size))
 
     def _for_all_counts(self, formula: Term) -> Term:
         return quantified([(name, NAT) for name in sorted(free_names(formula) & self.counts.keys())], formula)
@@ -296,16 +292,6 @@ def _named(given: Given) -> dict[str, Any]:
     if len(named) < len(given):
         raise InputError("two hypotheses have the same name")
     return named
-
-
-def _entries(term: Term, scope: Mapping[str, Any]) -> Iterator[tuple[Term, list[Binder]]]:
-    """Each variable in a term without definitions, with the binders of its indices."""
-    if term[0] == "var":
-        yield term, list({name: scope[name] for name, _ in term[2:] if name in scope}.items())
-    if binds(term):
-        scope = {**scope, term[1]: NAT if term[0] in ("series", "chain") else term[2]}
-    for inner in children(term):
-        yield from _entries(inner, scope)
 
 
 def problem_of(statement: Statement) -> dict[str, Any]:

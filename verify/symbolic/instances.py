@@ -94,7 +94,7 @@ def _name(key: Any, reader: Reader) -> str:
         raise InputError(f"at gives {key} alone, but an array takes the list of all its entries")
     if isinstance(key, str):
         return key
-    from verify.symbolic.symbols import name_of
+    from verify.symbolic.bridge.symbols import name_of
 
     return name_of(getattr(key, "label", key), reader)
 

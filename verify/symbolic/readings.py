@@ -3,15 +3,16 @@
 A bare `pi` may be the constant, and a sympy range may be empty unless its size is declared positive.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations
-from typing import Any
+from itertools import chain, combinations
 
-from verify.kernel.errors import LimitError
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.notions import DEFINED, meaning, unfolded
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import ZERO, Substitution, Term, free_names, rebuilt
+from verify.kernel.symbolic.terms import TRUE, ZERO, Substitution, Term, free_names, rebuilt, space_of
 from verify.kernel.verdicts import Verdict
 from verify.plaintext import show as show_values
 from verify.results import Result, unknown
@@ -26,16 +27,33 @@ _CONSTANTS: dict[str, Term] = {
 }
 _OVER_NOTHING: dict[str, Term] = {
     "sum": ZERO,
-    "all": ("==", ZERO, ZERO),
+    "prod": _ONE,
+    "all": TRUE,
     "any": ("!=", ZERO, ZERO),
     **dict.fromkeys(("max_over", "min_over"), ("div", ZERO, ZERO)),
 }
 
 
 def second_opinion(question: Question, reader: Reader, result: Result) -> Result:
+    if reader.has_evaluated_limits and (own := _with_own_limits(question, reader, result)) is not None:
+        return own
+    if result.verdict is Verdict.REFUTED and reader.doubts:
+        reason = f"It fails at {show_values(result.witness)}, if {reader.doubts[0]}."
+        return unknown(result.statement, reason, question.scope)
     if result.verdict is Verdict.REFUTED:
         return _unless_constant(question, reader, result)
     return result if result.certificate is None else _unless_empty(question, reader, result)
+
+
+def _with_own_limits(question: Question, first: Reader, result: Result) -> Result | None:
+    """The kernel's verdict on the limits themselves, where `result` took sympy's word for them."""
+    reader, seconds = Reader(evaluates=False), question.seconds / (5 if result.certificate else 1)
+    with suppress(InputError):
+        statement, names = reader.statement(*first.inputs)
+        own, positions = Question(statement, names, seconds, reader.vacuous_if), range(len(names))
+        other = second_opinion(own, reader, own.conclude(positions, positions, list(reader.sources), []))
+        return other if other.verdict in (Verdict.PROVED, Verdict.REFUTED) else None
+    return None
 
 
 def _decide(statement: Statement, seconds: float) -> Result:
@@ -72,7 +90,9 @@ def _unless_constant(question: Question, reader: Reader, refuted: Result) -> Res
 
 def _unless_empty(question: Question, reader: Reader, proved: Result) -> Result:
     """Only a size that is declared nonnegative is surely meant to include 0."""
-    for names, statement in _with_empty_ranges(question.statement, reader.may_be_empty):
+    for names, statement in chain(
+        _with_empty_ranges(question.statement, reader), _with_reversed_ranges(question.statement, reader)
+    ):
         other, where = _decide(statement, question.seconds / 2), f"where {' and '.join(names)} is below 1"
         is_meant = all(reader.may_be_empty[name].is_nonnegative for name in names)
         if other.verdict is Verdict.REFUTED and is_meant and not proved.rests_on:
@@ -85,24 +105,50 @@ def _unless_empty(question: Question, reader: Reader, proved: Result) -> Result:
     return proved
 
 
-def _with_empty_ranges(
-    statement: Statement, sizes: Mapping[str, Any]
-) -> Iterator[tuple[list[str], Statement]]:
-    if len(sizes) > _MAX_DOUBTFUL:
+def _choices(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    if len(names) > _MAX_DOUBTFUL:
         raise LimitError(f"sizes that may be 0 are past the limit of {_MAX_DOUBTFUL}; declare them positive")
-    for chosen in (c for count in range(len(sizes)) for c in combinations(sizes, count + 1)):
-        signed = {name for name in chosen if sizes[name].is_integer and not sizes[name].is_nonnegative}
+    return (chosen for count in range(len(names)) for chosen in combinations(names, count + 1))
+
+
+def _signed(reader: Reader) -> list[str]:
+    sizes = ((name, size) for name, size in reader.may_be_empty.items() if name not in reader.dimensions)
+    return [name for name, size in sizes if size.is_integer and not size.is_nonnegative]
+
+
+def _with_reversed_ranges(statement: Statement, reader: Reader) -> Iterator[tuple[list[str], Statement]]:
+    """To sympy, a sum from 1 to a negative n is minus the sum over the -n indices in between."""
+    for chosen in _choices(_signed(reader)):
+        nonempty = [(">=", ("len", name), _ONE) for name in chosen]
+        given = tuple(_reversed(unfolded(x), chosen) for x in statement.given if x not in nonempty)
+        yield list(chosen), Statement(given, _reversed(unfolded(statement.goal), chosen))
+
+
+def _reversed(term: Term, names: Sequence[str]) -> Term:
+    term = rebuilt(term, lambda inner: _reversed(inner, names))
+    if term[0] in ("len", "sum", "prod") and term[1 if term[0] == "len" else 2] in names:
+        return ("div", _ONE, term) if term[0] == "prod" else ("neg", term)
+    return term
+
+
+def _with_empty_ranges(statement: Statement, reader: Reader) -> Iterator[tuple[list[str], Statement]]:
+    for chosen in _choices(list(reader.may_be_empty)):
+        signed = set(chosen).intersection(_signed(reader))
         lengths = {name: ("var", name) if name in signed else ZERO for name in chosen}
         nonempty = [(">=", ("len", name), _ONE) for name in chosen]
         given = [_emptied(formula, lengths) for formula in statement.given if formula not in nonempty]
         for n in (lengths[name] for name in sorted(signed)):
             given.append(("or", ("==", n, ZERO), ("<=", n, ("neg", _ONE))))
-        yield list(chosen), Statement(tuple(given), _emptied(statement.goal, lengths))
+        yield list(chosen), Statement(tuple(x for x in given if x != TRUE), _emptied(statement.goal, lengths))
 
 
 def _emptied(term: Term, lengths: Mapping[str, Term]) -> Term:
     if term[0] == "len" and term[1] in lengths:
         return lengths[term[1]]
+    if term[0] in ("declared", "invertible") and not lengths.keys().isdisjoint(space_of(term[1])):
+        return TRUE
+    if term[0] in DEFINED and term[0] not in ("declared", "invertible") and lengths.keys() & free_names(term):
+        return _emptied(meaning(term), lengths)
     if term[0] in _OVER_NOTHING and term[2] in lengths:
         return _OVER_NOTHING[term[0]]
     return rebuilt(term, lambda inner: _emptied(inner, lengths))

@@ -10,8 +10,8 @@ from verify.kernel.symbolic.notions import in_piece
 from verify.kernel.symbolic.terms import BOOL, RELATIONS, UNIT, ZERO, Index, Term, nameless, space_of
 from verify.symbolic.language.arrays import is_formula
 from verify.symbolic.latex import names
-from verify.symbolic.latex.matrices import indices_of, on_paper, rank, with_indices
 from verify.symbolic.latex.names import index_set, membership, name
+from verify.symbolic.linear import indices_of, on_paper, rank, with_indices
 
 # How tightly a form binds. A sum or maximum reaches to the right over products, and not over additions.
 _QUANTIFIER, _LOGIC, _COMPARE, _ADD, _OPERATOR, _ENTRYWISE, _PRODUCT, _POWER, _ATOM = range(9)

@@ -19,6 +19,19 @@ class IndexSet(sympy.Symbol):
 Nat = sympy.S.Naturals0
 
 
+class Real(sympy.Basic):
+    """What a quantifier ranges over: `(x, Real)`, or `(v, Real(S))` for an array."""
+
+    def __new__(cls, *sets: Any) -> Any:
+        if not all(isinstance(axis, IndexSet) or axis is Nat for axis in sets):
+            raise InputError("each axis of Real is an IndexSet or Nat")
+        return super().__new__(cls, *sets)
+
+    def _latex(self, printer: Any) -> str:
+        axes = r" \times ".join(map(printer._print, self.args))
+        return r"\mathbb{R}" + f"^{{{axes}}}" * bool(axes)
+
+
 def _limits(ranges: tuple[Any, ...]) -> list[Any]:
     """`(i, I)` as sympy's `(i, 1, I)`, and `(k, Nat)` as `(k, 0, oo)`."""
     limits = []
@@ -27,9 +40,12 @@ def _limits(ranges: tuple[Any, ...]) -> list[Any]:
             each = (each, each.lower, each.upper)
         if not isinstance(each, tuple | sympy.Tuple) or len(each) not in (2, 3):
             raise InputError(f"expected a range such as (i, I) or (i, 1, n), not {each}")
+        if len(each) == 2 and (each[1] is Real or each[1] == sympy.Reals or isinstance(each[1], Real)):
+            limits.append(sympy.Tuple(each[0], each[1] if isinstance(each[1], Real) else Real()))
+            continue
         span = each[1:] if len(each) == 3 else (0, sympy.oo) if each[1] is Nat else (1, each[1])
         if not all(isinstance(end, sympy.Expr | int) for end in span):
-            raise InputError(f"{each[0]} must range over an IndexSet, over Nat, or between two ends")
+            raise InputError(f"{each[0]} must range over an IndexSet, Nat or Real, or between two ends")
         limits.append(sympy.Tuple(each[0], *span))
     return limits
 
@@ -37,9 +53,9 @@ def _limits(ranges: tuple[Any, ...]) -> list[Any]:
 def _text_of_ranges(printer: Any, limits: Any) -> str:
     spans = (
         rf"{printer._print(i)} \in " + (r"\mathbb{N}" if high is sympy.oo else printer._print(high))
-        if isinstance(high, IndexSet) or high is sympy.oo
-        else rf"{printer._print(low)} \le {printer._print(i)} \le {printer._print(high)}"
-        for i, low, high in limits
+        if isinstance(high, IndexSet | Real) or (*low, high) == (0, sympy.oo)
+        else rf"{printer._print(*low)} \le {printer._print(i)} \le {printer._print(high)}"
+        for i, *low, high in limits
     )
     return ", ".join(spans)
 
@@ -91,9 +107,11 @@ class _Quantifier(Boolean):
 
     @property
     def free_symbols(self) -> set[Any]:
-        bound = {limit[0] for limit in self.limits}
+        bound = {getattr(x, "label", x) if isinstance(x, sympy.IndexedBase) else x for x, *_ in self.limits}
         inside = {x for x in self.function.free_symbols if not x.has(*bound)}
-        return inside.union(*(end.free_symbols for limit in self.limits for end in limit[1:]))
+        for n, (_, *ends) in enumerate(self.limits):
+            inside |= sympy.Tuple(*ends).free_symbols - {limit[0] for limit in self.limits[:n]}
+        return inside
 
     def _latex(self, printer: Any) -> str:
         return rf"\{self.operator} {_text_of_ranges(printer, self.limits)}:\ {printer._print(self.function)}"
@@ -109,6 +127,9 @@ class Exists(_Quantifier):
     """`Exists(p[i] > 0, (i, I))`."""
 
     operator = "exists"
+
+
+BINDERS = (sympy.Sum, sympy.Product, MaxOver, MinOver, ForAll, Exists)
 
 
 class Quotient(sympy.Function):

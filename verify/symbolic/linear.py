@@ -1,9 +1,10 @@
 """Where a paper would use matrix notation, and where it would write the indices out."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 from verify.kernel.symbolic.arrays import COLON, ENTRYWISE, REDUCTIONS, first_index, in_arrays
-from verify.kernel.symbolic.terms import NAT, RELATIONS, UNIT, ZERO, Index, Term, renamed, unused_names
+from verify.kernel.symbolic.terms import NAT, RELATIONS, UNIT, ZERO, Index, Set, Term, renamed, unused_names
 
 
 def on_paper(term: Term) -> Term:
@@ -27,13 +28,17 @@ def with_indices(binder: Term) -> Term:
     """The binder, and those like it directly within, with a name for each hidden index."""
     tag, name, domain, body = binder
     if name.startswith("_"):
-        is_named = isinstance(domain, str) and domain[0].isupper()
-        stem = "k" if domain == NAT else domain[0].lower() if is_named else "i"
-        names = chain([stem, f"{stem}_prime"] if stem != "i" else "ijk", unused_names((), stem))
         spelled = repr(binder)
-        name = next(x for x in names if repr(x) not in spelled)
+        name = next(x for x in index_names(domain, "_prime") if repr(x) not in spelled)
         body = renamed(body, binder[1], name)
     return (tag, name, domain, with_indices(body) if body[0] == tag else body)
+
+
+def index_names(domain: Set, mark: str) -> Iterator[str]:
+    """Names for an index, after its set. The second has a mark."""
+    is_named = isinstance(domain, str) and domain[0].isupper()
+    stem = "k" if domain == NAT else domain[0].lower() if is_named else "i"
+    return chain([stem, stem + mark] if stem != "i" else "ijk", unused_names((), stem))
 
 
 def indices_of(term: Term) -> list[Index]:

@@ -1,0 +1,1 @@
+"""sympy in and out. Only `hypotheses` is imported for a statement that is all text."""
