@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from verify.kernel.arrays import Numbers
-from verify.kernel.errors import InputError
+from verify.kernel.errors import InputError, Rejected
 from verify.kernel.numbers import exact
-from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, Term, parts
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, checked, unknown
 from verify.symbolic.inputs import Given, Reader, problem_of
+from verify.symbolic.language.text import Head, parse_head
+from verify.symbolic.points.deciding import Decider
+from verify.symbolic.points.entries import read_point
+from verify.symbolic.points.judging import Judged
+from verify.symbolic.script import SECONDS, within_limit
+from verify.symbolic.search.context import Deadline, OutOfTime
 
 _SIMPLE_DENOMINATOR = 1_000
 
@@ -25,18 +29,24 @@ def confirm(
     *,
     at: Mapping[Any, Any] | None = None,
     let: Mapping[str, Any] | None = None,
+    seconds: float = SECONDS,
 ) -> Result:
     """Evaluate a statement exactly at a point: `certified` for that instance if it holds, `refuted` if not.
 
     `at` maps a real to a number or a constant such as "log(2)", and an array to nested lists of those.
-    An index set gets its size from the arrays over it, or from `at`. The point must meet the hypotheses.
+    A map is a list of positions or labels, a subset is a set, and a sequence or a function may be a formula,
+    as in `{"e[k]": "1/(k + 1)", "f(x)": "x**2"}`. An index set gets its size from the arrays over it, or
+    from `at`. The point must meet the hypotheses. `seconds` limits the search for any proof that is needed.
     """
     if not isinstance(at or {}, Mapping):
         raise InputError('at must be a dict, such as {"x": [1, 2]}')
-    result = _evaluated(statement, given, at or {}, let)
+    result = _evaluated(statement, given, at or {}, let, within_limit(seconds))
     rounded: dict[float, Fraction] = {}
     meant = {key: _as_fractions(value, rounded) for key, value in (at or {}).items()}
-    if not rounded or (verdict := _evaluated(statement, given, meant, let).verdict) is result.verdict:
+    if (
+        not rounded
+        or (verdict := _evaluated(statement, given, meant, let, seconds).verdict) is result.verdict
+    ):
         return result
     number, fraction = next(iter(rounded.items()))
     reason = f"It is {result.verdict} at the floats as printed, but {verdict} if {number!r} is {fraction}."
@@ -45,8 +55,10 @@ def confirm(
 
 def _as_fractions(value: Any, rounded: dict[float, Fraction]) -> Any:
     """The value with each float that is a simple fraction but for rounding, such as 1/3, as that fraction."""
-    if isinstance(value, list | tuple | np.ndarray) and np.ndim(np.array(value, dtype=object)):
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
         return [_as_fractions(entry, rounded) for entry in value]
+    if isinstance(value, Mapping):
+        return {key: _as_fractions(entry, rounded) for key, entry in value.items()}
     if isinstance(value, float | np.floating) and np.isfinite(value):
         simple = exact(value).limit_denominator(_SIMPLE_DENOMINATOR)
         if 0 < abs(simple - exact(value)) <= 4 * exact(np.spacing(np.abs(value))):
@@ -54,23 +66,34 @@ def _as_fractions(value: Any, rounded: dict[float, Fraction]) -> Any:
     return value
 
 
-def _evaluated(statement: Any, given: Given, at: Mapping[Any, Any], let: Mapping[str, Any] | None) -> Result:
+def _evaluated(
+    statement: Any, given: Given, at: Mapping[Any, Any], let: Mapping[str, Any] | None, seconds: float
+) -> Result:
     reader = Reader()
-    values = {_name(key, reader): value for key, value in at.items()}
-    parsed, _ = reader.statement(statement, given, let, values)
+    keyed = {(head := _head(key, reader)).name: (head, value) for key, value in at.items()}
+    if len(keyed) < len(at):
+        raise InputError("at gives one name two values")
+    parsed, _ = reader.statement(statement, given, let, {name: value for name, (_, value) in keyed.items()})
     signature = parsed.signature()
-    spare = values.keys() - signature.axes.keys() - signature.sets.keys()
+    spare = keyed.keys() - signature.variables - signature.sets.keys()
     for name in sorted(spare & {name for formula in parsed.formulas for name in _step_counts(formula)}):
         raise InputError(f"{name} ranges over all of {NAT} in the statement, so it takes no value")
     for name in sorted(spare & reader.words.definitions.keys()):
         raise InputError(f"{name} is defined by let, so it takes no value")
-    point = {name: _entries(value, reader) for name, value in values.items() if name not in spare}
+    point = read_point(signature, keyed, reader)
     if reader.symbols:
         _require_one_numbering(parsed, point, reader)
     if reader.sources:
         return unknown(str(parsed), f"It rests on {'; '.join(reader.sources)}. Use verify.prove.")
-    evidence = {"point": {**_sizes(signature, point), **point}}
-    return checked("symbolic.point", problem_of(parsed), evidence, question=str(parsed))
+    result = checked("symbolic.point", problem_of(parsed), {"point": point}, question=str(parsed))
+    if result.verdict is Verdict.CERTIFIED:
+        return result
+    try:
+        return Judged(parsed, point, Decider(Deadline.after(seconds))).result()
+    except Rejected as reason:
+        return unknown(str(parsed), f"It is not settled at this point: {reason}.")
+    except OutOfTime:
+        return unknown(str(parsed), f"No proof at this point was found in {seconds:g} s.")
 
 
 def refute(
@@ -79,9 +102,10 @@ def refute(
     *,
     at: Mapping[Any, Any] | None = None,
     let: Mapping[str, Any] | None = None,
+    seconds: float = SECONDS,
 ) -> Result:
     """Refute a statement with your own witness, written as for `confirm`. `unknown` if it holds there."""
-    result = confirm(statement, given, at=at, let=let)
+    result = confirm(statement, given, at=at, let=let, seconds=seconds)
     if result.verdict is Verdict.CERTIFIED:
         return unknown(
             result.statement, "The statement holds at this point, so the point is no counterexample."
@@ -89,14 +113,16 @@ def refute(
     return result
 
 
-def _name(key: Any, reader: Reader) -> str:
-    if "[" in str(key):
-        raise InputError(f"at gives {key} alone, but an array takes the list of all its entries")
-    if isinstance(key, str):
-        return key
-    from verify.symbolic.bridge.symbols import name_of
+def _head(key: Any, reader: Reader) -> Head:
+    """A name, or the head of a formula, such as `e[k]`."""
+    if not isinstance(key, str) and "[" not in str(key):
+        from verify.symbolic.bridge.symbols import name_of
 
-    return name_of(getattr(key, "label", key), reader)
+        return Head(name_of(getattr(key, "label", key), reader))
+    try:
+        return parse_head(str(key)) if "[" in str(key) or "(" in key else Head(key)
+    except InputError:
+        raise InputError(f"at gives {key} alone, but an array takes the list of all its entries") from None
 
 
 def _require_one_numbering(statement: Statement, point: Mapping[str, Any], reader: Reader) -> None:
@@ -129,28 +155,3 @@ def _step_counts(formula: Term) -> Iterator[str]:
     if formula[0] in ("all", "any") and formula[2] == NAT:
         yield formula[1]
     yield from (name for letter, part in parts(formula) if letter == "F" for name in _step_counts(part))
-
-
-def _entries(value: Any, reader: Reader) -> Any:
-    if isinstance(value, Numbers):
-        return value.fractions()
-    if isinstance(value, list | tuple | range | np.ndarray):
-        return [_entries(entry, reader) for entry in value]
-    if hasattr(value, "is_Matrix") and value.is_Matrix:
-        return _entries(value.tolist(), reader)
-    try:
-        return exact(value)
-    except InputError:
-        return {"term": reader.term(value)}
-
-
-def _sizes(signature: Signature, point: Mapping[str, Any]) -> dict[str, int]:
-    sizes = {}
-    for name, axes in signature.axes.items():
-        entries = point.get(name)
-        for axis in axes:
-            if isinstance(entries, list) and entries:
-                if axis and axis != NAT:
-                    sizes[axis] = len(entries)
-                entries = entries[0]
-    return sizes

@@ -33,6 +33,12 @@ from verify.symbolic.unfolding import is_higher
 SECONDS, MAX_SECONDS = 10.0, 3600.0
 
 
+def within_limit(seconds: float) -> float:
+    if not 0 < seconds <= MAX_SECONDS:
+        raise LimitError(f"seconds must be above 0, and within the limit of {MAX_SECONDS:g}")
+    return seconds
+
+
 def prove(
     statement: Any, given: Given = (), *, let: Mapping[str, Any] | None = None, seconds: float = SECONDS
 ) -> Result:
@@ -65,8 +71,7 @@ class Proof:
         let: Mapping[str, Any] | None = None,
         seconds: float = SECONDS,
     ) -> None:
-        if not 0 < seconds <= MAX_SECONDS:
-            raise LimitError(f"seconds must be above 0, and within the limit of {MAX_SECONDS:g}")
+        within_limit(seconds)
         self._reader = Reader()
         parsed, names = self._reader.statement(statement, given, let)
         self._question = Question(parsed, names, seconds, self._reader.vacuous_if)

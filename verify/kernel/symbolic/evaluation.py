@@ -218,7 +218,7 @@ class Evaluator:
                 return self.value(a if self.truth(condition, at) else b, at)
             case ("sum" | "series" | "prod" | "chain" | "max_over" | "min_over" as tag, *_, body):
                 values = [self.value(body, names) for names in self._each(term, at)]
-                return self._operate((_COMBINED[tag],), values, at)
+                return self._operate((COMBINED[tag],), values, at)
             case ("limit" | "inv" | "least" | "greatest", *_):
                 return self._described(term, at)
         if term[0] in DEFINED:
@@ -230,7 +230,8 @@ class Evaluator:
             x if x[0] in ("num", "count") else ("known", arg) for x, arg in zip(term[1:], args, strict=False)
         )
         duty = (">=", *known, ZERO) if term[0] == "steps" else domain((term[0], *known))
-        if duty is not None and not self.truth(duty, at):
+        # With "known" in it, the duty is no part that a proof could speak of. A bound name marks it so.
+        if duty is not None and not self.truth(duty, at or {"_": 0}):
             where = "".join(f" at {k} = {n}" for k, n in at.items() if isinstance(n, int) and k[0] != "_")
             raise Undefined(f"{show(term)} is undefined{where}")
         if term[0] in ("max", "min"):
@@ -274,7 +275,7 @@ class Evaluator:
             )
 
 
-_COMBINED = {
+COMBINED = {
     "sum": "add",
     "series": "add",
     "prod": "mul",
@@ -316,4 +317,4 @@ def sign(p: Poly) -> int:
         ball = enclose(p, bits)
         if ball > 0 or ball < 0:
             return 1 if ball > 0 else -1
-    raise Rejected("two constants are too close, or too large, to tell apart within the limit of precision")
+    raise Endless("two constants are too close, or too large, to tell apart within the limit of precision")

@@ -1,49 +1,54 @@
 """A statement at a point, which confirms an instance or refutes the statement.
 
-The kernel evaluates it there. Where that would take infinitely many cases, it checks a proof of what is
-left once the point's values are put in.
+The kernel evaluates it there. Where a part would take infinitely many cases, it checks a proof of that
+part's value.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, require
 from verify.kernel.numbers import capped, exact, text
-from verify.kernel.symbolic.evaluation import MAX_OPERATIONS, Evaluator, counts
+from verify.kernel.symbolic.evaluation import COMBINED, MAX_OPERATIONS, Endless, Evaluator, Names, counts
 from verify.kernel.symbolic.notation import show
-from verify.kernel.symbolic.notions import unfolded
+from verify.kernel.symbolic.notions import DEFINED, meaning, unfolded
+from verify.kernel.symbolic.polynomials import Poly
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.statements import Statement, duties
 from verify.kernel.symbolic.terms import (
+    BOOL,
     NAT,
+    UNIT,
     ZERO,
     Index,
     Set,
     Substitution,
     Term,
-    children,
+    applied,
     conjunction,
     free_names,
+    nameless,
     quantified,
     read,
     space_of,
+    subterms,
 )
 from verify.kernel.symbolic.theorems import check_theorem
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
+
+_WRITTEN_OUT = COMBINED | {"all": "and", "any": "or"}
+_PADDING = {"sum": [ZERO], "series": [ZERO], "prod": [UNIT], "chain": [UNIT]}  # an operation has two operands
 
 
 def check_point(problem: Fields, evidence: Fields) -> Conclusion:
     """The point meets the hypotheses. If the goal fails there it is refuted; if not, this instance holds."""
     statement = Statement.read(problem)
-    point = Point(statement.signature(), evidence["point"])
-    if "steps" in evidence:
-        holds = evidence["holds"] is True
-        left = {"given": [], "goal": point.left_to_prove(statement, holds)}
-        require(not check_theorem(left, evidence).rests_on, "a proof at a point may cite nothing")
-    else:
-        holds = _evaluated(point, statement)
+    point = (ProvedPoint if "parts" in evidence else Point)(statement.signature(), evidence["point"])
+    if isinstance(point, ProvedPoint):
+        point.accept(evidence)
+    holds = point.judge(statement)
     if not holds:
         return Conclusion(Verdict.REFUTED, Scope.INSTANCE, str(statement), {"witness": point.spelled})
     values = ", ".join(f"{name} = {value}" for name, value in point.spelled.items()).replace("'", "")
@@ -52,22 +57,20 @@ def check_point(problem: Fields, evidence: Fields) -> Conclusion:
     )
 
 
-def _evaluated(point: "Point", statement: Statement) -> bool:
-    for formula in statement.given:
-        require(point.meets(formula), f"the point breaks the hypothesis {show(formula)}")
-        _require_defined_throughout(unfolded(point.with_formulas(formula)))
-    if holds := point.meets(statement.goal):
-        _require_defined_throughout(unfolded(point.with_formulas(statement.goal)))
-    return holds
+def claim_of(part: Term, outcome: Term | bool) -> Term:
+    return (part if outcome else ("not", part)) if isinstance(outcome, bool) else ("==", part, outcome)
 
 
-def _require_defined_throughout(term: Term) -> None:
+def _constant(data: Any) -> Term:
+    term = read(data, "T")
+    require(Signature.of([term]) == Signature(), "a value must be a constant")
+    return term
+
+
+def _has_unseen_duties(term: Term) -> bool:
     """Evaluation visits only the first step counts, so it cannot show that later ones are in the domain."""
-    if term[0] in ("all", "any") and term[2] == NAT and Evaluator.end_of(term) is None:
-        unseen = any(map(counts, duties(term)))
-        require(not unseen, f"{show(term)} is not shown to be defined at every step count")
-    for inner in children(term):
-        _require_defined_throughout(inner)
+    endless = (x for x in subterms(term) if x[0] in ("all", "any") and x[2] == NAT)
+    return any(Evaluator.end_of(x) is None and any(map(counts, duties(x))) for x in endless)
 
 
 class Point(Evaluator):
@@ -75,6 +78,7 @@ class Point(Evaluator):
 
     An array is nested lists, and a sequence repeats its last entry forever. A map's entries are positions,
     from 0. `{"term": ...}` gives a constant in place of a number, or a formula in place of a whole value.
+    A formula may use the variables that are not formulas themselves.
     """
 
     def __init__(self, signature: Signature, values: Fields) -> None:
@@ -86,26 +90,34 @@ class Point(Evaluator):
         self.formulas: dict[str, Term] = {}
         self.tables: dict[str, Any] = {}  # nested lists of terms, or of positions
         for name in [*signature.axes, *signature.functions]:
-            if isinstance(values[name], Mapping) and signature.space(name) != ("Real",):
-                self._read_formula(name, read(values[name]["term"], "K"))
+            if self._is_formula(name, values):
+                self._read_formula(name, read(values[name]["term"], "K"), values)
             else:
                 self.tables[name], self.spelled[name] = self._read(values[name], name, signature.axes[name])
                 self.define(name, self.tables[name], signature.axes[name])
 
-    def _read_formula(self, name: str, value: Term) -> None:
-        own = Signature.of([("declared", value)])
-        fits = space_of(value) == self.signature.space(name) and own.sets.keys() <= self.sizes.keys()
-        require(fits and not own.variables, f"the formula for {name} must fit it, and have no other variable")
-        self.formulas[name], self.spelled[name] = value, show(value)
+    def _read_formula(self, name: str, value: Term, values: Fields) -> None:
+        own, signature = Signature.of([("declared", value)]), self.signature
+        fits = space_of(value) == signature.space(name) and own.sets.keys() <= self.sizes.keys()
+        require(fits, f"the formula for {name} must fit it")
+        for other in own.variables:
+            listed = other in signature.axes and not self._is_formula(other, values)
+            require(listed and own.space(other) == signature.space(other), f"{name} cannot depend on {other}")
+        self.formulas[name], parameters = value, list[str]()
+        while value[0] == "lambda":
+            parameters, value = [*parameters, value[1]], value[3]
+        self.spelled[f"{name}({', '.join(parameters)})" if parameters else name] = show(value)
+
+    def _is_formula(self, name: str, values: Fields) -> bool:
+        is_term = isinstance(values[name], Mapping) and self.signature.space(name) != ("Real",)
+        return is_term or name in self.signature.functions
 
     def _read(self, data: Any, name: str, axes: tuple[Set | None, ...]) -> tuple[Any, Any]:
         if not axes and (target := self.signature.targets.get(name)):
             position = capped(data, name, 0, MAX_OPERATIONS if target == NAT else self.size(target) - 1)
-            return position, position
+            return position, self._spelled(target, position, is_entry=bool(self.signature.axes[name]))
         if not axes and isinstance(data, Mapping):
-            term = read(data["term"], "T")
-            require(Signature.of([term]) == Signature(), "a value must be a constant")
-            return term, show(term)
+            return (term := _constant(data["term"])), show(term)
         if not axes:
             return ("num", exact(data, name)), text(exact(data, name))
         endless = axes[0] in (None, NAT)
@@ -115,21 +127,94 @@ class Point(Evaluator):
         entries, spelled = zip(*(self._read(row, name, axes[1:]) for row in data), strict=True)
         return list(entries), list(spelled)
 
+    @staticmethod
+    def _spelled(domain: Set, position: int, is_entry: bool) -> int | str:
+        """A label that is a number must not be taken for a position."""
+        if isinstance(domain, str) or domain[0] != "labels":
+            return position
+        label = domain[1 + position]
+        return bool(position) if domain == BOOL and is_entry else int(label) if label.isdecimal() else label
+
     def with_formulas(self, term: Term) -> Term:
         return Substitution(self.formulas)(term) if self.formulas.keys() & free_names(term) else term
 
     def meets(self, formula: Term) -> bool:
         return self.truth(self.with_formulas(formula), {})
 
-    def left_to_prove(self, statement: Statement, holds: bool) -> Term:
-        """That the hypotheses hold here, and the goal or its negation, as a formula without variables."""
-        sets = {name: ("labels", *map(str, range(size))) for name, size in self.sizes.items()}
-        require(all(None not in axes for axes in self.signature.axes.values()), "an index has no set")
-        tables = {
-            name: self._written(table, name, self.signature.axes[name]) for name, table in self.tables.items()
-        }
-        formula = conjunction([*statement.given, statement.goal if holds else ("not", statement.goal)])
-        return Substitution(sets=sets)(Substitution(self.formulas | tables)(formula))
+    def judge(self, statement: Statement) -> bool:
+        """Whether the goal holds here. The hypotheses must."""
+        for formula in statement.given:
+            require(self.meets(formula), f"the point breaks the hypothesis {show(formula)}")
+        holds = self.meets(statement.goal)
+        for formula in map(self.with_formulas, statement.formulas if holds else statement.given):
+            for duty in filter(counts, duties(formula)) if _has_unseen_duties(unfolded(formula)) else ():
+                try:
+                    require(self.truth(duty, {}), f"{show(formula)} is undefined at some step count")
+                except Endless:
+                    raise Endless(f"{show(formula)} is not shown to be defined at every step count") from None
+        return holds
+
+
+class ProvedPoint(Point):
+    """A point at which a theorem gives the values of the parts that evaluation cannot finish.
+
+    A part has no bound name from outside it, so definitions and finite binders around it are written out.
+    """
+
+    def __init__(self, signature: Signature, values: Fields) -> None:
+        self.proved: dict[Term, Poly | bool] = {}
+        super().__init__(signature, values)
+
+    def accept(self, evidence: Fields) -> None:
+        """`parts` pairs a formula with true or false, or a term with a constant. The steps prove them all."""
+        claims = []
+        for part, outcome in evidence["parts"]:
+            part = read(part, "F" if isinstance(outcome, bool) else "T")
+            outcome = outcome if isinstance(outcome, bool) else _constant(outcome)
+            self.proved[nameless(part)] = outcome if isinstance(outcome, bool) else self.value(outcome, {})
+            claims.append(claim_of(part, outcome))
+        theorem = check_theorem({"given": [], "goal": conjunction(claims)}, evidence)
+        require(not theorem.rests_on, "a proof at a point may cite nothing")
+
+    def truth(self, formula: Term, at: Names) -> bool:
+        return self._finished(formula, at, super().truth, self.truth)
+
+    def value(self, term: Term, at: Names) -> Poly:
+        return self._finished(term, at, super().value, self.value)
+
+    def _finished(
+        self, term: Term, at: Names, evaluate: Callable[..., Any], again: Callable[..., Any]
+    ) -> Any:
+        try:
+            return evaluate(term, at)
+        except Endless:
+            if at:
+                raise
+            if term[0] in _WRITTEN_OUT and (term[2] != NAT or self.end_of(term) is not None):
+                domain = NAT if term[0] in ("series", "chain") else term[2]
+                elements = (self.element(domain, names[term[1]]) for names in self._each(term, at))
+                cases = [applied(term, [("member", domain, element)]) for element in elements]
+                return again((_WRITTEN_OUT[term[0]], *cases, *_PADDING.get(term[0], cases[:1])), at)
+            if term[0] in DEFINED and term[0] not in ("declared", "tends", "converges", "invertible"):
+                return again(meaning(term), at)
+            if (outcome := self.outcome(term)) is None:
+                raise
+            return outcome
+
+    def outcome(self, part: Term) -> Poly | bool | None:
+        return self.proved.get(nameless(self.closed(part)))
+
+    def closed(self, term: Term) -> Term:
+        """The term with this point's values for its variables, and with labels for its sets."""
+        axes = {name: self.signature.axes[name] for name in free_names(term) if name in self.tables}
+        require(all(None not in own for own in axes.values()), "an index has no set")
+        tables = {name: self._written(self.tables[name], name, own) for name, own in axes.items()}
+        return Substitution(sets={name: self._labels(name) for name in self.sizes})(
+            Substitution(tables)(term)
+        )
+
+    def _labels(self, name: str) -> Set:
+        return ("labels", *map(str, range(self.sizes[name])))
 
     def _written(self, table: Any, name: str, axes: Any) -> Term:
         """A table as a term, which finds the entry by halving each axis."""
@@ -138,8 +223,8 @@ class Point(Evaluator):
 
         def pick(rows: Any, depth: int, start: int = 0) -> Any:
             if depth == len(axes):
-                return rows if target is None else self._element(target, rows)
-            if len(rows) == 1:
+                return rows if target is None else self.element(target, rows)
+            if all(row == rows[0] for row in rows):
                 return pick(rows[0], depth + 1)
             half, (index, axis) = len(rows) // 2, binders[depth]
             sides = pick(rows[:half], depth, start), pick(rows[half:], depth, start + half)
@@ -153,16 +238,16 @@ class Point(Evaluator):
     def _is_before(self, index: Index, axis: Set, start: int, stop: int) -> Term:
         if axis == NAT:
             return ("<", ("count", index), ("num", Fraction(stop)))
-        same = [("delta", index, self._element(axis, n)) for n in range(start, stop)]
+        same = [("delta", index, self.element(axis, n)) for n in range(start, stop)]
         return (">", ("add", ZERO, *same), ZERO)
 
-    def _element(self, domain: Set, position: int) -> Index:
+    def element(self, domain: Set, position: int) -> Index:
         if domain == NAT:
             return (None, position)
         if isinstance(domain, str) or domain[0] == "labels":
-            return (("label", domain, position), 0)
+            return (("label", self._labels(domain) if isinstance(domain, str) else domain, position), 0)
         located = self.located(domain, position)
-        indices = [self._element(domain[1 + n], inner) for n, inner in located]
+        indices = [self.element(domain[1 + n], inner) for n, inner in located]
         return (
             ("tuple", domain, *indices)
             if domain[0] == "product"
