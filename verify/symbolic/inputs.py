@@ -107,7 +107,7 @@ class Reader:
             reading = Reading(text, self.words, scope)
             term = {"F": reading.formula, "T": reading.number, "K": reading.value}[role](text.tree)
             if role == "T" and axes_of(term):
-                raise text.refuse(text.tree, f"has the shape {shape(term)}, where a number is needed")
+                raise text.refuse(text.tree, f"is {shape(term)}, where a number is needed")
             return read(term, role)
 
     def _converted(self, source: Any, scope: Scope, role: str) -> Term:
@@ -158,6 +158,7 @@ class Reader:
                     frozenset(outside_names(body) - own),
                     lambda inner: self._converted(body, outer | dict(inner), "L"),
                     sets={i: self.index_set(x, outer) for i, x in named.items()},
+                    scope=frozenset(outer),
                 ),
             )
             return
@@ -180,19 +181,18 @@ class Reader:
                 elaborated,
                 text,
                 {i: self.index_set(x, outer) for i, x in named.items()},
+                frozenset(outer),
             ),
         )
-        if isinstance(text.tree, ast.Set | ast.BinOp) and any(
-            isinstance(x, ast.Set) for x in ast.walk(text.tree)
-        ):
-            with text.reading():
-                sets.members(Reading(text, self.words), text.tree)  # makes its labels known
+        for listed in ast.walk(text.tree):
+            if isinstance(listed, ast.Set) and sets.is_labels(listed):
+                sets.note_labels(self.words, listed)
 
-    def declare(self, source: Any) -> None:
+    def declare(self, source: Any, kinds: Sequence[str] | None = None) -> None:
         if isinstance(source, str):
             text = Source.parse(source)
             with text.reading():
-                sets.declare(Reading(text, self.words), text.tree)
+                sets.declare(Reading(text, self.words), text.tree, kinds)
 
     def prepare(self, goal: Any, given: Given, let: Mapping[str, Any] | None) -> dict[str, Any]:
         """Learn what each name stands for. Returns the hypotheses by name, still unread."""
@@ -201,7 +201,10 @@ class Reader:
         for head, body in (let or {}).items():
             self.define(head, body)
         sources = _named(given)
-        for source in [*sources.values(), goal]:
+        for source in sources.values():
+            self.declare(source, sets.SPACES)
+        self.declare(goal, sets.SHAPES)
+        for source in sources.values():  # An element comes after the subset that it is in.
             self.declare(source)
         self._unread += [(x, set()) for x in [goal, *sources.values()] if not isinstance(x, str)]
         if self._unread:

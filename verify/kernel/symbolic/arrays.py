@@ -4,7 +4,7 @@ The result is for display. It has the tags `matmul`, `transpose`, `spread`, `eye
 an index that is left out. It means the same as the term under numpy's rules, broadcasting included.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -13,35 +13,27 @@ from verify.kernel.symbolic.terms import (
     RELATIONS,
     ZERO,
     Binder,
+    Index,
     Substitution,
     Term,
     free_names,
     parts,
     renamed,
+    subterms,
     unused_names,
 )
 
 ENTRYWISE = (
-    "neg",
-    "abs",
-    "log",
-    "exp",
-    "sqrt",
-    "div",
-    "pow",
-    "xlogy",
-    "quotient",
-    "add",
-    "mul",
-    "max",
-    "min",
+    *("neg", "abs", "log", "exp", "sqrt", "div", "pow", "xlogy", "quotient"),
+    *("add", "mul", "max", "min"),
 )
 REDUCTIONS = {"sum": "sum", "prod": "prod", "max_over": "max", "min_over": "min"}
 COLON = (":", 0)
-INNER, PARTIAL = (
-    "__",
-    "_n",
-)  # the stems of the index that `@` sums over, and of that of a series' partial sums
+INNER = "__"  # the stem of the index that `@` sums over
+PARTIAL = "_n"  # the stem of the index of a series' partial sums
+
+_ENTRIES = ("var", "map", "inv", "call", "apply")
+_CONNECTIVES = ("not", "and", "or", "implies")
 
 
 class _Indexed(Exception):
@@ -71,16 +63,28 @@ def revealed(binder: Term) -> Term:
     tag, name, domain, body = binder
     if not name.startswith("_"):
         return binder
-    stem = (
-        "k"
-        if domain == NAT
-        else domain[0].lower()
-        if isinstance(domain, str) and domain[0].isalpha()
-        else "i"
-    )
+    initial = domain[0].lower() if isinstance(domain, str) else ""
+    stem = "k" if domain == NAT else initial if initial.isalpha() else "i"
     spelled = repr(binder)
     shown = next(x for x in chain([stem], unused_names((), stem)) if repr(x) not in spelled)
     return (tag, shown, domain, renamed(body, name, shown))
+
+
+def entry_by_entry(formula: Term) -> Term:
+    """With an index in view in each comparison of arrays. `x if x > 0 else 0` would look entrywise."""
+    if formula[0] in _CONNECTIVES:
+        return (formula[0], *map(entry_by_entry, formula[1:]))
+    return revealed(formula) if formula[0] == "all" else formula
+
+
+def compares_arrays(formula: Term) -> bool:
+    """Whether one of the formulas that connectives join here is a comparison of whole arrays."""
+    return entry_by_entry(formula) != formula
+
+
+def is_matrix_power(exponent: Term) -> bool:
+    """Whether `M**exponent` would be taken for a product of matrices, or for an inverse."""
+    return any(x[0] in ("count", "neg") or (x[0] == "num" and x[1] < 0) for x in subterms(exponent))
 
 
 def is_infinite_sum(limit: Term) -> bool:
@@ -103,6 +107,8 @@ def _broadcast(term: Term, axes: Sequence[Binder]) -> Term:
         return term
     if used != list(axes[-len(used) :]):
         return ("spread", _broadcast(term, used), tuple(axis in used for axis in axes[axes.index(used[0]) :]))
+    if tag == "pow" and len(used) > 1 and is_matrix_power(term[2]):
+        raise _Indexed
     if tag in ENTRYWISE or tag in RELATIONS:
         return (tag, *(_broadcast(part, used) for part in term[1:]))
     if tag == "member" and isinstance(term[2][0], tuple) and not term[2][1]:
@@ -114,11 +120,7 @@ def _broadcast(term: Term, axes: Sequence[Binder]) -> Term:
         return (tag, (*sequence[:3], _broadcast(sequence[3], used)))
     if tag in REDUCTIONS and term[1].startswith("_"):
         return _along(term, used)
-    if (
-        tag in ("sum", "series")
-        and term[1] not in dict(used)
-        and free_names((*term[:-1], ZERO)).isdisjoint(dict(used))
-    ):
+    if tag in ("sum", "series") and dict(used).keys().isdisjoint({term[1], *free_names((*term[:-1], ZERO))}):
         return (*term[:-1], _broadcast(term[-1], used))
     if tag == "delta" and len(used) == 2 and {*term[1:]} == {(name, 0) for name, _ in used}:
         return ("eye", used[0][1])
@@ -127,7 +129,8 @@ def _broadcast(term: Term, axes: Sequence[Binder]) -> Term:
 
 def _along(term: Term, axes: list[Binder]) -> Term:
     """A product of arrays, or a reduction along one axis."""
-    tag, name, domain, body = term
+    tag, name, _, body = term
+    own: Binder = term[1:3]
     if name in dict(axes):
         raise _Indexed
     if tag == "sum" and body[0] == "mul" and len(body) == 3 and name.startswith(INNER):
@@ -135,32 +138,27 @@ def _along(term: Term, axes: list[Binder]) -> Term:
         if right + left == axes and len(left) == len(right) == 1:
             return ("transpose", _along(term, axes[::-1]))
         if left + right == axes and len(right) <= 1:
-            return (
-                "matmul",
-                _whole(body[1], [*left, (name, domain)]),
-                _whole(body[2], [(name, domain), *right]),
-            )
-    options = []
-    for n in range(len(axes) + 1):
-        with suppress(_Indexed):
-            options.append(
-                ("reduce", tag, _whole(body, [*axes[:n], (name, domain), *axes[n:]]), n if axes else None)
-            )
-    if not options:
-        raise _Indexed
-    return min(options, key=lambda option: repr(option).count("transpose"))
+            return ("matmul", _whole(body[1], [*left, own]), _whole(body[2], [own, *right]))
+    # The axis goes where the entry with the most of these indices has it, which then needs no transpose.
+    names = [*dict(axes), name]
+    orders = ([i for _, (i, _) in _slots(x) if i in names] for x in subterms(body) if x[0] in _ENTRIES)
+    order = max((x for x in orders if name in x), key=len, default=[name])
+    n = min(map(names.index, order[order.index(name) :]))
+    return ("reduce", tag, _whole(body, [*axes[:n], own, *axes[n:]]), n if axes else None)
+
+
+def _slots(entry: Term) -> Iterator[tuple[int, Index]]:
+    """The indices of an entry, each with its position."""
+    for n, (letter, part) in enumerate(parts(entry), 1):
+        if letter == "I" or (letter == "K" and part[0] == "member" and n >= first_index(entry)):
+            yield n, part if letter == "I" else part[2]
 
 
 def _sliced(term: Term, names: list[str]) -> Term:
     """An entry, as the array of the entries along some of its indices. Each stands alone, and once."""
-    if term[0] not in ("var", "map", "inv", "call", "apply"):
+    if term[0] not in _ENTRIES:
         raise _Indexed
-    slots = [
-        (n, part if letter == "I" else part[2])
-        for n, (letter, part) in enumerate(parts(term), 1)
-        if letter == "I" or (letter == "K" and part[0] == "member" and n >= first_index(term))
-    ]
-    order = {n: index[0] for n, index in slots if index[0] in names and not index[1]}
+    order = {n: index[0] for n, index in _slots(term) if index[0] in names and not index[1]}
     sliced = list(term)
     for n, name in order.items():
         sliced[n] = Substitution(indices={name: COLON})(term[n]) if term[0] in ("call", "apply") else COLON

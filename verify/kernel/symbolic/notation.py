@@ -1,9 +1,17 @@
 """Terms as statement text that reads back with the same meaning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from verify.kernel.numbers import brief, text
-from verify.kernel.symbolic.arrays import COLON, REDUCTIONS, first_index, in_arrays, is_infinite_sum, revealed
+from verify.kernel.symbolic.arrays import (
+    COLON,
+    REDUCTIONS,
+    entry_by_entry,
+    first_index,
+    in_arrays,
+    is_infinite_sum,
+    revealed,
+)
 from verify.kernel.symbolic.notions import in_piece
 from verify.kernel.symbolic.signatures import spell_set
 from verify.kernel.symbolic.terms import (
@@ -13,9 +21,11 @@ from verify.kernel.symbolic.terms import (
     UNIT,
     ZERO,
     Index,
+    Set,
     Term,
     nameless,
     space_of,
+    subterms,
     whole,
 )
 
@@ -23,45 +33,58 @@ _IF, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(10)
 _LOOPS = REDUCTIONS | {"series": "sum", "chain": "prod", "argmax": "argmax", "array": ""}
 _LOOPS |= {"all": "all", "forall": "all", "any": "any", "exists": "any", "each": "", "every": "", "where": ""}
 IN_SUBSET: Index = (("label", BOOL, 1), 0)
+_OUTSIDE: Index = (("label", BOOL, 0), 0)
 
 Spelling = tuple[str, int]  # the text, and how tightly it binds
 
 
 def show(term: Term, outer: int = _IF) -> str:
-    term = in_arrays(term)
-    spelling, strength = _operation(term) or _formula(term) or _reference(term) or _loop(term) or _plain(term)
+    spelling, strength = _spelled(in_arrays(term))
     return f"({spelling})" if strength < outer else spelling
 
 
-def show_definition(call: Term) -> str:
-    """Such as `T(v)[s] = ...`."""
-    body, names = call[2], list[str]()
-    while body[0] in ("lambda", "array"):
-        names, body = [*names, body[1]], body[3]
-    count = first_index(call) - 3
-    hidden = [(name, binder[2]) for name, binder in zip(names, _binders(call[2]), strict=True)][count:]
-    if hidden and (
-        all(name.startswith("_") for name, _ in hidden) or (len(hidden) == 1 and body[:2] == ("member", BOOL))
-    ):
-        hidden, body = [], _binders(call[2])[count]
-    indices = [
-        name if isinstance(domain, str) else f"{name} in {spell_set(domain)}" for name, domain in hidden
-    ]
-    return f"{_applied(call[1], names[:count], indices)} = {show(body)}"
+def _spelled(term: Term) -> Spelling:
+    for kind in (_operation, _of_arrays, _formula, _reference, _element):
+        if (found := kind(term)) is not None:
+            return found
+    return _loop(term) or _plain(term), _ATOM
+
+
+def show_definition(call: Term, *, with_spaces: bool = False) -> str:
+    """Such as `T(v)[s] = ...`. An index has its set beside it, unless the body shows that set."""
+    binders, count = _binders(call[2]), first_index(call) - 3
+    body, indices = binders[-1][3] if binders else call[2], binders[count:]
+    is_subset = len(indices) == 1 and body[:2] == ("member", BOOL)
+    if indices and (is_subset or all(name.startswith("_") for _, name, _, _ in indices)):
+        body, indices = indices[0], []
+    parameters = [_ranging(binder) if with_spaces else binder[1] for binder in binders[:count]]
+    spelled = [x[1] if _shows_its_set(x) and not with_spaces else _ranging(x) for x in indices]
+    return f"{_applied(call[1], parameters, spelled)} = {show(body)}"
 
 
 def _binders(body: Term) -> list[Term]:
     return [body, *_binders(body[3])] if body[0] in ("lambda", "array") else []
 
 
+def _shows_its_set(binder: Term) -> bool:
+    """Whether a named set's index stands as it is in some array, and in no array over a larger set."""
+    index, inner = (binder[1], 0), list(subterms(binder))
+    places = {x[0] for x in inner if index in x}
+    return isinstance(binder[2], str) and "inject" not in places and bool(places & {"var", "map", "member"})
+
+
 def show_index(index: Index, outer: int = _IF) -> str:
+    spelling, strength = _index(index)
+    return f"({spelling})" if strength < outer else spelling
+
+
+def _index(index: Index) -> Spelling:
     head, offset = index
     if head is None:
-        return str(offset)
-    spelling = head if isinstance(head, str) else show(head, _SUM if offset else outer)
-    return (
-        spelling if not offset else f"({spelling} + {offset})" if outer > _SUM else f"{spelling} + {offset}"
-    )
+        return str(offset), _ATOM
+    if offset:
+        return f"{show_index((head, 0), _SUM)} + {offset}", _SUM
+    return (head, _ATOM) if isinstance(head, str) else _spelled(head)
 
 
 def _applied(name: str, arguments: Sequence[str], indices: Sequence[str]) -> str:
@@ -70,14 +93,10 @@ def _applied(name: str, arguments: Sequence[str], indices: Sequence[str]) -> str
     return name + f"({', '.join(arguments)})" * bool(arguments) + f"[{', '.join(indices)}]" * bool(indices)
 
 
-def _listed(terms: Iterable[Term]) -> str:
-    return ", ".join(map(show, terms))
-
-
-def _plain(term: Term) -> Spelling:
+def _plain(term: Term) -> str:
     if term[0].startswith("norm_"):
-        return f"norm({show(term[1])}, {term[0].removeprefix('norm_')})", _ATOM
-    return f"{term[0]}({_listed(term[1:])})", _ATOM
+        return f"norm({show(term[1])}, {term[0].removeprefix('norm_')})"
+    return f"{term[0]}({', '.join(map(show, term[1:]))})"
 
 
 def _operation(term: Term) -> Spelling | None:
@@ -87,99 +106,122 @@ def _operation(term: Term) -> Spelling | None:
             spelling = text(value) if short.startswith("~") else short
             return spelling, _PRODUCT if "/" in spelling else _SIGN if value < 0 else _ATOM
         case ("add", first, *others):
-            tail = (
-                f" - {show(x[1], _PRODUCT)}" if x[0] == "neg" else f" + {show(x, _PRODUCT)}" for x in others
-            )
-            return show(first, _SUM) + "".join(tail), _SUM
+            signed = ((" - ", x[1]) if x[0] == "neg" else (" + ", x) for x in others)
+            return show(first, _SUM) + "".join(sign + show(x, _PRODUCT) for sign, x in signed), _SUM
         case ("mul", first, *others):
             start = show(first, _POWER if in_arrays(first)[0] == "matmul" else _PRODUCT)
             return "*".join([start, *(show(x, _POWER) for x in others)]), _PRODUCT
         case ("div", top, bottom):
             return f"{show(top, _PRODUCT)}/{show(bottom, _POWER)}", _PRODUCT
+        case ("neg", x):
+            return f"-{show(x, _PRODUCT)}", _PRODUCT
+        case ("pow", base, power):
+            return f"{show(base, _ATOM)}**{show(power, _ATOM)}", _POWER
+        case ("if", condition, a, b):
+            return f"{show(a, _OR)} if {show(entry_by_entry(condition), _OR)} else {show(b)}", _IF
+        case ("choose", condition, i, j):
+            return f"{show_index(i, _OR)} if {show(entry_by_entry(condition), _OR)} else {show_index(j)}", _IF
+        case ("lambda", name, _, body):
+            return f"lambda {name}: {show(body)}", _IF
+    return None
+
+
+def _of_arrays(term: Term) -> Spelling | None:
+    match term:
         case ("matmul", left, right):
-            return (
-                f"{show(left, _PRODUCT if left[0] == 'matmul' else _POWER)} @ {show(right, _POWER)}",
-                _PRODUCT,
-            )
+            start = show(left, _PRODUCT if left[0] == "matmul" else _POWER)
+            return f"{start} @ {show(right, _POWER)}", _PRODUCT
         case ("spread", array, kept):
             return f"{show(array, _ATOM)}[{', '.join(':' if x else 'None' for x in kept)}]", _ATOM
         case ("transpose", matrix):
             return f"{show(matrix, _ATOM)}.T", _ATOM
         case ("reduce", tag, array, axis):
             return f"{REDUCTIONS[tag]}({show(array)}{'' if axis is None else f', axis={axis}'})", _ATOM
-        case ("neg", x):
-            return f"-{show(x, _PRODUCT)}", _PRODUCT
-        case ("pow", base, power):
-            return f"{show(base, _ATOM)}**{show(power, _ATOM)}", _POWER
-        case ("if", condition, a, b):
-            return f"{show(a, _OR)} if {show(condition, _OR)} else {show(b)}", _IF
-        case ("choose", condition, i, j):
-            return f"{show_index(i, _OR)} if {show(condition, _OR)} else {show_index(j)}", _IF
     return None
 
 
 def _formula(term: Term) -> Spelling | None:
+    if (test := _test_of_elements(term)) is not None:
+        return test, _COMPARE
     match term:
-        case ("==", ("delta", i, j), number) if number in (ZERO, UNIT) and COLON not in (i, j):
-            return _same_index(i, j, number == UNIT), _COMPARE
-        case (">", ("sum", _, _, ("delta", i, (("inject", union, n, _), 0))), _) if _is_piece_test(
-            term, union, n, i
-        ):
-            return f"{show_index(i, _SUM)} in {spell_set(union[1 + n])}", _COMPARE
         case ("not", x):
             return f"not {show(x, _SUM)}", _NOT
-        case ("and", a, b) if (chained := _chained(in_arrays(a), in_arrays(b))) is not None:
-            return chained, _COMPARE
+        case ("and", a, b) if _is_comparison(a := in_arrays(a)) and _is_comparison(b := in_arrays(b)):
+            first, middle, again, last = (show(side, _SUM) for side in (*a[1:], *b[1:]))
+            if middle == again:
+                return f"{first} {a[0]} {middle} {b[0]} {last}", _COMPARE
+            return f"{first} {a[0]} {middle} and {again} {b[0]} {last}", _AND
         case ("and" | "or" as tag, *rest):
             return f" {tag} ".join(show(x, _NOT) for x in rest), _AND if tag == "and" else _OR
-        case ("declared" | "Simplex" as tag, value):
-            return f"{_declared(value)} in {spell_space(value, tag)}", _COMPARE
+        case ("declared", value):
+            return f"{declared_name(value)} in {spell_space(space_of(value))}", _COMPARE
+        case ("Simplex", value):
+            return f"{show(value, _SUM)} in {spell_set(('Simplex', *space_of(value)[1:]))}", _COMPARE
         case (relation, left, right) if relation in RELATIONS:
             return f"{show(left, _SUM)} {relation} {show(right, _SUM)}", _COMPARE
     return None
 
 
-def _is_piece_test(term: Term, union: Term, n: int, index: Index) -> bool:
-    return union.count(union[1 + n]) == 1 and term == in_piece(union, n, index)
+def declared_name(value: Term) -> str:
+    """A value as it stands before `in`. A function is spelled without its arguments."""
+    body = _binders(value)[-1][3] if value[0] == "lambda" else value
+    return str(body[1]) if value[0] == "lambda" and body[0] == "apply" else show(value, _SUM)
 
 
-def _chained(a: Term, b: Term) -> str | None:
-    if {a[0], b[0]} <= RELATIONS.keys() and a[1][0] != "delta" and show(a[2]) == show(b[1]):
-        return f"{show(a)} {b[0]} {show(b[2], _SUM)}"
+def _is_comparison(formula: Term) -> bool:
+    return formula[0] in RELATIONS and formula[1][0] != "delta" and _piece_tested(formula) is None
+
+
+def _test_of_elements(formula: Term) -> str | None:
+    match formula:
+        case ("==", ("delta", i, j), number) if number in (ZERO, UNIT):
+            return _same_index(i, j, number == UNIT)
+    tested = _piece_tested(formula)
+    return tested and f"{show_index(tested[0], _SUM)} in {spell_set(tested[1])}"
+
+
+def _piece_tested(formula: Term) -> tuple[Index, Set] | None:
+    match formula:
+        case (">", ("sum", _, _, ("delta", i, (("inject", union, n, _), 0))), _):
+            if _stands_apart(union, n) and formula == in_piece(union, n, i):
+                return i, union[1 + n]
     return None
+
+
+def _stands_apart(union: Term, n: int) -> bool:
+    """Whether no element of this piece is spelled like an element of another."""
+    return not any(_overlap(union[1 + n], piece) for m, piece in enumerate(union[1:]) if m != n)
+
+
+def _overlap(a: Set, b: Set) -> bool:
+    match a, b:
+        case (("union", *pieces), other) | (other, ("union", *pieces)):
+            return any(_overlap(piece, other) for piece in pieces)
+        case ("product", *ours), ("product", *theirs):
+            return len(ours) == len(theirs) and all(map(_overlap, ours, theirs))
+        case ("labels", *ours), ("labels", *theirs):
+            return not set(ours).isdisjoint(theirs)
+    return bool(a == b)
 
 
 def _same_index(i: Index, j: Index, truth: bool) -> str:
     word = "in" if truth else "not in"
-    match i[0], j[0]:
-        case ("map", name, _, *leading, last), _ if j == IN_SUBSET:
+    match i[0] if j == IN_SUBSET else None:
+        case ("map", name, _, *leading, last):
             return f"{show_index(last, _SUM)} {word} {_applied(name, [], list(map(show_index, leading)))}"
-        case ("call", *_, ("member", _, last)) as call, _ if j == IN_SUBSET and first_index(call) < len(call):
+        case ("call", *_, ("member", _, last)) as call if first_index(call) < len(call):
             return f"{show_index(last, _SUM)} {word} {show(call[:-1])}"
     return f"{show_index(i, _SUM)} {'==' if truth else '!='} {show_index(j, _SUM)}"
 
 
-def _declared(value: Term) -> str:
-    return (
-        _binders(value)[-1][3][1]
-        if value[0] == "lambda" and _binders(value)[-1][3][0] == "apply"
-        else show(value, _SUM)
-    )
-
-
-def spell_space(value: Term, tag: str = "declared") -> str:
-    kind, *sets = space_of(value)
+def spell_space(space: Term) -> str:
+    """As in a declaration. A function's last indices are the axes of its result."""
+    kind, *sets = space
     if kind == "Function":
-        count = max(n for n, binder in enumerate(_binders(value), 1) if binder[0] == "lambda")
-        result = ("Real", *(space[1] for space in sets[count:] if space))
+        count = max((n for n, x in enumerate(sets, 1) if x and (x[0] == "Real" or x[2:])), default=1)
+        result = ("Real", *(x[1] for x in sets[count:] if x))
         return f"Function({', '.join(map(spell_set, [*sets[:count], result]))})"
-    return _space(("Simplex" if tag == "Simplex" else kind, *sets))
-
-
-def _space(space: Term) -> str:
-    return spell_set(
-        ("Subset", *space[1:-1]) if space[0] == "Map" and space[2:] and space[-1] == BOOL else space
-    )
+    return spell_set(("Subset", *sets[:-1]) if kind == "Map" and sets[1:] and sets[-1] == BOOL else space)
 
 
 def _reference(term: Term) -> Spelling | None:
@@ -193,62 +235,54 @@ def _reference(term: Term) -> Spelling | None:
         case ("inv", matrix, i, j):
             return _applied("inv", [show(matrix)], [show_index(i), show_index(j)]), _ATOM
         case ("count", index) | ("member", _, index):
-            return show_index(index), _IF if _is_compound(index, "choose") else _SUM if all(
-                index
-            ) or _is_compound(index, "steps") else _ATOM
+            return _index(index)
         case ("steps", number):
             return show(number, _SUM), _SUM
         case ("len" | "eye" as tag, domain):
             return f"{tag}({spell_set(domain)})", _ATOM
-        case ("delta" | "tuple" as tag, *rest):
-            return (
-                f"{'delta' * (tag == 'delta')}({', '.join(map(show_index, rest[tag == 'tuple' :]))})",
-                _ATOM,
-            )
-        case ("label", (_, *labels), n):
-            return (labels[n] if labels[n].isdecimal() else f'"{labels[n]}"'), _ATOM
-        case ("inject", (_, *pieces), n, index):
-            return (
-                show_index(index, _ATOM)
-                if pieces.count(pieces[n]) == 1
-                else f"inject({n}, {show_index(index)})"
-            ), _ATOM
-        case ("component", (kind, *pieces), n, index):
-            plain = kind == "product" or pieces.count(pieces[n]) > 1
-            return (
-                f"{show_index(index, _ATOM)}[{n}]"
-                if plain
-                else f"cast({spell_set(pieces[n])}, {show_index(index)})"
-            ), _ATOM
+        case ("delta", i, j):
+            return f"delta({show_index(i)}, {show_index(j)})", _ATOM
     return None
 
 
-def _is_compound(index: Index, tag: str) -> bool:
-    return isinstance(index[0], tuple) and index[0][0] == tag
+def _element(term: Term) -> Spelling | None:
+    """One of a constructed set. Where pieces of a union overlap, the number of the piece is shown."""
+    match term:
+        case ("tuple", _, *indices):
+            return f"({', '.join(map(show_index, indices))})", _ATOM
+        case ("label", (_, *labels), n):
+            return labels[n] if labels[n].isdecimal() else f'"{labels[n]}"', _ATOM
+        case ("inject", union, n, index):
+            return _index(index) if _stands_apart(union, n) else (f"inject({n}, {show_index(index)})", _ATOM)
+        case ("component", ("union", *pieces) as union, n, index) if _stands_apart(union, n):
+            return f"cast({spell_set(pieces[n])}, {show_index(index)})", _ATOM
+        case ("component", _, n, index):
+            return f"{show_index(index, _ATOM)}[{n}]", _ATOM
+    return None
 
 
-def _loop(term: Term) -> Spelling | None:
+def _loop(term: Term) -> str | None:
     match term:
         case ("limit", (_, _, _, ("series", t, _, _, body))) if is_infinite_sum(term):
-            return f"sum({show(body)} for {t} in {NAT})", _ATOM
+            return f"sum({show(body)} for {t} in {NAT})"
         case ("limit" | "converges" | "tends" as tag, sequence, *limit):
             _, k, _, body = revealed(sequence)
             sequence = f"{show(body)} for {k} in {NAT}"
-            return (f"{tag}([{sequence}], {show(limit[0])})" if limit else f"{tag}({sequence})"), _ATOM
+            return f"{tag}([{sequence}], {show(limit[0])})" if limit else f"{tag}({sequence})"
         case ("least" | "greatest" as tag, collection):
-            return f"{'min' if tag == 'least' else 'max'}({_comprehension(collection)})", _ATOM
-        case ("array", name, domain, ("member", _, (("choose", condition, i, j), 0))) if (i, j[0][1:]) == (
+            return f"{'min' if tag == 'least' else 'max'}({_comprehension(collection)})"
+        case ("array", name, _, ("member", _, (("choose", test, i, j), 0))) if (i, j) == (
             IN_SUBSET,
-            (BOOL, 0),
+            _OUTSIDE,
         ):
-            return f"{{{name} for {name} in {spell_set(domain)} if {show(condition, _OR)}}}", _ATOM
-        case ("array", name, domain, body):
-            return f"[{show(body)} for {name} in {spell_set(domain)}]", _ATOM
-        case ("argmax", name, domain, ("neg", body)):
-            return f"argmin({show(body)} for {name} in {spell_set(domain)})", _ATOM
-        case ("argmax", name, domain, body):
-            return f"argmax({show(body)} for {name} in {spell_set(domain)})", _ATOM
-    return (f"{_LOOPS[term[0]]}({_comprehension(term)})", _ATOM) if term[0] in _LOOPS else None
+            return f"{{{name} for {_ranging(term)} if {show(test, _OR)}}}"
+        case ("array", _, _, body):
+            return f"[{show(body)} for {_ranging(term)}]"
+        case ("argmax", _, _, ("neg", body)):
+            return f"argmin({show(body)} for {_ranging(term)})"
+        case ("argmax", _, _, body):
+            return f"argmax({show(body)} for {_ranging(term)})"
+    return f"{_LOOPS[term[0]]}({_comprehension(term)})" if term[0] in _LOOPS else None
 
 
 def loops_of(term: Term) -> tuple[Term, list[tuple[str, Term] | Term]]:
@@ -279,15 +313,19 @@ def _comprehension(term: Term) -> str:
     words = []
     for before, clause in zip([("",), *clauses], clauses, strict=False):
         if clause[0] == "for":
-            words.append(f"for {clause[1][1]} in {_range(clause[1])}")
+            words.append(f"for {_ranging(clause[1])}")
         elif before[0] == "for" and is_simplex(before[1], clause):
-            words[-1] = f"for {before[1][1]} in {spell_space(clause[1], 'Simplex')}"
+            words[-1] = f"for {before[1][1]} in {spell_set(('Simplex', *before[1][2][1:]))}"
         else:
             words.append(f"if {show(clause, _OR)}")
     return " ".join([show(element), *words])
 
 
-def _range(binder: Term) -> str:
-    if binder[0] in ("series", "chain"):
-        return f"range({', '.join(map(show_index, binder[3:4] if binder[2] == (None, 0) else binder[2:4]))})"
-    return _space(binder[2]) if binder[0] in ("forall", "exists", "every") else spell_set(binder[2])
+def _ranging(binder: Term) -> str:
+    """Such as `i in I`."""
+    tag, name, domain = binder[:3]
+    if tag in ("series", "chain"):
+        ends = binder[3:4] if domain == (None, 0) else binder[2:4]
+        return f"{name} in range({', '.join(map(show_index, ends))})"
+    is_variable = tag in ("forall", "exists", "every", "lambda")
+    return f"{name} in {spell_space(domain) if is_variable else spell_set(domain)}"

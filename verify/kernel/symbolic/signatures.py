@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from keyword import iskeyword
 from math import prod
 from typing import NamedTuple
 
@@ -20,9 +21,14 @@ from verify.kernel.symbolic.terms import (
 )
 
 MAX_SIZE = 2_000_000  # of a formula, once its definitions and constructed sets are written out
+MAX_PIECES = 100_000
 
 _OVER_NAT = ("all", "any", "each", "array", "map", "member", "Real", "Map")
 _SEQUENCE = ("Real", NAT)
+_WORDS = (
+    *("all", "any", "sum", "prod", "max", "min", "argmax", "argmin", "range", "eye", "cast", "inject"),
+    *("implies", "iff", "Real", "Simplex", "Map", "Subset", "Function"),
+)
 
 
 class _Bound(NamedTuple):
@@ -87,6 +93,8 @@ class Signature:
                 self._set(part, term[0], scope)
             elif letter == "I" and isinstance(part[0], tuple):
                 size += self._visit(part[0], scope)
+            elif letter == "I" and part[0] in scope:
+                size += scope[part[0]].size - 1
             elif letter in NESTED and n == len(term) and binds(term):
                 copies = 1 if term[0] in ("series", "chain") else _cases(term[2])
                 size += copies * self._visit(part, {**scope, term[1]: _bound(term)})
@@ -116,6 +124,8 @@ class Signature:
             raise InputError(f"{NAT} is infinite, and only a finite set fits here; use range(n)")
         if isinstance(domain, str) and domain in scope:
             raise InputError(f"{domain} is an index here, so it cannot also be a number or a set")
+        if _cases(domain) > MAX_PIECES:
+            raise LimitError(f"a constructed set is past the limit of {MAX_PIECES:,} labels and pieces")
         if isinstance(domain, str):
             self.sets |= {} if domain == NAT else {domain: None}
         elif domain[0] != "labels":
@@ -128,11 +138,10 @@ class Signature:
         tag, name = term[:2]
         if name in scope:
             axes = [sort or NAT for sort in sorts]
+            used = ("Real", *axes) if tag == "var" else ("Map", *axes, term[2])
             if scope[name].space[0] == "index":
                 raise InputError(f"{name} is an index here, so it cannot also be a number or a set")
-            if tag == "apply" or scope[name].space != (
-                ("Real", *axes) if tag == "var" else ("Map", *axes, term[2])
-            ):
+            if tag == "apply" or scope[name].space != used:
                 raise InputError(f"{name} is not used as it is declared")
             return scope[name].size
         if tag == "apply":
@@ -185,7 +194,8 @@ def _sort(index: Index, scope: Scope) -> Set | None:
     if head is None:
         return None
     if isinstance(head, str) and (head not in scope or scope[head].space[0] != "index"):
-        raise InputError(f"the index {head} is not bound; write all(... for {head} in SET)")
+        advice = f"write all(... for {head} in I), or declare {head} in {NAT}"
+        raise InputError(f"the index {head} is not bound; {advice}")
     sort = scope[head].space[1] if isinstance(head, str) else _head_sort(head, scope)
     if offset and sort != NAT:
         name = head if isinstance(head, str) else "an index"
@@ -250,6 +260,8 @@ def _has_its_shapes(term: Term, sorts: Sequence[Set], spaces: Sequence[Term]) ->
         return True
     kind, *axes = spaces[0]
     square = term[0] not in ("inv", "invertible") or (axes == axes[:1] * 2 and sorts in ([], axes))
+    if term[0].startswith("norm_") and len(axes) > 1:  # It would pass for an operator norm.
+        return False
     return kind == "Real" and len(set(spaces)) == 1 and bool(axes) and NAT not in axes and square
 
 
@@ -261,7 +273,7 @@ def is_integer(term: Term) -> bool:
 
 def spell_set(domain: Set | None, nested: bool = False) -> str:
     if not isinstance(domain, tuple):
-        return str(domain)
+        return "Real'" if domain == "Real" else str(domain)  # A finite set of that name is not the reals.
     if domain[0] == "labels":
         return "{" + ", ".join(x if x.isdecimal() else f'"{x}"' for x in domain[1:]) + "}"
     if domain[0] in ("product", "union"):
@@ -270,6 +282,11 @@ def spell_set(domain: Set | None, nested: bool = False) -> str:
     if domain[0] == "Map" and len(domain) == 2:
         return spell_set(domain[1])
     return f"{domain[0]}({', '.join(map(spell_set, domain[1:]))})" if domain[1:] else domain[0]
+
+
+def require_callable(name: str) -> None:
+    if name in _WORDS:
+        raise InputError(f"{name} is a word of the language, so no function can have that name")
 
 
 def definitions(formulas: Iterable[Term]) -> list[Term]:
@@ -282,6 +299,8 @@ def definitions(formulas: Iterable[Term]) -> list[Term]:
             if letter in NESTED or (letter == "I" and isinstance(inner, tuple)):
                 visit(inner, bound | {term[1]} if n == len(term) and binds(term) else bound)
         if term[0] == "call":
+            if term[1] in bound or not term[1].isidentifier() or iskeyword(term[1]):
+                raise InputError(f"{term[1]} is defined, and is also used in another sense")
             for name in sorted(free_names(term[2]) & bound):
                 raise InputError(
                     f"the definition of {term[1]} has {name} in it, and {name} is bound where it is used; "

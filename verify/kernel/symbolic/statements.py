@@ -1,16 +1,30 @@
 """A statement: hypotheses and a goal, and the conditions for it to be defined."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
-from verify.kernel.symbolic.notation import show, show_definition
+from verify.kernel.symbolic.arrays import first_index
+from verify.kernel.symbolic.notation import declared_name, show, show_definition, spell_space
 from verify.kernel.symbolic.notions import DEFINED, DESCRIBED, existence, in_piece, meaning, name_of, unfolded
-from verify.kernel.symbolic.signatures import Signature, definitions
-from verify.kernel.symbolic.terms import NAT, ZERO, Substitution, Term, binds, children, read, subterms
+from verify.kernel.symbolic.signatures import Signature, definitions, require_callable
+from verify.kernel.symbolic.terms import (
+    NAT,
+    ZERO,
+    Substitution,
+    Term,
+    binds,
+    children,
+    read,
+    space_of,
+    subterms,
+)
 
-_STANDARD = {*DEFINED, *DESCRIBED} - {"call"}
+# The terms that print as a function of their own name.
+_NAMED = {*DEFINED, "limit", "inv", "abs", "log", "exp", "sqrt", "xlogy", "quotient", "pi", "len", "delta"}
+_NAMED -= {"call", "declared"}
 
 
 @dataclass(frozen=True)
@@ -30,23 +44,44 @@ class Statement:
         return Signature.of(self.formulas)
 
     def definitions(self) -> list[Term]:
-        """No definition may pass for a variable or for a standard notion that the statement also has."""
+        """No definition or function may pass for a variable, or for a function that the language has."""
         calls, signature = definitions(self.formulas), self.signature()
-        others = {name_of(x) for formula in self.formulas for x in subterms(formula) if x[0] in _STANDARD}
-        for _, name, _, *values in calls:
-            if name in {*signature.sets, *signature.variables} or (name in others and _has_arguments(values)):
-                raise InputError(f"{name} is defined, and is also used in another sense")
+        words = {name_of(x) for formula in self.formulas for x in subterms(formula) if x[0] in _NAMED}
+        called = [call[1] for call in calls if first_index(call) > 3]
+        for name in [*called, *signature.functions]:
+            require_callable(name)
+        taken = {*signature.sets, *signature.variables}.intersection(call[1] for call in calls)
+        for name in sorted(taken | words.intersection([*called, *signature.functions])):
+            raise InputError(f"{name} is defined or declared, and is also used in another sense")
         return calls
 
+    def undeclared(self) -> dict[str, Term]:
+        """The space of each name that text would take for something else, if no hypothesis declares it."""
+        signature, inner = self.signature(), [x for formula in self.formulas for x in subterms(formula)]
+        unseen = {x[1] for x in inner if x[0] == "var" and any(str(i).startswith("_") for i, _ in x[2:])}
+        unseen |= {name for name, axes in signature.axes.items() if any(type(x) is tuple for x in axes)}
+        names = unseen & signature.axes.keys() | signature.targets.keys() | signature.functions.keys()
+        stated = {(declared_name(x), space_of(x)) for formula in self.given for x in _declared(formula)}
+        spaces = ((name, signature.space(name)) for name in sorted(names))
+        return dict(pair for pair in spaces if pair not in stated)
+
     def __str__(self) -> str:
-        lines = [show(self.goal), *(f"given {show(formula)}" for formula in self.given)]
-        return "\n".join(
-            [*lines, *dict.fromkeys(f"where {show_definition(call)}" for call in self.definitions())]
-        )
+        declarations = [f"{name} in {spell_space(space)}" for name, space in self.undeclared().items()]
+        given = [f"given {line}" for line in (*map(show, self.given), *declarations)]
+        where = [f"where {line}" for line in _spell_definitions(self.definitions())]
+        return "\n".join([show(self.goal), *given, *where])
 
 
-def _has_arguments(values: list[Term]) -> bool:
-    return any(value[0] != "member" for value in values)
+def _declared(formula: Term) -> list[Term]:
+    if formula[0] == "and":
+        return [value for part in formula[1:] for value in _declared(part)]
+    return [formula[1]] if formula[0] in ("declared", "Simplex") else []
+
+
+def _spell_definitions(calls: list[Term]) -> list[str]:
+    """Where one name has different bodies for arguments of different shapes, each line says which."""
+    bodies = Counter(name for name, _ in {(call[1], show_definition(call)) for call in calls})
+    return list(dict.fromkeys(show_definition(call, with_spaces=bodies[call[1]] > 1) for call in calls))
 
 
 def duties(term: Term) -> Iterator[Term]:
@@ -88,9 +123,8 @@ def _throughout(binder: Term, duty: Term) -> Term:
     step = ("count", (name, 0))
     guarded: Term = ("implies", ("<", step, ("var", "?high")), duty)
     guarded = guarded if binder[2] == (None, 0) else ("implies", ("<=", ("var", "?low"), step), guarded)
-    return Substitution({"?low": ("count", binder[2]), "?high": ("count", binder[3])})(
-        ("all", name, NAT, guarded)
-    )
+    ends = Substitution({"?low": ("count", binder[2]), "?high": ("count", binder[3])})
+    return ends(("all", name, NAT, guarded))
 
 
 def is_branched(formula: Term) -> bool:

@@ -4,6 +4,7 @@ An index is `(head, offset)`. The head is a bound name, an index-valued term, or
 Only a step count, from `Nat`, has an offset. A binder's name is bound in its last part alone.
 """
 
+import re
 from collections.abc import Callable, Container, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -88,6 +89,7 @@ _GRAMMAR = {
 }
 _SHAPES = {tag: shape for table in (*_GRAMMAR.values(), _ABSTRACTIONS) for tag, shape in table.items()}
 NESTED = "TFKLC"
+_WHOLE = re.compile("0|[1-9][0-9]*")
 
 
 @cache
@@ -158,8 +160,8 @@ def read(data: Any, role: str = "F", depth: int = 0, *, abstract: bool = False) 
         head = None if head is None else read(head, "B" if isinstance(head, str) else "H", depth)
         return (head, capped(offset, "an index", 0, MAX_POWER))
     if role in "BXVN" or (role == "S" and isinstance(data, str)):
-        named = isinstance(data, str) and (data.isidentifier() or (role == "N" and data.isdecimal()))
-        if not named or (data == NAT and role != "S"):
+        named = isinstance(data, str) and (data.isidentifier() or (role == "N" and _WHOLE.fullmatch(data)))
+        if not named or (data == "not" and role != "N") or (data == NAT and role != "S"):
             raise InputError(f"{str(data)[:40]!r} cannot be a name")
         return data
     tags = _GRAMMAR[role] | _ABSTRACTIONS if abstract or role == "K" else _GRAMMAR[role]

@@ -166,7 +166,7 @@ def scope_of(statement: Statement) -> Scope:
     signature.require_general()
     if signature.sets or signature.functions or any(NAT in axes for axes in signature.axes.values()):
         return Scope.ALL_SIZES
-    if signature.literal_axes:
+    if signature.literal_axes or any(signature.axes.values()):
         return Scope.FIXED_SIZE
     general = signature.axes or any(formula[0] in ("all", "forall") for formula in statement.formulas)
     return Scope.ALL_SIZES if general else Scope.INSTANCE

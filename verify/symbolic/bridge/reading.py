@@ -17,8 +17,8 @@ from verify.symbolic.bridge.expressions import BINDERS, Exists, ForAll, Quotient
 from verify.symbolic.bridge.symbols import SCALARS, fits, name_of, sign_of, survey
 from verify.symbolic.inputs import unrounded
 from verify.symbolic.language.arrays import axes_of, entry_of, shape, sliced
+from verify.symbolic.language.calls import BUILT_IN
 from verify.symbolic.language.elements import as_value
-from verify.symbolic.language.expressions import BUILT_IN
 from verify.symbolic.language.functions import power
 from verify.symbolic.language.text import Misfit
 from verify.symbolic.language.vocabulary import Scope, is_open, variable

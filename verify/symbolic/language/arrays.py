@@ -37,9 +37,23 @@ def is_formula(value: Term) -> bool:
 
 
 def shape(value: Term) -> str:
-    if not (axes := axes_of(value)):
-        return f"an element of {spell_set(value[1])}" if value[0] == "member" else "a number"
-    return f"({', '.join('1' if axis == ANY else spell_set(axis) for axis in axes)})"
+    """What kind of thing a value is, in words."""
+    if value[0] == "array":
+        return f"an array of the shape {_axes(value)}"
+    return f"an element of {spell_set(value[1])}" if value[0] == "member" else "a number"
+
+
+def shapes(values: Iterable[Term]) -> str:
+    return f"arrays of the shapes {' and '.join(dict.fromkeys(_axes(x) for x in values if axes_of(x)))}"
+
+
+def _axes(value: Term) -> str:
+    return f"({', '.join('1' if axis == ANY else spell_set(axis) for axis in axes_of(value))})"
+
+
+def require_filled(axes: Sequence[Set]) -> None:
+    if ANY in axes:
+        raise Misfit("has an axis that None adds, and that no array fills")
 
 
 def hidden(
@@ -52,16 +66,15 @@ def hidden(
 
 def broadcast(values: Sequence[Term], avoid: Iterable[str] = ()) -> tuple[list[Binder], list[Term]]:
     """The indices of the common shape, and each value's entry at them. Shapes align at their last axis."""
-    shapes = list(map(axes_of, values))
+    each = list(map(axes_of, values))
     common: list[Set] = []
-    for sets in zip_longest(*map(reversed, shapes), fillvalue=ANY):
+    for sets in zip_longest(*map(reversed, each), fillvalue=ANY):
         if len(named := set(sets) - {ANY}) > 1:
-            arrays = dict.fromkeys(shape(value) for value in values if value[0] == "array")
-            raise Misfit(f"has arrays of the shapes {' and '.join(arrays)}, which do not match")
+            raise Misfit(f"has {shapes(values)}, which do not match")
         common.insert(0, named.pop() if named else ANY)
     binders = hidden(common, values, avoid)
     names = [name for name, _ in binders]
-    return binders, [at(x, *names[len(names) - len(axes) :]) for x, axes in zip(values, shapes, strict=True)]
+    return binders, [at(x, *names[len(names) - len(axes) :]) for x, axes in zip(values, each, strict=True)]
 
 
 def entrywise(operation: Callable[..., Term], *values: Term, avoid: Iterable[str] = ()) -> Term:
@@ -85,7 +98,7 @@ def sliced(value: Term, indices: Sequence[Index | slice | None]) -> Term:
 
 def transposed(value: Term) -> Term:
     if len(axes := axes_of(value)) > 2:
-        raise Misfit(f"transposes an array of the shape {shape(value)}; write its indices out")
+        raise Misfit(f"transposes {shape(value)}; write its indices out")
     binders = hidden(axes[::-1], [value])
     return quantified(binders, at(value, *(name for name, _ in reversed(binders))), "array")
 
@@ -95,30 +108,30 @@ def matmul(left: Term, right: Term) -> Term:
     if not ours or not theirs:
         raise Misfit(f"applies @ to {shape(left)} and {shape(right)}; declare arrays, as in v in Real(S)")
     if ours[-1] != theirs[0] or len(theirs) > 2 or ours[-1] in (ANY, NAT):
-        raise Misfit(f"has arrays of the shapes {shape(left)} and {shape(right)}, which @ cannot multiply")
-    binders, [(k, inner)] = (
-        hidden([*ours[:-1], *theirs[1:]], [left, right]),
-        hidden(ours[-1:], [left, right], stem=INNER),
-    )
+        raise Misfit(f"has arrays of the shapes {_axes(left)} and {_axes(right)}, which @ cannot multiply")
+    binders = hidden([*ours[:-1], *theirs[1:]], [left, right])
+    [(k, inner)] = hidden(ours[-1:], [left, right], stem=INNER)
     names, split = [name for name, _ in binders], len(ours) - 1
-    return quantified(
-        binders,
-        ("sum", k, inner, ("mul", at(left, *names[:split], k), at(right, k, *names[split:]))),
-        "array",
-    )
+    product = ("mul", at(left, *names[:split], k), at(right, k, *names[split:]))
+    return quantified(binders, ("sum", k, inner, product), "array")
 
 
 def reduced(tag: str, value: Term, axis: int | None) -> Term:
     """The sum, product, maximum or minimum of all the entries, or along one axis."""
     binders = hidden(axes_of(value), [value])
     if axis is not None and not -len(binders) <= axis < len(binders):
-        raise Misfit(f"has no axis {axis} in the shape {shape(value)}")
+        raise Misfit(f"has no axis {axis} in {shape(value)}")
     inner = binders if axis is None else [binders[axis]]
+    require_filled([domain for _, domain in inner])
     entry = at(value, *(name for name, _ in binders))
     return quantified([x for x in binders if x not in inner], quantified(inner, entry, tag), "array")
 
 
+def is_square(value: Term) -> bool:
+    return len(axes := axes_of(value)) == 2 and axes[0] == axes[1] != ANY
+
+
 def square(value: Term) -> Set:
-    if len(axes := axes_of(value)) != 2 or axes[0] != axes[1]:
+    if not is_square(value):
         raise Misfit(f"needs a square matrix, and not {shape(value)}")
-    return axes[0]
+    return value[2]

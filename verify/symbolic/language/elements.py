@@ -1,13 +1,14 @@
 """Elements of sets: step counts as indices, and passing between a union and its pieces."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
 from verify.kernel.symbolic.notation import IN_SUBSET
-from verify.kernel.symbolic.notions import in_piece
+from verify.kernel.symbolic.notions import in_piece, unfolded
 from verify.kernel.symbolic.signatures import is_integer, spell_set
-from verify.kernel.symbolic.terms import NAT, UNIT, Index, Set, Term, at, conjunction
+from verify.kernel.symbolic.terms import NAT, UNIT, Index, Set, Term, at, conjunction, free_names
 from verify.symbolic.language.arrays import shape
 from verify.symbolic.language.text import Misfit
 
@@ -22,6 +23,11 @@ class Range:
     @property
     def is_whole(self) -> bool:
         return not self.conditions(("i", 0))
+
+    @property
+    def names(self) -> set[str]:
+        """Those that the conditions have free."""
+        return {name for test in self.conditions((None, 0)) for name in free_names(test)}
 
 
 def subset(value: Term) -> Range:
@@ -52,17 +58,14 @@ def as_index(value: Term, domain: Set | None) -> Index:
     if value[0] == "member":
         index = value[2] if domain is None else _moved(value[2], value[1], domain)
     elif domain in (None, NAT) or (isinstance(domain, str) and value[0] == "num"):
-        index = _step_count(value)
+        index = _step_count(value) or _step_count(unfolded(value))
     else:
         index = _label(str(value[1]), domain) if value[0] == "num" else None
-    if index is None:
-        wanted = (
-            "an index such as i, 0 or k + 1"
-            if domain in (None, NAT)
-            else f"an element of {spell_set(domain)}"
-        )
-        raise Misfit(f"is {shape(value)}, and not {wanted}")
-    return index
+    if index is not None:
+        return index
+    if domain in (None, NAT):
+        raise Misfit(f"is {shape(value)}, and not an index such as i, 0 or k + 1")
+    raise Misfit(f"is {shape(value)}, and not an element of {spell_set(domain)}")
 
 
 def _label(text: str, domain: Set | None) -> Index | None:
@@ -75,6 +78,8 @@ def _step_count(number: Term) -> Index | None:
     match number:
         case ("num", Fraction(denominator=1) as n):
             return (None, int(n))
+        case ("neg", ("num", n)) if n:
+            raise Misfit("is negative, and indices count up from 0")
         case ("count", index):
             return index
         case ("add", ("count", (head, offset)), ("num", Fraction(denominator=1) as n)):
@@ -88,12 +93,9 @@ def _moved(index: Index, own: Set, wanted: Set) -> Index | None:
         return index
     if isinstance(own, tuple) and own[0] == "union" and wanted in own[1:]:
         return (("component", own, own[1:].index(wanted), index), 0)
-    if (
-        isinstance(index[0], tuple)
-        and index[0][0] == "label"
-        and (label := _label(own[1 + index[0][2]], wanted))
-    ):
-        return label
+    match index[0]:
+        case ("label", (_, *labels), n) if label := _label(labels[n], wanted):
+            return label
     pieces = list(enumerate(wanted[1:])) if isinstance(wanted, tuple) and wanted[0] == "union" else []
     inside = [(n, moved) for n, piece in pieces if (moved := _moved(index, own, piece)) is not None]
     return (("inject", wanted, *inside[0]), 0) if len(inside) == 1 else None
@@ -102,10 +104,11 @@ def _moved(index: Index, own: Set, wanted: Set) -> Index | None:
 def together(a: Term, b: Term) -> tuple[Set, Index, Index]:
     """Two elements in one set: the larger, if one lies in a piece of the other's."""
     sets = sorted((x[1] for x in (a, b) if x[0] == "member"), key=lambda domain: -len(repr(domain)))
-    try:
-        return sets[0], as_index(a, sets[0]), as_index(b, sets[0])
-    except Misfit:
-        raise Misfit(f"compares {shape(a)} with {shape(b)}") from None
+    with suppress(Misfit):
+        indices = as_index(a, sets[0]), as_index(b, sets[0])
+        if sets[0] == NAT or None not in (indices[0][0], indices[1][0]):
+            return sets[0], *indices
+    raise Misfit(f"compares {shape(a)} with {shape(b)}")
 
 
 def component(value: Term, n: int) -> Term:
@@ -113,8 +116,5 @@ def component(value: Term, n: int) -> Term:
         raise Misfit(f"indexes {shape(value)}, which has no part {n}")
     head = value[2][0]
     is_written = isinstance(head, tuple) and head[0] == "tuple"
-    return (
-        "member",
-        value[1][1 + n],
-        head[2 + n] if is_written else (("component", value[1], n, value[2]), 0),
-    )
+    index = head[2 + n] if is_written else (("component", value[1], n, value[2]), 0)
+    return ("member", value[1][1 + n], index)

@@ -8,7 +8,7 @@ from verify.kernel.symbolic.forms import normal_form
 from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.terms import NAT, Term, at, free_names, quantified
 from verify.symbolic.language import arrays
-from verify.symbolic.language.arrays import axes_of, entrywise, hidden, shape
+from verify.symbolic.language.arrays import axes_of, entrywise, hidden, shape, shapes
 from verify.symbolic.language.text import Misfit
 
 
@@ -16,14 +16,15 @@ def _notion(tag: str, *values: Term) -> Term:
     for value in (value for value in values if not axes_of(value)):
         raise Misfit(f"needs an array, and not {shape(value)}; declare it, as in x in Real(I)")
     if len({tuple(axes_of(value)) for value in values}) > 1:
-        raise Misfit(f"has arrays of the shapes {' and '.join(map(shape, values))}, which do not match")
+        raise Misfit(f"has {shapes(values)}, which do not match")
+    arrays.require_filled(axes_of(values[0]))
     return (tag, *values)
 
 
 def norm(value: Term, order: str) -> Term:
     if len(axes_of(value)) > 1:
         raise Misfit(
-            f"may mean an operator norm of the shape {shape(value)}, or a norm of its entries. "
+            f"may mean an operator norm of {shape(value)}, or a norm of its entries. "
             "Write it out, as in max(abs(M)) or max(sum(abs(M), axis=1))"
         )
     return _notion(f"norm_{order}", value)
@@ -99,12 +100,8 @@ def power(base: Term, exponent: Term) -> Term:
         value = normal_form(exponent, {}).constant
         return ("pow", base, exponent if value is None else ("num", exact(value)))
     match exponent if _is_natural(exponent) else None:
-        case ("add", ("count", (name, shift)), ("num", more)) | (
-            "add",
-            ("num", more),
-            ("count", (name, shift)),
-        ):
-            return ("pow", base, ("count", (name, shift + int(more))))
+        case ("add", ("count", index), ("num", more)) | ("add", ("num", more), ("count", index)):
+            return ("pow", base, ("count", (index[0], index[1] + int(more))))
         case ("add", *summands):
             return ("mul", *(power(base, summand) for summand in summands))
         case ("mul", *factors):

@@ -36,9 +36,8 @@ Link = Term
 def comprehension(reading: "Reading", word: str, tree: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Term:
     links: list[Link] = []
     for loop in tree.generators:
-        for link in _binders(reading, word, loop):
-            links.append(link)
-            reading = reading.within(scope_of([link]))
+        links += _binders(reading, word, loop)
+        reading = reading.within(scope_of(links))
         links += [("where", reading.formula(test)) for test in loop.ifs]
     if word in ("all", "any"):
         return closed(word, links, reading.formula(tree.elt))
@@ -52,9 +51,8 @@ def comprehension(reading: "Reading", word: str, tree: ast.ListComp | ast.Genera
             raise Misfit("needs one loop over a named set, with no filter")
         return maximizer(word, links[0][1], links[0][2], body)
     taken = [name for link in links for part in link[1:] for name in _names(link, part)]
-    return entrywise(
-        lambda entry: (_optimum if word in ("max", "min") else _total)(word, links, entry), body, avoid=taken
-    )
+    combined = _optimum if word in ("max", "min") else _total
+    return entrywise(lambda entry: combined(word, links, entry), body, avoid=taken)
 
 
 def _names(link: Link, part: object) -> list[str]:
@@ -74,22 +72,24 @@ def _binders(reading: "Reading", word: str, loop: ast.comprehension) -> Iterator
             yield ("range", name, *[(None, 0), *(reading.index(end, NAT) for end in ends)][-2:])
         case ast.Name(name), domain if not loop.is_async:
             yield from binder(reading, name, domain)
-        case ast.Tuple([ast.Name(first), ast.Name(second)]), ast.BinOp(left, ast.Mult(), right):
-            yield from (*binder(reading, first, left), *binder(reading, second, right))
+        case ast.Tuple(names), domain if len(names) == len(factors := sets.operands(domain, ast.Mult)):
+            for target, factor in zip(names, factors, strict=True):
+                links = list(_binders(reading, word, ast.comprehension(target, factor, [], loop.is_async)))
+                reading = reading.within(scope_of(links))
+                yield from links
         case _:
-            raise reading.source.refuse(loop.target, "must be a single index name")
+            raise reading.source.refuse(loop.target, "must be one name, or one for each factor, as in S*A")
 
 
 def binder(reading: "Reading", name: str, domain: ast.expr) -> list[Link]:
     """`name in domain`, with the conditions that the domain brings."""
-    found = sets.space(reading, domain)
-    members = None if found else sets.members(reading, domain)
-    if members is not None:
-        if name in {x for test in members.conditions((None, 0)) for x in free_names(test)}:
-            raise reading.source.refuse(domain, f"has {name} in it, so its own index needs another name")
-        return [("each", name, members.within), *(("where", test) for test in members.conditions((name, 0)))]
-    space, is_simplex = found or ((), False)
-    return [("every", name, space), *([("where", ("Simplex", whole(name, space)))] if is_simplex else [])]
+    if (found := sets.space(reading, domain)) is not None:
+        space, is_simplex = found
+        return [("every", name, space), *([("where", ("Simplex", whole(name, space)))] if is_simplex else [])]
+    members = sets.members(reading, domain)
+    if name in members.names:
+        raise reading.source.refuse(domain, f"has {name} in it, so its own index needs another name")
+    return [("each", name, members.within), *(("where", test) for test in members.conditions((name, 0)))]
 
 
 def closed(word: str, links: Sequence[Link], formula: Term) -> Term:
@@ -118,7 +118,6 @@ def _total(word: str, links: Sequence[Link], term: Term) -> Term:
 
 def _optimum(word: str, links: Sequence[Link], term: Term) -> Term:
     """Over whole finite sets it always exists. Any other must be shown to be attained."""
-    links = list(links)
     plain = all(link[0] == "each" and link[2] != NAT for link in links)
     term = term if plain else ("value", term)
     for tag, *rest in reversed(links):
@@ -147,5 +146,5 @@ def _subset(links: Sequence[Link], element: ast.expr) -> Term:
 def size(members: Range) -> Term:
     if members.within == NAT:
         raise Misfit("counts step counts; write the number itself")
-    name = next(unused_names({x for test in members.conditions((None, 0)) for x in free_names(test)}, "i"))
+    name = next(unused_names(members.names, "i"))
     return ("sum", name, members.within, ("if", conjunction(members.conditions((name, 0))), UNIT, ZERO))

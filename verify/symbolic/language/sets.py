@@ -1,68 +1,99 @@
 """Syntax trees to sets, and to the spaces that variables are declared in."""
 
 import ast
+from collections.abc import Container
 from dataclasses import replace
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from verify.kernel.errors import LimitError
 from verify.kernel.symbolic.terms import BOOL, MAX_POWER, NAT, Index, Set, Term, space_of
 from verify.symbolic.language.elements import Range, combined, subset
-from verify.symbolic.language.text import Misfit
+from verify.symbolic.language.subscripts import require_uncaptured
+from verify.symbolic.language.text import Misfit, Source
 from verify.symbolic.language.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from verify.symbolic.language.expressions import Reading
 
+SHAPES = (
+    "Real",
+    "Simplex",
+    "Function",
+)  # A goal may give a name one of these shapes, and assumes nothing by it.
+SPACES = (*SHAPES, "Map", "Subset")
+
 
 def members(reading: "Reading", tree: ast.expr) -> Range:
-    words = reading.words
     match tree:
-        case ast.Name(name) if (
-            name not in reading.scope and name in words.definitions and is_set(reading, tree)
-        ):
-            source = words.definitions[name].source
-            return members(replace(reading, source=source), source.tree)  # type: ignore[arg-type, union-attr]
-        case ast.Name(name) if name not in {*reading.scope, *words.spaces, *words.definitions}:
+        case ast.Name(name) if (source := _defining_text(reading, name)) is not None:
+            found = members(replace(reading, source=source), source.tree)
+            require_uncaptured(reading, name, source.names)
+            return found
+        case ast.Name(name) if name in SPACES:
+            raise reading.source.refuse(tree, "is no index set")
+        case ast.Name(name) if not reading.knows(name):
             return Range(name)
         case ast.Constant(int(size)) if type(size) is int and size > 0:
             if size > MAX_POWER:
                 raise LimitError(f"a set of a given size is past the limit of {MAX_POWER:,} elements")
             return Range(("labels", *map(str, range(size))))
-        case ast.Set(items) if all(
-            isinstance(x, ast.Constant) and type(x.value) in (str, int) for x in items
-        ):
-            labels = ("labels", *(str(x.value) for x in items if isinstance(x, ast.Constant)))
-            for text in labels[1:]:
-                words.labels.setdefault(text, set()).add(labels)
-            return Range(labels)
+        case ast.Set() if is_labels(tree):
+            return Range(note_labels(reading.words, tree))
         case ast.BinOp(_, ast.Add() | ast.Mult() as operator):
-            pieces = [members(reading, piece) for piece in _operands(tree, type(operator))]
+            pieces = [members(reading, piece) for piece in operands(tree, type(operator))]
             return combined("union" if isinstance(operator, ast.Add) else "product", pieces)
         case ast.Call(ast.Name("range"), [_] | [_, _] as ends, []):
-            *low, high = (reading.number(end) for end in ends)
-            for end in ends:
-                reading.index(end, NAT)
-            return Range(NAT, lambda k: [*(("<=", x, ("count", k)) for x in low), ("<", ("count", k), high)])
-    if (own := space_of(value := reading.value(tree)))[0] != "Map" or own[2:] != (BOOL,):
-        raise reading.source.refuse(tree, "must be an index set, a subset, or range(n)")
-    return subset(value)
+            return _range(reading, ends)
+        case ast.Name() | ast.Subscript() | ast.Call() | ast.SetComp():
+            if (own := space_of(value := reading.value(tree)))[0] == "Map" and own[2:] == (BOOL,):
+                return subset(value)
+    raise reading.source.refuse(tree, "must be an index set, a subset, or range(n)")
 
 
-def _operands(tree: ast.expr, operator: type) -> list[ast.expr]:
-    if isinstance(tree, ast.BinOp) and isinstance(tree.op, operator):
-        return [*_operands(tree.left, operator), tree.right]
-    return [tree]
+def _range(reading: "Reading", ends: list[ast.expr]) -> Range:
+    """It may end below 0, and is then empty. It may not start there, since step counts do not."""
+    *low, high = (_as_number(reading.index(end, NAT)) for end in ends)
+    match high:
+        case ("count", (("steps", number), 0)):
+            high = number
+    return Range(NAT, lambda k: [*(("<=", x, ("count", k)) for x in low), ("<", ("count", k), high)])
 
 
-def is_set(reading: "Reading", tree: ast.expr) -> bool:
-    """Whether, where a set is needed, this is made of names of sets, labels, + and *."""
-    match tree:
-        case ast.Name(name) if (definition := reading.words.definitions.get(name)) is not None:
-            plain = definition.source is not None and not (definition.parameters or definition.indices)
-            return plain and is_set(reading, definition.source.tree)  # type: ignore[union-attr]
-        case ast.BinOp(_, ast.Add() | ast.Mult()):
-            return True
-    return isinstance(tree, ast.Name | ast.Set | ast.Constant)
+def _as_number(index: Index) -> Term:
+    return ("num", Fraction(index[1])) if index[0] is None else ("count", index)
+
+
+def is_labels(tree: ast.Set) -> bool:
+    return all(isinstance(x, ast.Constant) and type(x.value) in (str, int) for x in tree.elts)
+
+
+def note_labels(words: Vocabulary, tree: ast.Set) -> Set:
+    labels = ("labels", *(str(x.value) for x in tree.elts if isinstance(x, ast.Constant)))
+    for text in labels[1:]:
+        words.labels.setdefault(text, set()).add(labels)
+    return labels
+
+
+def operands(tree: ast.expr, operator: type) -> list[ast.expr]:
+    """Those of I*J*K. In (I*J)*K, the parenthesis starts before its left side does, and there are two."""
+    if not isinstance(tree, ast.BinOp) or not isinstance(tree.op, operator):
+        return [tree]
+    left = tree.left
+    return [*(operands(left, operator) if left.col_offset == tree.col_offset else [left]), tree.right]
+
+
+def _defining_text(reading: "Reading", name: str) -> Source | None:
+    """The text that a name stands for, if it is made of names of sets, labels, + and *."""
+    definition = reading.definition(name)
+    if definition is None or definition.source is None or definition.parameters or definition.indices:
+        return None
+    match definition.source.tree:
+        case ast.Name(other) if reading.definition(other) and _defining_text(reading, other) is None:
+            return None
+        case ast.Name() | ast.Set() | ast.Constant() | ast.BinOp():
+            return definition.source
+    return None
 
 
 def whole_set(reading: "Reading", tree: ast.expr) -> Set:
@@ -91,32 +122,41 @@ def is_function(tree: ast.expr) -> bool:
     return isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and tree.func.id == "Function"
 
 
-def declare(reading: "Reading", tree: ast.expr) -> None:
-    """Note each `name in space` among the conjuncts of a formula."""
-    match tree:
-        case ast.BoolOp(ast.And(), conjuncts):
-            for conjunct in conjuncts:
-                declare(reading, conjunct)
-        case ast.Compare(ast.Name(name), [ast.In()], [domain]) if name not in reading.scope:
+def listed_members(tree: ast.expr) -> tuple[list[ast.expr], ast.expr] | None:
+    """The two sides of `x in D`, or of `x, y in D`."""
+    *others, last = tree.elts if isinstance(tree, ast.Tuple) and tree.elts else [tree]
+    match last:
+        case ast.Compare(left, [ast.In()], [domain]):
+            return [*others, left], domain
+    return None
+
+
+def declare(reading: "Reading", tree: ast.expr, kinds: Container[str] | None = None) -> None:
+    """Note each `name in space` among the conjuncts of a formula, or those with these kinds of space."""
+    if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And):
+        for conjunct in tree.values:
+            declare(reading, conjunct, kinds)
+    elif (listed := listed_members(tree)) is not None:
+        names, domain = listed
+        kind = getattr(domain.func if isinstance(domain, ast.Call) else domain, "id", "")
+        for name in (x.id for x in names if isinstance(x, ast.Name) and (kinds is None or kind in kinds)):
             _declare(reading, name, domain)
-        case ast.Tuple([*others, ast.Compare(ast.Name() as last, [ast.In()], [domain])]):
-            for name in (x.id for x in (*others, last) if isinstance(x, ast.Name)):
-                _declare(reading, name, domain)
 
 
 def _declare(reading: "Reading", name: str, domain: ast.expr) -> None:
     if isinstance(domain, ast.Call) and is_function(domain):
         spaces = [space(reading, argument) for argument in domain.args]
-        plain = [found[0] for found in spaces if found and found[0][0] == "Real" and not found[1]]
+        plain = tuple(found[0] for found in spaces if found and found[0][0] == "Real" and not found[1])
         if len(plain) < max(2, len(spaces)):
             raise reading.source.refuse(
                 domain, "must list arguments and a result, as in Function(Real(S), Real)"
             )
-        reading.words.functions[name] = tuple(plain)
+        reading.words.declare_function(name, plain)
     elif (found := space(reading, domain)) is not None:
         reading.words.declare(name, found[0])
-    elif name not in reading.words.spaces:
-        reading.words.declare(name, ("Map", members(reading, domain).within))
+    elif not reading.knows(name) and (not isinstance(domain, ast.Set) or is_labels(domain)):
+        with reading.source.blaming(domain):
+            reading.words.declare(name, ("Map", members(reading, domain).within))
 
 
 def label(words: Vocabulary, text: str) -> Term:

@@ -57,6 +57,14 @@ class Source:
         return InputError(f"{_clipped(self.of(tree))!r} at column {tree.col_offset + 1} {reason}")
 
     @contextmanager
+    def blaming(self, tree: ast.expr) -> Iterator[None]:
+        """A misfit within the block names this expression."""
+        try:
+            yield
+        except Misfit as misfit:
+            raise self.refuse(tree, str(misfit)) from None
+
+    @contextmanager
     def reading(self) -> Iterator[None]:
         """An error within the block quotes this text."""
         with _quoting(self.text):
@@ -95,22 +103,25 @@ class Head(NamedTuple):
 
 def parse_head(head: object) -> Head:
     source = Source.parse(str(head))
-    tree, items = source.tree, list[ast.expr]()
+    tree, indices, sets = source.tree, list[str](), dict[str, str]()
     while isinstance(tree, ast.Subscript):
-        items[:0], tree = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice], tree.value
-    tree, parameters = (
-        (tree.func, tree.args) if isinstance(tree, ast.Call) and not tree.keywords else (tree, [])
-    )
-    typed = {n: x for n, x in enumerate(items) if isinstance(x, ast.Compare) and isinstance(x.ops[0], ast.In)}
-    name, *names = map(
-        source.of, [tree, *parameters, *(typed[n].left if n in typed else x for n, x in enumerate(items))]
-    )
+        for item in reversed(tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]):
+            match item:
+                case ast.Compare(index, [ast.In()], [domain]):
+                    indices.insert(0, source.of(index))
+                    sets[indices[0]] = source.of(domain)
+                case _:
+                    indices.insert(0, source.of(item))
+        tree = tree.value
+    parameters = []
+    if isinstance(tree, ast.Call) and not tree.keywords:
+        parameters, tree = list(map(source.of, tree.args)), tree.func
+    name, names = source.of(tree), [*parameters, *indices]
     if not all(x.isidentifier() for x in (name, *names)):
         raise InputError(f'expected a name such as "c", "T[s, a]" or "T(v)[s]", not {str(head)!r}')
     if len(set(names)) < len(names):
         raise InputError(f"{name} takes distinct indices and parameters")
-    sets = {source.of(x.left): source.of(x.comparators[0]) for x in typed.values()}
-    return Head(name, names[: len(parameters)], names[len(parameters) :], sets)
+    return Head(name, parameters, indices, sets)
 
 
 _TYPOGRAPHY = str.maketrans({"\u2264": "<=", "\u2265": ">=", "\u2260": "!=", "\u2212": "-", "\u00b7": "*"})
@@ -142,12 +153,18 @@ def _clipped(source: str) -> str:
     return source if len(source) <= 90 else source[:87] + "..."
 
 
+_HINTS = {
+    r"=>|->": "write implies(a, b) for an implication, and >= for a comparison",
+    r"=<|<>": "write <= or !=",
+    r"(?<![<>=!])(?<!axis)=(?!=)": "write == for equality",
+    r"\blambda\b": "lambda is reserved, so write lam",
+    r"&&|\|": "write and, or, and abs(x)",
+    r"\b\d+(?![eE][-+]?\d)[A-Za-z]": "write * for a product, as in 2*x",
+}
+
+
 def _syntax_error(source: str, error: SyntaxError) -> InputError:
     if "too many nested" in error.msg or "digits" in error.msg:
         return LimitError("the statement is past the limit on nesting, or on the digits of a number")
-    hint = error.msg
-    if re.search(r"(?<![<>=!])(?<!axis)=(?!=)", source):
-        hint = "write == for equality"
-    elif re.search(r"\blambda\b", source):
-        hint = "lambda is reserved, so write lam"
+    hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, source)), error.msg)
     return InputError(f"cannot read {_clipped(source)!r} at column {error.offset or len(source)}: {hint}")

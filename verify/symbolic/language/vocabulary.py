@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from verify.kernel.errors import InputError
-from verify.kernel.symbolic.signatures import Signature, spell_set
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.symbolic.signatures import Signature, is_integer, require_callable, spell_set
 from verify.kernel.symbolic.terms import NAT, Index, Set, Term, applied, quantified, space_of, whole
-from verify.symbolic.language.arrays import axes_of, entry_of, hidden, is_formula, shape
+from verify.symbolic.language.arrays import axes_of, entry_of, hidden, is_formula, require_filled, shape
 from verify.symbolic.language.elements import as_index, as_value
 from verify.symbolic.language.text import Misfit, Source
 
@@ -23,6 +23,7 @@ class Definition:
     read: Callable[[Scope], Term]
     source: Source | None = None
     sets: Mapping[str, Set] = field(default_factory=dict)  # of the indices for which the head names one
+    scope: frozenset[str] = frozenset()  # the names that were bound where it was made
 
 
 def is_open(domain: Set | None) -> bool:
@@ -33,9 +34,7 @@ def is_open(domain: Set | None) -> bool:
 @dataclass
 class Vocabulary:
     spaces: dict[str, Term] = field(default_factory=dict)
-    functions: dict[str, tuple[Term, ...]] = field(
-        default_factory=dict
-    )  # the arguments' spaces, and the result's
+    functions: dict[str, tuple[Term, ...]] = field(default_factory=dict)  # spaces of arguments and result
     definitions: dict[str, Definition] = field(default_factory=dict)
     labels: dict[str, set[Term]] = field(default_factory=dict)  # the sets that list each label
     found: dict[Set, Set] = field(default_factory=dict)  # for each open set, the first axis that it indexed
@@ -49,6 +48,11 @@ class Vocabulary:
                 f"{name} is declared both in {spell_set(self.spaces[name])} and in {spell_set(space)}"
             )
 
+    def declare_function(self, name: str, spaces: tuple[Term, ...]) -> None:
+        require_callable(name)
+        if self.functions.setdefault(name, spaces) != spaces or name in self.definitions:
+            raise InputError(f"the function {name} is declared or defined twice")
+
     def learn(self, signature: Signature) -> None:
         """Once a statement is read, every array in it has a shape, whether or not it was declared."""
         for name, axes in signature.axes.items():
@@ -59,6 +63,8 @@ class Vocabulary:
     def define(self, name: str, definition: Definition) -> None:
         if name in self.definitions or name in self.spaces or name in definition.outside:
             raise InputError(f"{name} is already in use, or is defined by itself")
+        if definition.parameters:
+            require_callable(name)
         for user, earlier in self.definitions.items():
             if name in earlier.outside:
                 raise InputError(f"{user} uses {name}, so define {name} first")
@@ -77,7 +83,21 @@ class Vocabulary:
         definition = self.definitions[name]
         if len(arguments) != len(definition.parameters):
             raise Misfit(f"needs the arguments of {name}({', '.join(definition.parameters)})")
+        require_filled([axis for x in arguments for axis in axes_of(x)])
         arguments = [("member", NAT, x[1]) if x[0] == "count" else x for x in arguments]
+        try:
+            return self._called(name, arguments, indices)
+        except LimitError:
+            raise
+        except InputError:
+            if not any(map(is_integer, arguments)):
+                raise
+        # The body may need step counts, as S(n) = sum(x[k] for k in range(n)) does at S(n + 1).
+        counts = [("member", NAT, as_index(x, NAT)) if is_integer(x) else x for x in arguments]
+        return self._called(name, counts, indices)
+
+    def _called(self, name: str, arguments: Sequence[Term], indices: Sequence[Term]) -> Term:
+        definition = self.definitions[name]
         given = [x[1] if x[0] == "member" else None if x[0] == "num" else NAT for x in indices]
         sets = self._index_sets(name, arguments, given)
         for own, domain in zip(given, sets, strict=False):
@@ -136,8 +156,8 @@ class Vocabulary:
         """A declared function at its arguments."""
         *spaces, result = self.functions[name]
         if list(map(space_of, arguments)) != spaces:
-            wanted = ", ".join(map(spell_set, spaces))
-            raise Misfit(f"gives {name} {', '.join(map(shape, arguments))}, but it takes {wanted}")
+            given, wanted = " and ".join(map(shape, arguments)), " and ".join(map(spell_set, spaces))
+            raise Misfit(f"gives {name} {given or 'nothing'}, but it takes {wanted}")
         binders = hidden(result[1:], arguments)
         return quantified(
             binders, ("apply", name, *arguments, *(("member", x, (i, 0)) for i, x in binders)), "array"
