@@ -122,7 +122,7 @@ def test_the_statement_shows_an_atol_that_underflows():
 
 @pytest.mark.parametrize(
     "limits",
-    [{"atol": [0, 0, 0]}, {"atol": [[0, 0]]}, {"atol": [1, -(HAIR**10)]}, {"atol": None}, {"rtol": -HAIR}],
+    [{"atol": [0, 0, 0]}, {"atol": [[0, 0]]}, {"atol": [1, -(HAIR**10)]}, {"atol": True}, {"rtol": -HAIR}],
 )
 def test_tolerances_of_the_wrong_shape_or_sign(limits):
     with pytest.raises(InputError, match="tol"):

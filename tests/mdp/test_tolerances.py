@@ -152,6 +152,14 @@ def test_float32_gets_what_it_can_give_at_that_discount():
     assert verdict(1 - 1e-6, 0.02) == "unknown" and verdict(1 - 1e-8, -0.5) == "refuted"
 
 
+def test_float32_that_went_through_text_is_not_refuted():
+    mdp = verify.MDP([[0.5, 0.5], [0.25, 0.75]], [1, 2], 0.999)
+    result = mdp.check(values=["1665.7292", "1667.062"])  # as pandas writes what value iteration gives
+    assert result.verdict == "unknown" and "float32" in result.notes[0]
+    assert mdp.check(values=["1665.7292", "1667.062"], rtol=1e-6).verdict == "refuted"
+    assert mdp.check(values=["1665.72921", "1667.062"]).verdict == "refuted"
+
+
 def test_a_float32_model_is_not_held_to_double_precision():
     P, R, _ = float_model(0)
     P = P.astype(np.float32)

@@ -23,7 +23,7 @@ from verify.mdp.files import read_answer, read_model
 from verify.mdp.labels import goal_of
 from verify.mdp.libraries import gymnasium_model, quantecon_model, time_limit
 from verify.mdp.names import By, read_by, state_at
-from verify.mdp.precision import answer_unit, unit_of
+from verify.mdp.precision import SINGLE, answer_unit, prints_as_single, unit_of
 from verify.mdp.tables import from_tables
 from verify.mdp.tolerances import Request
 from verify.mdp.transposed import TRANSPOSED, swapped_models
@@ -220,21 +220,29 @@ class MDP:
     def _reconsidered(self, failure: Result, name: str, answer: Any, under: Any, request: Request) -> Result:
         """A refutation, unless the answer passes as something else that the user may well have meant."""
 
-        def passes(answer: Any = answer, under: Any = under, **changes: Any) -> bool:
+        def passes(
+            answer: Any = answer, under: Any = under, unit: float = request.unit, **changes: Any
+        ) -> bool:
             with suppress(InputError):
                 problem = self._problem if under is None or name == "policy" else self._following(under)
                 read = self._read(name, answer)
                 read = read | changes if name == "policy" else read
-                return _judged(name, problem | changes, read, request).verdict is not Verdict.REFUTED
+                return (
+                    _judged(name, problem | changes, read, replace(request, unit=unit)).verdict
+                    is not Verdict.REFUTED
+                )
             return False
 
         doubt, limit = None, self._question.time_limit
+        in_doubles = name != "policy" and request.unit < SINGLE and not request.has_rtol
         if any(passes(answer=table) for table in answers.transposes(self.model, answer)):
             doubt = TRANSPOSED.format(name)
         elif any(passes(under=table) for table in answers.transposes(self.model, under)):
             doubt = TRANSPOSED.format("the policy")
         elif limit and not self.horizon and passes(horizon=limit, time_limit=0):
             doubt = f"It does not fail within the time limit; if that is meant, give horizon={limit}."
+        elif in_doubles and prints_as_single(self._read(name, answer)) and passes(unit=SINGLE):
+            doubt = "Its digits suggest float32, in which it does not fail. Give a float32 array, or an rtol."
         if doubt is not None:
             return unknown(failure.statement, doubt).annotated(notes=failure.notes)
         swaps = swapped_models(self.model) if self._from_arrays else ()

@@ -42,6 +42,17 @@ def _was_single(x: Floats) -> bool:
     return bool((is_long & ((finite % 1 != 0) | ((np.abs(finite) > 2**26) & (finite % 1000 != 0)))).any())
 
 
+def prints_as_single(read: Numbers) -> bool:
+    """Whether values have just the digits that float32 prints, as in a CSV file. That is no proof."""
+    with np.errstate(over="ignore"):
+        sample = read.floats.flat[:1000]
+        single = sample.astype(np.float32)
+    printed = Numbers.read(single, "the answer", infinite=True).floats
+    return bool(((printed == sample) | (single == sample)).all()) and any(
+        float(f"{x:.7g}") != x for x in sample
+    )
+
+
 def rounding_of(numbers: Numbers) -> Fraction:
     """A generous bound on the relative error of floats that use all of their digits, or 0 if none does."""
     digits, error = (

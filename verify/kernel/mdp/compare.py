@@ -27,8 +27,8 @@ class Comparison:
 
 def read_tolerance(problem: Fields, count: int) -> tuple[Fraction, Numbers]:
     """The rtol, and an atol for all of the entries or one for each."""
-    rtol, atol = exact(problem["rtol"], "rtol"), Numbers.read(problem["atol"], "atol")
-    atol = atol if atol.shape else atol.take(None)
+    rtol, atol = exact(problem["rtol"], "rtol"), problem["atol"]
+    atol = Numbers.read(atol if isinstance(atol, list | Numbers) else [exact(atol, "atol")], "atol")
     if atol.shape not in ((1,), (count,)) or rtol < 0 or (signs(atol) < 0).any():
         raise InputError(f"rtol must be one number and atol one or {count}, and none may be negative")
     return rtol, atol
