@@ -15,10 +15,12 @@ from verify.symbolic.inputs import problem_of
 from verify.symbolic.lemmas import Lemma, library
 from verify.symbolic.patterns import Match, open_subterms
 from verify.symbolic.search.schedule import GLANCE
+from verify.symbolic.unfolding import is_higher
 
 if TYPE_CHECKING:
     from verify.symbolic.prover import Prover, Task
 
+Target = tuple[Term, list[Binder]]  # a term, with its bound indices
 Found = tuple[Match, list[Binder]]  # a match, for each value of some indices
 
 _MAX_INSTANCES = 6  # of one lemma
@@ -32,8 +34,8 @@ def lawless(formula: Term) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1 << 12)
-def _lawless_terms(formula: Term) -> list[tuple[Term, list[Binder]]]:
-    """Each with its bound indices. A lemma about an inverse is about all of its entries."""
+def _lawless_terms(formula: Term) -> list[Target]:
+    """A lemma about an inverse is about all of its entries."""
     found = ((described_part(x), binders) for x, binders in open_subterms(formula) if x[0] in _LAWLESS)
     return [(x, [binder for binder in binders if binder[0] in free_names(x)]) for x, binders in found]
 
@@ -52,15 +54,7 @@ class Applying:
         if not (tags := frozenset().union(*map(lawless, formulas))):
             return
         targets = [x for formula in formulas for x in _lawless_terms(formula) if x[0][0] in tags]
-        sequences = [(x[1], binders) for x, binders in targets if x[0] in ("limit", "converges")]
-        # What a sequence tends to is found first, so that the lemmas about its limit can draw on that.
-        tending = [
-            position
-            for lemma in library().values()
-            if (goal := lemma.statement.goal)[0] == "tends"
-            for position in self._applied(lemma, _matches(lemma, goal[1], sequences), using, task)
-        ]
-        yield from tending
+        yield from (tending := self._tending(targets, using, task))
         for lemma in library().values():
             triggers = (
                 x for x, binders in _lawless_terms(lemma.statement.goal) if x[0] in tags and not binders
@@ -70,6 +64,7 @@ class Applying:
 
     def concluding(self, claim: Term, using: Sequence[int], task: "Task") -> Iterator[int]:
         """Instances of the lemmas whose conclusion has the claim's shape."""
+        using = [*using, *self._tending([(claim, [])], using, task)]
         for lemma in library().values():
             conclusions = [x for x in _conjuncts(lemma.statement.goal) if x[0] == claim[0]]
             matches = (match for conclusion in conclusions for match in _start(lemma).all(conclusion, claim))
@@ -80,6 +75,16 @@ class Applying:
     ) -> int | None:
         """A lemma on reals at these values."""
         return self._use(library()[id], Match(frozenset(), variables), [], using, task)
+
+    def _tending(self, targets: Sequence[Target], using: Sequence[int], task: "Task") -> list[int]:
+        """What the sequences at hand tend to, for the lemmas about their limits to draw on."""
+        sequences = [(x[1], binders) for x, binders in targets if x[0] in ("limit", "converges")]
+        return [
+            position
+            for lemma in (library().values() if sequences else ())
+            if (goal := lemma.statement.goal)[0] == "tends"
+            for position in self._applied(lemma, _matches(lemma, goal[1], sequences), using, task)
+        ]
 
     def _applied(
         self, lemma: Lemma, found: Iterable[Found], using: Sequence[int], task: "Task"
@@ -102,10 +107,14 @@ class Applying:
             deepcopy(self.derivation.signature).add(conclusion)
         except (InputError, Rejected):  # Matching does not check shapes.
             return None
-        shown = self.prover.each(hypotheses, using, replace(task.aside, level=min(task.level, 1)))
-        if shown is None or (certificate := lemma().certificate) is None:
-            return None
-        return self.derivation.use_lemma(certificate, instance, shown)
+        # Conditions that are plain inequalities get no lemmas of their own, which would multiply the search.
+        depth = task.depth - 1 if any(map(is_higher, hypotheses)) else 0
+        shown = self.prover.each(
+            hypotheses, using, replace(task.aside, level=min(task.level, 1), depth=depth)
+        )
+        return (
+            None if shown is None else self.derivation.use_lemma(lambda: lemma().certificate, instance, shown)
+        )
 
     def _completed(self, lemma: Lemma, match: Match, using: Sequence[int], task: "Task") -> Iterator[Match]:
         """The match with values for the variables that it lacks, from facts shaped like a hypothesis.
@@ -123,7 +132,8 @@ class Applying:
         hypotheses = [x for x in lemma.statement.given if lacking[0] in free_names(x)]
         matches = (fuller for x in hypotheses for fact in facts for fuller in match.all(x, fact))
         found = [fuller for fuller in matches if lacking[0] in fuller.variables]
-        if not found and not lacking[1:] and signature.space(lacking[0]) == ("Real",) and task.level > GLANCE:
+        is_plain = signature.space(lacking[0]) == ("Real",) and not any(map(lawless, hypotheses))
+        if not found and not lacking[1:] and is_plain and task.level > GLANCE:
             reals = _reals([*match.variables.values(), *known])
             values = (x for x in reals if x not in match.variables.values())
             found = [replace(match, variables={**match.variables, lacking[0]: x}) for x in values]
@@ -140,7 +150,7 @@ def _reals(terms: Sequence[Term]) -> list[Term]:
     )
 
 
-def _matches(lemma: Lemma, pattern: Term, targets: Sequence[tuple[Term, list[Binder]]]) -> Iterator[Found]:
+def _matches(lemma: Lemma, pattern: Term, targets: Sequence[Target]) -> Iterator[Found]:
     return ((match, binders) for x, binders in targets for match in _start(lemma).all(pattern, x, binders))
 
 

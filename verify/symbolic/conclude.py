@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+from verify.kernel.symbolic.deduction import UNIVERSAL
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.statements import Statement, duties, is_branched
-from verify.kernel.symbolic.terms import Term, subterms
+from verify.kernel.symbolic.terms import Term, free_names, subterms
 from verify.kernel.symbolic.theorems import premises, scope_of
 from verify.plaintext import show as show_values
 from verify.results import Result, checked, unknown
+from verify.symbolic.applying import lawless
 from verify.symbolic.derivation import FALSE, Derivation, used_positions
 from verify.symbolic.explain import explain, ignores_its_claim, leftover
 from verify.symbolic.inputs import problem_of
-from verify.symbolic.prover import ALL_LEVELS, Prover
+from verify.symbolic.prover import ALL_LEVELS, Prover, Task
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.unfolding import is_higher
@@ -161,10 +164,17 @@ class Question:
         tries = [(using, ALL_LEVELS)] if thorough else [(using, [GLANCE]), (plain, [0]), (using, [0])]
         for duty in (duty for duty in duties(formula) if duty not in self._defined):
             shown = (self.prover.search(duty, facts, levels, deadline) for facts, levels in tries)
-            if (position := next((n for n in shown if n is not None), None)) is None:
+            attempts = chain([self._known_to_exist(duty, using, deadline)], shown)
+            if (position := next((n for n in attempts if n is not None), None)) is None:
                 return duty
             self._defined[duty] = position
         return None
+
+    def _known_to_exist(self, duty: Term, using: Sequence[int], deadline: Deadline) -> int | None:
+        """An inverse or a limit may occur under many guards, while one step shows that it exists."""
+        if not lawless(duty):
+            return None
+        return self.prover.prove(_unguarded(duty), using, Task(GLANCE, deadline, depth=0, unfold=()))
 
     def _vacuity(self, possible: bool | None) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
@@ -190,6 +200,16 @@ class Question:
         if possible is False:
             return "The hypotheses seem to contradict each other: no values meet them at any size tried."
         return None
+
+
+def _unguarded(duty: Term, bound: frozenset[str] = frozenset()) -> Term:
+    """The duty with only the guards that restrict a quantified real or array in it."""
+    if duty[0] in UNIVERSAL:
+        return (*duty[:3], _unguarded(duty[3], bound | {duty[1]} if duty[0] == "forall" else bound))
+    if duty[0] != "implies":
+        return duty
+    inner = _unguarded(duty[2], bound)
+    return (*duty[:2], inner) if bound.intersection(free_names(duty[1]), free_names(inner)) else inner
 
 
 def _is_transcendental(term: Term) -> bool:

@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from verify.symbolic.prover import Prover, Task
 
 _MAX_INSTANCES, _MAX_FACTS = 5, 60
-_KEPT_FOLDED = {"tends", "converges", "invertible"}  # the library's lemmas are stated in these
+PREDICATES = {"tends", "converges", "invertible"}  # the library's lemmas are stated in these
 
 
 @lru_cache(maxsize=1 << 12)
@@ -84,8 +84,9 @@ class Consequences:
     def _stages(self, formulas: list[Term], using: Sequence[int], task: "Task") -> Iterator[list[int]]:
         hides_terms = any(every_name(x) and (has_described(x) or lawless(x)) for x in formulas)
         hides_triggers = bool(every_name(formulas[0])) and any(map(is_higher, formulas))
-        for unfold in (False, True)[: 1 + (hides_terms or hides_triggers)]:
-            stage = [unfolded(x, every_name(x) - _KEPT_FOLDED) for x in formulas] if unfold else formulas
+        names = frozenset().union(*map(every_name, formulas)) if task.unfold is None else set(task.unfold)
+        for unfold in (False, True)[: 1 + bool(names and (hides_terms or hides_triggers))]:
+            stage = [unfolded(x, names - PREDICATES) for x in formulas] if unfold else formulas
             yield (instances := list(self.lemmas.about(stage, using, task)))
             yield self._taken_apart(
                 [*self._descriptions(stage, using, task), *using, *instances], stage, task

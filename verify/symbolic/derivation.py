@@ -1,6 +1,6 @@
 """The growing list of kernel steps for one statement, with a method for each rule of natural deduction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from verify.kernel.certificate import Certificate, Fields
@@ -24,6 +24,8 @@ from verify.kernel.symbolic.terms import (
 )
 from verify.kernel.symbolic.theorems import cited_groups, opened_by, premises
 
+Proved = Callable[[], Certificate | None]
+
 FALSE: Term = ("<", UNIT, ZERO)
 
 
@@ -38,7 +40,7 @@ class Derivation:
         self.first = len(self.known)
         self._positions: dict[object, int] = {}
         self._reserved: set[str] = set()
-        self._lemmas: dict[Statement, list[Fields]] = {}  # each with the proofs that it takes, its own last
+        self._lemmas: dict[Statement, Proved] = {}
 
     def record(self, claim: Term, by: str, using: Sequence[int], **details: Any) -> int:
         """The position of a step, which is appended unless it is there already."""
@@ -91,10 +93,12 @@ class Derivation:
         name = self.fresh(binder[1] if binder[0] in ("forall", "exists") else f"{stem_of(binder[1])}0", avoid)
         return name, whole(name, space_under(binder))
 
-    def use_lemma(self, lemma: Certificate, instance: Mapping[str, Any], using: Sequence[int]) -> int:
-        """`instance` is from `instance_of`, and `using` has its hypotheses."""
-        own = {"problem": lemma.problem, "steps": lemma.evidence["steps"]}
-        self._lemmas[Statement.read(lemma.problem)] = [*lemma.evidence.get("lemmas", ()), own]
+    def use_lemma(self, lemma: Proved, instance: Mapping[str, Any], using: Sequence[int]) -> int:
+        """`instance` is from `instance_of`, and `using` has its hypotheses.
+
+        The lemma is called only if the step ends up in the evidence, since most that search tries do not.
+        """
+        self._lemmas[Statement.read(instance["problem"])] = lemma
         return self.record(lemma_instance(instance)[-1], "lemma", using, **instance)
 
     def step_at(self, position: int) -> dict[str, Any] | None:
@@ -122,10 +126,17 @@ class Derivation:
             x
             for step in steps
             if step["by"] == "lemma"
-            for x in self._lemmas[Statement.read(step["problem"])]
+            for x in _proofs(self._lemmas[Statement.read(step["problem"])]())
         )
         lemmas = list({id(proof["steps"]): proof for proof in proofs}.values())
         return {"steps": steps, **({"lemmas": lemmas} if lemmas else {})}
+
+
+def _proofs(lemma: Certificate | None) -> list[Fields]:
+    """The proofs that a lemma takes, its own last. If it has none, the kernel refuses its use."""
+    if lemma is None:
+        return []
+    return [*lemma.evidence.get("lemmas", ()), {"problem": lemma.problem, "steps": lemma.evidence["steps"]}]
 
 
 def bound_by(binder: Term, name: str, formula: Term) -> Term:

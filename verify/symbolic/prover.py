@@ -15,6 +15,7 @@ from verify.kernel.symbolic.terms import (
     Substitution,
     Term,
     applied,
+    binds,
     conjunction,
     free_names,
     nameless,
@@ -23,7 +24,7 @@ from verify.kernel.symbolic.terms import (
     whole,
 )
 from verify.symbolic import guesses, unfolding
-from verify.symbolic.consequences import Consequences, has_described, optimum_behind
+from verify.symbolic.consequences import PREDICATES, Consequences, has_described, optimum_behind
 from verify.symbolic.derivation import FALSE, Derivation, bound_names, used_positions
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import EFFORTS, GLANCE, find_refutation
@@ -169,10 +170,11 @@ class Prover:
 
     def _by_congruence(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """A predicate such as `tends(x, a)` may be known already, of terms that equal these."""
-        name = _predicate(claim)
-        alike = {n for n in using if name and name in map(_predicate, _conjuncts(self.known[n]))}
+        alike = {n for n in using if claim[0] in map(_predicate, _conjuncts(self.known[n]))}
         facts = [n for n in using if n in alike or not is_higher(self.known[n])]
-        return self._by_refutation(claim, facts, replace(task, level=0)) if alike else None
+        names = frozenset().union(*map(every_name, (claim, *(self.known[n] for n in alike)))) - PREDICATES
+        options = dict.fromkeys([(), tuple(sorted(names))]) if alike else ()
+        return _first(self._by_refutation(claim, facts, replace(task, level=0, unfold=x)) for x in options)
 
     def _by_logic(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """The claim may follow from formulas that have it as an opaque part."""
@@ -284,7 +286,8 @@ class Prover:
                 return self.restated(claim, [position])
         if not task.depth:
             return None
-        if (position := self._by_choice(claim, using, task)) is not None:
+        position = _first(x(claim, using, task) for x in (self._by_same_witness, self._by_choice))
+        if position is not None:
             return position
         facts = list(dict.fromkeys([*using, *self.consequences.for_witness(claim, using, task)]))
         values = guesses.for_some(claim, [self.known[n] for n in facts], self.derivation.signature)
@@ -294,6 +297,15 @@ class Prover:
     def witnessed(self, claim: Term, value: Term, using: Sequence[int], task: Task) -> int | None:
         position = self.prove(applied(claim, [value]), using, task)
         return None if position is None else self.derivation.record(claim, "witness", [position], value=value)
+
+    def _by_same_witness(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """A fact may say in other words that the same thing exists."""
+        for n in (n for n in using if claim[0] == "exists" and self.known[n][:3] == claim[:3]):
+            name = self.derivation.fresh(claim[1], bound_names(claim) | bound_names(self.known[n]))
+            facts, trial = [self.derivation.choose(n, name)], replace(task, level=0, depth=0)
+            if (position := self.witnessed(claim, whole(name, claim[2]), facts, trial)) is not None:
+                return position
+        return None
 
     def _by_choice(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """An array whose entries do not interact exists if each entry does."""
@@ -386,7 +398,7 @@ def _predicate(formula: Term) -> str | None:
     """The standard predicate under a formula's leading indices and conditions, if there is one."""
     if formula[0] in ("all", "implies"):
         return _predicate(formula[-1])
-    return formula[0] if formula[0] in ("tends", "converges", "invertible") else None
+    return formula[0] if formula[0] in PREDICATES else None
 
 
 def _shares_a_condition(claim: Term, fact: Term) -> bool:
@@ -417,7 +429,7 @@ def _entry_by_entry(claim: Term) -> Term | None:
     uses = (x[-len(indices) :] for x in subterms(body) if x[0] in ("var", "map") and x[1] == name)
     if not axes or [axis for _, axis in binders] != axes or any(use != indices for use in uses):
         return None
-    if not bound_names(body).isdisjoint(dict(binders)):
+    if any(binds(x) and x[1] in dict(binders) and name in free_names(x) for x in subterms(body)):
         return None
     entry = ("member", target, (name, 0)) if target else ("var", name)
     body = Substitution({name: quantified([(f"_{n}", axis) for n, axis in enumerate(axes)], entry, "array")})(

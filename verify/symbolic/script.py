@@ -114,8 +114,12 @@ class Proof:
     def _within(self, links: Sequence[Term]) -> Iterator[None]:
         before = self._block
         try:
+            values: dict[str, Term] = {}
             for link in links:
-                self._block = self._block.inside(link, self._prover)
+                # A fixed variable may get another name, which the conditions on it must follow.
+                renamed = ("where", Substitution(values)(link[1])) if link[0] == "where" else link
+                self._block = self._block.inside(renamed, self._prover)
+                values |= {link[1]: self._block.scope[link[1]][1]} if link[0] == "every" else {}
             yield
         finally:
             gone = {
@@ -180,7 +184,7 @@ class Proof:
 
         def use(facts: list[int]) -> int:
             return self._derivation.use_lemma(
-                certificate, instance, [self._need(x, facts) for x in hypotheses]
+                lambda: certificate, instance, [self._need(x, facts) for x in hypotheses]
             )
 
         return self._step(use, using)

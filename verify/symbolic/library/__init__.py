@@ -9,6 +9,7 @@ _TOPICS = (
     "information",
     "limits",
     "series",
+    "iteration",
     "contractions",
     "matrices",
     "linear_programs",

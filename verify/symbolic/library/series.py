@@ -59,9 +59,10 @@ def the_comparison_test(proof: Proof) -> Using:
     second = proof.obtain("b in Real", "tends(Y, b)", outer)
     negated = proof.apply("limit.multiple", {"x": "Y", "a": "b", "c": -1}, second)
     total = proof.apply("limit.sum", {"x": "X + Y", "y": "-1*Y", "b": "-1*b"}, [first, negated])
-    tends = proof.have("tends(X, a - b)", total)
-    where = {"x": _sums("x[t]"), "a": "a - b"}
-    return [proof.apply("limit.value", where, tends), proof.apply("limit.bound", where, [tends, size])]
+    exists = proof.witness(f"converges({_sums('x[t]')})", {"L": "a - b"}, using=total)
+    limit = proof.describe("sum(x[t] for t in Nat)", using=exists)
+    where = {"x": _sums("x[t]"), "a": "sum(x[t] for t in Nat)"}
+    return [exists, proof.apply("limit.bound", where, using=[limit, size])]
 
 
 @lemma(
