@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import verify
@@ -14,44 +13,34 @@ Table = Sequence[Sequence[Any]]
 class Example:
     P: Sequence[Table]
     R: Table
-    gamma: Any
+    g: Any
 
     @property
     def mdp(self) -> verify.MDP:
-        return verify.MDP(self.P, self.R, self.gamma)
+        return verify.MDP(list(zip(*self.P, strict=True)), self.R, self.g)  # The solver takes P[a][s][t].
 
     def at(self, **values: Any) -> dict[str, Any]:
         """The model and further values, as a point for `verify.confirm` or `verify.refute`."""
-        return {"P": self.P, "R": self.R, "gamma": self.gamma, **values}
+        return {"P": self.P, "R": self.R, "g": self.g, **values}
 
     def optimum(self) -> verify.Result:
         return self.mdp.solve(q_values=True)
 
-    def values(self, pi: Table) -> list[Any]:
-        return self.mdp.evaluate(pi).values
-
-    def playing(self, *actions: int) -> Table:
-        """The deterministic policy with this action in each state, as probabilities."""
-        return [[int(a == action) for a in range(len(self.P))] for action in actions]
-
-    def deterministic_policies(self) -> list[Table]:
-        return [self.playing(*actions) for actions in product(range(len(self.P)), repeat=len(self.R))]
-
 
 # Two states, and the actions "wait" and "work". It is best to wait in the first and work in the second.
 WORKSHOP = Example(
-    P=[[["1/2", "1/2"], ["1/10", "9/10"]], [[1, 0], ["3/10", "7/10"]]], R=[[1, 0], [2, 3]], gamma="1/2"
+    P=[[["1/2", "1/2"], [1, 0]], [["1/10", "9/10"], ["3/10", "7/10"]]], R=[[1, 0], [2, 3]], g="1/2"
 )
 COIN = [["1/2", "1/2"], ["1/2", "1/2"]]
 
 # One state, with two actions that both pay 1.
-TIE = Example(P=[[[1]], [[1]]], R=[[1, 1]], gamma="1/2")
+TIE = Example(P=[[[1], [1]]], R=[[1, 1]], g="1/2")
 
 # One state, with one action that pays 1.
-LOOP = Example(P=[[[1]]], R=[[1]], gamma="1/2")
+LOOP = Example(P=[[[1]]], R=[[1]], g="1/2")
 
 # Two states that never meet. In each, action 0 pays 0 and action 1 pays 1.
-ISLANDS = Example(P=[[[1, 0], [0, 1]]] * 2, R=[[0, 1], [0, 1]], gamma="1/2")
+ISLANDS = Example(P=[[[1, 0], [1, 0]], [[0, 1], [0, 1]]], R=[[0, 1], [0, 1]], g="1/2")
 
 # With no discount, "stay" pays 0 and loops, while "exit" pays 1 and leads to a state that pays nothing.
-STAY_OR_EXIT = Example(P=[[[1, 0], [0, 1]], [[0, 1], [0, 1]]], R=[[0, 1], [0, 0]], gamma=1)
+STAY_OR_EXIT = Example(P=[[[1, 0], [0, 1]], [[0, 1], [0, 1]]], R=[[0, 1], [0, 0]], g=1)

@@ -2,31 +2,20 @@
 
 import verify
 from proofs.bellman.examples import COIN, LOOP, WORKSHOP
-from proofs.bellman.notation import MODEL, POLICY, Q_FROM_V, TRANSITIONS, V_FROM_Q, evaluates, expected
+from proofs.bellman.notation import MDP, MODEL, NOTIONS, POLICY, V
 from verify import Proof, Result, claim
+
+V_AND_Q = V | {"q": "q in Real(S, A)"}
+V_FROM_Q = "all(v[s] == sum(pi[s, a]*q[s, a] for a in A) for s in S)"
+Q_FROM_V = "all(q[s, a] == R[s, a] + g*sum(P[s, a, t]*v[t] for t in S) for s in S for a in A)"
 
 
 @claim("bellman.induced-mrp")
 def a_policy_leaves_a_reward_process() -> Result:
     """Average the transitions and the rewards over the policy. The averaged matrix is stochastic, and the
     policy's backup is that of the averaged process."""
-    nonnegative, rows = (
-        "all(Ppi[s, t] >= 0 for s in S for t in S)",
-        "all(sum(Ppi[s, t] for t in S) == 1 for s in S)",
-    )
-    backup = f"all({expected('v')} == Rpi[s] + gamma*sum(Ppi[s, t]*v[t] for t in S) for s in S)"
-    proof = Proof(
-        f"{nonnegative} and {rows} and {backup}",
-        TRANSITIONS | POLICY,
-        let={
-            "Ppi[s, t]": "sum(pi[s, a]*P[a, s, t] for a in A)",
-            "Rpi[s]": "sum(pi[s, a]*R[s, a] for a in A)",
-        },
-    )
-    signs = proof.have(nonnegative, using=["nonnegative", "pi nonnegative"])
-    totals = proof.have(rows, using=["rows", "pi sums to 1"])
-    regrouped = proof.have(backup, using=[])
-    return proof.qed(using=[signs, totals, regrouped])
+    goal = "moves(pi) in Simplex(S, S) and backup(pi, v) == pays(pi) + g*(moves(pi) @ v)"
+    return verify.prove(goal, MODEL | POLICY | V, let=NOTIONS)
 
 
 @claim("bellman.v-from-q")
@@ -34,48 +23,34 @@ def v_averages_q_over_actions() -> Result:
     """From one state, let p[a, f] be the probability of the first action a and the future f, with return
     G[a, f]. Then v is the mean return, q its mean given a, and v averages q over actions, not over time."""
     proof = Proof(
-        "v == sum(pi[a]*q[a] for a in A)",
-        {"nonnegative": "all(p[a, f] >= 0 for a in A for f in F)"},
-        let={
-            "pi[a]": "sum(p[a, f] for f in F)",
-            "share[a]": "sum(p[a, f]*G[a, f] for f in F)",
-            "q[a]": "quotient(share[a], pi[a])",
-            "v": "sum(p[a, f]*G[a, f] for a in A for f in F)",
-        },
+        "v == pi @ q",
+        {"arrays": "p, G in Real(A, F)", "nonnegative": "p >= 0"},
+        let={"v": "sum(p*G)", "pi": "sum(p, axis=1)", "q[a]": "quotient(p[a] @ G[a], pi[a])"},
     )
     cancel = verify.prove("y*quotient(x, y) == x", "implies(y == 0, x == 0)")
     with proof.fix("a in A"):
         with proof.suppose("pi[a] == 0"):
-            never = proof.have("all(p[a, f] == 0 for f in F)", using="nonnegative")
-            unused = proof.have("share[a] == 0", using=never)
-        each_action = proof.apply(cancel, {"x": "share[a]", "y": "pi[a]"}, using=unused)
+            never = proof.have("p[a] == 0", using="nonnegative")
+            unused = proof.have("p[a] @ G[a] == 0", using=never)
+        each_action = proof.apply(cancel, {"x": "p[a] @ G[a]", "y": "pi[a]"}, using=unused)
     return proof.qed(using=each_action)
 
 
 @claim("bellman.q-from-v")
 def q_looks_one_step_ahead() -> Result:
     """One action leads to t with probability P[t] and pays r[t]. The future f then has a law W[t, f] and a
-    return G[t, f] that depend on t alone. So q is the mean reward plus gamma times the mean of v."""
+    return G[t, f] that depend on t alone. So q is the mean reward plus g times the mean of v."""
     return verify.prove(
-        "q == R + gamma*sum(P[t]*v[t] for t in S)",
-        {"futures": "all(sum(W[t, f] for f in F) == 1 for t in S)"},
-        let={
-            "q": "sum(P[t]*W[t, f]*(r[t] + gamma*G[t, f]) for t in S for f in F)",
-            "R": "sum(P[t]*r[t] for t in S)",
-            "v[t]": "sum(W[t, f]*G[t, f] for f in F)",
-        },
+        "q == E(P, r) + g*E(P, v)",
+        ["P in Simplex(S)", "W in Simplex(S, F)", "r in Real(S)", "G in Real(S, F)"],
+        let={"q": "sum(P[t]*W[t, f]*(r[t] + g*G[t, f]) for t in S for f in F)", "v[t]": "E(W[t], G[t])"},
     )
 
 
 @claim("bellman.q-from-v.no-discount", expect="refuted", corrected_by="bellman.q-from-v")
 def the_next_value_is_discounted() -> Result:
-    """Leave out gamma, and a loop that pays 1 at gamma = 1/2 gets q = 3. Its true q is 2."""
-    found = LOOP.optimum()
-    return verify.refute(
-        "all(q[s, a] == R[s, a] + sum(P[a, s, t]*v[t] for t in S) for s in S for a in A)",
-        MODEL | POLICY | {"v from q": V_FROM_Q, "q from v": Q_FROM_V},
-        at=LOOP.at(pi=LOOP.playing(0), v=found.values, q=found.q_values),
-    )
+    """Leave out g, and a loop that pays 1 at g = 1/2 gets q = 3. Its true q is 2."""
+    return verify.refute("Q(value(pi)) == R + P @ value(pi)", MDP | POLICY, let=NOTIONS, at=LOOP.at(pi=[[1]]))
 
 
 def eliminating(name: str, *, v: str, q: str) -> Result:
@@ -103,7 +78,8 @@ def a_coin_flipping_policy() -> Result:
     """The exact values of a policy that flips a coin in each of two states meet these equations."""
     found = WORKSHOP.mdp.evaluate(COIN, q_values=True)
     return verify.confirm(
-        f"{V_FROM_Q} and {Q_FROM_V} and {evaluates('v')}",
-        MODEL | POLICY,
+        f"{V_FROM_Q} and {Q_FROM_V} and v == backup(pi, v) and v == value(pi)",
+        MDP | POLICY | V_AND_Q,
+        let=NOTIONS,
         at=WORKSHOP.at(pi=COIN, v=found.values, q=found.q_values),
     )

@@ -1,45 +1,22 @@
 """The optimality equations, and the policies that attain their solution."""
 
 import verify
-from proofs.bellman.contraction import the_optimality_backup_contracts
-from proofs.bellman.convergence import the_distance_to_a_fixed_point
+from proofs.bellman.contraction import for_the_optimum, the_optimality_equation_has_a_solution
 from proofs.bellman.examples import STAY_OR_EXIT, TIE, WORKSHOP
-from proofs.bellman.expectation import eliminating
-from proofs.bellman.notation import (
-    MODEL,
-    POLICY,
-    Q_FROM_V,
-    TRANSITIONS,
-    UP_TO_ONE,
-    at_most,
-    best,
-    distance,
-    equal,
-    evaluates,
-    expected,
-    greedy,
-    optimal,
-    weights,
-)
+from proofs.bellman.expectation import Q_FROM_V, V_AND_Q, eliminating
+from proofs.bellman.linear import the_inverse_gives_the_values
+from proofs.bellman.notation import MDP, MODEL, NOTIONS, OPTIMUM, POLICY, UP_TO_ONE, U, V
 from proofs.bellman.policies import (
-    MAXIMIZERS,
-    MEAN,
-    MIXTURE,
-    TOP,
-    TWO_POLICIES,
-    a_mean_of_maximizers,
-    mixing,
-    no_mean_beats_the_maximum,
+    a_greedy_backup_is_the_best,
+    no_mixture_beats_the_best_action,
     the_comparison_principle,
 )
 from verify import Proof, Result, claim
+from verify.symbolic import Step
 
 V_IS_MAX_Q = "all(v[s] == max(q[s, a] for a in A) for s in S)"
-OPTIMAL_Q = (
-    "all(q[s, a] == R[s, a] + gamma*sum(P[a, s, t]*max(q[t, b] for b in A) for t in S) for s in S for a in A)"
-)
-VALUES = {"v optimal": optimal("v"), "w of pi": evaluates("w")}
-ANY_POLICY = MODEL | POLICY | VALUES
+TWO_SOLUTIONS = U | OPTIMUM | {"other": "T(u) == u"}
+GREEDY = {"greedy": "Greedy(pi, v)"}
 
 
 @claim("bellman.optimality-v")
@@ -50,25 +27,17 @@ def the_optimality_equation_for_v() -> Result:
 
 @claim("bellman.optimality-v.unique")
 def one_solution_at_most() -> Result:
-    """A backup moves neither of two solutions, yet shrinks their distance by gamma. So that distance is 0."""
-    proof = Proof(equal("u", "v"), MODEL | {"u optimal": optimal("u"), "v optimal": optimal("v")})
-    proof.let("distance", distance("u", "v"))
-    shrinks = proof.apply(the_optimality_backup_contracts, using=MODEL)
-    where = {"x[s]": "u[s]", "Tu[s]": best("u"), "Tv[s]": best("v"), "c": "gamma*distance"}
-    unmoved = proof.apply(the_distance_to_a_fixed_point, where, using=[shrinks, "u optimal", "v optimal"])
-    zero = proof.have("distance <= 0", using=[unmoved, "discount"])
-    return proof.qed(using=zero)
+    """A backup moves neither of two solutions, yet shrinks their distance by g. So that distance is 0."""
+    proof = Proof("u == v", MDP | TWO_SOLUTIONS, let=NOTIONS)
+    return proof.qed(using=for_the_optimum(proof, "contraction.unique"))
 
 
 @claim("bellman.optimality-v.undiscounted", expect="refuted", corrected_by="bellman.optimality-v.unique")
 def many_solutions_at_discount_one() -> Result:
     """With no discount, a state that may stay for 0 or exit for 1 has the equation v = max(v, 1). Every
     number from 1 up solves it."""
-    return verify.refute(
-        equal("u", "v"),
-        UP_TO_ONE | TRANSITIONS | {"u optimal": optimal("u"), "v optimal": optimal("v")},
-        at=STAY_OR_EXIT.at(u=[2, 0], v=STAY_OR_EXIT.optimum().values),
-    )
+    at = STAY_OR_EXIT.at(u=[2, 0], v=STAY_OR_EXIT.optimum().values)
+    return verify.refute("u == v", UP_TO_ONE | MODEL | TWO_SOLUTIONS, let=NOTIONS, at=at)
 
 
 @claim("bellman.optimality-q")
@@ -83,8 +52,9 @@ def the_optimum_of_a_small_model() -> Result:
     """The exact optimal values and q-values of a two-state model meet both optimality equations."""
     found = WORKSHOP.optimum()
     return verify.confirm(
-        f"{V_IS_MAX_Q} and {optimal('v')} and {OPTIMAL_Q}",
-        MODEL,
+        "v == max(q, axis=1) and v == T(v) and q == Q(max(q, axis=1))",
+        MDP | V_AND_Q,
+        let=NOTIONS,
         at=WORKSHOP.at(v=found.values, q=found.q_values),
     )
 
@@ -92,68 +62,95 @@ def the_optimum_of_a_small_model() -> Result:
 @claim("bellman.optimal-exists.upper-bound")
 def no_policy_beats_the_solution() -> Result:
     """Any policy's backup can only lower a solution v of the optimality equation. So v is at least that
-    policy's values w, in all states at once."""
-    proof = Proof(at_most("w", "v"), ANY_POLICY)
-    with proof.fix("s in S"):
-        mean = proof.apply(no_mean_beats_the_maximum, mixing("v"), using=POLICY)
-        lowered = proof.have(f"v[s] >= {expected('v')}", using=[mean, "v optimal"])
-    where = {"u[s]": "w[s]", "w[s]": "v[s]"}
-    return proof.qed(
-        using=proof.apply(the_comparison_principle, where, using=[*MODEL, *POLICY, "w of pi", lowered])
-    )
+    policy's values, in all states at once."""
+    proof = Proof("value(pi) <= v", MDP | POLICY | OPTIMUM, let=NOTIONS)
+    fixed = proof.apply(the_inverse_gives_the_values)
+    lowered = proof.have("v >= backup(pi, v)", [proof.apply(no_mixture_beats_the_best_action), "optimum"])
+    facts = [*MDP, "pi", fixed, lowered]
+    return proof.qed(using=proof.apply(the_comparison_principle, {"u": "value(pi)"}, using=facts))
 
 
 @claim("bellman.greedy-optimal")
 def greedy_policies_are_optimal() -> Result:
     """A policy that is greedy for the optimal values v backs them up to themselves. So they are its own
-    values too, however it breaks ties."""
-    proof = Proof(equal("w", "v"), ANY_POLICY | {"greedy": greedy("v")})
-    with proof.fix("s in S"):
-        attained = proof.apply(a_mean_of_maximizers, mixing("v"), using=[*POLICY, "greedy"])
-        unmoved = proof.have(f"v[s] == {expected('v')}", using=[attained, "v optimal"])
-    facts = [*MODEL, *POLICY, "w of pi", unmoved]
-    above = proof.apply(the_comparison_principle, {"u[s]": "v[s]"}, using=facts)
-    below = proof.apply(the_comparison_principle, {"u[s]": "w[s]", "w[s]": "v[s]"}, using=facts)
-    return proof.qed(using=[above, below])
+    values too, however it breaks ties, and no policy has larger ones."""
+    proof = Proof("value(pi) == v and Optimal(pi)", MDP | POLICY | OPTIMUM | GREEDY, let=NOTIONS)
+    fixed = proof.apply(the_inverse_gives_the_values)
+    raised = proof.have("v <= backup(pi, v)", [proof.apply(a_greedy_backup_is_the_best), "optimum"])
+    where = {"u": "v", "v": "value(pi)"}
+    above = proof.apply(the_comparison_principle, where, using=[*MDP, "pi", fixed, raised])
+    attained = proof.have("value(pi) == v", [above, proof.apply(no_policy_beats_the_solution)], unfold=[])
+    with proof.fix("mu in Simplex(S, A)"):
+        proof.apply(the_inverse_gives_the_values, {"pi": "mu"})
+        bound = proof.apply(no_policy_beats_the_solution, {"pi": "mu"})
+        best = proof.have("value(mu) <= value(pi)", using=[bound, above], unfold=[])
+    return proof.qed(using=[attained, best])
 
 
 @claim("bellman.greedy-optimal.undiscounted", expect="refuted", corrected_by="bellman.greedy-optimal")
 def greedy_can_stay_forever() -> Result:
     """With no discount, staying for 0 and exiting for 1 both have the optimal q-value 1. So always staying
-    is greedy, and it earns 0."""
-    stay = STAY_OR_EXIT.playing(0, 0)
-    return verify.refute(
-        equal("w", "v"),
-        ANY_POLICY | UP_TO_ONE | {"greedy": greedy("v")},
-        at=STAY_OR_EXIT.at(pi=stay, v=STAY_OR_EXIT.optimum().values, w=STAY_OR_EXIT.values(stay)),
-    )
+    is greedy, and it earns u = 0."""
+    stay = [[1, 0], [1, 0]]
+    given = UP_TO_ONE | MODEL | POLICY | OPTIMUM | GREEDY | U | {"earned": "u == backup(pi, u)"}
+    at = STAY_OR_EXIT.at(pi=stay, v=STAY_OR_EXIT.optimum().values, u=STAY_OR_EXIT.mdp.evaluate(stay).values)
+    return verify.refute("u == v", given, let=NOTIONS, at=at)
 
 
-@claim("bellman.optimal-exists", expect="conditional")
+def a_greedy_choice(proof: Proof) -> Step:
+    """Names a best action d[s] for v in each state. Always taking it attains v, and is optimal."""
+    best = proof.obtain("d in Map(S, A)", "all(Q(v)[s, d[s]] == T(v)[s] for s in S)", using=[])
+    proof.have("always(d) in Simplex(S, A) and Greedy(always(d), v)", using=best)
+    return proof.apply(greedy_policies_are_optimal, {"pi": "always(d)"})
+
+
+def every_policy_has_values(proof: Proof) -> tuple[Step, Step]:
+    """The inverses that `Optimal` speaks of exist. Returns that always(d) is a policy, and its equation."""
+    with proof.fix("mu in Simplex(S, A)"):
+        proof.apply(the_inverse_gives_the_values, {"pi": "mu"}, using=MDP)
+    with proof.fix("d in Map(S, A)"):
+        policy = proof.have("always(d) in Simplex(S, A)", using=[])
+        return policy, proof.apply(the_inverse_gives_the_values, {"pi": "always(d)"}, using=[*MDP, policy])
+
+
+@claim("bellman.optimal-exists")
 def an_optimal_policy_exists() -> Result:
-    """A contraction has a fixed point. No policy beats it, and a policy that takes one best action in each
-    state attains it."""
-    return verify.cite(
-        "In a finite MDP with 0 <= gamma < 1, some deterministic policy has the largest expected return of "
-        "any stationary policy, in all states at once. Every optimal policy has the same v and q.",
-        "the Banach fixed-point theorem",
-        using=[
-            the_optimality_backup_contracts(),
-            no_policy_beats_the_solution(),
-            greedy_policies_are_optimal(),
-        ],
-    )
+    """The optimality backup has a fixed point v. Take one best action for it in each state: that policy is
+    greedy, and so optimal. The statement is defined, so every policy has values."""
+    goal = "any(Optimal(always(d)) for d in Map(S, A))"
+    proof = Proof(goal, MDP, let=NOTIONS)
+    every_policy_has_values(proof)
+    proof.obtain("v in Real(S)", "T(v) == v", using=proof.apply(the_optimality_equation_has_a_solution))
+    return proof.qed(using=proof.witness(goal, {"d": "d"}, using=a_greedy_choice(proof)))
+
+
+@claim("bellman.optimal-exists.values")
+def optimal_policies_share_their_values() -> Result:
+    """No policy beats the solution v of the optimality equation, and a greedy one attains it. So the optimal
+    policies are those with the values v, and with them the q-values Q(v)."""
+    proof = Proof("iff(Optimal(pi), value(pi) == v)", MDP | POLICY | OPTIMUM, let=NOTIONS)
+    every_policy_has_values(proof)
+    below = proof.apply(no_policy_beats_the_solution)
+    proof.apply(the_inverse_gives_the_values)
+    attained = proof.have("value(always(d)) == v", using=a_greedy_choice(proof))
+    with proof.suppose("Optimal(pi)") as optimal:
+        above = proof.apply(optimal, {"mu": "always(d)"}, using=[])
+        same = proof.have("value(pi) == v", using=[attained, above, below], unfold=[])
+    with proof.suppose("value(pi) == v"), proof.fix("mu in Simplex(S, A)"):
+        bound = proof.apply(no_policy_beats_the_solution, {"pi": "mu"})
+        best = proof.have("value(mu) <= value(pi)", using=bound, unfold=[])
+    return proof.qed(using=[same, best])
 
 
 @claim("bellman.optimal-exists.example", expect="certified")
 def one_policy_is_best_everywhere() -> Result:
     """In this two-state model, one deterministic policy is at least as good as each of the four, in both
     states."""
-    found = WORKSHOP.optimum()
-    winner = WORKSHOP.at(pi=WORKSHOP.playing(*found.policy), v=found.values)
-    return verify.every(
-        verify.confirm(at_most("w", "v"), TWO_POLICIES, at=winner | {"mu": mu, "w": WORKSHOP.values(mu)})
-        for mu in WORKSHOP.deterministic_policies()
+    return verify.confirm(
+        "all(value(always(e)) <= value(always(d)) for e in Map(S, A))",
+        MDP | {"d": "d in Map(S, A)"},
+        let=NOTIONS,
+        at=WORKSHOP.at(d=WORKSHOP.optimum().policy),
     )
 
 
@@ -162,8 +159,8 @@ def best_only_on_average() -> Result:
     """Optimal means the largest expected return. A gamble on 0 or 3 at even odds beats a sure 1, yet it pays
     less half the time."""
     return verify.refute(
-        "all(implies(p[i] > 0, gamble[i] >= sure) for i in I)",
-        weights("i", "I") | {"optimal": "sum(p[i]*gamble[i] for i in I) > sure"},
+        "all(gamble[i] >= sure for i in I if p[i] > 0)",
+        ["p in Simplex(I)", "gamble in Real(I)", "E(p, gamble) > sure"],
         at={"p": ["1/2", "1/2"], "gamble": [0, 3], "sure": 1},
     )
 
@@ -172,36 +169,32 @@ def best_only_on_average() -> Result:
 def no_finite_optimum_at_discount_one() -> Result:
     """The discount is needed. Without it, if every action pays something, no finite values solve the
     optimality equation: the state with the least value would be worth more than that."""
-    given = TRANSITIONS | {"paid": "all(R[s, a] > 0 for s in S for a in A)"}
-    proof = Proof(f"not {optimal('v')}", given, let={"gamma": "1"})
-    proof.let("least", "min(v[t] for t in S)")
-    with proof.fix("s in S"):
-        with proof.fix("a in A"):
-            mean = proof.have("sum(P[a, s, t]*v[t] for t in S) >= least", using=TRANSITIONS)
-        above = proof.have(f"{best('v')} > least", using=[mean, "paid"])
-    return proof.qed(using=above)
+    proof = Proof("T(v) != v", MODEL | V | {"paid": "R > 0"}, let={"g": "1"} | NOTIONS)
+    mean = proof.have("P @ v >= min(v)", using="transitions")
+    return proof.qed(using=proof.have("T(v) > min(v)", using=[mean, "paid"]))
 
 
 @claim("bellman.deterministic-optimal.mean")
 def a_mean_at_the_maximum() -> Result:
     """A mixture that does as well as the best action gives no weight to a worse one: its losses are
     nonnegative, and they sum to 0."""
-    proof = Proof(MAXIMIZERS, MIXTURE | {"attains": f"{MEAN} == {TOP}"})
-    proof.let("loss[a]", f"p[a]*({TOP} - x[a])")
-    total = proof.have("sum(loss[a] for a in A) == 0", using=["attains", "total"])
-    with proof.fix("a in A"):
-        nonnegative = proof.have("loss[a] >= 0", using="nonnegative")
-        zero = proof.have("loss[a] == 0", using=[total, nonnegative])
-    return proof.qed(using=zero)
+    given = {"mixture": "p in Simplex(A)", "worth": "x in Real(A)", "attains": "p @ x == max(x)"}
+    proof = Proof("all(p[a] == 0 or x[a] == max(x) for a in A)", given)
+    proof.let("loss", "p*(max(x) - x)")
+    total = proof.have("sum(loss) == 0", using=["attains", "mixture"])
+    nonnegative = proof.have("loss >= 0", using="mixture")
+    return proof.qed(using=proof.have("loss == 0", using=[total, nonnegative]))
 
 
 @claim("bellman.deterministic-optimal.only-greedy")
 def optimal_policies_are_greedy() -> Result:
     """If a policy has the optimal values, its mean lookahead is the largest one in every state. So it uses
     no other action."""
-    proof = Proof(greedy("v"), POLICY | {"v optimal": optimal("v"), "v of pi": evaluates("v")})
+    proof = Proof("Greedy(pi, v)", MDP | POLICY | OPTIMUM | {"attains": "value(pi) == v"}, let=NOTIONS)
+    fixed = proof.apply(the_inverse_gives_the_values)
+    best = proof.have("backup(pi, v) == T(v)", using=[fixed, "attains", "optimum"], unfold=[])
     with proof.fix("s in S"):
-        each_state = proof.apply(a_mean_at_the_maximum, mixing("v"), using=[*POLICY, "v of pi", "v optimal"])
+        each_state = proof.apply(a_mean_at_the_maximum, {"p": "pi[s]", "x": "Q(v)[s]"}, using=["pi", best])
     return proof.qed(using=each_state)
 
 
@@ -209,15 +202,24 @@ def optimal_policies_are_greedy() -> Result:
 def optimal_means_greedy() -> Result:
     """A policy is optimal exactly when it uses only actions that maximize the optimal q. One such action in
     each state makes a deterministic optimal policy."""
-    return verify.every([greedy_policies_are_optimal(), optimal_policies_are_greedy()])
+    goal = "iff(Optimal(pi), Greedy(pi, v)) and any(Optimal(always(d)) for d in Map(S, A))"
+    proof = Proof(goal, MDP | POLICY | OPTIMUM, let=NOTIONS)
+    every_policy_has_values(proof)
+    proof.apply(the_inverse_gives_the_values)
+    values = proof.apply(optimal_policies_share_their_values)
+    with proof.suppose("value(pi) == v"):
+        greedy = proof.apply(optimal_policies_are_greedy)
+    with proof.suppose("Greedy(pi, v)"):
+        optimal = proof.have("Optimal(pi)", using=proof.apply(greedy_policies_are_optimal))
+    return proof.qed(using=[values, greedy, optimal, proof.apply(an_optimal_policy_exists)])
 
 
 @claim("bellman.deterministic-optimal.always", expect="refuted", corrected_by="bellman.deterministic-optimal")
 def a_mixture_can_be_optimal() -> Result:
     """Not every optimal policy is deterministic: any mixture of two equally good actions is optimal."""
-    pi = [["1/2", "1/2"]]
     return verify.refute(
-        "all(pi[s, a] == 0 or pi[s, a] == 1 for s in S for a in A)",
-        ANY_POLICY | {"pi optimal": equal("w", "v")},
-        at=TIE.at(pi=pi, v=TIE.optimum().values, w=TIE.values(pi)),
+        "any(pi == always(d) for d in Map(S, A))",
+        MDP | POLICY | OPTIMUM | {"attains": "value(pi) == v"},
+        let=NOTIONS,
+        at=TIE.at(pi=[["1/2", "1/2"]], v=TIE.optimum().values),
     )

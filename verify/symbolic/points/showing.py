@@ -283,7 +283,7 @@ class Showing:
         hypotheses = [self.claim(x, facts) for x in lemma_instance(instance)[:-1]]
         if (certificate := lemma().certificate) is None:
             raise Rejected(f"the lemma {lemma.id} is not proved")
-        return self.derivation.use_lemma(certificate, instance, hypotheses)
+        return self.derivation.use_lemma(lambda: certificate, instance, hypotheses)
 
     def _converges(self, claim: Term, facts: Facts) -> int:
         tends = self._tends(claim[1])
