@@ -139,7 +139,10 @@ def _with_empty_ranges(statement: Statement, reader: Reader) -> Iterator[tuple[l
         given = [_emptied(formula, lengths) for formula in statement.given if formula not in nonempty]
         for n in (lengths[name] for name in sorted(signed)):
             given.append(("or", ("==", n, ZERO), ("<=", n, ("neg", _ONE))))
-        yield list(chosen), Statement(tuple(x for x in given if x != TRUE), _emptied(statement.goal, lengths))
+        emptied = Statement(tuple(x for x in given if x != TRUE), _emptied(statement.goal, lengths))
+        for name in sorted(emptied.signature().sets.keys() & set(chosen)):
+            raise InputError(f"the statement cannot be read with {name} = 0; declare {name} positive=True")
+        yield list(chosen), emptied
 
 
 def _emptied(term: Term, lengths: Mapping[str, Term]) -> Term:

@@ -46,6 +46,8 @@ def relation(reading: "Reading", source: Any) -> Term | None:
     shapes = [x.shape if isinstance(x, sympy.MatrixExpr) else (1, 1) for x in source.args]
     if set(shapes) == {(1, 1)}:
         return None
+    for side in (side for side in source.args if not side.is_Matrix):
+        reading.number(side)  # refuses exp(M), which sympy takes for a number
     if source.rel_op not in ("==", "!="):
         raise InputError(f"{source} may be about definiteness or about entries; say which with ForAll")
     if shapes[0] != shapes[1]:

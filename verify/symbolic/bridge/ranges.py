@@ -8,6 +8,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.symbolic.arrays import PARTIAL
+from verify.kernel.symbolic.signatures import is_integer
 from verify.kernel.symbolic.terms import NAT, ZERO, Term, free_names, unused_names
 from verify.symbolic.bridge.expressions import Exists, ForAll, IndexSet, MaxOver, MinOver, Real
 from verify.symbolic.bridge.symbols import SCALARS, fits, name_of, sign_of, spelled
@@ -32,12 +33,16 @@ class Name(sympy.Symbol):
     """A name that the kernel's term binds, within a sympy expression."""
 
 
+def _is_whole(index: Any, body: Any) -> bool:
+    subscripts = (x for entry in body.atoms(sympy.Indexed, MatrixElement) for x in entry.indices)
+    return bool(index.is_integer) or any(x.has(index) for x in subscripts)
+
+
 def is_sequential(source: Any) -> bool:
     """Whether this is a limit along step counts. One along the reals can fail where that exists."""
     if isinstance(source, sympy.Limit):
         body, k, end = source.args[:3]
-        is_subscript = any(index.has(k) for entry in body.atoms(sympy.Indexed) for index in entry.indices)
-        return end is sympy.oo and bool(k.is_integer or is_subscript)
+        return end is sympy.oo and _is_whole(k, body)
     if not isinstance(source, sympy.Sum | sympy.Product | MaxOver | MinOver):
         return False
     infinite = {(n, end) for limit in source.limits for n, end in enumerate(limit) if end.is_infinite}
@@ -81,6 +86,13 @@ def _nested(reading: "Reading", kind: Any, body: Any, limits: Sequence[Any]) -> 
         return _over_space(reading, kind, body, limits)
     if len(ends) != 2 or not all(end.is_Integer or not end.is_number or end is sympy.oo for end in ends):
         raise InputError(f"{index} needs a range between whole numbers")
+    if kind not in (sympy.Sum, sympy.Product) and not (
+        _is_whole(index, rest) or isinstance(ends[1], IndexSet)
+    ):
+        raise InputError(
+            f"{index} may range over whole numbers or over an interval; declare it integer=True, "
+            f"or write ({index}, Real) with a condition"
+        )
     low, high = map(reading.folded, ends)
     size = sympy.expand(high - low + 1)
     if low.is_Integer and high.is_Integer:
@@ -91,6 +103,8 @@ def _nested(reading: "Reading", kind: Any, body: Any, limits: Sequence[Any]) -> 
         return (_TAGS[kind][0], name, length[1], _nested(inner, kind, body, limits[1:]))
     if any(reading.number(x)[0] == "len" for x in sympy.Tuple(low, high).free_symbols):
         raise InputError(f"{index} must range over all of an index set: from 1 to n, or from 0 to n - 1")
+    if not all(end is sympy.oo or is_integer(reading.number(end)) for end in (low, high)):
+        raise InputError(f"{index} needs a range between whole numbers")
     name, inner = _entered(reading, index, rest, ("index", NAT), low)
     return _over_steps(reading, _TAGS[kind][2], name, size, _nested(inner, kind, body, limits[1:]))
 

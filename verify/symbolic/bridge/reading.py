@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import sympy
+from sympy.assumptions import global_assumptions
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean, BooleanAtom
 from sympy.matrices.expressions.matexpr import MatrixElement
@@ -40,13 +41,17 @@ _UNDEFINED: Term = ("div", ZERO, ZERO)
 
 
 def convert(source: Any, role: str, scope: Scope, reader: "Reader") -> Term:
-    """A formula ("F"), a number ("T") or a value ("K"). What sympy assumes or computes goes to `reader`.
+    """A formula ("F"), a number ("T"), a value ("K") or the body of a definition ("L").
 
-    A formula holds for all values of a step count, unless `scope` fixes it.
+    What sympy assumes or computes goes to `reader`. A formula holds for all values of a step count, unless
+    `scope` fixes it.
     """
+    if global_assumptions:
+        raise InputError("sympy's assuming() is in force, which is not read; give those facts as hypotheses")
     try:
         counts = [(name, NAT) for name in survey([(source, scope)], reader)]
-        reading = Reading(reader, {**scope, **{name: ("index", NAT) for name, _ in counts}})
+        scope = {**scope, **{name: ("index", NAT) for name, _ in counts}}
+        reading = Reading(reader, scope, {} if role == "L" else reader.counts)
         if role == "F" or (role == "L" and _is_formula(source)):
             return quantified(counts * (role == "F"), reading.formula(source))
         return reading.number(source) if role == "T" else reading.value(source)
@@ -68,6 +73,7 @@ class Reading:
 
     reader: "Reader"
     scope: Scope
+    least: Mapping[str, int]  # of each step count
     bound: Mapping[Any, Any] = field(default_factory=dict)
 
     def within(self, symbol: Any, meaning: Any, scope: Scope | None = None) -> "Reading":
@@ -200,15 +206,15 @@ class Reading:
         if not all(x.is_Integer or isinstance(x, (*SCALARS, sympy.Add, sympy.Mul)) for x in _nodes(source)):
             return source
         meanings = {x: self._meaning(x) for x in source.free_symbols}
-        return sympy.expand(source.xreplace(meanings))
+        return source if (new := source.xreplace(meanings)) == source else sympy.expand(new)
 
     def _meaning(self, symbol: Any) -> Any:
         if symbol in self.bound or isinstance(symbol, ranges.Name):
             return self.bound.get(symbol, symbol)
         # A positive n is written n + 1, which keeps the statement fit for induction.
         name = name_of(symbol, self.reader)
-        is_count = name in self.reader.counts and self.scope.get(name, ())[:2] == ("index", NAT)
-        return ranges.Name(name) + self.reader.counts[name] if is_count else symbol
+        is_count = name in self.least and self.scope.get(name, ())[:2] == ("index", NAT)
+        return ranges.Name(name) + self.least[name] if is_count else symbol
 
     def index(self, source: Any, domain: Set | None) -> Index:
         value = self.value(self.folded(source))
@@ -223,9 +229,7 @@ class Reading:
             value = exact(source if source.is_Rational else _digits(source))
             return ("num", value) if value >= 0 else ("neg", ("num", -value))
         if isinstance(source, sympy.Add):
-            if (folded := self.folded(source)) != source and isinstance(
-                folded.as_coeff_Add()[1], ranges.Name
-            ):
+            if isinstance(source.as_coeff_Add()[1], SCALARS) and (folded := self.folded(source)) != source:
                 return self._stepped(folded)
             terms = sorted(source.args, key=lambda x: (x.could_extract_minus_sign(), x.is_Number))
             return ("add", *map(self.number, terms))
@@ -293,7 +297,7 @@ class Reading:
         """sympy's value for what the kernel cannot recheck. The result then rests on it."""
         try:
             value = source.doit(deep=not isinstance(source, sympy.Derivative))
-        except (NotImplementedError, ValueError, sympy.PoleError) as error:
+        except (NotImplementedError, TypeError, ValueError, sympy.PoleError) as error:
             raise InputError(f"sympy cannot evaluate {source}: {error}") from None
         if value.has(source):
             raise InputError(f"sympy cannot evaluate {source}")

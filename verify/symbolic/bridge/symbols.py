@@ -121,15 +121,15 @@ def survey(sources: Iterable[tuple[Any, Container[str]]], reader: "Reader") -> l
         dimensions = {n for x in source.atoms(sympy.MatrixExpr) for n in x.shape if isinstance(n, SCALARS)}
         reader.dimensions |= {name_of(n, reader) for n in dimensions}
         sizes |= dimensions
-        counts |= own & {
-            x for entry in source.atoms(sympy.Indexed) for x in entry.indices if x.is_nonnegative
-        }
-        for binder, (index, low, high) in _ranges(source):
-            size = sympy.expand(high - low + 1)
-            if size in own and not _counts_steps(binder, index):
+        subscripts = sympy.Tuple(*(x for entry in source.atoms(sympy.Indexed) for x in entry.indices))
+        counts |= {x for x in own & subscripts.free_symbols if x.is_nonnegative}
+        ranges = [(x, limit) for x in source.atoms(*BINDERS) for limit in x.limits if len(limit) == 3]
+        for binder, (index, low, high) in ranges:
+            is_set = low.is_Integer and not _counts_steps(binder, index, {x[0] for _, x in ranges})
+            if is_set and (size := sympy.expand(high - low + 1)) in own:
                 sizes.add(size)
             else:
-                counts |= size.free_symbols & own
+                counts |= sympy.Tuple(low, high).free_symbols & own
     sets = {x for x in free if isinstance(x, IndexSet) or spelled(x) in {*reader.dimensions, *reader.sizes}}
     counts |= {x for x in free if spelled(x) in reader.counts}
     counts |= {x for x in free - sizes if x.is_integer and x.is_nonnegative and not x.is_zero}
@@ -142,22 +142,18 @@ def survey(sources: Iterable[tuple[Any, Container[str]]], reader: "Reader") -> l
     return sorted(least)
 
 
-def _ranges(source: Any) -> Iterator[tuple[Any, Any]]:
-    for binder in source.atoms(*BINDERS):
-        yield from ((binder, limit) for limit in binder.limits if len(limit) == 3)
-
-
-def _counts_steps(binder: Any, index: Any) -> bool:
+def _counts_steps(binder: Any, index: Any, indices: set[Any]) -> bool:
     """Whether the index is more than a subscript. A product of equal factors is a power."""
     body = sympy.Tuple(binder.function, *(end for limit in binder.limits for end in limit[1:]))
     entries = body.atoms(sympy.Indexed, MatrixElement)
     subscripts = (x for entry in entries for x in entry.indices if not isinstance(x, sympy.Indexed))
     if any(x.has(index) and x != index for x in subscripts):
         return True
-    tests = {x for x in body.atoms(sympy.Eq, sympy.Ne) if all(isinstance(side, SCALARS) for side in x.args)}
-    plain = {*entries, *body.atoms(sympy.KroneckerDelta), *(x for x in tests if x.lhs.is_integer)}
+    tests = {
+        x for x in body.atoms(sympy.Eq, sympy.Ne, sympy.KroneckerDelta) if indices.issuperset(x.args[:2])
+    }
     is_power = isinstance(binder, sympy.Product) and not body.has(index)
-    return is_power or _occurs(index, body, plain)
+    return is_power or _occurs(index, body, entries | tests)
 
 
 def _occurs(symbol: Any, expression: Any, outside: Container[Any]) -> bool:
