@@ -1,7 +1,7 @@
 """The statement that gets a verdict is the one that the user meant, or else it is refused."""
 
 import pytest
-from sympy import Dummy, Eq, Gt, Idx, IndexedBase, Range, Sum, Symbol
+from sympy import Dummy, Eq, Gt, Idx, IndexedBase, Product, Range, Sum, Symbol
 
 import verify
 from verify.symbolic import ForAll
@@ -169,6 +169,7 @@ other_i = Dummy("i")
         (Eq(GAUSS, 6), {"let": {"n": "3"}}, "let cannot define it"),
         (Sum(p[i] + a, (i, 1, n)) >= 0, {"let": {"p[i]": "x[i]"}}, "let cannot define it"),
         ("T[0] == 0", {"let": {"T[n]": 0**n + x[n]}}, "is a parameter"),
+        (x[n] < GAUSS, {"let": {"x[n in Nat]": n}}, "is a parameter"),
         (Eq(Sum(1, (k, 0, N)), Idx("N") + 1), {}, "two different"),
         (Sum(k, (k, 0, Idx("m", (2, 5)))) >= 3, {}, "nonnegative"),
         ("a > 0", {"given": {1: "a > 1", "1": "b > 0"}}, "same name"),
@@ -197,6 +198,9 @@ def test_a_sign_holds_of_the_entries_that_text_mentions():
     [
         (Eq(Sum(x[i] - x[1], (i, 1, n)), 0), {"at": {x: [10, 20, 30]}}, "start it at 0"),
         (Eq(Sum(i * x[i], (i, 1, n)), 14), {"at": {x: [1, 2, 3], n: 3}}, "go on to entry 3"),
+        (Eq(Product(i * x[i], (i, 1, n)), 36), {"at": {x: [1, 2, 3], n: 3}}, "go on to entry 3"),
+        (Eq(Sum(i * x[i], (i, 2, N)), 13), {"at": {x: [1, 2, 3], N: 3}}, "go on to entry 3"),
+        (Eq(Sum(x[n + 1 - i], (i, 1, n)), 6), {"at": {x: [1, 2, 3], n: 3}}, "go on to entry 3"),
         (x[0] > 1, {"at": {x[0]: 2, x: [1]}}, "all its entries"),
         ("c == 1", {"at": {"c": 2}, "let": {"c": "1"}}, "takes no value"),
     ],

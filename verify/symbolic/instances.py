@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.numbers import exact
+from verify.kernel.symbolic.forms import normal_form
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, Term, parts
+from verify.kernel.symbolic.terms import NAT, Index, Substitution, Term, free_names, parts
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, checked, unknown
 from verify.symbolic.inputs import Given, Reader, problem_of
@@ -141,14 +143,27 @@ def _last_reads(term: Term, last: Mapping[str | None, int]) -> Iterator[tuple[st
     """Each variable and axis with the furthest entry that is read there, where that is a fixed one."""
     known: dict[str | None, int] = {**last, None: 0}
     if term[0] == "var":
-        yield from ((term[1], n, known[i] + offset) for n, (i, offset) in enumerate(term[2:]) if i in known)
+        ends = ((n, _furthest(index, known)) for n, index in enumerate(term[2:]))
+        yield from ((term[1], n, end) for n, end in ends if end is not None)
     for letter, part in parts(term):
         if letter == "B":
-            stop, offset = term[3] if term[0] == "series" else ("", 0)
-            end = {part: known[stop] + offset - 1} if stop in known else {}
+            stop = _furthest(term[3], known) if term[0] in ("series", "chain") else None
+            end = {} if stop is None else {part: stop - 1}
             known = {name: n for name, n in known.items() if name != part} | end
         elif letter in "TF":
             yield from _last_reads(part, known)
+
+
+def _furthest(index: Index, last: Mapping[str | None, int]) -> int | None:
+    """A computed index, such as `3 - i`, is tried at the ends of its ranges."""
+    head, offset = index
+    if not isinstance(head, tuple):
+        return last[head] + offset if head in last else None
+    if head[0] != "steps" or not last.keys() >= (names := free_names(head)):
+        return None
+    corners = product(*([(name, (None, 0)), (name, (None, max(last[name], 0)))] for name in names))
+    values = (normal_form(Substitution(indices=dict(corner))(head[1]), {}).constant for corner in corners)
+    return max(int(value or 0) for value in values) + offset
 
 
 def _step_counts(formula: Term) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Second readings of a statement. A verdict stands only if the plausible ones agree with it.
 
 A bare `pi` may be the constant, and a sympy range may be empty unless its size is declared positive.
+A limit that sympy evaluated is also tried as it stands.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,10 +65,11 @@ def _decide(statement: Statement, seconds: float) -> Result:
 
 
 def _unless_constant(question: Question, reader: Reader, refuted: Result) -> Result:
-    """A hypothesis on `e` alone shows that it is a variable, and so does a sympy symbol of that name."""
+    """A hypothesis on `e` alone shows that it is a variable. So does a sympy symbol named `pi` or `E`."""
     statement = question.statement
     axes, alone = statement.signature().axes, list(map(free_names, statement.given))
-    names = [x for x in _CONSTANTS if axes.get(x) == () and {x} not in alone and x not in reader.symbols]
+    symbols = reader.symbols.keys() - {"e"}  # sympify("e") is a symbol, whatever was meant
+    names = [x for x in _CONSTANTS if axes.get(x) == () and {x} not in alone and x not in symbols]
     if not names:
         return refuted
     replace = Substitution({name: _CONSTANTS[name] for name in names})

@@ -50,8 +50,9 @@ def convert(source: Any, role: str, scope: Scope, reader: "Reader") -> Term:
         raise InputError("sympy's assuming() is in force, which is not read; give those facts as hypotheses")
     try:
         counts = [(name, NAT) for name in survey([(source, scope)], reader)]
-        scope = {**scope, **{name: ("index", NAT) for name, _ in counts}}
-        reading = Reading(reader, scope, {} if role == "L" else reader.counts)
+        # A definition's parameter is its own, even if a count has its name.
+        least = {name: n for name, n in reader.counts.items() if role != "L" or name not in scope}
+        reading = Reading(reader, {**scope, **{name: ("index", NAT) for name, _ in counts}}, least)
         if role == "F" or (role == "L" and _is_formula(source)):
             return quantified(counts * (role == "F"), reading.formula(source))
         return reading.number(source) if role == "T" else reading.value(source)

@@ -1,6 +1,6 @@
 """From statement text, or a result, to sympy."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -19,6 +19,7 @@ from verify.kernel.symbolic.terms import (
     RELATIONS,
     UNIT,
     ZERO,
+    Binder,
     Index,
     Set,
     Term,
@@ -243,45 +244,48 @@ class Writer:
         axes = axes_of(array)
         if len(axes) > 2 or NAT in axes or entry_of(array)[0] == "member":
             raise _refusal(array, "this whole array, so index it")
-        return self._linear(array, *[*map(_index_set, axes), sympy.S.One][:2])
-
-    def _linear(self, array: Term, rows: Any, columns: Any) -> Any:
-        """By the operation that makes the array's entries, or else as a function of its indices."""
         binders, [entry] = broadcast([array])
-        indices, free = [(name, 0) for name, _ in binders], free_names
-        part = lambda inner, own=binders: self.matrix(quantified(own, inner, "array"))  # noqa: E731
+        shape = [*map(_index_set, axes), sympy.S.One][:2]
+        if free_names(entry).isdisjoint(dict(binders)):
+            return self.build(entry) * sympy.OneMatrix(*shape)
+        linear = self._linear(binders, entry, shape)
+        return self._tabulated(binders, entry, shape) if linear is None else linear
+
+    def _part(self, binders: Sequence[Binder], entry: Term) -> Any:
+        return self.matrix(quantified(binders, entry, "array"))
+
+    def _linear(self, binders: Sequence[Binder], entry: Term, shape: Sequence[Any]) -> Any:
+        """The matrix operation that has this entry, if there is one."""
+        indices, axes = [(name, 0) for name, _ in binders], dict(binders)
         match entry:
-            case ("var", name, *own) if own in (indices, indices[::-1]):
-                shape = (rows, columns) if own == indices else (columns, rows)
-                symbol = sympy.MatrixSymbol(self.names.get(name, name), *shape)
-                return symbol if own == indices else symbol.T
+            case ("var", name, *own) if own == indices:
+                return sympy.MatrixSymbol(self.names.get(name, name), *shape)
+            case ("var" | "inv", _, *own) if own == indices[::-1] != indices:
+                return sympy.Transpose(self._part(binders[::-1], entry))
             case ("delta", *own) if own in (indices, indices[::-1]):
-                return sympy.Identity(rows)
-            case ("inv", inner, *own) if own == indices and free(inner).isdisjoint(dict(binders)):
+                return sympy.Identity(shape[0])
+            case ("inv", inner, *own) if own == indices and free_names(inner).isdisjoint(axes):
                 return sympy.Inverse(self.matrix(inner))
             case ("add", *terms):
-                return sympy.MatAdd(*map(part, terms)).doit(deep=False)
+                return sympy.MatAdd(*(self._part(binders, x) for x in terms)).doit(deep=False)
             case ("neg", inner):
-                return -part(inner)
-            case ("mul", *factors) if (
-                len(varying := [x for x in factors if free(x) & dict(binders).keys()]) == 1
-            ):
-                return sympy.Mul(*(self.build(x) for x in factors if x not in varying)) * part(varying[0])
-            case ("sum", k, domain, ("mul", a, b)) if k not in dict(binders):
+                return -self._part(binders, inner)
+            case ("mul", *factors) if len(arrays := [x for x in factors if free_names(x) & axes.keys()]) == 1:
+                scale = sympy.Mul(*(self.build(x) for x in factors if x not in arrays))
+                return scale * self._part(binders, arrays[0])
+            case ("sum", k, domain, ("mul", a, b)) if k not in axes:
+                rows, inner, columns = binders[0], (k, domain), binders[1:]
                 for left, right in ((a, b), (b, a)):
-                    if binders[0][0] not in free(right) and free(left).isdisjoint(dict(binders[1:])):
-                        return part(left, [binders[0], (k, domain)]) * part(
-                            right, [(k, domain), *binders[1:]]
-                        )
-        if free(entry).isdisjoint(dict(binders)):
-            return self.build(entry) * sympy.OneMatrix(rows, columns)
-        writer, variables = self, []
+                    if rows[0] not in free_names(right) and free_names(left).isdisjoint(dict(columns)):
+                        return self._part([rows, inner], left) * self._part([inner, *columns], right)
+        return None
+
+    def _tabulated(self, binders: Sequence[Binder], entry: Term, shape: Sequence[Any]) -> Any:
+        writer, indices = self, []
         for name, domain in binders:
             index, writer = writer._bound_index(("array", name, domain, entry), domain)
-            variables.append(index)
-        return sympy.FunctionMatrix(
-            rows, columns, sympy.Lambda((*variables, sympy.Dummy("j"))[:2], writer.build(entry))
-        )
+            indices.append(index)
+        return sympy.FunctionMatrix(*shape, sympy.Lambda((*indices, sympy.Dummy())[:2], writer.build(entry)))
 
 
 def _index_set(domain: Set) -> Any:
