@@ -247,7 +247,15 @@ def test_a_result_proves_again_in_sympy(goal, given):
 
 @pytest.mark.parametrize(
     "text",
-    ["(M @ N).T - 2*inv(M).T", "u @ M + 1", "M*N + outer(u, v)", "M.T @ exp(u)", "T(u)", "P_pi @ v_star"],
+    [
+        "(M @ N).T - 2*inv(M)",
+        "inv(M).T",
+        "u @ M + 1",
+        "M*N + outer(u, v)",
+        "M.T @ exp(u)",
+        "T(u)",
+        "P_pi @ v_star",
+    ],
 )
 def test_an_array_comes_back_from_sympy_the_same(text):
     matrix = to_sympy(text, GIVEN, let=LET)
