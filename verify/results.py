@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ class Result:
 
     basis: Certificate | Conclusion
     remarks: tuple[str, ...] = ()
-    explanation: tuple[str, ...] = ()
+    explanation: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.certificate is None and self.verdict in _NEEDS_CERTIFICATE:
@@ -84,7 +84,8 @@ class Result:
 
     def annotated(self, *, notes: Iterable[str] = (), explanation: Iterable[str] = ()) -> "Result":
         """The same verdict with more words for the reader. The kernel does not check these."""
-        return replace(self, remarks=(*self.remarks, *notes), explanation=(*self.explanation, *explanation))
+        lines = (*self.explanation, *more) if (more := tuple(explanation)) else self.explanation
+        return replace(self, remarks=(*self.remarks, *notes), explanation=lines)
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -13,8 +13,9 @@ from verify.kernel.symbolic.theorems import premises, scope_of
 from verify.plaintext import show as show_values
 from verify.results import Result, checked, unknown
 from verify.symbolic.applying import lawless
+from verify.symbolic.consequences import has_described
 from verify.symbolic.derivation import FALSE, Derivation, used_positions
-from verify.symbolic.explain import explain, ignores_its_claim, leftover
+from verify.symbolic.explain import Explanation, ignores_its_claim, leftover
 from verify.symbolic.inputs import problem_of
 from verify.symbolic.prover import ALL_LEVELS, Prover, Task
 from verify.symbolic.search.context import Deadline
@@ -125,7 +126,7 @@ class Question:
         notes = (
             [] if possible else ["No point is known to meet the hypotheses. If none does, this says nothing."]
         )
-        return result.annotated(notes=notes, explanation=explain(result.certificate))
+        return Result(result.certificate, tuple(notes), Explanation(result.certificate))
 
     def _show_defined(self, known: Sequence[int]) -> str | None:
         """Prove each condition for the statement to be defined, or say which is missing.
@@ -164,17 +165,23 @@ class Question:
         tries = [(using, ALL_LEVELS)] if thorough else [(using, [GLANCE]), (plain, [0]), (using, [0])]
         for duty in (duty for duty in duties(formula) if duty not in self._defined):
             shown = (self.prover.search(duty, facts, levels, deadline) for facts, levels in tries)
-            attempts = chain([self._known_to_exist(duty, using, deadline)], shown)
+            attempts = chain([self._at_sight(duty, using, plain, deadline)], shown)
             if (position := next((n for n in attempts if n is not None), None)) is None:
                 return duty
             self._defined[duty] = position
         return None
 
-    def _known_to_exist(self, duty: Term, using: Sequence[int], deadline: Deadline) -> int | None:
-        """An inverse or a limit may occur under many guards, while one step shows that it exists."""
-        if not lawless(duty):
-            return None
-        return self.prover.prove(_unguarded(duty), using, Task(GLANCE, deadline, depth=0, unfold=()))
+    def _at_sight(
+        self, duty: Term, using: Sequence[int], plain: Sequence[int], deadline: Deadline
+    ) -> int | None:
+        """A term may occur under many guards, while one step or the simplest hypotheses make it defined."""
+        if lawless(duty):
+            return self.prover.prove(_unguarded(duty), using, Task(GLANCE, deadline, depth=0, unfold=()))
+        light = _without_heavy_guards(duty)
+        if (position := self.prover.restated(light, using)) is not None or is_higher(_conclusion(light)):
+            return position
+        simplest = [n for n in plain if not _is_heavy(self.derivation.known[n])]
+        return self.prover.search(light, simplest, [GLANCE], deadline)
 
     def _vacuity(self, possible: bool | None) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
@@ -210,6 +217,22 @@ def _unguarded(duty: Term, bound: frozenset[str] = frozenset()) -> Term:
         return duty
     inner = _unguarded(duty[2], bound)
     return (*duty[:2], inner) if bound.intersection(free_names(duty[1]), free_names(inner)) else inner
+
+
+def _is_heavy(formula: Term) -> bool:
+    """Whether a formula has quantifiers over reals, optima or limits, which even a glance looks into."""
+    return is_higher(formula) or has_described(formula)
+
+
+def _without_heavy_guards(duty: Term) -> Term:
+    if duty[0] not in ("all", "forall", "implies"):
+        return duty
+    inner = _without_heavy_guards(duty[-1])
+    return inner if duty[0] == "implies" and _is_heavy(duty[1]) else (*duty[:-1], inner)
+
+
+def _conclusion(duty: Term) -> Term:
+    return _conclusion(duty[-1]) if duty[0] in ("all", "forall", "implies") else duty
 
 
 def _is_transcendental(term: Term) -> bool:

@@ -1,6 +1,8 @@
 """A checked proof, retold from its certificate: its steps, and which hypotheses they need."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import overload
 
 from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.symbolic.clauses import clauses_of
@@ -36,6 +38,27 @@ def explain(certificate: Certificate) -> tuple[str, ...]:
         "  " * depth + "".join(piece if isinstance(piece, str) else show(piece) for piece in pieces)
         for depth, pieces in proof_lines(certificate)
     )
+
+
+class Explanation(Sequence[str]):
+    """The lines of `explain`, written when they are first read, since those of most lemmas never are."""
+
+    def __init__(self, certificate: Certificate) -> None:
+        self._certificate = certificate
+
+    @cached_property
+    def _lines(self) -> tuple[str, ...]:
+        return explain(self._certificate)
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    @overload
+    def __getitem__(self, place: int) -> str: ...
+    @overload
+    def __getitem__(self, place: slice) -> Sequence[str]: ...
+    def __getitem__(self, place: int | slice) -> Sequence[str]:
+        return self._lines[place]
 
 
 def proof_lines(certificate: Certificate) -> list[Line]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 from fractions import Fraction
+from functools import lru_cache
 
 from verify.kernel.symbolic.terms import (
     NAT,
@@ -49,6 +50,7 @@ def unfolded(term: Term, names: Container[str] | None = None) -> Term:
     return same_power(term, rebuilt(term, lambda inner: unfolded(inner, names)))
 
 
+@lru_cache(maxsize=1 << 12)
 def meaning(term: Term) -> Term:
     """A defined term, with its outermost definition written out."""
     fresh = unused_names(free_names(term))
