@@ -3,19 +3,27 @@
 import verify
 from proofs.bellman.examples import COIN, LOOP, WORKSHOP
 from proofs.bellman.notation import MDP, MODEL, NOTIONS, POLICY, V
-from verify import Proof, Result, claim
+from verify import Proof, Result, claim, symbolic
 
 V_AND_Q = V | {"q": "q in Real(S, A)"}
-V_FROM_Q = "all(v[s] == sum(pi[s, a]*q[s, a] for a in A) for s in S)"
-Q_FROM_V = "all(q[s, a] == R[s, a] + g*sum(P[s, a, t]*v[t] for t in S) for s in S for a in A)"
+V_FROM_Q, Q_FROM_V = "v == sum(pi*q, axis=1)", "q == Q(v)"
+BOTH = MODEL | POLICY | V_AND_Q | {"v from q": V_FROM_Q, "q from v": Q_FROM_V}
 
 
 @claim("bellman.induced-mrp")
 def a_policy_leaves_a_reward_process() -> Result:
-    """Average the transitions and the rewards over the policy. The averaged matrix is stochastic, and the
-    policy's backup is that of the averaged process."""
+    """sympy collects v in a policy's backup. The constant and the coefficients are the rewards and the
+    transitions averaged over the policy, and the averaged matrix is stochastic."""
     goal = "moves(pi) in Simplex(S, S) and backup(pi, v) == pays(pi) + g*(moves(pi) @ v)"
-    return verify.prove(goal, MODEL | POLICY | V, let=NOTIONS)
+    proof = Proof(goal, MODEL | POLICY | V, let=NOTIONS)
+    in_one_state = MODEL | POLICY | V | {"states": "s, t in S"}
+    constant, coefficient = symbolic.collect("backup(pi, v)[s]", "v[t]", in_one_state, let=NOTIONS)
+    with proof.fix("s in S"):
+        proof.let("constant", constant)
+        proof.let("coefficient[t in S]", coefficient)
+        collected = proof.have("backup(pi, v)[s] == constant + coefficient @ v", using=[])
+        named = proof.have("constant == pays(pi)[s] and coefficient == g*moves(pi)[s]", using=[])
+    return proof.qed(using=[collected, named, "transitions", "pi"])
 
 
 @claim("bellman.v-from-q")
@@ -53,24 +61,16 @@ def the_next_value_is_discounted() -> Result:
     return verify.refute("Q(value(pi)) == R + P @ value(pi)", MDP | POLICY, let=NOTIONS, at=LOOP.at(pi=[[1]]))
 
 
-def eliminating(name: str, *, v: str, q: str) -> Result:
-    """sympy substitutes the equation for `name` into the other one, and the kernel checks the result."""
-    from verify.symbolic import substitute
-
-    closed = substitute(v, q) if name == "q" else substitute(q, v)
-    return verify.prove(closed, {"v from q": v, "q from v": q})
-
-
 @claim("bellman.expectation-v-q.v")
 def an_equation_for_v_alone() -> Result:
-    """Substitute q into the equation for v: choose an action, then a next state, and you are back at v."""
-    return eliminating("q", v=V_FROM_Q, q=Q_FROM_V)
+    """sympy substitutes q into the equation for v: choose an action, then a next state, and you are at v."""
+    return verify.prove(symbolic.substitute(V_FROM_Q, Q_FROM_V, BOTH, let=NOTIONS), BOTH, let=NOTIONS)
 
 
 @claim("bellman.expectation-v-q.q")
 def an_equation_for_q_alone() -> Result:
-    """Substitute v into the equation for q: draw a next state, then an action, and you are back at q."""
-    return eliminating("v", v=V_FROM_Q, q=Q_FROM_V)
+    """sympy substitutes v into the equation for q: draw a next state, then an action, and you are at q."""
+    return verify.prove(symbolic.substitute(Q_FROM_V, V_FROM_Q, BOTH, let=NOTIONS), BOTH, let=NOTIONS)
 
 
 @claim("bellman.expectation-v-q.example", expect="certified")

@@ -3,10 +3,9 @@
 import verify
 from proofs.bellman.expectation import a_policy_leaves_a_reward_process
 from proofs.bellman.notation import CHAIN, MDP, NOTIONS, POLICY, PROCESS, UP_TO_ONE, U, V
-from verify import Proof, Result, claim
+from verify import Proof, Result, claim, symbolic
 
-RESOLVENT = {"N": "inv(eye(S) - g*P)"}
-INDUCED = {"P": "moves(pi)", "R": "pays(pi)"}
+BELLMAN = "v == R + g*(P @ v)"
 
 
 @claim("bellman.matrix-solve.maximum-principle")
@@ -21,7 +20,7 @@ def the_maximum_principle() -> Result:
 @claim("bellman.matrix-solve.unique")
 def at_most_one_solution() -> Result:
     """By the maximum principle, each of two solutions lies below the other."""
-    given = PROCESS | U | V | {"u solves": "u == R + g*(P @ u)", "v solves": "v == R + g*(P @ v)"}
+    given = PROCESS | U | V | {"u solves": "u == R + g*(P @ u)", "v solves": BELLMAN}
     proof = Proof("u == v", given)
     below = proof.apply(the_maximum_principle, using=given)
     above = proof.apply(the_maximum_principle, {"u": "v", "v": "u"}, using=given)
@@ -31,16 +30,16 @@ def at_most_one_solution() -> Result:
 @claim("bellman.matrix-solve.invertible")
 def the_inverse_exists() -> Result:
     """The backup is a contraction, so the system has a solution for every R. Those for the unit vectors are
-    the columns of the inverse N. Then N R is a solution, and there is no other."""
-    goal = "invertible(eye(S) - g*P) and iff(v == R + g*(P @ v), v == N @ R)"
-    proof = Proof(goal, PROCESS | V, let=RESOLVENT)
+    the columns of the inverse. With it, sympy solves the equation, which has no other solution."""
+    solution = "inv(eye(S) - g*P) @ R"
+    proof = Proof(f"invertible(eye(S) - g*P) and iff({BELLMAN}, v == {solution})", PROCESS | V)
     exists = proof.apply("resolvent.exists")
-    solves = proof.apply("resolvent.solves", {"r": "R"})
-    with proof.suppose("v == R + g*(P @ v)"):
-        only = proof.apply(at_most_one_solution, {"u": "N @ R"}, using=[*PROCESS, solves])
-    with proof.suppose("v == N @ R"):
-        solution = proof.have("v == R + g*(P @ v)", using=solves)
-    return proof.qed(using=[exists, only, solution])
+    inverse = proof.describe("inv(eye(S) - g*P)", using=exists)
+    with proof.suppose(BELLMAN):
+        only = proof.have(symbolic.solve(BELLMAN, "v", PROCESS | V), using=inverse)
+    with proof.suppose(f"v == {solution}"):
+        solves = proof.have(BELLMAN, using=inverse)
+    return proof.qed(using=[exists, only, solves])
 
 
 @claim("bellman.matrix-solve")
@@ -71,8 +70,8 @@ def remove_the_terminal_state() -> Result:
     P, R = [["1/2", "1/2", "0"], ["1/4", "1/4", "1/2"], ["0", "0", "1"]], [1, 2, 0]
     totals = verify.MDP(P, R, 1).solve().values
     return verify.confirm(
-        "v == N @ R and v == R + g*(P @ v)",
+        f"v == N @ R and {BELLMAN}",
         ["P in Real(S, S)", "R, v in Real(S)"],
-        let=RESOLVENT,
+        let={"N": "inv(eye(S) - g*P)"},
         at={"g": 1, "P": [row[:2] for row in P[:2]], "R": R[:2], "v": totals[:2]},
     )

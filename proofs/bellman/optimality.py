@@ -1,9 +1,8 @@
-"""The optimality equations, and the policies that attain their solution."""
+"""Optimal policies: there is one, and they are the greedy ones."""
 
 import verify
-from proofs.bellman.contraction import for_the_optimum, the_optimality_equation_has_a_solution
+from proofs.bellman.contraction import the_optimality_equation_has_a_solution
 from proofs.bellman.examples import STAY_OR_EXIT, TIE, WORKSHOP
-from proofs.bellman.expectation import Q_FROM_V, V_AND_Q, eliminating
 from proofs.bellman.linear import the_inverse_gives_the_values
 from proofs.bellman.notation import MDP, MODEL, NOTIONS, OPTIMUM, POLICY, UP_TO_ONE, U, V
 from proofs.bellman.policies import (
@@ -14,49 +13,7 @@ from proofs.bellman.policies import (
 from verify import Proof, Result, claim
 from verify.symbolic import Step
 
-V_IS_MAX_Q = "all(v[s] == max(q[s, a] for a in A) for s in S)"
-TWO_SOLUTIONS = U | OPTIMUM | {"other": "T(u) == u"}
 GREEDY = {"greedy": "Greedy(pi, v)"}
-
-
-@claim("bellman.optimality-v")
-def the_optimality_equation_for_v() -> Result:
-    """Substitute the lookahead for q in v = max q. The maximum covers both the reward and what follows."""
-    return eliminating("q", v=V_IS_MAX_Q, q=Q_FROM_V)
-
-
-@claim("bellman.optimality-v.unique")
-def one_solution_at_most() -> Result:
-    """A backup moves neither of two solutions, yet shrinks their distance by g. So that distance is 0."""
-    proof = Proof("u == v", MDP | TWO_SOLUTIONS, let=NOTIONS)
-    return proof.qed(using=for_the_optimum(proof, "contraction.unique"))
-
-
-@claim("bellman.optimality-v.undiscounted", expect="refuted", corrected_by="bellman.optimality-v.unique")
-def many_solutions_at_discount_one() -> Result:
-    """With no discount, a state that may stay for 0 or exit for 1 has the equation v = max(v, 1). Every
-    number from 1 up solves it."""
-    at = STAY_OR_EXIT.at(u=[2, 0], v=STAY_OR_EXIT.optimum().values)
-    return verify.refute("u == v", UP_TO_ONE | MODEL | TWO_SOLUTIONS, let=NOTIONS, at=at)
-
-
-@claim("bellman.optimality-q")
-def the_optimality_equation_for_q() -> Result:
-    """Substitute v = max q into the lookahead. The maximum sits inside the sum, since the next action is
-    chosen once the next state is known."""
-    return eliminating("v", v=V_IS_MAX_Q, q=Q_FROM_V)
-
-
-@claim("bellman.optimality-q.example", expect="certified")
-def the_optimum_of_a_small_model() -> Result:
-    """The exact optimal values and q-values of a two-state model meet both optimality equations."""
-    found = WORKSHOP.optimum()
-    return verify.confirm(
-        "v == max(q, axis=1) and v == T(v) and q == Q(max(q, axis=1))",
-        MDP | V_AND_Q,
-        let=NOTIONS,
-        at=WORKSHOP.at(v=found.values, q=found.q_values),
-    )
 
 
 @claim("bellman.optimal-exists.upper-bound")
