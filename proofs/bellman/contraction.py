@@ -31,7 +31,10 @@ def one_step_shrinks_by_the_discount() -> Result:
     with proof.fix("s in S, a in A"):
         where = {"p": "P[s, a]", "x": "u", "y": "v", "c": "norm(u - v, inf)"}
         means = proof.apply(averaging_stretches_nothing, where, using="transitions")
-    return proof.qed(using=[means, "discount"])
+        each = proof.have(
+            "abs(Q(u)[s, a] - Q(v)[s, a]) <= g*norm(u - v, inf)", [means, "discount"], unfold="Q"
+        )
+    return proof.qed(using=each)
 
 
 @claim("bellman.contraction")
@@ -42,7 +45,8 @@ def the_optimality_backup_contracts() -> Result:
     each_action = proof.apply(one_step_shrinks_by_the_discount)
     with proof.fix("s in S"):
         where = {"x": "Q(u)[s]", "y": "Q(v)[s]", "c": "g*norm(u - v, inf)"}
-        each_state = proof.apply(maximizing_stretches_nothing, where, using=each_action)
+        maxima = proof.apply(maximizing_stretches_nothing, where, using=each_action)
+    each_state = proof.have("abs(T(u) - T(v)) <= g*norm(u - v, inf)", using=maxima, unfold="T")
     return proof.qed(using=each_state)
 
 
@@ -54,7 +58,10 @@ def the_expectation_backup_contracts() -> Result:
     each_action = proof.apply(one_step_shrinks_by_the_discount)
     with proof.fix("s in S"):
         where = {"p": "pi[s]", "x": "Q(u)[s]", "y": "Q(v)[s]", "c": "g*norm(u - v, inf)"}
-        each_state = proof.apply(averaging_stretches_nothing, where, using=[each_action, "pi"])
+        means = proof.apply(averaging_stretches_nothing, where, using=[each_action, "pi"])
+    each_state = proof.have(
+        "abs(backup(pi, u) - backup(pi, v)) <= g*norm(u - v, inf)", means, unfold="backup"
+    )
     return proof.qed(using=each_state)
 
 
@@ -130,9 +137,8 @@ def a_small_step_means_a_small_error() -> Result:
     goal = "norm(u - v, inf) <= norm(u - T(u), inf) + g*norm(u - v, inf)"
     proof = Proof(goal, MDP | U | OPTIMUM, let=NOTIONS)
     triangle = proof.apply("norm.triangle", {"x": "u", "y": "T(u)", "z": "v"})
-    rest = proof.chain("norm(T(u) - v, inf)").eq("norm(T(u) - T(v), inf)", using="optimum")
-    rest = rest.le("g*norm(u - v, inf)", using=proof.apply(the_optimality_backup_contracts))
-    return proof.qed(using=[triangle, rest])
+    unmoved = proof.have("norm(T(u) - v, inf) == norm(T(u) - T(v), inf)", using="optimum", unfold=[])
+    return proof.qed(using=[triangle, unmoved, proof.apply(the_optimality_backup_contracts)])
 
 
 @claim("bellman.contraction.residual")

@@ -18,7 +18,7 @@ def policy_iteration_ends() -> Result:
     """There are finitely many deterministic policies, so some round has the largest total value. The next
     lowers no value, so it changes none. Then the values are optimal, and every action is kept."""
     goal = "any(Optimal(always(D[k])) and D[k + 1] == D[k] for k in Nat)"
-    proof = Proof(goal, MDP | ROUNDS, let=NOTIONS | {"V[k]": "value(always(D[k]))"})
+    proof = Proof(goal, MDP | ROUNDS, let=NOTIONS | {"V[k, s]": "value(always(D[k]))[s]"})
     policy, fixed = every_policy_has_values(proof)
     with proof.fix("k in Nat"):
         policies, solved = (proof.apply(step, {"d": "D[k]"}) for step in (policy, fixed))

@@ -24,7 +24,9 @@ NOTIONS = {
     "moves(pi)[s, t]": "sum(pi[s, a]*P[s, a, t] for a in A)",
     "pays(pi)[s]": "sum(pi[s, a]*R[s, a] for a in A)",
     "value(pi)": "inv(eye(S) - g*moves(pi)) @ pays(pi)",
+    # The policy that takes the action d[s] in state s.
     "always(d)[s in S, a in A]": "delta(a, d[s])",
+    # A policy uses only the best actions for v; it is as good as any other, in all states at once.
     "Greedy(pi, v)": "all(pi[s, a] == 0 or Q(v)[s, a] == T(v)[s] for s in S for a in A)",
     "Optimal(pi)": "all(value(mu) <= value(pi) for mu in Simplex(S, A))",
 }

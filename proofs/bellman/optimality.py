@@ -149,7 +149,8 @@ def optimal_policies_are_greedy() -> Result:
     no other action."""
     proof = Proof("Greedy(pi, v)", MDP | POLICY | OPTIMUM | {"attains": "value(pi) == v"}, let=NOTIONS)
     fixed = proof.apply(the_inverse_gives_the_values)
-    best = proof.have("backup(pi, v) == T(v)", using=[fixed, "attains", "optimum"], unfold=[])
+    same = proof.have("backup(pi, v) == backup(pi, value(pi))", using="attains", unfold=[])
+    best = proof.have("backup(pi, v) == T(v)", using=[same, fixed, "attains", "optimum"], unfold=[])
     with proof.fix("s in S"):
         each_state = proof.apply(a_mean_at_the_maximum, {"p": "pi[s]", "x": "Q(v)[s]"}, using=["pi", best])
     return proof.qed(using=each_state)

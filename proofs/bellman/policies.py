@@ -80,7 +80,8 @@ def no_gain_means_optimal() -> Result:
     proof = Proof("T(v) == v", MDP | RIVAL | V | given, let=NOTIONS)
     fixed = proof.apply(the_inverse_gives_the_values, {"pi": "mu"})
     attained = proof.apply(a_greedy_backup_is_the_best, {"pi": "mu"})
-    return proof.qed(using=proof.have("T(v) == v", using=[fixed, attained, "no gain"], unfold=[]))
+    same = proof.have("backup(mu, v) == backup(mu, value(mu))", using="no gain", unfold=[])
+    return proof.qed(using=[attained, same, fixed, "no gain"])
 
 
 @claim("bellman.policy-iteration.example", expect="certified")

@@ -13,7 +13,7 @@ RETURNS = {
 }
 # m[k, s] is the mean reward k steps after s. The library's iteration.exists shows that there is such an m.
 MEANS = {"m": "m in Real(Nat, S)", "now": "m[0] == R", "later": "all(m[k + 1] == P @ m[k] for k in Nat)"}
-VALUES = {"V[n in Nat]": "sum(g**k*m[k] for k in range(n))", "v": "sum(g**k*m[k] for k in Nat)"}
+VALUES = {"V[n in Nat, s]": "sum(g**k*m[k, s] for k in range(n))", "v": "sum(g**k*m[k] for k in Nat)"}
 
 
 @claim("bellman.discount-bound")

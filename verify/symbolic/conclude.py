@@ -190,7 +190,9 @@ class Question:
             return f"{CONTRADICTORY}: {show(self.vacuous_if)}."
         if not possible:
             plain = [n for n in given if not is_higher(self.statement.given[n])]
-            trial.search(FALSE, plain, [0, 1] if possible is False else [0], self._share(0.1))
+            # Written out, definitions with an inverse or a limit in them would use up all of the time.
+            unfold = () if possible is None and any(lawless(self.statement.given[n]) for n in plain) else None
+            trial.search(FALSE, plain, [0, 1] if possible is False else [0], self._share(0.1), unfold)
         is_open = not possible or any(step["by"] == "citation" for step in self.derivation.steps)
         for derivation in (trial.derivation, self.derivation) if self.names else ():
             supposed: set[int] = set()  # A contradiction under an assumption is a proof by contradiction.

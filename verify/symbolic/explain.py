@@ -128,6 +128,8 @@ def _step_lines(step: Fields, known: Sequence[Term], labels: dict[int, str]) -> 
     used = [labels.get(n, "") for n in step["using"]]
     if step["by"] == "citation":
         return [Line(1, (f"Taken from {step['source']}, and not checked.",))]
+    if step["by"] == "restatement" and not used:
+        return [Line(1, ("By the shapes of the arrays.",))]
     if step["by"] == "restatement":
         return [Line(1, (f"This restates {' and '.join(dict.fromkeys(used))}.",))]
     if step["by"] == "induction":

@@ -165,7 +165,9 @@ def one_fixed_point_at_most(proof: Proof) -> list[Step]:
 def iteration_converges_geometrically(proof: Proof) -> list[Step]:
     """T leaves v alone, so each step multiplies the distance to it by g at most."""
     with proof.fix("k in Nat"):
-        same = proof.have("norm(V[k + 1] - v, inf) == norm(T(V[k]) - T(v), inf)", ["iteration", "fixed"])
+        same = proof.have(
+            "norm(V[k + 1] - v, inf) == norm(T(V[k]) - T(v), inf)", ["iteration", "fixed"], unfold=[]
+        )
         shrinks = proof.apply("contracts", {"u": "V[k]", "v": "v"})
         step = proof.have("norm(V[k + 1] - v, inf) <= g*norm(V[k] - v, inf)", [same, shrinks], unfold=[])
     return [proof.induct(RATE, using=[step, "ratio"])]
@@ -175,9 +177,10 @@ def iteration_converges_geometrically(proof: Proof) -> list[Step]:
 def iteration_tends_to_the_fixed_point(proof: Proof) -> list[Step]:
     """Each entry is within the sup norm, which shrinks geometrically."""
     rate = proof.apply(iteration_converges_geometrically, using=ITERATION)
+    entries = proof.have("all(abs(V[k] - v) <= norm(V[k] - v, inf) for k in Nat)", using=[])
     with proof.fix("s in S"):
         where = {"x": "V[:, s]", "a": "v[s]", "c": "norm(V[0] - v, inf)"}
-        return [proof.apply("limit.rate", where, using=[rate, "ratio"])]
+        return [proof.apply("limit.rate", where, using=[rate, entries, "ratio"])]
 
 
 ALONE = "all(u == v for u in Real(S) if T(u) == u)"

@@ -121,7 +121,9 @@ def limits_respect_finite_sums(proof: Proof) -> list[Step]:
         large = proof.obtain("n in Nat", f"n > {slowest}", proof.archimedes(slowest))
         with proof.fix("k in Nat"), proof.suppose("k >= n"):
             late = proof.have("abs(x[k] - a) <= eps/len(I)", using=[tails, large])
-            near = proof.have("abs(sum(x[k]) - sum(a)) <= eps", using=late)
+            triangle = proof.have("abs(sum(x[k]) - sum(a)) <= sum(abs(x[k] - a))", using=[])
+            total = proof.have("sum(abs(x[k] - a)) <= eps", using=late)
+            near = proof.have("abs(sum(x[k]) - sum(a)) <= eps", using=[triangle, total])
         return [_eventually(proof, "abs(sum(x[k]) - sum(a)) <= eps", "n", near)]
 
 

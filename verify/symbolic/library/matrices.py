@@ -52,8 +52,8 @@ def a_solution_exists(proof: Proof) -> Using:
 
 @lemma("resolvent.exists", "invertible(eye(S) - g*P)", DISCOUNTED)
 def the_resolvent_exists(proof: Proof) -> Using:
-    """Solving for each unit vector gives a right inverse X. It is a left inverse too, since each column of
-    X @ (eye(S) - g*P) solves the same equation as a unit vector does, and solutions are unique."""
+    """Solving for each unit vector gives the columns of a right inverse. As a left inverse it errs by a
+    matrix D with D == g*P @ D, which by the comparison principle is 0."""
     with proof.fix("j in S"):
         solvable = proof.apply(a_solution_exists, {"r": "eye(S)[j]"}, using=DISCOUNTED)
         columns = proof.obtain("column in Real(S)", "eye(S)[j] + g*(P @ column) == column", solvable)
