@@ -30,6 +30,7 @@ from sympy import (
 
 import verify
 from tests.symbolic.constructs import GIVEN, LET
+from tests.symbolic.oracle import as_witness, random_point, random_term, run_text
 from verify.symbolic import Exists, ForAll, MaxOver, Nat, Real, to_sympy
 from verify.testing import assert_proved, assert_refuted
 
@@ -126,6 +127,7 @@ def test_sums_and_products_have_sympys_value(expression, counts):
         (k**2 >= k, []),
         ((1 + a) ** N >= 1 + N * a, [a >= -1]),
         (f(b) >= 0, [ForAll(f(a) >= 0, (a, Real))]),
+        (Eq(f(u), f(v)), [Eq(u, v)]),
         (Exists(Eq(2 * a, b), (a, sympy.Reals)), []),
         (Eq(Sum(a**k, (k, 0, oo)), 1 / (1 - a)), [a >= 0, a < 1]),
         (Eq(Sum(Rational(1, 2) ** k, (k, 0, oo)), 2), []),
@@ -197,6 +199,7 @@ def test_what_may_not_exist_proves_nothing(statement):
         (ForAll(a**2 >= a, (a, 0, 1)), "interval"),
         (Eq(MaxOver(a * (1 - a), (a, 0, 1)), 0), "interval"),
         (ForAll(2 * k <= n, (k, 1, n / 2)), "whole numbers"),
+        (Eq(f(u), f(u.T)), "takes a row"),
         (Function("Log")(a) > 0, "not the usual"),
         (IndexedBase("z", integer=True)[0] > a, "other than a sign"),
         (Eq(Limit(f(a), a, oo), 0), "cannot evaluate"),
@@ -261,6 +264,15 @@ def test_an_array_comes_back_from_sympy_the_same(text):
     matrix = to_sympy(text, GIVEN, let=LET)
     given = [*GIVEN[1:5], "pi in Map(S, A)", "invertible(M)", "invertible(eye(S) - g*M)"]
     assert_proved(Eq(matrix, MatrixSymbol("same", *matrix.shape)), given, let=LET | {"same": text})
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_random_term_keeps_its_value_through_sympy(seed):
+    rng = random.Random(seed)
+    for _ in range(15):
+        text, point = random_term(rng, 3), random_point(rng)
+        value = run_text(text, point)
+        assert agrees(to_sympy(text), Rational(value.numerator, value.denominator), as_witness(point)), text
 
 
 def test_a_reversed_range_stays_empty_in_sympy():

@@ -188,7 +188,9 @@ class Reading:
 
     def _applied(self, call: Any) -> Term:
         name, words = name_of(call.func, self.reader), self.reader.words
-        self._assume(name, call)
+        self._assume(name, call.func(sympy.Symbol("x")))  # Of a matrix, its value would not commute.
+        if any(x.is_Matrix and x.rows == 1 != x.cols for x in call.args):
+            raise Misfit("takes a row, which would pass for the column; give it the column")
         if name in words.definitions:
             return words.called(name, list(map(self.value, call.args)), [])
         arguments = [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from verify.kernel.symbolic.arrays import COLON, first_index, is_infinite_sum
+from verify.kernel.symbolic.arrays import COLON, entry_by_entry, first_index, is_infinite_sum
 from verify.kernel.symbolic.notation import IN_SUBSET, is_simplex, show
 from verify.kernel.symbolic.notions import in_piece
 from verify.kernel.symbolic.terms import BOOL, RELATIONS, UNIT, ZERO, Index, Term, nameless, space_of
@@ -119,7 +119,7 @@ def _arithmetic(term: Term) -> Spelling | None:
         case ("sqrt", x):
             return rf"\sqrt{{{math(x)}}}", _POWER
         case ("if", condition, a, b) if (a, b) == (UNIT, ZERO):
-            return r"\mathbf{1}" + _fenced(math(condition), "[", "]"), _ATOM
+            return r"\mathbf{1}" + _fenced(math(entry_by_entry(condition)), "[", "]"), _ATOM
         case ("if" | "choose", *_):
             return _cases(term), _COMPARE
     return None
@@ -147,7 +147,7 @@ def _cases(term: Term) -> str:
         tag, condition, yes, no = term
         if tag == "choose":
             yes, no = ("count", yes), no[0] if isinstance(no[0], tuple) and not no[1] else ("count", no)
-        rows.append(rf"{math(yes)} & \text{{if }} {math(condition)}")
+        rows.append(rf"{math(yes)} & \text{{if }} {math(entry_by_entry(condition))}")
         term = no
     return r"\begin{cases} " + r" \\ ".join([*rows, rf"{math(term)} & \text{{otherwise}}"]) + r" \end{cases}"
 
