@@ -105,25 +105,26 @@ def run_poly(poly, point, at):
 def run_node(node, point, at):
     sizes, arrays = point
     indices = [run_node(index, point, at) for index in node.indices]
-    if node.bound:
-        spans = [range(indices[0] if node.kind == "series" else sizes[v.sort]) for v in node.bound]
-        values = [
-            run_poly(node.polys[0], point, at | dict(zip(node.bound, x, strict=True)))
-            for x in product(*spans)
-        ]
-        return {"max": max, "prod": math.prod, "argmax": lambda v: v.index(max(v))}.get(node.kind, sum)(
-            values
-        )
+    if node.bound or node.kind == "function":
+        ranged = node.kind in ("series", "chain")
+        keys = product(*(range(indices[0] if ranged else sizes[v.sort]) for v in node.bound))
+        scopes = [at | dict(zip(node.bound, key, strict=True)) for key in keys]
+        values = [run_poly(p, point, scope) for p in node.polys for scope in scopes]
+        if node.kind == "function":  # All that its value may depend on.
+            return node.label, tuple(indices), tuple(values)
+        folds = {"max": max, "prod": math.prod, "chain": math.prod, "argmax": lambda v: v.index(max(v))}
+        return folds.get(node.kind, sum)(values)
     x = run_poly(node.polys[0], point, at) if node.polys else None
     return {
         "index": lambda: at[node],
         "origin": lambda: 0,
         "shift": lambda: indices[0] + int(node.label),
         "var": lambda: arrays[node.label][tuple(indices)],
+        "skolem": lambda: arrays[node.label][tuple(indices)],
         "count": lambda: indices[0],
         "delta": lambda: int(indices[0] == indices[1]),
         "power": lambda: x ** indices[0],
-        "inverse": lambda: 1 / x if x else 0,
+        "inverse": lambda: Fraction(1) / x if x else 0,
         "abs": lambda: abs(x),
         "step": lambda: Fraction(1 + (x > 0) - (x < 0), 2),
         "positive": lambda: int(x > 0),
