@@ -57,13 +57,27 @@ _OF_STATEMENTS = [
         "1j",
         "0x1f",
     ),
+    *(" @ ", ".T", "[:, None]", "[:]", " in ", " else ", "Real", "Nat", "S", "M", "u", "s", "n", "B", '"on"'),
     *("True", "...", ":=", "await ", "f'{x}'", "\ud800", "\uff58", "(" * 300, "-" * 3000, "9**9**9"),
 ]
 _STATEMENTS = [goal for goal, _ in THEOREMS] + [
     "all(sum(g**t for t in range(k)) <= e[k + 1] for k in Nat)",
     "iff(0 <= -x/2 < 1e-3, not xlogy(x, y) - quotient(x, 2**-1) != pi())",
     "all(sum(A[i, j] for j in I if i != j) >= 0 for i in I if x[i] > 0)",
+    "norm(M @ u - M.T @ v, inf) <= max(sum(abs(M), axis=1))*E(u, v**2) + inv(eye(S) - M)[s, s]",
+    "u[:, None] + v >= M[:, s] and sum(g**t*V[n - t] for t in range(1, n + 1)) == limit(V[k] for k in Nat)",
+    "any(min(f(z @ u) for z in Simplex(S) if z[m[s]] > 0) > len(B) for m in Map(S, S))",
+    'all((u[c[0]] if c[1] == "on" else 0) > u[argmax(v)] for c in S*{"on", "off"} if c[0] not in B)',
 ]
+_DECLARED = [
+    "M in Real(S, S)",
+    "u, v in Real(S)",
+    "V in Real(Nat, S)",
+    "s in S",
+    "n in Nat",
+    "B in Subset(S)",
+]
+_DECLARED += ["f in Function(Real, Real)"]
 _GOALS = ['done & !(init | "one head")', "!init", "done | init"]
 
 
@@ -82,10 +96,10 @@ def run(arguments):
 
 def _read_statement(source):
     """What is printed back must mean the same, so it must at least be read, and print as itself."""
-    printed = str(Reader().statement(source, (), None)[0])
+    printed = str(Reader().statement(source, _DECLARED, None)[0])
     for _ in range(2):
         try:
-            before, printed = printed, str(Reader().statement(printed, (), None)[0])
+            before, printed = printed, str(Reader().statement(printed.partition("\n")[0], _DECLARED, None)[0])
         except InputError as error:
             confirm("limit" in str(error), f"the printed statement cannot be read: {error}")
             return

@@ -1,4 +1,4 @@
-"""Random terms of the whole grammar, as a forger might write them: names are few, so they shadow and clash."""
+"""Random terms of the whole grammar, as a forger might write them. Names are few, so they often clash."""
 
 from fractions import Fraction
 

@@ -525,6 +525,13 @@ def test_two_definitions_of_one_name_are_two_things():
         check([("==", one, value("1"))], step(("==", two, value("1")), "restatement", 0))
 
 
+def test_a_citation_shows_the_definitions_that_the_statement_does_not():
+    source = cited(formula("Positive(three)"))
+    assert proof([], source).rests_on == ("a book: Positive(three)",)
+    [line] = proof([], source, step("3 > 0", "restatement", 0, unfold=["Positive", "three"])).rests_on
+    assert line == "a book: Positive(three), where three = 3, where Positive(y) = y > 0"
+
+
 def congruence(atom, *changes):
     return {"rule": "congruence", "atom": atom, "summands": list(changes)}
 

@@ -1,11 +1,13 @@
 """The kernel's evaluation of a statement at a point."""
 
+import contextlib
+
 import pytest
 
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import InputError, LimitError, Rejected
 from verify.kernel.symbolic import evaluation
-from verify.symbolic.inputs import parse_formula, parse_term
+from verify.symbolic.inputs import Reader, parse_formula, parse_term
 
 
 def at(goal, **point):
@@ -73,3 +75,71 @@ def test_the_limits_of_evaluation(monkeypatch):
     assert at("sum(a for i in I) > 0", a=1, I=5).verdict == "certified"
     with pytest.raises(LimitError, match="operations"):
         at("sum(a for i in I) > 0", a=1, I=20)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "all(k >= 0 for k in Nat if 1/(k - 100) < 0 and k < 5)",
+        "any(k == 1 for k in Nat if 1/(k - 100) < 0 and k < 5)",
+        "max(k for k in Nat if 1/(k - 100) < 0 and k < 5) == 4",
+        "all(any(n > k for n in Nat) for k in Nat)",
+        "any(all(n <= k for n in Nat) for k in Nat)",
+        "limit(1 if k < 1000 else 0 for k in Nat) == 1",
+        "max(k for k in Nat if k*k < 10**6) < 100",
+        "all(y >= 0 for y in Real)",
+        "all(c[0] < 1 for c in Map(Nat, Nat))",
+    ],
+)
+def test_the_first_few_step_counts_do_not_speak_for_the_rest(text):
+    with pytest.raises(Rejected):
+        at(text)
+
+
+def test_an_argument_may_vary_with_the_step_count():
+    let = {"Small(e)": "all(e[k] < 100 for k in Nat)"}
+    statement = Reader().statement("Small([n for n in Nat])", (), let)[0]
+    with pytest.raises(Rejected, match="infinitely many"):
+        Certificate("symbolic.point", {"given": [], "goal": statement.goal}, {"point": {}})
+
+
+def test_each_matrix_has_its_own_inverse():
+    matrix = "[[M[i, j] + k*delta(i, j) for j in I] for i in I]"
+    point = {"I": 2, "M": [[1, 0], [0, 0]]}
+    assert at(f"sum(trace(inv({matrix})) for k in range(1, 3)) == 3/2 + 5/6", **point).verdict == "certified"
+    with pytest.raises(evaluation.Undefined, match="no inverse"):
+        at(f"all(trace(inv({matrix})) > 0 for k in range(2))", **point)
+
+
+def test_a_formula_has_no_entry_outside_its_set():
+    ones = {"term": ("array", "i", "I", parse_term("1"))}
+    assert at("sum(x[i] for i in I) == 2", I=2, x=ones).verdict == "certified"
+    with pytest.raises(Rejected, match="out of range"):
+        at("sum(x[i] for i in I) == 2*x[5]", I=2, x=ones)
+
+
+def test_a_point_shows_what_its_definitions_are():
+    hidden = {"term": ("call", "one", parse_term("2"))}
+    assert at("a == 2", a=hidden).statement.endswith("at a = 2")
+
+
+ABOVE = "any(y > 1 for y in Real)"
+
+
+@pytest.mark.parametrize(
+    ("goal", "part", "outcome", "step", "accepted"),
+    [
+        (ABOVE, ABOVE, True, None, True),
+        (ABOVE, ABOVE, False, None, False),
+        ("any(y*y < 0 for y in Real)", ABOVE, True, None, False),
+        (ABOVE, ABOVE, True, {"by": "citation", "source": "a book"}, False),
+        (ABOVE, ABOVE, True, {"by": "assumption"}, False),
+    ],
+)
+def test_a_part_that_evaluation_cannot_finish_needs_its_own_proof(goal, part, outcome, step, accepted):
+    two = {"claim": parse_formula("2 > 1"), "by": "refutation", "using": [], "refutation": []}
+    step = step | {"using": []} if step else {"by": "witness", "using": [0], "value": parse_term("2")}
+    steps = [two, step | {"claim": parse_formula(part)}]
+    evidence = {"point": {}, "parts": [[parse_formula(part), outcome]], "steps": steps}
+    with contextlib.nullcontext() if accepted else pytest.raises(Rejected):
+        assert Certificate("symbolic.point", {"given": [], "goal": parse_formula(goal)}, evidence)

@@ -10,9 +10,9 @@ from itertools import product
 import pytest
 
 from tests.campaign.oracles.common import Unjudged
+from tests.campaign.oracles.semantics import LAST, Evaluation, Step, Undefined, outcome
 from tests.symbolic.oracle import run_node, run_poly
 from tests.symbolic.random_terms import FUNCTIONS, RATIONAL, REAL, SPACES, TRANSPARENT, Terms, num
-from tests.symbolic.semantics import LAST, Evaluation, Step, Undefined, outcome
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import InputError, LimitError, Rejected
 from verify.kernel.symbolic import atoms
@@ -90,7 +90,7 @@ def test_the_duties_hold_exactly_where_a_formula_is_defined(seed):
 def test_a_described_term_exists_where_it_has_a_value_and_then_fits_its_description(seed):
     def check(terms, evaluate):
         described = (
-            x for _ in range(99) for x in [terms.term(2, {})] if x[0] in ("least", "greatest", "inv")
+            x for _ in range(999) for x in [terms.term(2, {})] if x[0] in ("least", "greatest", "inv")
         )
         term = next(described)
         if any(outcome(evaluate, duty) is not True for duty in list(duties(term))[:-1]):

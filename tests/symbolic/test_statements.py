@@ -1,6 +1,4 @@
-"""The grammar, the names, the conditions for being defined, and the printed form."""
-
-from fractions import Fraction
+"""The grammar, the names, and the conditions for being defined."""
 
 import pytest
 
@@ -28,6 +26,13 @@ A = ("var", "a")
         (A, "F"),
         ({0: "pi"}, "T"),
         (("known", 1), "T"),
+        (("var", "not"), "T"),
+        (("len", ("labels", "1", "01")), "T"),
+        (("len", ("product", "I")), "T"),
+        (("lambda", "x", ("Real",), A), "T"),
+        (("call", "c", ("<", A, A)), "T"),
+        (("call", "c", A), "F"),
+        (("count", (("call", "c", A), 0)), "T"),
     ],
 )
 def test_bad_grammar_is_refused(data, role):
@@ -78,6 +83,8 @@ def test_a_misused_name_is_refused(text, words):
         ("len(I) > x[0]", "all-sizes"),
         ("a > 0", "all-sizes"),
         ("a > x[0]", "fixed-size"),
+        ("sum(x[i] for i in 3) > a", "fixed-size"),
+        ("sum(x[i] for i in 3*I) > a", "all-sizes"),
         ("1 > 0", "instance"),
     ],
 )
@@ -107,29 +114,68 @@ def test_duties(text, needs):
     assert list(map(show, duties(parse_formula(text)))) == [show(parse_formula(x)) for x in needs]
 
 
+S, N, PAIRS, EITHER = (
+    (("map", "s", "S"), 0),
+    (("map", "n", "Nat"), 0),
+    ("product", "S", "J"),
+    ("union", "J", "S"),
+)
+VECTOR, SEQUENCE = (("array", "i", domain, A) for domain in ("S", "Nat"))
+MATRIX = ("array", "j", "J", VECTOR)
+
+
+def entry(head, offset=0):
+    return ("var", "x", (head, offset))
+
+
 @pytest.mark.parametrize(
-    "text",
+    "term",
     [
-        "0 < a <= 1",
-        "0 < a and b <= 1",
-        "(a > 0 or b > 0) and (b > 0 or c > 0)",
-        "not (a > 0 and b > 0) or not (c > 0)",
-        "a - (b - c) + (a + b) > -(a + b)",
-        "a/(b*c) > (a + b)*(b/c)",
-        "(-a)**2 > (a**b)**(1/2)",
-        "all(2*(k + 1) > 2*k + a**(k + 2) + e[k + 1] + e[3] for k in Nat)",
-        "all(any(delta(i, j) < len(J) for j in I) for i in I)",
-        "max(min(M[i, j] for j in J) for i in I) > sum(M[i, j] for i in I for j in J)",
-        "sum(e[k] for k in range(3)) > min(a, pi())",
+        entry(S[0], 1),
+        ("count", S),
+        entry(("steps", A)),
+        entry(("steps", ("num", "1/2"))),
+        entry(("choose", ("<", A, A), S, N)),
+        entry(("tuple", PAIRS, S, S)),
+        entry(("inject", EITHER, 0, S)),
+        entry(("inject", EITHER, 2, S)),
+        entry(("inject", PAIRS, 0, S)),
+        entry(("component", PAIRS, 0, S)),
+        entry(("component", EITHER, 2, (("inject", EITHER, 1, S), 0))),
+        entry(("label", ("labels", "p"), 1)),
+        entry(("label", "S", 0)),
+        entry(("argmax", "i", "Nat", A)),
+        entry(("argmax", "i", PAIRS, A)),
+        ("add", entry(S[0]), entry(("map", "s", "J"))),
+        ("add", ("var", "s"), entry(S[0])),
+        ("add", ("apply", "f", A), ("apply", "f", VECTOR)),
+        ("add", ("apply", "a", A), A),
+        ("apply", "f", ("lambda", "y", ("Real",), A)),
+        ("series", "k", (None, 0), S, A),
+        ("max_over", "k", "Nat", A),
+        ("len", ("union", "S", "Nat")),
+        ("sum", "a", "S", A),
+        ("sum", "S", "J", ("len", "S")),
+        ("least", ("every", "y", ("Real", "S"), ("value", ("var", "y")))),
+        ("least", ("every", "y", ("Map", "S"), ("value", ("count", (("map", "y", "Nat"), 0))))),
+        ("least", ("every", "f", ("Real",), ("value", ("apply", "f", A)))),
+        ("limit", VECTOR),
+        ("norm_1", SEQUENCE),
+        ("norm_1", A),
+        ("norm_inf", MATRIX),
+        ("E", VECTOR, MATRIX),
+        ("E", *2 * [("array", "i", "S", ("member", "S", S))]),
+        ("inv", MATRIX, S, S),
+        ("inv", ("array", "j", "S", VECTOR), S, N),
+        ("call", "c", VECTOR),
+        ("call", "c", A, A),
+        ("call", "c", VECTOR, A),
+        ("call", "c", VECTOR, ("member", "S", N)),
+        ("call", "c", ("lambda", "y", ("Real", "S"), A), SEQUENCE),
     ],
+    ids=lambda term: term[0],
 )
-def test_text_is_printed_back(text):
-    assert show(parse_formula(text)) == text
-
-
-@pytest.mark.parametrize(
-    ("number", "text"),
-    [("-2", "(-2)**2"), ("0", "0**2"), ("1/2", "(1/2)**2"), ("12345678901", "12345678901**2")],
-)
-def test_a_number_is_printed_exactly(number, text):
-    assert show(("pow", ("num", Fraction(number)), ("num", Fraction(2)))) == text
+def test_a_term_whose_parts_do_not_fit_has_no_meaning(term):
+    term = read(term, "T")
+    with pytest.raises(InputError):
+        Statement((), ("==", term, term)).signature()

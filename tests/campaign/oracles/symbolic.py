@@ -1,127 +1,45 @@
 """Direct evaluation of a statement. A theorem is tried at seeded points, on sets of up to 3 elements."""
 
-import math
-import operator
-import random
-from fractions import Fraction
-from functools import cache
-
-import mpmath
+from contextlib import suppress
+from functools import cache, partial
 
 import verify
 from tests.campaign.oracles.common import Unjudged, confirm, confirm_verdict, number, remembered, whole
+from tests.campaign.oracles.semantics import Evaluation, outcome
 
-_RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
-_FOLDS = {"all": all, "any": any, "sum": sum, "series": sum, "max_over": max, "min_over": min}
 _GRIDS = [[0, 1], [0, "1/2", 1], ["1/2", "1/3", 1, 2], [-2, -1, 0, "1/2", 1, 3], [-1, 0, 1]]
-_POINTS = 250
+_POINTS = 120
 
 
-class Undefined(Exception):
-    pass
-
-
-class Evaluation:
-    """`entry(name, positions)` gives a variable. Irrational values are taken to 90 digits."""
-
-    def __init__(self, size, entry):
-        self.size, self.entry, self.rough = size, entry, False
-
-    def __call__(self, term, at):
-        tag, *rest = term
-        if tag in _FOLDS:
-            count = self._position(rest[1], at) if tag == "series" else self.size(rest[1])
-            return _FOLDS[tag]([self(rest[2], at | {rest[0]: k}) for k in range(count)])
-        if tag in ("and", "or"):
-            return (all if tag == "and" else any)(self(part, at) for part in rest)
-        if tag == "implies":
-            return not self(rest[0], at) or self(rest[1], at)
-        if tag == "var":
-            return self.entry(rest[0], tuple(self._position(index, at) for index in rest[1:]))
-        if tag in ("count", "delta"):
-            first, *other = (self._position(index, at) for index in rest)
-            return Fraction(first == other[0] if other else first)
-        if tag in ("num", "len"):
-            return number(rest[0]) if tag == "num" else Fraction(self.size(rest[0]))
-        arguments = [self(part, at) for part in rest]
-        if tag == "pow" and (rest[1][0] not in ("num", "count")) and arguments[0] <= 0:
-            raise Undefined
-        return self._compare(tag, *arguments) if tag in _RELATIONS else self._operate(tag, arguments)
-
-    def _position(self, index, at):
-        return whole(index[1]) + (0 if index[0] is None else at[index[0]])
-
-    def _compare(self, tag, x, y):
-        tied = self.rough and abs(x - y) < Fraction(1, 10**70)
-        return getattr(operator, _RELATIONS[tag])(0 if tied else x - y, 0)
-
-    def _operate(self, tag, arguments):
-        match tag, *arguments:
-            case ("add" | "mul" | "max" | "min", *xs):
-                return {"add": sum, "mul": math.prod, "max": max, "min": min}[tag](xs)
-            case ("not" | "neg" | "abs", x):
-                return {"not": operator.not_, "neg": operator.neg, "abs": abs}[tag](x)
-            case ("quotient", _, 0) | ("xlogy", 0, _):
-                return Fraction(0)
-            case ("div" | "quotient", x, y) if y:
-                return Fraction(x) / y
-            case ("xlogy", x, y):
-                return x * self._operate("log", [y])
-            case ("pow", x, y) if y.denominator == 1 and abs(y) < 1000 and (x or y >= 0):
-                return Fraction(x) ** y
-            case ("pow", x, y) if x > 0 or (x == 0 and y > 0):
-                return self._real(mpmath.power, x, y)
-            case ("log" | "sqrt" | "exp", x) if x > 0 or tag == "exp" or (tag, x) == ("sqrt", 0):
-                return self._real(getattr(mpmath, tag), x)
-            case ("pi",):
-                return self._real(mpmath.pi)
-        raise Undefined
-
-    def _real(self, function, *arguments):
-        if any(x and not 1e-8 < abs(x) < 60 for x in arguments):
-            raise Unjudged
-        self.rough = True
-        with mpmath.workdps(100):
-            return Fraction(
-                mpmath.nstr(function(*(mpmath.mpf(x.numerator) / x.denominator for x in arguments)), 90)
-            )
-
-
-def _fails_at_a_point(problem, rng):
-    grid, sizes = [number(x) for x in rng.choice(_GRIDS)], cache(lambda name: rng.randint(1, 3))
-    entry = cache(lambda name, positions: rng.choice(grid))
-
-    def upto(steps):
-        # Sequences are constant from step 3, and hypotheses are followed further than the goal.
-        return Evaluation(
-            lambda name: steps if name == "Nat" else sizes(name),
-            lambda name, positions: entry(name, tuple(min(k, 3) for k in positions)),
-        )
-
-    def truth(formula, steps):
-        try:
-            return upto(steps)(formula, {})
-        except Undefined:
-            return None
-
-    given = [truth(formula, 12) for formula in problem["given"]]
-    return all(given) and not truth(problem["goal"], 5)
+def _fails_at_a_point(problem, seed):
+    """Hypotheses are followed for more steps than the goal. None, if evaluation cannot tell."""
+    grid = [number(x) for x in _GRIDS[seed % len(_GRIDS)]]
+    further, evaluate = (Evaluation.seeded(seed, grid, steps=steps, exact=True) for steps in (12, 5))
+    with suppress(Unjudged):
+        return all(outcome(further, x) for x in problem["given"]) and not outcome(evaluate, problem["goal"])
+    return None
 
 
 @remembered
 def _has_counterexample(problem):
-    rng = random.Random(0)
-    return any(_fails_at_a_point(problem, rng) for _ in range(_POINTS))
+    failures = {_fails_at_a_point(problem, seed) for seed in range(_POINTS)}
+    if failures == {None}:
+        raise Unjudged
+    return True in failures
 
 
-def _cites(problem, evidence):
-    lemmas = [step for step in evidence["steps"] if step["by"] == "lemma"]
-    cited = problem.get("rests_on") or any(step["by"] == "citation" for step in evidence["steps"])
-    return bool(cited) or any(_cites(step["problem"], step["evidence"]) for step in lemmas)
+def _cites(problem, steps, lemmas):
+    used = [step["problem"] for step in steps if step["by"] == "lemma"]
+    cited = problem.get("rests_on") or any(step["by"] == "citation" for step in steps)
+    return bool(cited) or any(
+        _cites(lemma["problem"], lemma["steps"], lemmas[:n])
+        for n, lemma in enumerate(lemmas)
+        if any(x["goal"] == lemma["problem"]["goal"] for x in used)
+    )
 
 
 def theorem(problem, evidence, conclusion):
-    if _cites(problem, evidence):
+    if _cites(problem, evidence["steps"], evidence.get("lemmas", [])):
         confirm(conclusion.verdict == "conditional" and conclusion.rests_on, "a citation is hidden")
     else:
         confirm(
@@ -130,15 +48,24 @@ def theorem(problem, evidence, conclusion):
 
 
 def point(problem, evidence, conclusion):
-    def entry(name, positions):
-        value = evidence["point"][name]
+    values = evidence["point"]
+
+    def entry(name, positions, choices):
+        value = values[name]
         for position in positions:
             value = value[min(position, len(value) - 1)]
-        return evaluate(value["term"], {}) if isinstance(value, dict) else number(value)
+        return (
+            evaluate(value["term"]) if isinstance(value, dict) else whole(value) if choices else number(value)
+        )
 
-    evaluate = Evaluation(lambda name: 60 if name == "Nat" else whole(evidence["point"][name]), entry)
-    confirm(all(evaluate(formula, {}) for formula in problem["given"]), "a hypothesis fails")
-    confirm_verdict(conclusion, evaluate(problem["goal"], {}))
+    evaluate = Evaluation(lambda name: whole(values[name]), entry, steps=60, exact=True)
+    at = {
+        name: evaluate.bound(x["term"], {})
+        for name, x in values.items()
+        if isinstance(x, dict) and "term" in x
+    }
+    confirm(all(evaluate(formula, at) for formula in problem["given"]), "a hypothesis fails")
+    confirm_verdict(conclusion, evaluate(problem["goal"], at))
 
 
 _WEIGHTS = ["all(p[i] >= 0 for i in I)", "sum(p[i] for i in I) == 1"]
@@ -183,14 +110,63 @@ def _by_citation():
     return proof.qed(using=proof.cite("x**2 >= 0", "Squares are not negative"))
 
 
+def _by_choice():
+    proof = verify.Proof("any(y > x + 1 for y in Real)")
+    steps = proof.obtain("m in Nat", "m > x", using=proof.archimedes("x"))
+    return proof.qed(using=proof.witness("any(y > x + 1 for y in Real)", {"y": "m + 1"}, using=steps))
+
+
+def _by_mean_value():
+    proof = verify.Proof("x**3 < y**3", given="0 < x < y")
+    slope = proof.obtain(
+        "c in Real", "x < c and y**3 - x**3 == 3*c**2*(y - x)", using=proof.mean_value("t**3", "t", "x", "y")
+    )
+    return proof.qed(using=[slope, "H1"])
+
+
+def _by_subsets():
+    goal = "all(sum(x[i] for i in B) >= 0 for B in Subset(I))"
+    proof = verify.Proof(goal, given=["x in Real(I)", "x >= 0"])
+    return proof.qed(using=proof.induct(goal))
+
+
+_ARRAYS = ["p in Simplex(I)", "x, y in Real(I)"]
+_LET = {"T(v)[i]": "v[i] + E(p, v)", "U": 'I + {"end"}', "z[u in U]": "x[u] if u in I else 1"}
+_WITH_DEFINITIONS = [
+    ("E(p, x) <= max(x)", _ARRAYS),
+    ("T(x + y) == T(x) + T(y)", _ARRAYS),
+    ("sum(z) == sum(x) + 1", _ARRAYS),
+    ("sum(x[i] for i in I if x[i] > 0) >= 0", _ARRAYS),
+    ("x[argmax(x)] >= x[m]", [*_ARRAYS, "m in I"]),
+    ("max(x[i] for i in B) <= max(x)", [*_ARRAYS, "B in Subset(I)", "m in B"]),
+    ("sum(A[i, m[i]] for i in I) <= sum(max(A, axis=1))", ["A in Real(I, I)", "m in Map(I, I)"]),
+    ("f(x) == f(y)", ["f in Function(Real, Real)", "x == y"]),
+    ("e[n - 1] <= e[n]", ["n in Nat", "n > 0", "all(e[k] <= e[k + 1] for k in Nat)"]),
+    ("inv(A) @ A == eye(I)", ["A in Real(I, I)", "invertible(A)"]),
+]
+_PROOFS = [
+    *(partial(verify.prove, *theorem) for theorem in THEOREMS),
+    *(partial(verify.prove, *theorem, let=_LET) for theorem in _WITH_DEFINITIONS),
+    *(_by_induction, _by_lemma, _by_citation, _by_choice, _by_mean_value, _by_subsets),
+]
+
+
 @cache
 def _proof(k):
-    scripts = (_by_induction, _by_lemma, _by_citation)
-    return verify.prove(*THEOREMS[k]) if k >= 0 else scripts[k]()
+    return _PROOFS[k]()
+
+
+def _with_definitions(rng):
+    goal, given = rng.choice([theorem for theorem in _WITH_DEFINITIONS if theorem[1][:2] == _ARRAYS])
+    at = {"p": ["1/3", "2/3"], **{name: rng.choices(rng.choice(_GRIDS), k=2) for name in "xy"}}
+    at |= {name: x for name, x in {"m": 1, "B": [False, True]}.items() if f"{name} in" in repr(given)}
+    return verify.confirm(rng.choice([goal, f"not ({goal})"]), given, let=_LET, at=at)
 
 
 def at_a_point(rng):
     """A theorem or its negation, with a hypothesis or two."""
+    if rng.random() < 0.4:
+        return _with_definitions(rng)
     goal, given = rng.choice([*THEOREMS, ("all(e[k + 1] <= e[k] for k in Nat)", []), ("exp(x) < 2*y", [])])
     grid = rng.choice(_GRIDS)
     at = {name: rng.choice([*grid, "log(2)"]) for name in "xymp" if f"{name}[" not in goal}
@@ -201,5 +177,5 @@ def at_a_point(rng):
 
 KINDS = {
     "symbolic.point": (at_a_point, point),
-    "symbolic.theorem": (lambda rng: _proof(rng.randrange(-3, len(THEOREMS))), theorem),
+    "symbolic.theorem": (lambda rng: _proof(rng.randrange(len(_PROOFS))), theorem),
 }

@@ -42,12 +42,7 @@ def clauses_of(formulas: Iterable[Term]) -> list[list[Clause]]:
     def convert(formula: Term, truth: bool, scope: Scope, outer: tuple[Node, ...]) -> list[Clause]:
         tag, *rest = TRUE if formula[0] == "declared" else formula
         if tag in RELATIONS or tag in OPAQUE:
-            gap = (
-                opaque(formula, scope)
-                if tag in OPAQUE
-                else normal_form(rest[0], scope) - normal_form(rest[1], scope)
-            )
-            literal = holds(gap, ">" if tag in OPAQUE else tag)
+            literal = _literal((tag, *rest), scope)
             return [(literal if truth else literal.negated(),)]
         if tag == "not":
             return convert(rest[0], not truth, scope, outer)
@@ -73,6 +68,12 @@ def clauses_of(formulas: Iterable[Term]) -> list[list[Clause]]:
         return [convert(body, truth, {**scope, name: e}, (*outer, *leaves([e]) * every)) for e in elements]
 
     return [convert(formula, True, {}, ()) for formula in formulas]
+
+
+def _literal(formula: Term, scope: Scope) -> Literal:
+    if formula[0] in OPAQUE:
+        return holds(opaque(formula, scope), ">")
+    return holds(normal_form(formula[1], scope) - normal_form(formula[2], scope), formula[0])
 
 
 def _either(left: list[Clause], right: list[Clause]) -> list[Clause]:

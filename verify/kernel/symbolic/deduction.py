@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import require
+from verify.kernel.errors import Rejected, require
 from verify.kernel.symbolic.analysis import archimedean_property, extreme_value_theorem, mean_value_theorem
 from verify.kernel.symbolic.notions import DESCRIBED, description, existence
 from verify.kernel.symbolic.signatures import Signature
@@ -15,6 +15,8 @@ from verify.kernel.symbolic.terms import (
     TRUE,
     UNIT,
     ZERO,
+    Index,
+    Set,
     Substitution,
     Term,
     applied,
@@ -79,24 +81,28 @@ def chosen(formula: Term, name: str, indices: tuple[str, ...] = ()) -> Term:
 
 def induction_premises(claim: Term) -> list[Term]:
     """The base case and the step, over step counts or over the subsets of a finite set."""
-    if claim[0] == "all" and claim[2] == NAT:
-        _, k, _, body = claim
-        return [at(claim, (None, 0)), ("all", k, NAT, ("implies", body, at(claim, (k, 1))))]
-    subsets = claim[0] == "forall" and claim[2][::2] == ("Map", BOOL) and len(claim[2]) == 3
-    require(
-        subsets and claim[2][1] != NAT,
-        f"induction proves all(... for k in {NAT}), or all(... for B in Subset(I))",
-    )
-    _, name, (_, domain, _), body = claim
+    match claim:
+        case ("all", k, domain, body) if domain == NAT:
+            return [at(claim, (None, 0)), ("all", k, NAT, ("implies", body, at(claim, (k, 1))))]
+        case ("forall", _, ("Map", domain, target), _) if target == BOOL and domain != NAT:
+            return _subset_premises(claim, domain)
+    raise Rejected(f"induction proves all(... for k in {NAT}), or all(... for B in Subset(I))")
+
+
+def _subset_premises(claim: Term, domain: Set) -> list[Term]:
+    """It holds of the empty set, and it goes on holding when a set gains a new member j."""
+    _, name, space, body = claim
     fresh = unused_names({name, *free_names(claim)}, "j")
     i, j = (next(fresh), 0), (next(fresh), 0)
     outside, inside = ((("label", BOOL, n), 0) for n in range(2))
+
+    def claim_of(member: Index) -> Term:
+        return applied(claim, [("array", i[0], domain, ("member", BOOL, member))])
+
     larger = ("choose", ("==", ("delta", i, j), UNIT), inside, (("map", name, BOOL, i), 0))
-    empty, grown = (
-        applied(claim, [("array", i[0], domain, ("member", BOOL, x))]) for x in (outside, (larger, 0))
-    )
-    new = ("==", ("delta", (("map", name, BOOL, j), 0), inside), ZERO)
-    return [empty, ("forall", name, claim[2], ("all", j[0], domain, ("implies", ("and", new, body), grown)))]
+    is_new = ("==", ("delta", (("map", name, BOOL, j), 0), inside), ZERO)
+    step = ("implies", ("and", is_new, body), claim_of((larger, 0)))
+    return [claim_of(outside), ("forall", name, space, ("all", j[0], domain, step))]
 
 
 def lemma_instance(step: Fields) -> list[Term]:
@@ -136,6 +142,10 @@ def _mean_value(step: Fields, claim: Term, used: Sequence[Term], signature: Sign
     return mean_value_theorem(_value(step["function"], signature), low, high)
 
 
+def _about_a_term(principle: Callable[[Term], list[Term]]) -> Rule:
+    return lambda step, claim, used, signature: principle(_value(step["term"], signature, "T"))
+
+
 RULES: dict[str, Rule] = {
     "assumption": lambda step, claim, used, signature: [claim],
     "citation": lambda step, claim, used, signature: [claim],
@@ -148,12 +158,8 @@ RULES: dict[str, Rule] = {
     "induction": lambda step, claim, used, signature: [*induction_premises(claim), claim],
     "lemma": lambda step, claim, used, signature: lemma_instance(step),
     "description": _description,
-    "archimedean_property": lambda step, claim, used, signature: archimedean_property(
-        _value(step["term"], signature, "T")
-    ),
-    "extreme_value_theorem": lambda step, claim, used, signature: extreme_value_theorem(
-        _value(step["term"], signature, "T")
-    ),
+    "archimedean_property": _about_a_term(archimedean_property),
+    "extreme_value_theorem": _about_a_term(extreme_value_theorem),
     "mean_value_theorem": _mean_value,
 }
 

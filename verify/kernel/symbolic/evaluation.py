@@ -5,7 +5,7 @@ is its position: a product runs through its last factor fastest, and a union lis
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import product
 from math import prod
 from typing import Any
@@ -18,7 +18,7 @@ from verify.kernel.symbolic.forms import operate
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import DEFINED, meaning
 from verify.kernel.symbolic.polynomials import MAX_BITS, Poly
-from verify.kernel.symbolic.statements import domain
+from verify.kernel.symbolic.statements import domain, duties
 from verify.kernel.symbolic.terms import NAT, RELATIONS, ZERO, Index, Set, Term, free_names, subterms
 
 MAX_OPERATIONS = 2_000_000
@@ -41,33 +41,32 @@ class Evaluator:
         self.sizes, self.operations = sizes, 0
         self.longest = 1  # from this many steps on, every sequence is constant
         self.variables: dict[str, Callable[..., Any]] = {}
+        self._inverses: dict[tuple[Any, ...], fmpq_mat | None] = {}
 
     def define(self, name: str, table: Any, axes: Sequence[Set | None]) -> None:
-        def evaluated(entry: Any) -> Any:
-            return (
-                list(map(evaluated, entry))
-                if isinstance(entry, list)
-                else entry
-                if isinstance(entry, int)
-                else self.value(entry, {})
-            )
+        """`table` is nested lists of constant terms, or of positions."""
+        values = self._evaluated(table)
 
-        def look_up(*positions: int, table: Any = evaluated(table)) -> Any:  # noqa: B008
+        def look_up(*positions: int) -> Any:
+            entry = values
             for axis, position in zip(axes, positions, strict=True):
-                require(axis == NAT or position < len(table), f"{name} has no entry {position}")
-                table = table[min(position, len(table) - 1)]
-            return table
+                require(axis == NAT or position < len(entry), f"{name} has no entry {position}")
+                entry = entry[min(position, len(entry) - 1)]
+            return entry
 
         self.variables[name] = look_up
+
+    def _evaluated(self, table: Any) -> Any:
+        if isinstance(table, list):
+            return list(map(self._evaluated, table))
+        return table if isinstance(table, int) else self.value(table, {})
 
     def size(self, over: Set) -> int:
         if isinstance(over, str):
             return self.sizes[over]
-        return (
-            len(over) - 1
-            if over[0] == "labels"
-            else (sum if over[0] == "union" else prod)(map(self.size, over[1:]))
-        )
+        if over[0] == "labels":
+            return len(over) - 1
+        return (sum if over[0] == "union" else prod)(map(self.size, over[1:]))
 
     def located(self, over: Term, position: int) -> list[tuple[int, int]]:
         """The position within each factor of a product, or within one piece of a union, with its number."""
@@ -90,39 +89,42 @@ class Evaluator:
                 return not self.truth(condition, at) or self.truth(inner, at)
             case ("and" | "or" as tag, *inner):
                 return (all if tag == "and" else any)(self.truth(part, at) for part in inner)
-            case ("all" | "any" | "forall" | "exists" as tag, _, over, inner):
-                settled = over != NAT or self.end_of(formula) is not None or not self._varies(inner, at)
-                truths = {
-                    self.truth(inner, names)
-                    for names in self._each(formula, at, 0 if settled else _STEPS_TRIED)
-                }
-                decisive = tag in ("any", "exists")
-                if not settled and decisive not in truths:
-                    raise Endless(f"{show(formula)} has infinitely many cases")
-                return decisive if decisive in truths else not decisive
+            case ("all" | "any" | "forall" | "exists", *_):
+                return self._quantified(formula, at)
             case ("converges" | "tends", sequence, *limit):
                 last = self.value(("limit", sequence), at)
                 return not limit or sign(last - self.value(limit[0], at)) == 0
             case ("invertible", matrix):
-                return self._matrix(matrix, at).det() != 0
+                return self._inverse(matrix, at) is not None
             case ("declared", value):  # It only has to be defined.
                 return value[0] == "lambda" or self.truth(("==", *[_some_entry(value)] * 2), at)
         if formula[0] in DEFINED:
             return self.truth(*self._opened(formula, at))
         return sign(self.value(formula[1], at) - self.value(formula[2], at)) in RELATIONS[formula[0]]
 
+    def _quantified(self, formula: Term, at: Names) -> bool:
+        """Among infinitely many step counts, one of the first few may decide."""
+        tag, _, over, inner = formula
+        settled = over != NAT or self.end_of(formula) is not None or not self._varies(inner, at)
+        truths = {
+            self.truth(inner, names) for names in self._each(formula, at, 0 if settled else _STEPS_TRIED)
+        }
+        decisive = tag in ("any", "exists")
+        if not settled and decisive not in truths:
+            raise Endless(f"{show(formula)} has infinitely many cases")
+        return decisive if decisive in truths else not decisive
+
     @staticmethod
     def end_of(binder: Term) -> Term | None:
-        """The term that bounds a step count, if the binder's body starts by comparing the two."""
-        guarded = binder[3][0] == {"all": "implies", "any": "and", "each": "where"}.get(binder[0])
-        guard: Term = binder[3][1] if guarded else ("",)
-        for test in guard[1:] if guard[0] == "and" else [guard]:
-            if (
-                test[0] in ("<", "<=")
-                and test[1] == ("count", (binder[1], 0))
-                and binder[1] not in free_names(test[2])
-            ):
+        """A term that bounds a step count, and guards all that could be undefined at some step count."""
+        tag, k, _, body = binder
+        if body[0] != {"all": "implies", "any": "and", "each": "where"}.get(tag):
+            return None
+        for test in body[1][1:] if body[1][0] == "and" else [body[1]]:
+            if test[0] in ("<", "<=") and test[1] == ("count", (k, 0)) and k not in free_names(test[2]):
                 return test[2]
+            if any(duties(test)) and k in free_names(test):
+                return None
         return None
 
     def _varies(self, term: Term, at: Names) -> bool:
@@ -132,14 +134,7 @@ class Evaluator:
     def _each(self, binder: Term, at: Names, more: int = 0) -> Iterator[Names]:
         tag, name, over = binder[:3]
         if tag in ("forall", "exists", "every"):
-            if over[0] != "Map" or NAT in over[1:]:
-                raise Endless(f"{name} has infinitely many values")
-            keys = list(product(*(range(self.size(axis)) for axis in over[1:-1])))
-            self._count(self.size(over[-1]) ** min(len(keys), 64))
-            tables = (
-                dict(zip(keys, x, strict=True)) for x in product(range(self.size(over[-1])), repeat=len(keys))
-            )
-            return ({**at, name: lambda *positions, table=table: table[positions]} for table in tables)
+            return ({**at, name: table} for table in self._maps(name, over))
         if tag in ("series", "chain"):
             positions = range(self.position(over, at), self.position(binder[3], at))
         elif over == NAT and (end := self.end_of(binder)) is not None:
@@ -148,6 +143,15 @@ class Evaluator:
             positions = range(self.longest + more if over == NAT else self.size(over))
         self._count(max(positions.stop - positions.start, 0))
         return ({**at, name: n} for n in positions)
+
+    def _maps(self, name: str, space: Term) -> Iterator[Callable[..., int]]:
+        if space[0] != "Map" or NAT in space[1:]:
+            raise Endless(f"{name} has infinitely many values")
+        *sizes, choices = map(self.size, space[1:])
+        self._count(prod(sizes) + choices ** min(prod(sizes), 64))
+        keys = list(product(*map(range, sizes)))
+        for values in product(range(choices), repeat=len(keys)):
+            yield partial(_entry_of, dict(zip(keys, values, strict=True)))
 
     def _opened(self, term: Term, at: Names) -> tuple[Term, Names]:
         """A definition's body, with its parameters bound. An argument is evaluated where it is used, once."""
@@ -248,19 +252,23 @@ class Evaluator:
                 raise Endless(f"{show(term)} has infinitely many terms")
             return [self.value(term[1][3], names) for names in self._each(term[1], at)][-1]
         if term[0] == "inv":
-            if (matrix := self._matrix(term[1], at)).det() == 0:
+            if (inverse := self._inverse(term[1], at)) is None:
                 raise Undefined(f"{show(term[1])} has no inverse")
-            return Poly.of(matrix.inv()[self.position(term[2], at), self.position(term[3], at)])
+            return Poly.of(inverse[self.position(term[2], at), self.position(term[3], at)])
         if not (values := list(self._collected(term[1], at))):
             raise Undefined(f"{show(term)} is over nothing")
         return _extreme("min" if term[0] == "least" else "max", values)
 
-    def _matrix(self, matrix: Term, at: Names) -> Any:
-        size, entry = self.size(matrix[2]), self._argument(matrix, at)
-        entries = [entry(i, j).constant for i in range(size) for j in range(size)]
-        if None in entries:
-            raise Endless(f"{show(matrix)} has irrational entries")
-        return fmpq_mat(size, size, entries)
+    def _inverse(self, matrix: Term, at: Names) -> fmpq_mat | None:
+        if (key := (matrix, *map(at.get, free_names(matrix)))) not in self._inverses:
+            size, entry = self.size(matrix[2]), self._argument(matrix, at)
+            self._count(size**3 // 20)
+            entries = [entry(i, j).constant for i in range(size) for j in range(size)]
+            if None in entries:
+                raise Endless(f"{show(matrix)} has irrational entries")
+            exact = fmpq_mat(size, size, entries)
+            self._inverses[key] = exact.inv() if exact.det() else None
+        return self._inverses[key]
 
     def _collected(self, collection: Term, at: Names) -> Iterator[Poly]:
         if collection[0] == "value":
@@ -270,9 +278,8 @@ class Evaluator:
         elif collection[2] == NAT and self.end_of(collection) is None and self._varies(collection, at):
             raise Endless(f"{collection[1]} has infinitely many values")
         else:
-            yield from (
-                x for names in self._each(collection, at) for x in self._collected(collection[3], names)
-            )
+            for names in self._each(collection, at):
+                yield from self._collected(collection[3], names)
 
 
 COMBINED = {
@@ -285,17 +292,16 @@ COMBINED = {
 }
 
 
+def _entry_of(table: Mapping[tuple[int, ...], int], *positions: int) -> int:
+    return table[positions]
+
+
 def _some_entry(value: Term) -> Term:
     """A term that is defined just where every entry of the value is."""
     if value[0] == "array":
-        return (
-            ("sum", *value[1:3], _some_entry(value[3]))
-            if value[2] != NAT
-            else ("limit", (*value[:3], _some_entry(value[3])))
-        )
-    if value[0] == "member":
-        return ("count", value[2])
-    return value
+        entries = (*value[:3], _some_entry(value[3]))
+        return ("limit", entries) if value[2] == NAT else ("sum", *entries[1:])
+    return ("count", value[2]) if value[0] == "member" else value
 
 
 def counts(term: Term) -> bool:

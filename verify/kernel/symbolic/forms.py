@@ -201,12 +201,13 @@ def _together(each: Sequence[Cases]) -> Iterator[tuple[Poly, list[Any]]]:
 
 def _cases(index: Index, scope: Scope) -> Cases:
     head, offset = index
-    cases: list[tuple[Poly, Any]] = (
-        _head_cases(head, scope)
-        if isinstance(head, tuple)
-        else [(ONE, scope[head] if head else atoms.ORIGIN)]
-    )
-    return [(weight, atoms.shifted(element, offset)) for weight, element in cases]
+    if not isinstance(head, tuple):
+        return [(ONE, _shifted(scope[head] if head else atoms.ORIGIN, offset))]
+    return [(weight, _shifted(element, offset)) for weight, element in _head_cases(head, scope)]
+
+
+def _shifted(element: Element, offset: int) -> Element:
+    return atoms.shifted(element, offset) if isinstance(element, Node) else element
 
 
 def _head_cases(head: Term, scope: Scope) -> Cases:

@@ -68,12 +68,8 @@ def meaning(term: Term) -> Term:
             return ("exists", (name := _like("L", term)), ("Real",), ("tends", sequence, ("var", name)))
         case ("invertible", matrix):
             name = _like("N", term)
-            return (
-                "exists",
-                name,
-                space_of(matrix),
-                _inverts(matrix, lambda i, j: ("var", name, i, j), {name}),
-            )
+            inverts = _inverts(matrix, lambda i, j: ("var", name, i, j), {name})
+            return ("exists", name, space_of(matrix), inverts)
     binders = list(zip(fresh, space_of(term[1])[1:], strict=False))
     entries = [at(array, *(i for i, _ in binders)) for array in term[1:]]
     if term[0] == "Simplex":
@@ -132,9 +128,8 @@ def description(term: Term) -> Term:
 
 def _bounds(optimum: Term, bound: Term) -> Term:
     relation = "<=" if optimum[0] == "least" else ">="
-    return Substitution({"?": bound})(
-        over_collection(optimum[1], lambda value: (relation, ("var", "?"), value))
-    )
+    formula = over_collection(optimum[1], lambda value: (relation, ("var", "?"), value))
+    return Substitution({"?": bound})(formula)
 
 
 def over_collection(collection: Term, claim: Callable[[Term], Term], *, some: bool = False) -> Term:

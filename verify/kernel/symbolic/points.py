@@ -67,6 +67,11 @@ def _constant(data: Any) -> Term:
     return term
 
 
+def _shown(value: Term) -> str:
+    """A point lists no definitions, so they are written out."""
+    return show(unfolded(value, {x[1] for x in subterms(value) if x[0] == "call"}))
+
+
 def _has_unseen_duties(term: Term) -> bool:
     """Evaluation visits only the first step counts, so it cannot show that later ones are in the domain."""
     endless = (x for x in subterms(term) if x[0] in ("all", "any") and x[2] == NAT)
@@ -100,13 +105,19 @@ class Point(Evaluator):
         own, signature = Signature.of([("declared", value)]), self.signature
         fits = space_of(value) == signature.space(name) and own.sets.keys() <= self.sizes.keys()
         require(fits, f"the formula for {name} must fit it")
+        self._require_no_positions(name)
         for other in own.variables:
             listed = other in signature.axes and not self._is_formula(other, values)
             require(listed and own.space(other) == signature.space(other), f"{name} cannot depend on {other}")
         self.formulas[name], parameters = value, list[str]()
         while value[0] == "lambda":
             parameters, value = [*parameters, value[1]], value[3]
-        self.spelled[f"{name}({', '.join(parameters)})" if parameters else name] = show(value)
+        self.spelled[f"{name}({', '.join(parameters)})" if parameters else name] = _shown(value)
+
+    def _require_no_positions(self, name: str) -> None:
+        """Only a table shows whether a literal index lies within its set."""
+        axes = (self.signature.axes[name][n] for own, n in self.signature.literal_axes if own == name)
+        require(all(axis in (None, NAT) for axis in axes), f"an index of {name} may be out of range")
 
     def _is_formula(self, name: str, values: Fields) -> bool:
         is_term = isinstance(values[name], Mapping) and self.signature.space(name) != ("Real",)
@@ -117,7 +128,7 @@ class Point(Evaluator):
             position = capped(data, name, 0, MAX_OPERATIONS if target == NAT else self.size(target) - 1)
             return position, self._spelled(target, position, is_entry=bool(self.signature.axes[name]))
         if not axes and isinstance(data, Mapping):
-            return (term := _constant(data["term"])), show(term)
+            return (term := _constant(data["term"])), _shown(term)
         if not axes:
             return ("num", exact(data, name)), text(exact(data, name))
         endless = axes[0] in (None, NAT)
@@ -207,7 +218,9 @@ class ProvedPoint(Point):
     def closed(self, term: Term) -> Term:
         """The term with this point's values for its variables, and with labels for its sets."""
         axes = {name: self.signature.axes[name] for name in free_names(term) if name in self.tables}
-        require(all(None not in own for own in axes.values()), "an index has no set")
+        for name, own in axes.items():
+            require(None not in own, "an index has no set")
+            self._require_no_positions(name)
         tables = {name: self._written(self.tables[name], name, own) for name, own in axes.items()}
         return Substitution(sets={name: self._labels(name) for name in self.sizes})(
             Substitution(tables)(term)

@@ -83,12 +83,7 @@ def derive(step: Fields, facts: Sequence[Fact], fixed: Fixed) -> Fact:
 
 def congruence(step: Fields, facts: Sequence[Fact], fixed: Fixed) -> Literal:
     """An atom keeps its value when each term in it changes by a multiple of an equality."""
-    kind, label, sort, bound, indices, polys = step["atom"]
-    bound, indices, polys = (
-        list(map(read_index, bound)),
-        list(map(read_index, indices)),
-        list(map(read_poly, polys)),
-    )
+    kind, label, sort, bound, indices, polys = _read_parts(step["atom"])
     require(fixed.isdisjoint(bound), "an atom binds an index that an assumption fixes")
     changes = [summand_of(summand, facts, fixed) for summand in step["summands"]]
     require(all(change.signs == {0} for change in changes), "a term may change only by 0")
@@ -149,6 +144,10 @@ def _read_atom(data: Any) -> Poly:
 
 
 def _read_node(data: Any) -> Node | Poly:
+    return build(*_read_parts(data))
+
+
+def _read_parts(data: Any) -> tuple[str, str, str, list[Node], list[Node], list[Poly]]:
     kind, label, sort, bound, indices, polys = data
     bound, indices = list(map(read_index, bound)), list(map(read_index, indices))
-    return build(kind, label, sort, bound, indices, list(map(read_poly, polys)))
+    return kind, label, sort, bound, indices, list(map(read_poly, polys))

@@ -14,9 +14,10 @@ from verify.kernel.errors import Rejected, require
 from verify.kernel.numbers import integer
 from verify.kernel.symbolic.clauses import clauses_of
 from verify.kernel.symbolic.deduction import RULES, STEP_DEPTH, restates
-from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.notation import show, show_definition
 from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.rules import Fact, check_refutation, fact, references
+from verify.kernel.symbolic.signatures import definitions
 from verify.kernel.symbolic.statements import Statement, duties, is_branched
 from verify.kernel.symbolic.terms import NAT, Term, free_names, nameless, read
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
@@ -76,7 +77,7 @@ class _Proof:
             require(step["name"] not in fixed | self.witnesses.keys(), f"{step['name']} is not arbitrary")
         if rule == "citation":
             self.granted.add(len(self.known))
-            self.needs.append(f"{step['source']}: {show(claim)}")
+            self.needs.append(f"{step['source']}: {self._spelled(claim)}")
         if rule == "lemma":
             self.needs.append(Statement.read(step["problem"]))
         self.origins.append(frozenset([len(self.known)]) if rule in ("assumption", "citation") else origins)
@@ -98,6 +99,12 @@ class _Proof:
             fits = list(map(nameless, needed)) == list(map(nameless, [*used, claim]))
             require(fits, f"the formulas of a step by {step['by'].replace('_', ' ')} do not match the rule")
         return list(using)
+
+    def _spelled(self, cited: Term) -> str:
+        """With the definitions that the statement does not show."""
+        shown = set(map(show_definition, definitions(self.statement.formulas)))
+        own = dict.fromkeys(map(show_definition, definitions([cited])))
+        return ", where ".join([show(cited), *(line for line in own if line not in shown)])
 
     def _behind(self, formulas: Sequence[Term]) -> set[str]:
         names = {name for formula in formulas for name in free_names(formula)}
