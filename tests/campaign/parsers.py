@@ -76,8 +76,8 @@ _DECLARED = [
     "s in S",
     "n in Nat",
     "B in Subset(S)",
+    "f in Function(Real, Real)",
 ]
-_DECLARED += ["f in Function(Real, Real)"]
 _GOALS = ['done & !(init | "one head")', "!init", "done | init"]
 
 
@@ -99,7 +99,8 @@ def _read_statement(source):
     printed = str(Reader().statement(source, _DECLARED, None)[0])
     for _ in range(2):
         try:
-            before, printed = printed, str(Reader().statement(printed.partition("\n")[0], _DECLARED, None)[0])
+            goal, *given = printed.split("\ngiven ")
+            before, printed = printed, str(Reader().statement(goal, given, None)[0])
         except InputError as error:
             confirm("limit" in str(error), f"the printed statement cannot be read: {error}")
             return

@@ -13,6 +13,7 @@ from tests.campaign.certificates import campaign, kernel_kinds, originals
 from tests.campaign.oracles import KINDS
 from tests.campaign.oracles.common import Unjudged, Wrong
 from verify.kernel.certificate import FAMILIES, replay
+from verify.kernel.symbolic import theorems
 from verify.kernel.verdicts import Conclusion
 
 ROOT = Path(__file__).parents[2]
@@ -53,6 +54,7 @@ def test_a_kernel_that_requires_nothing_is_caught(kind, monkeypatch):
     for name, module in list(sys.modules.items()):
         if name.startswith(f"verify.kernel.{kind.partition('.')[0]}") and hasattr(module, "require"):
             monkeypatch.setattr(module, "require", lambda *_: None)
+    monkeypatch.setattr(theorems, "_checked", theorems._checked.__wrapped__)  # or the cache would keep them
     monkeypatch.setattr("verify.kernel.reduction.answers.check_refutation", lambda *_: None)
     assert any("false: Wrong" in description for description, _ in campaign(kind, 150).faults)
 

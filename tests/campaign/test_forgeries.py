@@ -11,7 +11,7 @@ from verify.symbolic.inputs import parse_formula, parse_term
 @pytest.mark.parametrize(
     ("given", "let"),
     [
-        ("x**(n + 1) <= 0 or x > 5", {"n": "2"}),
+        ("p(x, 3) <= 0 or x > 5", {"p(x, y)": "x**y"}),
         ("all(x**(2*k + 1) <= 0 for k in Nat) or x > 5", {}),
         ("x**len(I) <= 0 or x > 5", {}),
     ],

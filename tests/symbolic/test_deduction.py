@@ -490,9 +490,23 @@ def test_a_pole_or_a_corner_stops_the_mean_value_theorem(term, low, high):
 def test_a_real_power_cannot_vouch_for_its_own_base():
     """Otherwise a lemma about exp(b*log(a)) could be used at a = -1 and b = 3."""
     assert proof(["a**b > 0", "a > 0 and c > 0"], step("a > 0", "restatement", 1))
-    for hypothesis in ("a**b > 0 and a > 0", "raised(b) > 0 and -1 > 0 and a > 0"):
-        with pytest.raises(Rejected, match="own domain"):
-            proof([hypothesis], step("-1 > 0" if "raised" in hypothesis else "a > 0", "restatement", 0))
+    assert proof(["a**b > 0 and a > 0"], step("a > 0", "restatement", 0))
+    for hypothesis, duty in [("a**b < 0", "a > 0"), ("raised(b) < 0", "-1 > 0"), ("sqrt(a) < 0", "a >= 0")]:
+        given = [f"{hypothesis} and 1 < 0"]
+        for steps in ([plainly(duty, 0)], [step(given[0], "restatement", 0), plainly(duty, 1)]):
+            with pytest.raises(Rejected, match="own domain"):
+                proof(given, *steps)
+
+
+def test_the_plain_part_of_a_hypothesis_gives_the_rest_its_domain_and_is_no_more_general():
+    assert verify.prove("y >= 0", "y == sqrt(x) and x >= 0").verdict == "proved"
+    assert verify.prove("x >= 0", "(x**(1/3))**3 == x and y > 0", seconds=1).verdict == "unknown"
+    general = step("all(x > 0 for x in Real)", "generalization", 1, name="a")
+    with pytest.raises(Rejected, match="not arbitrary"):
+        proof(["log(a) > 0 and a > 0"], step("a > 0", "restatement", 0), general)
+    assumed = step("log(a) > 0 and b > 0", "assumption")
+    with pytest.raises(Rejected, match="not reached"):
+        proof(["log(a) > 0 and a > 0"], assumed, step("b > 0", "restatement", 0, 1))
 
 
 def test_a_step_cannot_use_itself():

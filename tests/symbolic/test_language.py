@@ -72,6 +72,7 @@ def test_a_mistake_of_shape_names_the_expression_and_the_shapes(text, words):
         ("a > 0 -> b > 0", "implies"),
         ("|a| >= 0", r"abs\(x\)"),
         ("a > 0 & b > 0", "write and"),
+        ("a*(x[i] for i in I) > 0", "a word such as sum"),
         ("2a > 0", r"write \*"),
         ("(s if a > 0 else 1) == s", "compares an element of S with a number"),
     ],

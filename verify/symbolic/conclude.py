@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from verify.kernel.symbolic.deduction import UNIVERSAL
+from verify.kernel.symbolic.deduction import UNIVERSAL, conjuncts
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.statements import Statement, duties, is_branched
-from verify.kernel.symbolic.terms import Term, free_names, subterms
+from verify.kernel.symbolic.terms import Term, conjunction, free_names, subterms
 from verify.kernel.symbolic.theorems import premises, scope_of
 from verify.plaintext import show as show_values
 from verify.results import Result, checked, unknown
@@ -135,8 +135,10 @@ class Question:
         """
         deadline, given = Deadline.after(self.seconds), self.statement.given
         waiting = [n for n, formula in enumerate(given) if is_branched(formula)]
+        plain = {n: [x for x in conjuncts(given[n]) if not is_branched(x)] for n in waiting if n in known}
+        parts = [self.derivation.record(conjunction(xs), "restatement", [n]) for n, xs in plain.items() if xs]
         while waiting:
-            usable = self.derivation.independent_of(waiting, known)
+            usable = self.derivation.independent_of(waiting, [*known, *parts])
             ready = (
                 n
                 for thorough in (False, True)

@@ -6,7 +6,7 @@ from typing import Any
 from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.symbolic.deduction import STEP_DEPTH, chosen, lemma_instance, space_under
 from verify.kernel.symbolic.signatures import Signature
-from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.statements import Statement, is_branched
 from verify.kernel.symbolic.terms import (
     UNIT,
     ZERO,
@@ -22,7 +22,7 @@ from verify.kernel.symbolic.terms import (
     unused_names,
     whole,
 )
-from verify.kernel.symbolic.theorems import cited_groups, opened_by, premises
+from verify.kernel.symbolic.theorems import cited_groups, is_plain_part, opened_by, premises
 
 Proved = Callable[[], Certificate | None]
 
@@ -107,7 +107,10 @@ class Derivation:
     def independent_of(self, hypotheses: Sequence[int], positions: Sequence[int]) -> list[int]:
         """The positions whose formulas were reached without those hypotheses."""
         tainted = set(hypotheses)
+        branched = {n for n in range(self.first) if is_branched(self.known[n])}
         for n, step in enumerate(self.steps, self.first):
+            if is_plain_part(step, step["claim"], branched):
+                continue
             if not tainted.isdisjoint(step["using"]) and not tainted.isdisjoint(
                 used_positions(step, self.known)
             ):

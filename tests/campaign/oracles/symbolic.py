@@ -54,16 +54,13 @@ def point(problem, evidence, conclusion):
         value = values[name]
         for position in positions:
             value = value[min(position, len(value) - 1)]
-        return (
-            evaluate(value["term"]) if isinstance(value, dict) else whole(value) if choices else number(value)
-        )
+        if isinstance(value, dict):
+            return evaluate(value["term"])
+        return whole(value) if choices else number(value)
 
     evaluate = Evaluation(lambda name: whole(values[name]), entry, steps=60, exact=True)
-    at = {
-        name: evaluate.bound(x["term"], {})
-        for name, x in values.items()
-        if isinstance(x, dict) and "term" in x
-    }
+    formulas = {name: x["term"] for name, x in values.items() if isinstance(x, dict) and "term" in x}
+    at = {name: evaluate.bound(term, {}) for name, term in formulas.items()}
     confirm(all(evaluate(formula, at) for formula in problem["given"]), "a hypothesis fails")
     confirm_verdict(conclusion, evaluate(problem["goal"], at))
 
@@ -141,12 +138,12 @@ _WITH_DEFINITIONS = [
     ("max(x[i] for i in B) <= max(x)", [*_ARRAYS, "B in Subset(I)", "m in B"]),
     ("sum(A[i, m[i]] for i in I) <= sum(max(A, axis=1))", ["A in Real(I, I)", "m in Map(I, I)"]),
     ("f(x) == f(y)", ["f in Function(Real, Real)", "x == y"]),
-    ("e[n - 1] <= e[n]", ["n in Nat", "n > 0", "all(e[k] <= e[k + 1] for k in Nat)"]),
+    ("sum(e[k] for k in range(1, n + 1)) == sum(e[k + 1] for k in range(n))", ["n in Nat"]),
     ("inv(A) @ A == eye(I)", ["A in Real(I, I)", "invertible(A)"]),
 ]
 _PROOFS = [
     *(partial(verify.prove, *theorem) for theorem in THEOREMS),
-    *(partial(verify.prove, *theorem, let=_LET) for theorem in _WITH_DEFINITIONS),
+    *(partial(verify.prove, *theorem, let=_LET, seconds=2) for theorem in _WITH_DEFINITIONS),
     *(_by_induction, _by_lemma, _by_citation, _by_choice, _by_mean_value, _by_subsets),
 ]
 

@@ -171,13 +171,13 @@ def restates(claim: Term, used: Sequence[Term]) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def pieces_of(formula: Term) -> frozenset[Term]:
-    return frozenset(map(nameless, _conjuncts(formula)))
+    return frozenset(map(nameless, conjuncts(formula)))
 
 
-def _conjuncts(formula: Term) -> Iterator[Term]:
+def conjuncts(formula: Term) -> Iterator[Term]:
     if formula[0] == "and":
-        yield from (piece for part in formula[1:] for piece in _conjuncts(part))
+        yield from (piece for part in formula[1:] for piece in conjuncts(part))
     elif formula[0] in UNIVERSAL:  # no set is empty, so a quantifier that binds nothing can go
-        yield from ((*formula[:3], x) if formula[1] in free_names(x) else x for x in _conjuncts(formula[3]))
+        yield from ((*formula[:3], x) if formula[1] in free_names(x) else x for x in conjuncts(formula[3]))
     elif formula[0] != "declared" and formula != TRUE:
         yield formula

@@ -6,8 +6,8 @@ function of the variables that it was chosen for.
 """
 
 import json
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Sequence, Set
+from functools import cached_property, lru_cache
 
 from verify.kernel.certificate import Fields, to_json
 from verify.kernel.errors import Rejected, require
@@ -59,6 +59,7 @@ class _Proof:
         self.known = list(statement.given)
         self.origins = [frozenset([n]) for n in range(len(self.known))]
         self.granted = set(range(len(self.known)))  # the origins that the theorem may have
+        self.branched = {n for n, formula in enumerate(self.known) if is_branched(formula)}
         self.witnesses: dict[str, set[str]] = {}  # each with the names that it depends on
         self.needs: list[Statement | str] = []
 
@@ -70,17 +71,21 @@ class _Proof:
             self.witnesses[step["name"]] = self._behind([self.known[using[0]]])
         self.signature.add(claim)
         origins = frozenset().union(*(self.origins[n] for n in self._check(step, claim, using)))
-        if rule == "discharge":
+        itself = frozenset([len(self.known)])
+        if rule == "assumption":
+            origins = itself
+        elif rule == "discharge":
             origins = self.origins[using[1]] - {using[0]}
-        if rule == "generalization":
+        elif rule == "generalization":
             fixed = self._behind([claim, *(self.known[n] for n in origins)])
             require(step["name"] not in fixed | self.witnesses.keys(), f"{step['name']} is not arbitrary")
-        if rule == "citation":
-            self.granted.add(len(self.known))
-            self.needs.append(f"{step['source']}: {self._spelled(claim)}")
-        if rule == "lemma":
+        elif rule == "lemma":
             self.needs.append(Statement.read(step["problem"]))
-        self.origins.append(frozenset([len(self.known)]) if rule in ("assumption", "citation") else origins)
+        elif rule == "citation":
+            self.needs.append(f"{step['source']}: {self._spelled(claim)}")
+        if rule == "citation" or is_plain_part(step, claim, self.branched):
+            self.granted |= (origins := itself)
+        self.origins.append(origins)
         self.known.append(claim)
 
     def _check(self, step: Fields, claim: Term, using: Sequence[int]) -> list[int]:
@@ -111,30 +116,43 @@ class _Proof:
         return names.union(*(self.witnesses.get(name, ()) for name in names))
 
     def require_finished(self) -> None:
-        """A root, log or power may be read in the complex numbers, so it cannot vouch for its own domain."""
         self.signature.require_general()
-        known = list(zip(map(nameless, self.known), self.origins, strict=True))
-
-        def gaps(formula: Term) -> list[Term]:
-            shown = [claim for claim, origins in known if origins <= allowed]
-            return [duty for duty in duties(formula) if not _is_among(nameless(duty), shown)]
-
         goal = nameless(self.statement.goal)
-        require(
-            any(claim == goal and origins <= self.granted for claim, origins in known),
-            "the goal is not reached",
-        )
-        waiting = {n: formula for n, formula in enumerate(self.statement.given) if is_branched(formula)}
-        allowed = self.granted - waiting.keys()
-        while ready := {n for n in waiting.keys() - allowed if not gaps(waiting[n])}:
+        require(goal in self._shown(self.granted), "the goal is not reached")
+        # A root, log or power may be read in the complex numbers, so it cannot vouch for its own domain.
+        given, allowed = self.statement.given, self.granted - self.branched
+        while ready := {n for n in self.branched - allowed if not self._gaps(given[n], allowed)}:
             allowed |= ready
-        for n in sorted(waiting.keys() - allowed):
+        for n in sorted(self.branched - allowed):
             raise Rejected(
-                f"the hypothesis {show(waiting[n])} cannot vouch for its own domain: "
-                f"to be defined, it needs {show(gaps(waiting[n])[0])} from the others"
+                f"the hypothesis {show(given[n])} cannot vouch for its own domain: "
+                f"to be defined, it needs {show(self._gaps(given[n], allowed)[0])} from the others"
             )
-        for duty in (duty for formula in self.statement.formulas for duty in gaps(formula)):
+        for duty in (duty for formula in self.statement.formulas for duty in self._gaps(formula, allowed)):
             raise Rejected(f"the statement is not shown to be defined: it needs {show(duty)}")
+
+    @cached_property
+    def _nameless(self) -> list[Term]:
+        return list(map(nameless, self.known))
+
+    def _shown(self, allowed: set[int]) -> list[Term]:
+        return [
+            claim for claim, origins in zip(self._nameless, self.origins, strict=True) if origins <= allowed
+        ]
+
+    def _gaps(self, formula: Term, allowed: set[int]) -> list[Term]:
+        """The conditions for it to be defined that do not follow from these origins."""
+        shown = self._shown(allowed)
+        return [duty for duty in duties(formula) if not _is_among(nameless(duty), shown)]
+
+
+def is_plain_part(step: Fields, claim: Term, branched: Set[int]) -> bool:
+    """Whether a step takes, from hypotheses with a root or a log, conjuncts that have none.
+
+    Those hold however a root is read, so they are hypotheses in their own right.
+    """
+    sources = set(step["using"]) if step["by"] == "restatement" else set()
+    return bool(sources) and sources <= branched and not is_branched(claim)
 
 
 def _is_among(duty: Term, known: Sequence[Term]) -> bool:

@@ -36,7 +36,9 @@ class Source:
                 _require_stable_names(text)
                 _require_one_formula(lines)
                 with warnings.catch_warnings(action="ignore"):
-                    return cls(text, ast.parse(text, mode="eval").body)
+                    parsed = cls(text, ast.parse(text, mode="eval").body)
+                parsed._require_called_generators()
+                return parsed
         except SyntaxError as error:
             raise _syntax_error(text, error) from None
         except InputError:
@@ -45,6 +47,13 @@ class Source:
             raise InputError(
                 f"cannot read {_clipped(text)!r}: it holds a character that is not text"
             ) from None
+
+    def _require_called_generators(self) -> None:
+        """In `a*(x[i] for i in I)` the word sum is missing, and no array is meant."""
+        operations = (x for x in ast.walk(self.tree) if isinstance(x, ast.BinOp | ast.UnaryOp | ast.Compare))
+        for operand in (x for operation in operations for x in ast.iter_child_nodes(operation)):
+            if isinstance(operand, ast.GeneratorExp):
+                raise self.refuse(operand, "needs a word such as sum before it, or brackets to be an array")
 
     def of(self, tree: ast.expr) -> str:
         return self._bytes[tree.col_offset : tree.end_col_offset].decode()
