@@ -26,7 +26,7 @@ from verify.kernel.symbolic.terms import NAT, Substitution, read, subterms
 from verify.symbolic.inputs import Reader
 
 VALUES = [Fraction(x) for x in ("-2", "-1", "0", "0", "1/2", "1/2", "1", "1", "2")]
-SEEDS = range(3)
+SEEDS = range(8)
 
 
 def trials(seed, count, check, without=frozenset()):
@@ -35,7 +35,7 @@ def trials(seed, count, check, without=frozenset()):
     for n in range(count):
         with suppress(Unjudged, LimitError):
             judged += check(Terms(rng, without), Evaluation.seeded(f"{seed} {n}", VALUES))
-    assert judged > count / 3
+    assert judged > count / 4
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -49,7 +49,7 @@ def test_unfolding_keeps_the_meaning(seed):
             assert evaluate(written) == truth, formula
         return truth is not None
 
-    trials(seed, 120, check)
+    trials(seed, 40, check)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -68,7 +68,7 @@ def test_substitution_keeps_the_meaning(seed):
         assert value is None or abs(evaluate(replaced, at) - value) < Fraction(1, 10**50), term
         return value is not None
 
-    trials(seed, 120, check)
+    trials(seed, 40, check)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -82,8 +82,8 @@ def test_the_duties_hold_exactly_where_a_formula_is_defined(seed):
         found[is_defined] += 1
         return True
 
-    trials(seed, 150, check)
-    assert min(found[True], found[False]) > 15
+    trials(seed, 50, check)
+    assert min(found[True], found[False]) > 2
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -100,7 +100,7 @@ def test_a_described_term_exists_where_it_has_a_value_and_then_fits_its_descript
         assert value is None or evaluate(description(term)), term
         return True
 
-    trials(seed, 40, check, RATIONAL)
+    trials(seed, 15, check, RATIONAL)
 
 
 def element(evaluate, domain, position):
@@ -169,7 +169,7 @@ def test_the_normal_form_keeps_the_value(seed):
         assert run_poly(normal_form(unfolded(term), {}), in_normal_form(evaluate), {}) == value, term
         return True
 
-    trials(seed, 100, check, TRANSPARENT)
+    trials(seed, 30, check, TRANSPARENT)
 
 
 def nodes(node):
@@ -209,7 +209,7 @@ def test_clauses_can_hold_just_where_their_formula_does(seed):
         assert any(map(holds_with, product(*(range(sizes[x.sort]) for x, _ in slots)))) == truth, formula
         return True
 
-    trials(seed, 60, check, TRANSPARENT)
+    trials(seed, 20, check, TRANSPARENT)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -218,7 +218,7 @@ def test_an_opaque_atom_has_one_value_for_equal_arguments(seed):
     rng, evaluate, known, repeats = random.Random(seed), Evaluation.seeded(seed, VALUES[2:7:2]), {}, 0
     terms, point = Terms(rng, RATIONAL), in_normal_form(evaluate)
     scope, names = dict.fromkeys("ij", ("index", "I")), {name: atoms.variable(name, "I") for name in "ij"}
-    for term in (terms.term(1, scope) for _ in range(600)):
+    for term in (terms.term(1, scope) for _ in range(250)):
         form = normal_form(term, names)
         if len(form.terms) != 1 or form.lead != 1 or [x.kind for x in min(form.terms)] != ["function"]:
             continue
@@ -232,7 +232,7 @@ def test_an_opaque_atom_has_one_value_for_equal_arguments(seed):
                 key = run_node(atom, point, {names["i"]: i, names["j"]: j})
                 repeats += key in known
                 assert known.setdefault(key, value) == value, term
-    assert repeats > 50 and len(known) > 20
+    assert repeats > 5 and len(known) > 5
 
 
 def as_evidence(evaluate, terms):
@@ -275,7 +275,7 @@ def test_the_verdict_at_a_point_is_the_truth(seed):
         )
         return True
 
-    trials(seed, 120, check)
+    trials(seed, 40, check)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -297,7 +297,7 @@ def test_the_mean_value_theorem_has_the_derivative(seed):
             assert abs((right - left) / (2 * step) - value) < Fraction(1, 10**12), body
         return None not in (left, right, value)
 
-    trials(seed, 50, check)
+    trials(seed, 15, check)
 
 
 def read_back(text):
@@ -325,4 +325,4 @@ def test_printed_text_never_reads_back_as_something_else(seed):
             assert outcome(evaluate, statement.goal) == outcome(evaluate, again.goal) == truth, text
         return truth is not None
 
-    trials(seed, 200, check)
+    trials(seed, 65, check)

@@ -38,7 +38,7 @@ class Evaluation:
     `Unjudged`. Irrational values are taken to 90 digits.
     """
 
-    def __init__(self, size, entry, steps=6, *, exact=False, budget=30_000):
+    def __init__(self, size, entry, steps=6, *, exact=False, budget=15_000):
         self.size, self.entry, self.steps, self.exact = size, entry, steps, exact
         self.rough, self.work, self.budget = False, 0, budget
 

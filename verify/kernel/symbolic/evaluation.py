@@ -5,7 +5,7 @@ is its position: a product runs through its last factor fastest, and a union lis
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import product
 from math import prod
 from typing import Any
@@ -25,7 +25,6 @@ MAX_OPERATIONS = 2_000_000
 _STEPS_TRIED = 32
 
 Names = Mapping[str, Any]  # an index's position, or the function from a variable's positions to its entry
-_meaning = lru_cache(maxsize=1 << 10)(meaning)
 
 
 class Undefined(Rejected):
@@ -156,7 +155,7 @@ class Evaluator:
     def _opened(self, term: Term, at: Names) -> tuple[Term, Names]:
         """A definition's body, with its parameters bound. An argument is evaluated where it is used, once."""
         if term[0] != "call":
-            return _meaning(term), at
+            return meaning(term), at
         body, inner = term[2], dict(at)
         for value in term[3:]:
             inner[body[1]] = self.position(value[2], at) if body[0] == "array" else self._argument(value, at)
