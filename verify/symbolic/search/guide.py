@@ -17,6 +17,7 @@ _INFINITY = highspy.kHighsInf
 _STRICT, _GOAL = 0, 1  # the rows that ask for a strict candidate, and for one that uses the negated goal
 _PRICE_WITHOUT_GOAL = 300.0
 _NEGLIGIBLE = 1e-9
+_MAX_PIVOTS = 20_000  # in one solve: a degenerate program can stall for minutes, and no deadline reaches it
 
 
 class Guide:
@@ -25,6 +26,7 @@ class Guide:
         self._lp.setOptionValue("output_flag", False)
         self._lp.setOptionValue("presolve", "off")
         self._lp.setOptionValue("simplex_strategy", 4)  # primal, since new columns keep the basis feasible
+        self._lp.setOptionValue("simplex_iteration_limit", _MAX_PIVOTS)
         self._rows: dict[Monomial, int] = {}
         self._excuses: dict[Need, int] = {}
         self._columns = 0
