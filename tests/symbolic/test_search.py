@@ -140,3 +140,10 @@ def test_a_proof_does_not_depend_on_the_hash_seed():
     )
     assert b"refutation" in first
     assert first == second
+
+
+@pytest.mark.parametrize(("other", "holds"), [("w[i]", True), ("w[j]", False)])
+def test_a_delta_equates_the_entries_at_its_two_indices_with_little_effort(other, holds):
+    goal = f"all(delta(f[s], i)*w[f[s]] == delta(f[s], i)*{other} for s in S for i in I for j in I)"
+    statement, _ = Reader().statement(goal, ["f in Map(S, I)", "w in Real(I)"], {})
+    assert (find_refutation(statement.goal, [], 0, Deadline.after(10)) is not None) == holds

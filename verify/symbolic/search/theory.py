@@ -10,6 +10,7 @@ from verify.kernel.symbolic.atoms import (
     ORIGIN,
     count,
     enclose,
+    entry,
     exp,
     inverse,
     is_integer,
@@ -17,7 +18,7 @@ from verify.kernel.symbolic.atoms import (
     unshifted,
     variable,
 )
-from verify.kernel.symbolic.binders import opened
+from verify.kernel.symbolic.binders import fresh, opened
 from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.kernel.symbolic.rules import read_poly
 from verify.kernel.symbolic.terms import NAT
@@ -275,6 +276,10 @@ def _same_entries(delta: Node, context: Context) -> Iterator[Law]:
             if atom.kind in ("var", "positive", "function"):
                 for v in sorted(v for v in atom.free - context.fixed if v.sort == delta.indices[0].sort):
                     yield Law("delta_same_entry", (v, *delta.indices, Poly.of(atom)))
+            if atom.kind == "var" and context.is_ground(atom) and (i := delta.indices[0]) in atom.indices:
+                [v] = fresh([i], atom.free | delta.free)
+                general = entry(atom.label, *(v if index == i else index for index in atom.indices))
+                yield Law("delta_same_entry", (v, *delta.indices, general))
 
 
 def _enclosures(atom: Node) -> Iterator[Law]:
