@@ -1,5 +1,6 @@
 """The `verify` command. Each module of `commands` defines one subcommand, and imports its solvers late."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -36,6 +37,8 @@ def catalog(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 def main() -> None:
+    # Certificates are many small objects with no cycles. By default, scanning them takes a sixth of a run.
+    gc.set_threshold(50_000)
     with patient("stderr"):
         with patient("stdout") as failures:
             status = _run()

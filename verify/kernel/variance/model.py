@@ -136,6 +136,8 @@ def _action(outcomes: Any, place: str, size: int) -> Action:
         chance, successor, reward = listed(outcome, f"{place}: (probability, successor, reward)", 3)
         p = exact(chance, f"{place}: a probability")
         key = integer(successor, f"{place}: a successor", 0, size - 1), exact(reward, f"{place}: a reward")
+        if len(outcomes) == 1 and p == 1:  # most actions, for which hashing and adding would be the main cost
+            return ((p, *key),)
         if p.numerator < 0:
             raise InputError(f"{place}: the probability {brief(p)} is negative")
         if p:
