@@ -7,6 +7,7 @@ from verify.results import unknown
 from verify.symbolic.lemmas import Lemma, library
 
 TOPICS = ("limit", "series", "norm", "real", "iteration", "contraction", "stochastic", "resolvent")
+TOPICS += ("definite", "richardson", "integral")
 MDP = ["P in Simplex(S, A, S)", "R in Real(S, A)", "pi in Simplex(S, A)"]
 LET = {
     "T(v)[s]": "max(R[s, a] + g*(P[s, a] @ v) for a in A)",

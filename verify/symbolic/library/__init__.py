@@ -13,6 +13,8 @@ _TOPICS = (
     "contractions",
     "matrices",
     "linear_programs",
+    "definite",
+    "integrals",
 )
 for _topic in _TOPICS:
     import_module(f"{__name__}.{_topic}")
