@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from proofs.findings import finding
 from verify.claims.find import find
+from verify.features import rank
 from verify.kernel.certificate import replay
 
 CLAIMS = {claim.id: claim for claim in find()}
@@ -25,3 +27,8 @@ def test_each_wrong_statement_stands_beside_a_correction_that_holds():
     assert [
         c.id for c in wrong if c.corrected_by not in CLAIMS or CLAIMS[c.corrected_by].expected == "refuted"
     ] == []
+
+
+def test_a_finding_is_refuted_by_another_number():
+    found = rank([[1, 2], [2, 4]])
+    assert [finding(found, f"rank == {n}").verdict for n in (1, 2)] == ["certified", "refuted"]

@@ -1,56 +1,40 @@
 """Receptive fields: how far an update spreads, and how much the features can express."""
 
 import verify
-from proofs.features.linear import squares_vanish
+from proofs.features.linear import UPDATE
+from proofs.findings import finding
 from verify import Proof, Result, claim
 from verify.features import CoarseCoding, OneHot, rank, represents
 
 POINTS = range(5)
-BUMP = {"distance2": "sum((s[k] - c[k])**2 for k in K)", "z": "distance2 / (2 * sigma**2)", "bump": "exp(-z)"}
+WIDTH = {"width": "sigma > 0"}
+BUMP = {"exponent(s, c)": "sum((s - c)**2)/(2*sigma**2)", "bump(s, c)": "exp(-exponent(s, c))"}
 
 
 def fields(radius: str) -> CoarseCoding:
     return CoarseCoding(POINTS, radius)
 
 
-def with_sigma(statement: str, let: dict[str, str], **given: str) -> Proof:
-    """A proof about bumps, which starts by showing that they are defined."""
-    proof = Proof(statement, {"width": "sigma > 0", **given}, let=let)
-    proof.have("2 * sigma**2 != 0", "width")
-    return proof
-
-
 @claim("features.coarse-generalization")
 def an_update_spreads_by_overlap() -> Result:
-    """An update at a state with features x moves the value of a state with features y by alpha * error *
-    x . y."""
-    return verify.prove(
-        "sum((w[i] + alpha * error * x[i]) * y[i] for i in I) - sum(w[i] * y[i] for i in I)"
-        " == alpha * error * sum(x[i] * y[i] for i in I)"
-    )
+    """An update at a state with features x moves the value at the features y by alpha*error*x @ y."""
+    return verify.prove("updated @ y - w @ y == alpha*error(w)*(x @ y)", "w, x, y in Real(I)", let=UPDATE)
 
 
 @claim("features.coarse-generalization.shared")
 def overlap_counts_shared_fields() -> Result:
-    """For features that are 0 or 1, x . y counts the fields in which both states lie."""
-    proof = Proof(
-        "sum(x[i] * y[i] for i in I) == sum(min(x[i], y[i]) for i in I)",
-        ["all(x[i] == 0 or x[i] == 1 for i in I)", "all(y[i] == 0 or y[i] == 1 for i in I)"],
-    )
-    return proof.qed(proof.have("all(x[i] * y[i] == min(x[i], y[i]) for i in I)"))
+    """If x marks one state's fields B, and y another's, x @ y counts the shared ones."""
+    marks = {"x[i in I]": "1 if i in B else 0", "y[i in I]": "1 if i in C else 0"}
+    return verify.prove("x @ y == sum(1 for i in B if i in C)", "B, C in Subset(I)", let=marks)
 
 
 @claim("features.coarse-generalization.reach")
 def an_update_reaches_one_diameter() -> Result:
     """Two states that share a field with the radius r[k] on axis k are at most a diameter apart, in its
     units."""
-    given = {
-        "radii": "all(r[k] > 0 for k in K)",
-        "s inside": "sum(((s[k] - c[k]) / r[k])**2 for k in K) <= 1",
-        "t inside": "sum(((t[k] - c[k]) / r[k])**2 for k in K) <= 1",
-    }
-    proof = Proof("sum(((s[k] - t[k]) / r[k])**2 for k in K) <= 4", given)
-    proof.have("sum(((s[k] + t[k] - 2 * c[k]) / r[k])**2 for k in K) >= 0")
+    given = ["s, t, c, r in Real(K)", "r > 0", "sum(((s - c)/r)**2) <= 1", "sum(((t - c)/r)**2) <= 1"]
+    proof = Proof("sum(((s - t)/r)**2) <= 4", given)
+    proof.have("sum(((s + t - 2*c)/r)**2) >= 0")
     return proof.qed()
 
 
@@ -60,8 +44,10 @@ def stretched_fields_reach_further() -> Result:
     (0, 4)."""
     coder = CoarseCoding([[0, 0], [2, 0], [4, 0], [0, 2], [0, 4]], [3, 1])
     at = dict(zip(("origin", "along", "across"), coder([[0, 0], [4, 0], [0, 4]]), strict=True))
-    statement = "sum(origin[i] * along[i] for i in I) > 0 and sum(origin[i] * across[i] for i in I) == 0"
-    return verify.confirm(statement, at=at).annotated(notes=[f"The vectors are what {coder!r} gives."])
+    result = verify.confirm(
+        "origin @ along > 0 and origin @ across == 0", "origin, along, across in Real(I)", at=at
+    )
+    return result.annotated(notes=[f"The vectors are what {coder!r} gives."])
 
 
 @claim("features.coarse-resolution", expect="refuted", corrected_by="features.coarse-resolution.ranks")
@@ -75,64 +61,74 @@ def narrower_is_not_finer() -> Result:
 def resolution_is_rank() -> Result:
     """What the features can express is their rank: 5, 4 and 5 for the radii 1/2, 3/2 and 5/2. So the widest
     fields represent every function."""
-    ranks = [rank(fields(radius), POINTS) for radius in ("1/2", "3/2", "5/2")]
+    ranks = [
+        finding(rank(fields(radius), POINTS), found)
+        for radius, found in (("1/2", "rank == 5"), ("3/2", "rank == 4"), ("5/2", "rank == 5"))
+    ]
     return verify.every([*ranks, represents(fields("5/2"), OneHot(5), POINTS)])
 
 
 @claim("features.rbf")
 def a_bump_lies_in_the_unit_interval() -> Result:
-    """A radial basis function is positive and at most 1."""
-    proof = with_sigma("0 < bump <= 1", BUMP)
-    sign = with_sigma("q / (2 * sigma**2) >= 0", {}, square="q >= 0").qed()
-    proof.apply(sign, {"q": "distance2"}, ["width", proof.have("distance2 >= 0", [])])
-    return proof.qed(proof.apply(verify.prove("0 < exp(-y) <= 1", "y >= 0"), {"y": "z"}))
+    """A radial basis function with the center c is positive and at most 1."""
+    proof = Proof("0 < bump(s, c) <= 1", WIDTH | {"points": "s, c in Real(K)"}, let=BUMP)
+    return proof.qed(proof.have("exponent(s, c) >= 0"))
 
 
 @claim("features.rbf.decreasing")
 def a_bump_falls_with_distance() -> Result:
-    """Of two distances from the center, the greater has the strictly smaller feature."""
-    exponents = {"a": "near**2 / (2 * sigma**2)", "b": "far**2 / (2 * sigma**2)"}
-    proof = with_sigma("exp(-b) < exp(-a)", exponents, order="0 <= near < far")
-    proof.have("near**2 < far**2")
-    return proof.qed(proof.apply(verify.prove("exp(-y) < exp(-x)", "x < y"), {"x": "a", "y": "b"}))
+    """Of two states, the one that is further from the center has the strictly smaller feature."""
+    given = WIDTH | {"points": "s, t, c in Real(K)", "further": "norm(s - c, 2) < norm(t - c, 2)"}
+    proof = Proof("bump(t, c) < bump(s, c)", given, let=BUMP)
+    squares = proof.have("sum((s - c)**2) < sum((t - c)**2)", "further")
+    larger = proof.have("exponent(s, c) < exponent(t, c)", [squares, "width"])
+    return proof.qed(proof.have("bump(t, c) < bump(s, c)", larger, unfold="bump"))
 
 
 @claim("features.rbf.peak")
 def a_bump_peaks_at_its_center() -> Result:
     """The feature is 1 at the center, and nowhere else."""
-    center = "all(s[k] == c[k] for k in K)"
-    there = with_sigma("bump == 1", BUMP, center=center)
-    there.have("distance2 == 0")
-    peak = there.apply(verify.prove("exp(-y) == 1", "y == 0"), {"y": "z"})
-    only = with_sigma(center, BUMP, peak="bump == 1")
-    only.apply(verify.prove("y == 0", "exp(-y) == 1"), {"y": "z"})
-    near = only.apply(verify.prove("q == 0", ["sigma > 0", "q / (2 * sigma**2) == 0"]), {"q": "distance2"})
-    zeros = only.apply(squares_vanish(), {"S": "K", "d[k]": "1", "e[k]": "s[k] - c[k]"}, near)
-    return verify.every([there.qed(peak), only.qed(zeros)])
+    proof = Proof("iff(bump(s, c) == 1, s == c)", WIDTH | {"points": "s, c in Real(K)"}, let=BUMP)
+    with proof.suppose("s == c"):
+        there = proof.have("bump(s, c) == 1", proof.have("exponent(s, c) == 0", []), unfold="bump")
+    with proof.suppose("bump(s, c) == 1"):
+        flat = proof.have("exponent(s, c) == 0", [], unfold="bump")
+        only = proof.have("s == c", proof.have("sum((s - c)**2) == 0", [flat, "width"]))
+    return proof.qed([there, only])
 
 
 @claim("features.rbf.gram")
 def three_centers_are_independent() -> Result:
     """For the centers 0, 1 and 3 with sigma = 1, the Gram matrix is positive definite: its quadratic form
     is at least a fifth of the squared length. Each row's diagonal entry outweighs the others."""
-    gram = {"k01": "exp(-(0 - 1)**2 / 2)", "k03": "exp(-(0 - 3)**2 / 2)", "k13": "exp(-(1 - 3)**2 / 2)"}
-    gram |= {"a": "w[0]", "b": "w[1]", "c": "w[2]"}
-    length = "(a**2 + b**2 + c**2)"
-    proof = Proof(f"{length} + 2 * (k01 * a * b + k03 * a * c + k13 * b * c) >= {length} / 5", let=gram)
-    product = Proof("2 * k * p * q >= -most * (p**2 + q**2)", "0 < k <= most")
-    product.have("k * (p + q)**2 >= 0")
-    product.have("(most - k) * (p**2 + q**2) >= 0")
-    lemma = product.qed()
-    entries = (("k01", "0.61", "a", "b"), ("k03", "0.02", "a", "c"), ("k13", "0.14", "b", "c"))
-    bounds = [proof.apply(lemma, dict(zip(("k", "most", "p", "q"), row, strict=True)), []) for row in entries]
-    return proof.qed(bounds)
+    terms = {
+        "k(s, t)": "exp(-(s - t)**2/2)",
+        "squares": "w[0]**2 + w[1]**2 + w[2]**2",
+        "form": "squares + 2*(k(0, 1)*w[0]*w[1] + k(0, 3)*w[0]*w[2] + k(1, 3)*w[1]*w[2])",
+    }
+    product = Proof("2*k*p*q >= -most*(p**2 + q**2)", "0 < k <= most")
+    lemma = product.qed([product.have("k*(p + q)**2 >= 0"), product.have("(most - k)*(p**2 + q**2) >= 0")])
+    proof = Proof("form >= squares/5", let=terms)
+    entries = (
+        ("k(0, 1)", "0.61", "w[0]", "w[1]"),
+        ("k(0, 3)", "0.02", "w[0]", "w[2]"),
+        ("k(1, 3)", "0.14", "w[1]", "w[2]"),
+    )
+    return proof.qed(
+        [proof.apply(lemma, dict(zip(("k", "most", "p", "q"), row, strict=True)), []) for row in entries]
+    )
 
 
 @claim("features.rbf.gram-any", expect="conditional")
 def any_centers_are_independent() -> Result:
-    """In general the Gram matrix is positive definite because a Gaussian's Fourier transform is positive."""
-    return verify.cite(
-        "For distinct centers c[i] and sigma > 0, the matrix "
-        "exp(-|c[i] - c[j]|^2 / (2 sigma^2)) is positive definite.",
-        "Bochner's theorem, in its strict form for a kernel with a positive Fourier transform",
-    )
+    """For any distinct centers, the Gram matrix is positive definite, because a Gaussian's Fourier transform
+    is positive. So no weights but 0 give the value 0 at every center."""
+    given = WIDTH | {
+        "centers": "c in Real(I, K)",
+        "distinct": "all(c[i] != c[j] for i in I for j in I if i != j)",
+        "weights": "w in Real(I)",
+        "nonzero": "w != 0",
+    }
+    proof = Proof("w @ G @ w > 0 and G @ w != 0", given, let=BUMP | {"G[i, j]": "bump(c[i], c[j])"})
+    source = "Bochner's theorem, in its strict form for a kernel with a positive Fourier transform"
+    return proof.qed(proof.cite("w @ G @ w > 0", source))

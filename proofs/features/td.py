@@ -3,16 +3,23 @@
 import numpy as np
 
 import verify
-from proofs.features.linear import the_error_is_convex
+from proofs.features.least_squares import the_error_is_convex
 from verify import Proof, Result, claim
 from verify.features import LinearTD, StateValue, learn
 
-ON_POLICY = {
-    "weighting": "all(d[s] >= 0 for s in S)",
-    "nonnegative": "all(P[s, t] >= 0 for s in S for t in S)",
-    "rows": "all(sum(P[s, t] for t in S) == 1 for s in S)",
-    "stationary": "all(sum(d[s] * P[s, t] for s in S) == d[t] for t in S)",
-    "discount": "0 <= gamma < 1",
+# The policy moves by P and earns r, and d is its stationary law. Row X[s] has the features of state s.
+ON_POLICY = {"chain": "P in Simplex(S, S)", "weighting": "d in Simplex(S)", "stationary": "d @ P == d"}
+DISCOUNT = {"discount": "0 <= gamma < 1"}
+MODEL = {
+    "rewards": "r in Real(S)",
+    "features": "X in Real(S, I)",
+    "independent": "all(E(d, (X @ u)**2) > 0 for u in Real(I) if u != 0)",
+}
+EXPECTED = {
+    "update(w)": "X.T @ (d*(r + gamma*P @ (X @ w) - X @ w))",
+    "Run(w, alpha)": "all(w[k + 1] == w[k] + alpha*update(w[k]) for k in Nat)",
+    "Attracts(x, c)": "all(tends(w, x) for alpha in Real for w in Real(Nat, I)"
+    " if 0 < alpha <= c if Run(w, alpha))",
 }
 
 
@@ -60,39 +67,73 @@ def bairds_example_on_policy() -> Result:
     return verify.every(baird(policy, "on-policy").stability() for policy in ([1] * 7, "uniform"))
 
 
-@claim("features.td-convergence")
+@claim("features.td-convergence.inward")
 def on_policy_updates_point_inward() -> Result:
-    """Let y be the gap between the values and those at the fixed point. Under the policy's stationary
-    weighting, y . D(I - gamma P) y is at least (1 - gamma) |y|^2, so the expected update closes the gap,
-    for any features."""
-    length, lagged = (
-        "sum(d[s] * y[s]**2 for s in S)",
-        "sum(d[s] * P[s, t] * y[s] * y[t] for s in S for t in S)",
-    )
-    proof = Proof(
-        f"sum(d[s] * y[s] * (y[s] - gamma * sum(P[s, t] * y[t] for t in S)) for s in S)"
-        f" >= (1 - gamma) * {length}",
-        ON_POLICY,
-    )
+    """Let y be the gap between the values and those at the fixed point. The mean square of y is the same
+    before and after a move, so by the square of their difference, the two are no more correlated than
+    that."""
+    given = ON_POLICY | DISCOUNT | {"gap": "y in Real(S)"}
+    proof = Proof("E(d, y*(y - gamma*P @ y)) >= (1 - gamma)*E(d, y**2)", given)
     jumps = proof.have(
-        "sum(d[s] * P[s, t] * (y[s] - y[t])**2 for s in S for t in S) >= 0", ["weighting", "nonnegative"]
+        "sum(d[s]*P[s, t]*(y[s] - y[t])**2 for s in S for t in S) >= 0", ["weighting", "chain"]
     )
-    return proof.qed(["discount", proof.have(f"{lagged} <= {length}", [jumps, "rows", "stationary"])])
+    return proof.qed(
+        ["discount", proof.have("E(d, y*(P @ y)) <= E(d, y**2)", [jumps, "chain", "stationary"])]
+    )
+
+
+@claim("features.td-convergence")
+def expected_updates_converge() -> Result:
+    """On policy, and with features that are independent on the states visited, the expected TD update has a
+    fixed point. With any small enough step it converges there from every start. The update is b - A @ w, and
+    A is positive definite because it points inward. Monte Carlo is the case gamma = 0, with the values as
+    r."""
+    goal = "any(update(x) == 0 and c > 0 and Attracts(x, c) for x in Real(I) for c in Real)"
+    proof = Proof(goal, ON_POLICY | DISCOUNT | MODEL, let=EXPECTED)
+    proof.let("A", "X.T @ (d[:, None]*(X - gamma*P @ X))")
+    proof.let("b", "X.T @ (d*r)")
+    with proof.fix("u in Real(I)"), proof.suppose("u != 0"):
+        inward = proof.apply(on_policy_updates_point_inward, {"y": "X @ u"}, ON_POLICY | DISCOUNT)
+        definite = proof.have(
+            "u @ A @ u > 0", [inward, proof.apply("independent", {"u": "u"}, []), "discount"]
+        )
+    dominates = proof.apply("definite.dominates", {"A": "A", "B": "eye(I) + A.T @ A"}, definite)
+    short = proof.obtain(
+        "c in Real",
+        "0 < c <= 1 and all(c*(u @ (eye(I) + A.T @ A) @ u) <= u @ A @ u for u in Real(I))",
+        dominates,
+    )
+    with proof.fix("u in Real(I)"):
+        bounded = proof.have(
+            "c*(u @ u + sum((A @ u)**2)) <= u @ A @ u", proof.apply(short, {"u": "u"}), unfold=[]
+        )
+    system = {"A": "A", "b": "b", "c": "c"}
+    solves = proof.obtain(
+        "x in Real(I)", "A @ x == b", proof.apply("richardson.solution", system, [short, bounded])
+    )
+    with (
+        proof.fix("alpha in Real, w in Real(Nat, I)"),
+        proof.suppose("0 < alpha <= c"),
+        proof.suppose("Run(w, alpha)"),
+    ):
+        steps = proof.have("all(w[k + 1] == w[k] + alpha*(b - A @ w[k]) for k in Nat)", [])
+        limit = proof.apply(
+            "richardson.limit",
+            system | {"x": "x", "w": "w", "alpha": "alpha"},
+            [short, bounded, solves, steps],
+        )
+    return proof.qed(proof.witness(goal, {"x": "x", "c": "c"}, [solves, short, limit]))
 
 
 @claim("features.td-convergence.contraction")
 def on_policy_steps_stretch_nothing() -> Result:
     """Under the stationary weighting |Py| <= |y|, by Jensen's inequality. The bound on the error of the TD
     fixed point rests on this."""
-    proof = Proof(
-        "sum(d[s] * mean[s]**2 for s in S) <= sum(d[s] * y[s]**2 for s in S)",
-        ON_POLICY,
-        let={"mean[s]": "sum(P[s, t] * y[t] for t in S)"},
-    )
+    proof = Proof("E(d, (P @ y)**2) <= E(d, y**2)", ON_POLICY | {"values": "y in Real(S)"})
     spread = proof.have(
-        "sum(d[s] * P[s, t] * (y[t] - mean[s])**2 for s in S for t in S) >= 0", ["weighting", "nonnegative"]
+        "sum(d[s]*P[s, t]*(y[t] - P[s] @ y)**2 for s in S for t in S) >= 0", ["weighting", "chain"]
     )
-    return proof.qed([spread, "rows", "stationary"])
+    return proof.qed([spread, "chain", "stationary"])
 
 
 @claim("features.td-convergence.sampled", expect="conditional")
@@ -104,7 +145,7 @@ def sampled_updates_follow() -> Result:
         "TD(0) converges with probability 1 to its fixed point. Linear Monte Carlo on independent returns "
         "converges to the projection of the values.",
         "The convergence theorem of stochastic approximation, for a stable linear update with Markov noise",
-        using=[on_policy_updates_point_inward(), the_error_is_convex()],
+        using=[expected_updates_converge(), the_error_is_convex()],
     )
 
 

@@ -5,77 +5,106 @@ from functools import cache
 import sympy as sp
 
 import verify
-from verify.offpolicy import ExperimentOne, confirm_by_simulation, derived, self_normalized, weights
+from proofs.offpolicy.bandwidth import a_minimum
+from verify.offpolicy import ExperimentOne, confirm_by_simulation, self_normalized, weights
+from verify.symbolic import Step
+from verify.symbolic.library.integrals import RIEMANN
 
-h, n, u, x = sp.symbols("h n u x", positive=True)
-THREE_HALVES = sp.Rational(3, 2)
-INTEGRALS = "sympy's integrals"
-
-
-def outcome(distance: sp.Expr) -> sp.Expr:
-    return 2 * sp.Abs(distance) ** THREE_HALVES
+# The mean outcome at a distance d from the best treatment, and the Epanechnikov kernel.
+MODEL = RIEMANN | {"m(d)": "2*abs(d)**(3/2)", "K(u)": "3/4*(1 - u**2)"}
+BIAS, VARIANCE = "8/15*h**(3/2)", "27/(625*h) + 27/80*h**2 - 64/225*h**3"
 
 
 @cache
-def moments() -> tuple[sp.Expr, sp.Expr]:
-    """The plain estimator's mean and n times its variance, at beta = 1 with t uniform on [-0.5, 1.3].
-
-    For h <= 0.3 each window lies in that range, and the outcome depends on t - x = h*u alone.
-    """
-    kernel, density, noise = 3 * (1 - u**2) / 4, 1 / sp.Rational("1.8"), sp.Rational("0.2") ** 2
-    mean, square = (
-        2 * sp.integrate(sp.expand(integrand), (u, 0, 1))
-        for integrand in (kernel * outcome(h * u), kernel**2 * (outcome(h * u) ** 2 + noise) / (h * density))
-    )
-    return mean, sp.expand(square - mean**2)
+def scaling() -> verify.Result:
+    """The outcome is homogeneous of degree 3/2."""
+    return verify.prove("m(c*s) == 2*abs(c)**(3/2)*sqrt(s)**3", "s >= 0", let=MODEL)
 
 
-@verify.claim("offpolicy.experiment-one", expect="conditional")
+def integrated(proof: verify.Proof, f: str, terms: dict[int, str], outcome: Step) -> Step:
+    """The integral of f from 0 to 1. By a step on the outcome, f is the sum of terms[q]*sqrt(x)**q."""
+    powers = " + ".join(f"{c}*sqrt(s)**{q}" for q, c in terms.items())
+    with proof.fix("s in Real"), proof.suppose("s >= 0"):
+        expanded = proof.have(f"{f}(s) == {powers}", proof.apply(outcome, {"s": "s"}, []), unfold=[f, "K"])
+    with proof.fix("n in Nat, k in Nat"):
+        same = proof.apply(expanded, {"s": "x[n, k]"}, [])
+    z, area, step = "0*x", "0", proof.have("tends(sums(0*x), 0)", [])
+    for q, c in terms.items():
+        step = proof.apply("integral.term", {"z": z, "a": area, "c": c, "q": q}, step)
+        z += f" + ({c})*[[sqrt(x[n, k])**{q} for k in Nat] for n in Nat]"
+        area += f" + 2*({c})/({q} + 2)"
+    return proof.apply("integral.value", {"y": f"{f}(x)", "z": z, "a": area}, [same, step])
+
+
+@verify.claim("offpolicy.experiment-one")
 def value() -> verify.Result:
-    """The factor |1 - beta|**1.5 comes out of the integral over x."""
-    beta = sp.Symbol("beta", real=True)
-    factor, rest = outcome(x * (1 - beta)).as_independent(x)
-    subject = "With x uniform on [0, 1] and E[y | t, x] = 2*|x - t|**1.5, the value of tau = beta*x"
-    found = factor * sp.integrate(rest, (x, 0, 1))
-    return derived(subject, found, 4 * sp.Abs(1 - beta) ** THREE_HALVES / 5, by=INTEGRALS)
+    """The value of tau = beta*x is the mean outcome over x. The factor |1 - beta|**1.5 comes out of it."""
+    terms = MODEL | {"outcome(s)": "m((1 - beta)*s)"}
+    proof = verify.Proof("integral(outcome(x)) == 4/5*abs(1 - beta)**(3/2)", let=terms)
+    with proof.fix("s in Real"), proof.suppose("s >= 0"):
+        scales = proof.apply(scaling(), {"c": "1 - beta", "s": "s"}, [])
+    return proof.qed(integrated(proof, "outcome", {3: "2*abs(1 - beta)**(3/2)"}, scales))
 
 
 @verify.claim("offpolicy.experiment-one.least")
 def least_at_one() -> verify.Result:
     """The value is 0 at beta = 1, and positive elsewhere."""
-    terms = {"V": "4/5*abs(1 - beta)*sqrt(abs(1 - beta))"}
-    proof = verify.Proof("V > 0", given=["beta != 1"], let=terms)
-    positive = proof.apply(verify.prove("a*sqrt(a) > 0", given=["a > 0"]), {"a": "abs(1 - beta)"})
-    return verify.every([verify.prove("V == 0", given=["beta == 1"], let=terms), proof.qed(using=positive)])
+    return verify.prove("V(1) == 0 and V(beta) > 0", "beta != 1", let={"V(beta)": "4/5*abs(1 - beta)**(3/2)"})
 
 
-@verify.claim("offpolicy.experiment-one.moments", expect="conditional")
+@verify.claim("offpolicy.experiment-one.moments")
 def rough_at_the_optimum() -> verify.Result:
-    """At beta = 1 the outcome has no second derivative at the target. So the bias is of order h**1.5, the
-    best bandwidth n**(-1/4) and the error n**(-3/4): the usual laws do not hold in this experiment."""
-    mean, variance = moments()
-    error = mean**2 + variance.coeff(h, -1) / (n * h)
-    best = sp.solve(sp.expand(h**2 * sp.diff(error, h)), h**4)[0] ** sp.Rational(1, 4)
-    formulas = {
-        "the bias": (mean, 8 * h**THREE_HALVES / 15),
-        "n times the variance": (variance, 27 / (625 * h) + 27 * h**2 / 80 - 64 * h**3 / 225),
-        "the bandwidth with the least leading error": (best, (81 / (1600 * n)) ** sp.Rational(1, 4)),
-        "the power of n in that error": (
-            sp.factor(error.subs(h, best)).as_coeff_exponent(n)[1],
-            -THREE_HALVES / 2,
-        ),
+    """At beta = 1 the value is 0, and the outcome has no second derivative at the target, so the bias is of
+    order h**1.5. Let t be uniform on [-0.5, 1.3]. For h <= 0.3 each window lies in that range, and the plain
+    estimator's moments are integrals over u = (t - x)/h, whose two halves are alike."""
+    terms = MODEL | {
+        "first(u)": "K(u)*m(h*u)",
+        "second(u)": "K(u)**2*(m(h*u)**2 + 0.2**2)*1.8/h",
+        "bias": "2*integral(first(x))",
+        "variance": "2*integral(second(x)) - bias**2",
     }
-    setting = "In experiment one with beta = 1, uniform logging, the Epanechnikov kernel and h <= 0.3"
-    return verify.every(derived(f"{setting}, {name}", *pair, by=INTEGRALS) for name, pair in formulas.items())
+    proof = verify.Proof(f"bias == {BIAS} and variance == {VARIANCE}", {"h": "0 < h <= 0.3"}, let=terms)
+    size = proof.have("abs(h)**(3/2) == h**(3/2) and (h**(3/2))**2 == h**3", "h")
+    with proof.fix("s in Real"), proof.suppose("s >= 0"):
+        scales = proof.have(
+            "m(h*s) == 2*h**(3/2)*sqrt(s)**3 and m(h*s)**2 == 4*h**3*s**3",
+            [size, proof.apply(scaling(), {"c": "h", "s": "s"}, [])],
+            unfold=[],
+        )
+    first = integrated(proof, "first", {3: "3/2*h**(3/2)", 7: "-3/2*h**(3/2)"}, scales)
+    noise = {0: "81/2000/h", 4: "-81/1000/h", 8: "81/2000/h"}
+    signal = {6: "81/20*h**2", 10: "-81/10*h**2", 14: "81/20*h**2"}
+    second = integrated(proof, "second", noise | signal, scales)
+    return proof.qed([first, second, size])
+
+
+@verify.claim("offpolicy.experiment-one.bandwidth")
+def other_rates() -> verify.Result:
+    """With that bias and the variance's leading term, the best bandwidth shrinks as n**(-1/4) and the error
+    as n**(-3/4): the usual laws do not hold in this experiment."""
+    terms = {"error(h)": "64/225*h**3 + 27/(625*n*h)", "best": "(81/(1600*n))**(1/4)"}
+    stationary = {"positive": "h > 0 and n > 0", "stationary": "1600*n*h**4 == 81"}
+    other = verify.Proof("error(s) >= error(h) == 256/225*h**3", stationary | {"s": "s > 0"}, let=terms)
+    square = other.have("(s - h)**2*(s**2 + 2*s*h + 3*h**2) >= 0", ["s", "positive"])
+    balance = other.have("27/(625*n) == 192/225*h**4", stationary)
+    quartic = other.have("s**3 + 3*h**4/s >= 4*h**3", [square, "s"])
+    lemma = other.qed([quartic, balance, "s", "positive"])
+    goal = "min(error(s) for s in Real if s > 0) == error(best) == 256/225*(81/(1600*n))**(3/4)"
+    proof = verify.Proof(goal, {"rows": "n > 0"}, let=terms)
+    root = proof.have("best > 0 and 1600*n*best**4 == 81")
+    with proof.fix("s in Real"), proof.suppose("s > 0"):
+        others = proof.apply(lemma, {"h": "best"}, [root, "rows"])
+    least = proof.apply(a_minimum(), {"f(s)": "error(s)", "h": "best"}, [others, root])
+    return proof.qed([least, proof.apply(others, {"s": 1}, [])])
 
 
 @verify.claim("offpolicy.experiment-one.simulated", expect="tested")
 def simulated_moments() -> verify.Result:
-    """Simulation confirms the mean and variance that sympy found."""
+    """Simulation confirms that mean and variance."""
     rows, repeats, seed = 300, 2000, 1
     log = ExperimentOne().sample(rows * repeats, seed)
     estimates = (weights(log, 0.2) * log.outcome).reshape(repeats, rows).mean(axis=1)
-    mean, variance = (float(moment.subs(h, 0.2)) for moment in moments())
+    mean, variance = (float(sp.sympify(moment).subs("h", 0.2)) for moment in (BIAS, VARIANCE))
     subject = f"experiment one's plain estimate at beta = 1, n = {rows} and h = 0.2"
     return confirm_by_simulation(subject, estimates, mean, variance / rows, seed=seed)
 

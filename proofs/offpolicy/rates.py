@@ -1,61 +1,62 @@
-"""Bias, variance, the best bandwidth, and convergence."""
+"""Bias, variance and convergence."""
 
 from fractions import Fraction
 
 import sympy as sp
 
 import verify
-from verify.offpolicy import Context, Model, Piecewise, derived, expand
+from verify.offpolicy import Context, Model, Piecewise
 
-h, n = sp.symbols("h n", positive=True)
+h = sp.Symbol("h", positive=True)
 
-KERNEL_NAMES = ("epanechnikov", "box", "triangular", "gaussian")
-TAYLOR = "sympy's integrals of a Taylor polynomial against the kernel"
+# The integrals of u**2*K, K**2 and u**2*K**2.
+KERNELS = {
+    "epanechnikov": ("1/5", "3/5", "3/35"),
+    "box": ("1/3", "1/2", "1/6"),
+    "triangular": ("1/6", "2/3", "1/15"),
+}
 SMOOTH = (
     "With no confounding, a symmetric density K with finite kappa2 and R, Q bounded below across the window, "
     "a dominated continuous m'', and Q and a bounded E[y**2] continuous"
 )
-BEST = {"h": "h > 0", "n": "n > 0", "best": "4*B**2*n*h**5 == C"}
-ERROR = {"error": "B**2*h**4 + C/(n*h)"}
+
+
+def polynomial(*coefficients: int, noise: int = 0) -> Model:
+    """t is uniform on [-1, 1], y is a polynomial in t plus noise, and the target is 0."""
+    return Model(Context(Piecewise.uniform(-1, 1), mean=list(coefficients), target=0, noise=noise))
 
 
 def parabola(noise: int = 1) -> Model:
-    """t is uniform on [-1, 1], y = 1 + t**2 plus noise, and the target is 0, so V = 1."""
-    return Model(Context(Piecewise.uniform(-1, 1), mean=[1, 0, 1], target=0, noise=noise))
+    """y = 1 + t**2 plus noise, so V = 1."""
+    return polynomial(1, 0, 1, noise=noise)
 
 
 @verify.claim("offpolicy.bias.remainder")
 def bias_with_remainder() -> verify.Result:
     """The kernel puts mass k[i] at u[i]. Unit mass cancels m0 and symmetry cancels the slope, so the bias is
     the curvature term, to within Taylor's remainder r."""
-    proof = verify.Proof(
-        "abs(sum(k[i]*m[i] for i in I) - m0 - kappa*m2*h**2/2) <= e*kappa*h**2",
-        given={
-            "weights": "all(k[i] >= 0 for i in I)",
-            "mass": "sum(k[i] for i in I) == 1",
-            "symmetric": "sum(k[i]*u[i] for i in I) == 0",
-            "remainder": "all(abs(r[i]) <= e*(h*u[i])**2 for i in I)",
-        },
-        let={"kappa": "sum(k[i]*u[i]**2 for i in I)", "m[i]": "m0 + m1*h*u[i] + m2*(h*u[i])**2/2 + r[i]"},
-    )
-    left = proof.have(
-        "sum(k[i]*m[i] for i in I) - m0 - kappa*m2*h**2/2 == sum(k[i]*r[i] for i in I)", ["mass", "symmetric"]
-    )
-    above = proof.have("sum(k[i]*r[i] for i in I) <= e*kappa*h**2", ["weights", "remainder"])
-    below = proof.have("sum(k[i]*r[i] for i in I) >= -e*kappa*h**2", ["weights", "remainder"])
-    return proof.qed(using=[left, above, below])
+    given = {
+        "kernel": "k in Simplex(I)",
+        "offsets": "u, r in Real(I)",
+        "symmetric": "E(k, u) == 0",
+        "remainder": "abs(r) <= e*(h*u)**2",
+    }
+    terms = {"kappa": "E(k, u**2)", "m": "m0 + m1*h*u + m2*(h*u)**2/2 + r"}
+    proof = verify.Proof("abs(E(k, m) - m0 - kappa*m2*h**2/2) <= e*kappa*h**2", given, let=terms)
+    left = proof.have("E(k, m) - m0 - kappa*m2*h**2/2 == E(k, r)", ["kernel", "symmetric"])
+    return proof.qed([left, proof.have("-e*kappa*h**2 <= E(k, r) <= e*kappa*h**2", ["kernel", "remainder"])])
 
 
-@verify.claim("offpolicy.bias.kernels", expect="conditional")
+@verify.claim("offpolicy.bias.kernels", expect="certified")
 def leading_bias() -> verify.Result:
-    """Each kernel's leading bias is half its second moment, times h**2, times m2: the mean over x of the
-    outcome's second derivative at the target."""
-    expansions = {name: expand(name) for name in KERNEL_NAMES}
+    """The mean is linear in m, so the outcomes 1, t, t**2 and t**3 give it for any Taylor polynomial of
+    degree 3. Only t**2, with m'' = 2, has a bias, and that is kappa2*h**2."""
     return verify.every(
-        derived(
-            f"The {name} kernel's leading bias", x.bias, x.second_moment / 2 * x.symbols[2] * h**2, by=TAYLOR
+        polynomial(*[0] * degree, 1).moments(
+            kernel, up_to=1, bias=sp.Rational(kappa) * h**2 if degree == 2 else 0
         )
-        for name, x in expansions.items()
+        for kernel, (kappa, _, _) in KERNELS.items()
+        for degree in range(4)
     )
 
 
@@ -74,41 +75,31 @@ def second_moment_with_remainder() -> verify.Result:
     """Cell i of the window is h*du[i] wide, and has the density Q[i], the kernel value K[i] and the mean
     squared outcome y2[i]. If y2/Q stays within e of its value g at the target, then h times the second moment
     of w*y is within e*R of g*R."""
-    proof = verify.Proof(
-        "abs(h*second - g*R) <= e*R",
-        given={
-            "h": "h > 0",
-            "widths": "all(du[i] >= 0 for i in I)",
-            "overlap": "all(Q[i] > 0 for i in I)",
-            "close": "all(abs(y2[i]/Q[i] - g) <= e for i in I)",
-        },
-        let={
-            "second": "sum(Q[i]*h*du[i] * (K[i]/h/Q[i])**2 * y2[i] for i in I)",
-            "R": "sum(K[i]**2*du[i] for i in I)",
-        },
-    )
-    proof.let("smoothed", "sum(K[i]**2*du[i]*y2[i]/Q[i] for i in I)")
-    cancels = proof.have("h*second == smoothed", ["h", "overlap"])
-    lemma = verify.prove(
-        "abs(sum(k[i]*x[i] for i in I) - g*sum(k[i] for i in I)) <= e*sum(k[i] for i in I)",
-        given=["all(k[i] >= 0 for i in I)", "all(abs(x[i] - g) <= e for i in I)"],
-    )
-    near = proof.apply(lemma, {"k[i]": "K[i]**2*du[i]", "x[i]": "y2[i]/Q[i]"}, ["widths", "close"])
-    return proof.qed(using=[cancels, near])
+    given = {
+        "cells": "du, Q, K, y2 in Real(I)",
+        "h": "h > 0",
+        "widths": "du >= 0",
+        "overlap": "Q > 0",
+        "close": "abs(y2/Q - g) <= e",
+    }
+    terms = {"w": "K/h/Q", "second": "sum(Q*h*du*w**2*y2)", "R": "K**2 @ du"}
+    proof = verify.Proof("abs(h*second - g*R) <= e*R", given, let=terms)
+    cancels = proof.have("h*second == (K**2*du) @ (y2/Q)", ["h", "overlap"])
+    mean = verify.prove("abs(k @ x - g*sum(k)) <= e*sum(k)", ["k, x in Real(I)", "k >= 0", "abs(x - g) <= e"])
+    return proof.qed([cancels, proof.apply(mean, {"k": "K**2*du", "x": "y2/Q"}, ["widths", "close"])])
 
 
-@verify.claim("offpolicy.variance.kernels", expect="conditional")
+@verify.claim("offpolicy.variance.kernels", expect="certified")
 def leading_variance() -> verify.Result:
-    """g is the mean over x of E[y**2]/Q at the target. Squaring the weight leaves one 1/h and one 1/Q."""
-    expansions = {name: expand(name) for name in KERNEL_NAMES}
+    """The second moment is linear in g = E[y**2]/Q, so the outcomes 1, t and 1 + t give it for any Taylor
+    polynomial of degree 2. Here Q = 1/2. It is R*g/h at the target: the slope of g adds nothing, and its
+    curvature only O(h). The squared mean, which the variance takes off, is bounded."""
     return verify.every(
-        derived(
-            f"The {name} kernel's leading variance",
-            x.variance,
-            x.roughness * x.symbols[3] / (n * h),
-            by=TAYLOR,
+        polynomial(a, b).moments(
+            kernel, up_to=1, second_moment=2 * a * sp.Rational(R) / h + 2 * b * sp.Rational(spread) * h
         )
-        for name, x in expansions.items()
+        for kernel, (_, R, spread) in KERNELS.items()
+        for a, b in ((1, 0), (0, 1), (1, 1))
     )
 
 
@@ -148,113 +139,81 @@ def overlap_at_the_target_is_enough() -> verify.Result:
     return Model(Context(density, mean=1, target=0)).moments(bandwidth="1/2", second_moment="6/5")
 
 
-@verify.claim("offpolicy.variance.infinite", expect="conditional")
+@verify.claim("offpolicy.variance.infinite")
 def infinite_variance() -> verify.Result:
-    """A Gaussian kernel's window has no end. If Q has lighter tails than K**2, the integrand K**2/Q of the
-    second moment does not even tend to 0, however large Q is at the target."""
-    t, sigma, excess = sp.symbols("t sigma excess", positive=True)
-    squared = sp.exp(-(t**2) / h**2)
-    normal = squared / sp.exp(-(t**2) / (2 * sigma**2))
-    cases = {
-        "Q is normal and h**2 = 2*sigma**2": (normal.subs(h, sp.sqrt(2) * sigma), 1),
-        "Q is normal and h**2 > 2*sigma**2": (normal.subs(h, sp.sqrt(2 * (1 + excess)) * sigma), sp.oo),
-        "Q is proportional to exp(-t**4), for any h": (squared / sp.exp(-(t**4)), sp.oo),
+    """A Gaussian kernel's window has no end, and with y = 1 the second moment is a multiple of the integral
+    of K**2/Q. Let Q fall like exp(-a*t**2 - b*t**4). If b > 0, that integrand grows without bound for every
+    h, however large Q is at the target. So it does for a normal Q, with a = 1/(2*sigma**2), if h**2 >
+    2*sigma**2. With equality it is constant."""
+    goal = "implies(b == 0 and a == 1/h**2, integrand(s) == 1) and implies(b > 0 or a > 1/h**2, Exceeds(M))"
+    terms = {
+        "K(u)": "exp(-u**2/2)",
+        "integrand(t)": "K(t/h)**2/exp(-a*t**2 - b*t**4)",
+        "Exceeds(M)": "any(all(integrand(t) >= M for t in Real if t >= T) for T in Real)",
     }
-    return verify.every(
-        derived(
-            f"If {case}, the limit as t grows of K(t/h)**2/Q(t), relative to its value at 0,",
-            sp.limit(sp.exp(sp.factor(sp.expand_log(sp.log(ratio)))), t, sp.oo),
-            limit,
-            by="sympy's limits",
-        )
-        for case, (ratio, limit) in cases.items()
-    )
-
-
-@verify.claim("offpolicy.bandwidth.balance")
-def balance() -> verify.Result:
-    """At the bandwidth h = (C/(4*B**2*n))**(1/5), the squared bias is a quarter of the variance."""
-    proof = verify.Proof("C/(n*h) == 4*B**2*h**4", given=BEST)
-    divide = verify.prove("C/d == q", given=["d > 0", "q*d == C"])
-    return proof.qed(using=proof.apply(divide, {"d": "n*h", "q": "4*B**2*h**4"}))
-
-
-@verify.claim("offpolicy.bandwidth.least")
-def best_bandwidth() -> verify.Result:
-    """Let h solve 4*B**2*n*h**5 = C. No bandwidth s does better, since its excess error has the factor
-    (s - h)**2."""
-    proof = verify.Proof("B**2*s**4 + C/(n*s) >= error", given={**BEST, "s": "s > 0"}, let=ERROR)
-    proof.let("rest", "s**3 + 2*s**2*h + 3*s*h**2 + 4*h**3")
-    positive = proof.have("rest >= 0", ["h", "s"])
-    square = proof.apply(verify.prove("a**2*b >= 0", ["b >= 0"]), {"a": "B*(s - h)", "b": "rest"}, positive)
-    divide = verify.prove("C/d >= q", given=["d > 0", "q*d <= C"])
-    scaled = proof.have("(5*B**2*h**4 - B**2*s**4)*n*s <= C", [square, "n", "best"])
-    other = proof.apply(divide, {"d": "n*s", "q": "5*B**2*h**4 - B**2*s**4"}, [scaled, "n", "s"])
-    return proof.qed(using=[other, proof.apply(balance, using=list(BEST))])
-
-
-@verify.claim("offpolicy.bandwidth.value")
-def least_error() -> verify.Result:
-    """At the best bandwidth the error is (5/4) * (4*B**2*C**4)**(1/5) * n**(-4/5). Taking fifth powers
-    clears the roots."""
-    proof = verify.Proof("(4*error/5)**5 * n**4 == 4*B**2*C**4", given=BEST, let=ERROR)
-    power = verify.prove("(4*(b + v)/5)**5 * n**4 == (4*b)**5 * n**4", given=["v == 4*b"])
-    fifth = proof.apply(power, {"b": "B**2*h**4", "v": "C/(n*h)"}, proof.apply(balance))
-    return proof.qed(using=[fifth, proof.have("(4*B**2*h**4)**5 * n**4 == 4*B**2*C**4", "best")])
-
-
-@verify.claim("offpolicy.bandwidth", expect="conditional")
-def rate() -> verify.Result:
-    """sympy sets the error's derivative to 0. The best bandwidth shrinks as n**(-1/5), and the mean squared
-    error as n**(-4/5), whatever the kernel."""
-    results = []
-    for name in KERNEL_NAMES:
-        x = expand(name)
-        B, C = x.bias / h**2, x.variance * n * h
-        formulas = {
-            "best bandwidth, to the fifth power,": (x.bandwidth**5, C / (4 * B**2 * n)),
-            "least error has n to the power": (x.rate, sp.Rational(-4, 5)),
-        }
-        results += [
-            derived(f"If m2 != 0, the {name} kernel's {k}", *v, by=TAYLOR) for k, v in formulas.items()
-        ]
-    return verify.every(results)
-
-
-@verify.claim("offpolicy.bandwidth.any-curvature", expect="refuted", corrected_by="offpolicy.bandwidth.least")
-def formula_for_any_curvature() -> verify.Result:
-    """The best bandwidth is meant to solve 4*B**2*n*h**5 = C. If the bias constant B is 0, nothing does."""
-    return verify.prove("4*B**2*n * quotient(C, 4*B**2*n) == C", given=["C > 0", "n >= 1"])
-
-
-@verify.claim("offpolicy.bandwidth.flat")
-def no_best_bandwidth_without_curvature() -> verify.Result:
-    """With B = 0, doubling any bandwidth lowers the leading error, so none is best."""
-    return verify.prove(
-        "B**2*(2*h)**4 + C/(n*2*h) < error", given=["B == 0", "C > 0", "n > 0", "h > 0"], let=ERROR
-    )
+    proof = verify.Proof(goal, {"h": "h > 0", "tails": "a >= 0 and b >= 0"}, let=terms)
+    proof.let("z(t)", "(a - 1/h**2 + b*t**2)*t**2")
+    quotient = verify.prove("exp(-u/2)**2/exp(-q) == exp(e)", "e == q - u")
+    with proof.fix("t in Real"):
+        merged = proof.apply(quotient, {"u": "(t/h)**2", "q": "a*t**2 + b*t**4", "e": "z(t)"}, "h")
+        exponent = proof.have("integrand(t) == exp(z(t))", merged, unfold=["integrand", "K"])
+    with proof.suppose("b == 0 and a == 1/h**2"):
+        level = [proof.apply(exponent, {"t": "s"}), proof.have("z(s) == 0", [])]
+        constant = proof.have("integrand(s) == 1", level, unfold=[])
+    large = verify.prove("exp(e) >= M", ["c > 0", "t >= 1 + abs(M)/c", "e >= c*t**2"])
+    with proof.suppose("b > 0 or a > 1/h**2"):
+        with proof.suppose("b > 0"):
+            quartic = proof.witness(
+                "any(y >= 0 and a - 1/h**2 + b*y > 0 for y in Real)", {"y": "(1 + 1/h**2)/b"}, ["h", "tails"]
+            )
+        with proof.suppose("a > 1/h**2"):
+            normal = proof.witness("any(y >= 0 and a - 1/h**2 + b*y > 0 for y in Real)", {"y": 0}, [])
+        start = proof.obtain("y in Real", "y >= 0 and a - 1/h**2 + b*y > 0", [quartic, normal])
+        proof.let("c", "a - 1/h**2 + b*y")
+        rate = proof.have("c > 0 and y >= 0", start)
+        with proof.fix("t in Real"), proof.suppose("t >= 1 + y + abs(M)/c"):
+            far = proof.have("t**2 >= y", proof.have("t >= 1 + y and y >= 0", rate, unfold=[]), unfold=[])
+            steep = proof.have("z(t) >= c*t**2", [far, "tails"], unfold=["z", "c"])
+            above = proof.apply(large, {"e": "z(t)", "c": "c", "t": "t"}, [rate, steep])
+            each = proof.have("integrand(t) >= M", [above, proof.apply(exponent, {"t": "t"})], unfold=[])
+        grows = proof.witness("Exceeds(M)", {"T": "1 + y + abs(M)/c"}, each)
+    return proof.qed([constant, grows])
 
 
 @verify.claim("offpolicy.consistency.chebyshev")
 def chebyshev() -> verify.Result:
-    """The estimate is v[i] with probability p[i], and `far` marks where it misses V by e or more. The
-    chance of that is at most the squared bias plus the variance, over e**2."""
-    proof = verify.Proof(
-        "e**2*sum(p[i]*far[i] for i in I) <= (mean - V)**2 + sum(p[i]*(v[i] - mean)**2 for i in I)",
-        given={
-            "weights": "all(p[i] >= 0 for i in I)",
-            "total": "sum(p[i] for i in I) == 1",
-            "far": "all(far[i] == 0 or (far[i] == 1 and (v[i] - V)**2 >= e**2) for i in I)",
-        },
-        let={"mean": "sum(p[i]*v[i] for i in I)"},
+    """The estimate is v[i] with probability p[i]. The chance that it misses V by e or more is at most the
+    squared bias plus the variance, over e**2."""
+    given = {"law": "p in Simplex(I)", "estimates": "v in Real(I)", "e": "e > 0"}
+    far = {"far[i]": "1 if abs(v[i] - V) >= e else 0"}
+    proof = verify.Proof("E(p, far) <= ((E(p, v) - V)**2 + Var(p, v))/e**2", given, let=far)
+    each = proof.have("e**2*far <= (v - V)**2", "e")
+    chain = proof.chain("e**2*E(p, far)").le("E(p, (v - V)**2)", [each, "law"])
+    return proof.qed([chain.eq("(E(p, v) - V)**2 + Var(p, v)", "law"), "e"])
+
+
+@verify.claim("offpolicy.consistency.mse")
+def error_vanishes() -> verify.Result:
+    """Along sample sizes n[k] and bandwidths h[k], let the bias be O(h**2) and the variance O(1/(n*h)). The
+    mean squared error then tends to 0 if h and 1/(n*h) do."""
+    given = {
+        "sequences": "n, h, bias, variance in Real(Nat)",
+        "sizes": "n >= 1 and 0 < h <= 1",
+        "orders": "abs(bias) <= C*h**2 and 0 <= variance <= C/(n*h)",
+        "narrower": "tends(h, 0)",
+        "fuller": "tends(1/(n*h), 0)",
+    }
+    proof = verify.Proof("tends(bias**2 + variance, 0)", given)
+    small = verify.prove("abs(b**2 - 0) <= C**2*h", ["0 < h <= 1", "abs(b) <= C*h**2"])
+    with proof.fix("k in Nat"):
+        bound = proof.apply(small, {"b": "bias[k]", "h": "h[k]"}, ["sizes", "orders"])
+    first = proof.apply("limit.squeeze", {"x": "h", "y": "bias**2", "b": 0, "c": "C**2"}, ["narrower", bound])
+    second = proof.apply(
+        "limit.squeeze", {"x": "1/(n*h)", "y": "variance", "b": 0, "c": "C"}, ["fuller", "orders"]
     )
-    each = proof.have("all(e**2*far[i] <= (v[i] - V)**2 for i in I)", "far")
-    chain = (
-        proof.chain("e**2*sum(p[i]*far[i] for i in I)")
-        .le("sum(p[i]*(v[i] - V)**2 for i in I)", [each, "weights"])
-        .eq("(mean - V)**2 + sum(p[i]*(v[i] - mean)**2 for i in I)", "total")
+    return proof.qed(
+        proof.apply("limit.sum", {"x": "bias**2", "y": "variance", "a": 0, "b": 0}, [first, second])
     )
-    return proof.qed(using=chain)
 
 
 @verify.claim("offpolicy.consistency", expect="conditional")
@@ -262,8 +221,8 @@ def consistency() -> verify.Result:
     """The bias needs h to shrink, and the variance needs n*h to grow. Both are required."""
     return verify.cite(
         f"{SMOOTH}, the estimate tends to V in probability if h tends to 0 and n*h to infinity.",
-        "B**2*h**4 + C/(n*h) tends to 0 when h and 1/(n*h) do",
-        using=[bias(), variance(), chebyshev()],
+        "Chebyshev's inequality, for a law that is not finite",
+        using=[bias(), variance(), error_vanishes(), chebyshev()],
     )
 
 
@@ -293,26 +252,3 @@ def wrong_limit() -> verify.Result:
         using=[mean],
     )
     return verify.every([limit, mean])
-
-
-@verify.claim("offpolicy.generalization.rate")
-def generalization_rate() -> verify.Result:
-    """Write s = n**(-1/10), so that h = s**2. Bounded linear policies have complexity of order 1/sqrt(n) =
-    s**5. The bound's three terms then total O(s), and the complexity term is the slowest."""
-    return verify.prove(
-        "a*s**5/h**2 + b*s**5/h + c*h**2 <= (a + b + c)*s",
-        given=["0 < s", "s <= 1", "b >= 0", "c >= 0"],
-        let={"h": "s**2"},
-    )
-
-
-@verify.claim("offpolicy.generalization", expect="conditional")
-def generalization() -> verify.Result:
-    """The uniform bound is cited, and only the rate that follows from it is proved."""
-    return verify.cite(
-        "Let |y| <= My, 1/Q <= MQ, K <= MK and K be L-Lipschitz. With probability 1 - delta, each policy's "
-        "error is at most L*MQ*My*Rad_n/h**2 + (My*MQ*MK/h)*sqrt(2*log(2/delta)/n) plus the size of its "
-        "bias. For bounded linear policies, an O(h**2) bias and h = n**(-1/5), that is O(n**(-1/10)).",
-        "Kallus and Zhou, Theorem 5 and Corollary 6",
-        using=[generalization_rate()],
-    )

@@ -8,9 +8,9 @@ from verify.offpolicy import Context, Model, Piecewise, confirm_by_simulation, w
 
 h = sp.Symbol("h", positive=True)
 
-NORMALIZED = {"estimate": "sum(w[i]*y[i] for i in I)/W"}
-TOTAL = {"total": "W == sum(w[i] for i in I)", "window": "W > 0"}
-WEIGHTS = "all(w[i] >= 0 for i in I)"
+WEIGHTS = {"rows": "w, y in Real(I)", "weights": "w >= 0"}
+WINDOW = WEIGHTS | {"window": "sum(w) > 0"}
+NORMALIZED = {"estimate(y)": "(w @ y)/sum(w)"}
 
 
 def two_contexts(regression: int | None = None) -> Model:
@@ -25,32 +25,21 @@ def two_contexts(regression: int | None = None) -> Model:
 def shifts() -> verify.Result:
     """Adding c to each outcome adds c to the estimate. With c = -V, its error is a weighted mean of y - V,
     which is why (y - V)**2 replaces y**2 in the leading variance."""
-    return verify.prove("sum(w[i]*(y[i] + c) for i in I)/W == estimate + c", TOTAL, let=NORMALIZED)
+    return verify.prove("estimate(y + c) == estimate(y) + c", WINDOW, let=NORMALIZED)
 
 
 @verify.claim("offpolicy.self-normalized.range")
 def stays_in_range() -> verify.Result:
     """The self-normalized estimate is a weighted mean of the outcomes, so it stays in their range."""
-    proof = verify.Proof(
-        "low <= estimate <= high",
-        given={"weights": WEIGHTS, **TOTAL, "range": "all(low <= y[i] <= high for i in I)"},
-        let=NORMALIZED,
-    )
-    divide = verify.prove("b <= A/W", given=["b*W <= A", "W > 0"])
-    above = proof.have("low*W <= sum(w[i]*y[i] for i in I)", ["weights", "total", "range"])
-    below = proof.have("sum(w[i]*y[i] for i in I) <= high*W", ["weights", "total", "range"])
-    least = proof.apply(divide, {"b": "low", "A": "sum(w[i]*y[i] for i in I)"}, [above, "window"])
-    most = proof.apply(divide, {"b": "-high", "A": "-sum(w[i]*y[i] for i in I)"}, [below, "window"])
-    return proof.qed(using=[least, most])
+    proof = verify.Proof("low <= estimate(y) <= high", WINDOW | {"range": "low <= y <= high"}, let=NORMALIZED)
+    return proof.qed([proof.have("low*sum(w) <= w @ y <= high*sum(w)", ["weights", "range"]), "window"])
 
 
 @verify.claim("offpolicy.self-normalized.empty-window")
 def empty_window() -> verify.Result:
     """When the weights total 0, every number v solves the equation that defines the estimate."""
-    proof = verify.Proof(
-        "v*sum(w[i] for i in I) == sum(w[i]*y[i] for i in I)", given=[WEIGHTS, "sum(w[i] for i in I) == 0"]
-    )
-    return proof.qed(using=proof.have("all(w[i] == 0 for i in I)"))
+    proof = verify.Proof("v*sum(w) == w @ y", WEIGHTS | {"empty": "sum(w) == 0"})
+    return proof.qed(proof.have("w == 0"))
 
 
 @verify.claim("offpolicy.self-normalized.ratio")
@@ -100,45 +89,34 @@ def simulated_variance() -> verify.Result:
 
 # Context x has probability p, and treatment t then has probability Q. The kernel gives t the mass k, the
 # estimator assumes Qhat, and r0 and m0 are the regression and the true mean at the target.
-ROBUST = {
-    "term[x, t]": "r0[x] + k[x, t]/Qhat[x, t]*(m[x, t] - r[x, t])",
-    "bias": "sum(p[x]*Q[x, t]*term[x, t] for x in X for t in T) - sum(p[x]*m0[x] for x in X)",
+ROBUST = {"term": "r0[:, None] + k/Qhat*(m - r)", "bias": "E(p, sum(Q*term, axis=1)) - E(p, m0)"}
+LOGGING = {
+    "rows": "p in Simplex(X) and Q in Simplex(X, T)",
+    "tables": "k, Qhat, m, r in Real(X, T)",
+    "at the target": "m0, r0 in Real(X)",
+    "assumed": "Qhat > 0",
 }
-LOGGING = ["all(sum(Q[x, t] for t in T) == 1 for x in X)", "all(Qhat[x, t] > 0 for x in X for t in T)"]
 
 
 @verify.claim("offpolicy.doubly-robust")
 def doubly_robust_bias() -> verify.Result:
     """The bias is the regression's error at the target, plus the weighted residuals meant to cancel it."""
-    return verify.prove(
-        "bias == sum(p[x]*(r0[x] - m0[x]) for x in X)"
-        " + sum(p[x]*k[x, t]*Q[x, t]/Qhat[x, t]*(m[x, t] - r[x, t]) for x in X for t in T)",
-        given=LOGGING,
-        let=ROBUST,
-    )
+    return verify.prove("bias == E(p, r0 - m0) + E(p, sum(k*Q/Qhat*(m - r), axis=1))", LOGGING, let=ROBUST)
 
 
 @verify.claim("offpolicy.doubly-robust.right-regression")
 def right_regression() -> verify.Result:
     """If the regression is right there is no bias, whatever the propensities and the bandwidth."""
-    right = ["all(r[x, t] == m[x, t] for x in X for t in T)", "all(r0[x] == m0[x] for x in X)"]
-    proof = verify.Proof("bias == 0", given=[*LOGGING, *right], let=ROBUST)
-    proof.apply(doubly_robust_bias)
-    return proof.qed()
+    return verify.prove("bias == 0", LOGGING | {"right": "r == m and r0 == m0"}, let=ROBUST)
 
 
 @verify.claim("offpolicy.doubly-robust.right-propensity")
 def right_propensity() -> verify.Result:
     """If the propensities are right, what is left is the plain estimator's smoothing bias for the outcome
     m - r. So its leading term is (kappa2/2) * h**2 * E (m - r)''."""
-    proof = verify.Proof(
-        "bias == sum(p[x]*(sum(k[x, t]*(m[x, t] - r[x, t]) for t in T) - (m0[x] - r0[x])) for x in X)",
-        given=[*LOGGING, "all(Qhat[x, t] == Q[x, t] for x in X for t in T)"],
-        let=ROBUST,
-    )
-    general = proof.apply(doubly_robust_bias)
-    cancels = proof.have("all(Q[x, t]/Qhat[x, t] == 1 for x in X for t in T)")
-    return proof.qed(using=[general, cancels])
+    given = LOGGING | {"right": "Qhat == Q"}
+    proof = verify.Proof("bias == E(p, sum(k*(m - r), axis=1) - (m0 - r0))", given, let=ROBUST)
+    return proof.qed([proof.apply(doubly_robust_bias), proof.have("Q/Qhat == 1")])
 
 
 @verify.claim("offpolicy.doubly-robust.example", expect="certified")
@@ -182,20 +160,11 @@ def boundary() -> verify.Result:
 
 @verify.claim("offpolicy.boundary.order")
 def boundary_bias_is_first_order() -> verify.Result:
-    """k is the kernel's mass on the treatments in range. Dividing by its total gives a weighted mean, so an
+    """w is the kernel's mass on the treatments in range. Dividing by its total gives a weighted mean, so an
     L-Lipschitz outcome is off by at most L*h, however the window is cut."""
-    proof = verify.Proof(
-        "abs(sum(k[i]*m[i] for i in I)/W - m0) <= L*h",
-        given={
-            "weights": "all(k[i] >= 0 for i in I)",
-            "total": "W == sum(k[i] for i in I)",
-            "mass": "W > 0",
-            "lipschitz": "all(abs(m[i] - m0) <= L*h for i in I)",
-        },
-    )
-    between = proof.have("all(m0 - L*h <= m[i] <= m0 + L*h for i in I)", "lipschitz")
-    names = {"w[i]": "k[i]", "y[i]": "m[i]", "low": "m0 - L*h", "high": "m0 + L*h"}
-    return proof.qed(using=proof.apply(stays_in_range, names, [between, "weights", "total", "mass"]))
+    given = WINDOW | {"lipschitz": "abs(y - m0) <= L*h"}
+    proof = verify.Proof("abs(estimate(y) - m0) <= L*h", given, let=NORMALIZED)
+    return proof.qed(proof.apply(stays_in_range, {"low": "m0 - L*h", "high": "m0 + L*h"}))
 
 
 @verify.claim("offpolicy.boundary.printed-divisor", expect="refuted", corrected_by="offpolicy.boundary")

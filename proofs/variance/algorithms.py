@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 
 import verify
+from proofs.variance.all_sizes import concave
 from proofs.variance.examples import COIN, history_moments, pays, random_model, toss
 from verify.variance import Episodic, MeanVariance
 
@@ -46,29 +47,17 @@ def primal_meets_dual() -> verify.Result:
 def totals_are_few() -> verify.Result:
     """With rewards of size at most K, the total after t steps is within t*K of 0. Whole rewards so leave at
     most 2*T*K + 1 totals at each of T times, and the LP has O(T^2 * K * S * A) variables."""
-    given = [
-        "w[0] == 0",
-        "all(w[t + 1] == w[t] + r[t] for t in Nat)",
-        "all(-K <= r[t] and r[t] <= K for t in Nat)",
-    ]
-    proof = verify.Proof(bound := "all(-t*K <= w[t] and w[t] <= t*K for t in Nat)", given)
-    proof.induct(bound)
-    return proof.qed()
+    return verify.prove(
+        "all(abs(sum(r[k] for k in range(t))) <= t*K for t in Nat)", ["r in Real(Nat)", "abs(r) <= K"]
+    )
 
 
 @verify.claim("variance.occupancy-lp.concave")
 def variance_is_concave() -> verify.Result:
-    """A mixture of two flows x and y has at least the mixture of their variances, so the least variance is at
-    a corner, or where a bound on the mean cuts an edge. Node i is final, and has the total w[i]."""
-
-    def variance(flow: str) -> str:
-        return f"(sum({flow}*w[i]**2 for i in I) - sum({flow}*w[i] for i in I)**2)"
-
-    mixed, ends = variance("(s*x[i] + (1 - s)*y[i])"), f"s*{variance('x[i]')} + (1 - s)*{variance('y[i]')}"
-    spread = "s*(1 - s)*sum((x[i] - y[i])*w[i] for i in I)**2"
-    proof = verify.Proof(f"{mixed} >= {ends}", ["0 <= s", "s <= 1"])
-    proof.chain(mixed).eq(f"{ends} + {spread}").ge(ends)
-    return proof.qed()
+    """The flow into the final nodes k is a law of their totals w[k]. A mixture of two flows has at least the
+    mixture of their variances, so the least variance is at a corner, or where a bound on the mean cuts an
+    edge."""
+    return concave()
 
 
 @verify.claim("variance.occupancy-lp.not-linear", expect="certified")
@@ -106,17 +95,20 @@ def every_outcome_must_be_forced() -> verify.Result:
     """The step of the induction, at every size. Outcome o pays r[o], after which the policy earns g[x] with
     probability q[o, x]. The return has no spread about c just when, after each outcome, the rest has none
     about c - r[o]."""
-    spreads = {"rest[o]": "sum(q[o, x]*(g[x] - (c - r[o]))**2 for x in X)"}
-    whole = "sum(p[o]*q[o, x]*(r[o] + g[x] - c)**2 for o in O for x in X) == 0"
-    each = "all(rest[o] == 0 for o in O)"
-    given = {"p": "all(p[o] > 0 for o in O)", "q": "all(q[o, x] >= 0 for o in O for x in X)"}
-    proof = verify.Proof(each, given | {"whole": whole}, let=spreads)
-    with proof.fix("o in O"):
-        squares = proof.have("rest[o] >= 0", using="q")
-    total = proof.have("sum(p[o]*rest[o] for o in O) == 0", using="whole")
-    lemma = verify.prove(
-        "all(e[o] == 0 for o in O)",
-        [given["p"], "all(e[o] >= 0 for o in O)", "sum(p[o]*e[o] for o in O) == 0"],
-    )
-    done = proof.apply(lemma, {"e[o]": "rest[o]"}, using=["p", squares, total])
-    return verify.every([proof.qed(done), verify.prove(whole, [each], let=spreads)])
+    given = {
+        "outcomes": "p in Simplex(O) and r in Real(O)",
+        "possible": "p > 0",
+        "rests": "q in Simplex(O, X) and g in Real(X)",
+    }
+    terms = {
+        "rest[o]": "E(q[o], (g - (c - r[o]))**2)",
+        "whole": "sum(p[o]*q[o, x]*(r[o] + g[x] - c)**2 for o in O for x in X)",
+    }
+    proof = verify.Proof("iff(whole == 0, rest == 0)", given, let=terms)
+    total = proof.have("whole == p @ rest", [])
+    squares = proof.have("rest >= 0", "rests")
+    with proof.suppose("whole == 0"):
+        each = proof.have("rest == 0", [total, squares, "possible"], unfold=[])
+    with proof.suppose("rest == 0"):
+        none = proof.have("whole == 0", total, unfold=[])
+    return proof.qed([each, none])

@@ -4,6 +4,7 @@ from fractions import Fraction
 from itertools import product
 
 import verify
+from proofs.findings import finding
 from proofs.variance.examples import COIN, FORK, TOP_UP, formulas, random_model
 
 
@@ -50,12 +51,13 @@ def markov_variance() -> verify.Result:
 def history_helps() -> verify.Result:
     """A fair fork that pays nothing comes before the choice of a or b. A deterministic policy that remembers
     the fork can use it as a coin. One that sees only the reward so far has just (0, 0) and (1, 1)."""
+    same = "points == pairs", "points, pairs in Real(P, K)"
     return verify.every(
         [
             FORK.exists("1/2", "3/4", "history", expect=True),
             FORK.exists("1/2", "3/4", "reward-aware", expect=False),
-            FORK.frontier("history"),
-            FORK.frontier("reward-aware"),
+            finding(FORK.frontier("history"), *same, pairs=[(0, 0), ("1/2", "3/4"), (1, 1)]),
+            finding(FORK.frontier("reward-aware"), *same, pairs=[(0, 0), (1, 1)]),
         ]
     )
 
@@ -80,37 +82,24 @@ def reward_state_suffices() -> verify.Result:
 
 # m[h, n] is the probability of history h if it ends at the node n = (state, total), and otherwise 0.
 # A history-dependent policy pi reaches n with probability d[n], and rho plays there as pi does on average.
-FORGETFUL = {
-    "d[n]": "sum(m[h, n] for h in H)",
-    "rho[n, a]": "sum(m[h, n]*pi[h, a] for h in H)/d[n]",
-}
-REACHED = "all(d[n] > 0 for n in N)"
+HISTORIES = {"histories": "m in Real(H, N) and m >= 0", "policy": "pi in Simplex(H, A)", "reached": "d > 0"}
+FORGETFUL = {"d": "sum(m, axis=0)", "flow": "m.T @ pi", "rho": "flow/d[:, None]"}
 
 
 @verify.claim("variance.reward-state-suffices.step")
 def one_step_is_the_same() -> verify.Result:
     """The step of the induction, at every size. The next node k depends on the history only through the node
     and the action, so if both policies reach each node equally often now, they do at the next time too."""
-    by_history = "sum(m[h, n]*pi[h, a]*P[n, a, k] for h in H for a in A for n in N)"
-    by_node = "sum(d[n]*rho[n, a]*P[n, a, k] for n in N for a in A)"
-    return verify.prove(f"all({by_node} == {by_history} for k in K)", given=[REACHED], let=FORGETFUL)
+    return verify.prove(
+        "sum(d[n]*rho[n] @ P[n] for n in N) == sum(m[h, n]*pi[h] @ P[n] for h in H for n in N)",
+        HISTORIES | {"moves": "P in Simplex(N, A, K)"},
+        let=FORGETFUL,
+    )
 
 
 @verify.claim("variance.reward-state-suffices.policy")
 def the_average_is_a_policy() -> verify.Result:
     """At each node that is reached, the averaged action probabilities are nonnegative and sum to 1."""
-    given = {
-        "reached": REACHED,
-        "m": "all(m[h, n] >= 0 for h in H for n in N)",
-        "pi": "all(pi[h, a] >= 0 for h in H for a in A)",
-        "rows": "all(sum(pi[h, a] for a in A) == 1 for h in H)",
-    }
-    goal = "all(rho[n, a] >= 0 for n in N for a in A) and all(sum(rho[n, a] for a in A) == 1 for n in N)"
-    proof = verify.Proof(goal, given, let=FORGETFUL)
-    with proof.fix("n in N, a in A"):
-        flow = proof.have("sum(m[h, n]*pi[h, a] for h in H) >= 0", using=["m", "pi"])
-        signs = proof.have("rho[n, a] >= 0", using=["reached", flow])
-    with proof.fix("n in N"):
-        total = proof.have("sum(m[h, n]*pi[h, a] for h in H for a in A) == d[n]", using="rows")
-        rows = proof.have("sum(rho[n, a] for a in A) == 1", using=["reached", total])
-    return proof.qed([signs, rows])
+    proof = verify.Proof("rho in Simplex(N, A)", HISTORIES, let=FORGETFUL)
+    flows = proof.have("flow >= 0 and sum(flow, axis=1) == d", ["histories", "policy"])
+    return proof.qed(proof.have("rho >= 0 and sum(rho, axis=1) == 1", [flows, "reached"], unfold="rho"))

@@ -18,9 +18,22 @@ ALL_EIGHT = Formula(3, list(product((1, -1), (2, -2), (3, -3))))
 def wellformed() -> verify.Result:
     """With m clauses and n variables, the gadget has m + n + 2 states, horizon 3, rewards in {-1, 0, 1} and
     probabilities 1/(m + 1) or 1. The kernel accepts a model only if each action's probabilities sum to 1."""
-    return verify.every(
-        map(MARKOV.check_one, [CONTRADICTION, Formula(4, [(1, -2, 4), (-1, 2, 3)]), ALL_EIGHT])
-    )
+
+    def shaped(formula: Formula) -> verify.Result:
+        model = gadget(formula)
+        p, _, r = zip(
+            *(outcome for offered in model.actions for action in offered for outcome in action), strict=True
+        )
+        sizes = {"m": len(formula.clauses), "n": formula.variables, "states": len(model.actions)}
+        return verify.confirm(
+            "states == m + n + 2 and horizon == 3"
+            " and all(r[o] == -1 or r[o] == 0 or r[o] == 1 for o in O)"
+            " and all(p[o] == 1/(m + 1) or p[o] == 1 for o in O)",
+            at=sizes | {"horizon": model.horizon, "p": p, "r": r},
+        )
+
+    formulas = [CONTRADICTION, Formula(4, [(1, -2, 4), (-1, 2, 3)]), ALL_EIGHT]
+    return verify.every([*map(shaped, formulas), *map(MARKOV.check_one, formulas)])
 
 
 @verify.claim("variance.thresholds", expect="certified")

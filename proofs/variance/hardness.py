@@ -1,28 +1,10 @@
 """What the reductions say about hardness. The hardness of the source problems is cited, never checked."""
 
 import verify
-from proofs.variance.all_sizes import (
-    POLICY,
-    RUNS,
-    VARIANCE,
-    assignment_rule,
-    forward,
-    true_literals_can_be_picked,
-    zero_means_zero,
-)
+from proofs.variance.all_sizes import assignment_rule, forward, true_literals_can_be_picked, zero_means_zero
+from proofs.variance.notation import GADGET, POLICY, RETURN, RUNS
 
 POLYNOMIAL = "the gadget is built in polynomial time, and its runs are those that the lemmas sum over"
-SIGNED = {"w[k]": "sum(sign[k, i]*r[i] for i in I)"}
-
-# Each side of a budget is multiplied by m + 1, so visits[i] counts the clauses that lead to variable i.
-VISITS = {"visits[i]": "sum(p[k, i] + q[k, i] for k in J)"}
-BUDGETS = {
-    "p": ("len(J)*p[j, i] + visits[i]*(1 - b[i]) <= len(J)", "1 - b[i]"),
-    "q": ("len(J)*q[j, i] + visits[i]*b[i] <= len(J)", "b[i]"),
-}
-DETERMINISTIC = POLICY | {
-    f"{pick} is sure": f"all({pick}[j, i] == 0 or {pick}[j, i] == 1 for j in J for i in I)" for pick in "pq"
-}
 
 
 @verify.claim("variance.strong-hardness", expect="conditional")
@@ -41,21 +23,24 @@ def strong_hardness() -> verify.Result:
 def certain_means_an_even_split() -> verify.Result:
     """The run stops at 0 with probability s. Otherwise, whatever the policy sees, it gives the numbers r the
     signs sign[k] with some probability p[k]. With variance 0, one such choice of signs sums to 0."""
-    given = RUNS | {"goes on": "s < 1", "certain": f"{VARIANCE} == 0"}
-    some = verify.Proof("any(w[k] == 0 for k in K)", given)
-    zeros = some.apply(zero_means_zero, using=[*RUNS, "certain"])
-    with some.fix("k in K"):
-        each = some.have("w[k] == 0 or p[k] == 0", zeros)
-    proof = verify.Proof("any(w[k] == 0 for k in K)", given, let=SIGNED)
-    return proof.qed(proof.apply(some.qed([each, "total", "goes on"]), SIGNED, given))
+    given = RUNS | {
+        "returns": "p in Real(K) and sign in Real(K, I) and r in Real(I)",
+        "goes on": "s < 1",
+        "certain": "variance == 0",
+    }
+    proof = verify.Proof("any(sign[k] @ r == 0 for k in K)", given, let={"w": "sign @ r"} | RETURN)
+    zeros = proof.apply(zero_means_zero, using=[*RUNS, "certain"])
+    possible = proof.obtain("c in K", "p[c] > 0", ["total", "goes on"])
+    even = proof.have("w[c] == 0", [zeros, possible], unfold=[])
+    return proof.qed(proof.witness("any(sign[k] @ r == 0 for k in K)", {"k": "c"}, even))
 
 
 @verify.claim("variance.partition-hardness.imbalance")
 def variance_of_one_split() -> verify.Result:
     """A deterministic policy has one choice of signs. It returns 0 or their signed sum at even odds, so its
     variance is a quarter of that sum squared, and an even split has variance 0."""
-    terms = {"w": "sum(sign[i]*r[i] for i in I)", "mean": "0/2 + w/2"}
-    return verify.prove("(0 - mean)**2/2 + (w - mean)**2/2 == w**2/4", let=terms)
+    terms = {"w": "sign @ r", "mean": "0/2 + w/2"}
+    return verify.prove("(0 - mean)**2/2 + (w - mean)**2/2 == w**2/4", "sign, r in Real(I)", let=terms)
 
 
 @verify.claim("variance.partition-hardness.weak", expect="conditional")
@@ -83,19 +68,31 @@ def budgets_forbid_false_picks() -> verify.Result:
             cases.append(budget.have("implies(m*x + v*f <= m, x*f == 0)", ["visits", "f"]))
             cases.append(budget.have("implies(x*f == 0, m*x + v*f <= m)", ["visits", "f"]))
     lemma = budget.qed([*cases, "sure"])
-    each = [f"iff({kept}, {pick}[j, i]*({false}) == 0)" for pick, (kept, false) in BUDGETS.items()]
-    proof = verify.Proof(f"all({' and '.join(each)} for j in J for i in I)", DETERMINISTIC, let=VISITS)
+    # Each side of a budget is multiplied by m + 1, so visits[i] counts the clauses that lead to variable i.
+    terms = {
+        "visits": "sum(p + q, axis=0)",
+        "Budgets": "len(J)*p + visits*(1 - b) <= len(J) and len(J)*q + visits*b <= len(J)",
+    }
+    given = POLICY | {"sure": "p*(1 - p) == 0 and q*(1 - q) == 0"}
+    proof = verify.Proof("iff(Budgets, NeverFalse)", given, let=GADGET | terms)
+    most = proof.have("visits <= len(J)", proof.have("p + q <= 1", ["signs", "picks"]))
+    least = proof.have("p <= visits and q <= visits", "signs")
     with proof.fix("j in J, i in I"):
-        one = proof.have("p[j, i] + q[j, i] <= 1", ["signs", "picks"])
-    with proof.fix("i in I"):
-        most = proof.have("visits[i] <= len(J)", one)
-    steps = []
-    with proof.fix("j in J, i in I"):
-        for pick, (_, false) in BUDGETS.items():
-            least = proof.have(f"{pick}[j, i] <= visits[i]", "signs")
-            where = {"m": "len(J)", "x": f"{pick}[j, i]", "v": "visits[i]", "f": false}
-            steps.append(proof.apply(lemma, where, [least, most, "plays", f"{pick} is sure"]))
-    return proof.qed(steps)
+        each = [
+            proof.apply(
+                lemma,
+                {"m": "len(J)", "x": pick, "v": "visits[i]", "f": false},
+                [least, most, "plays", "sure"],
+            )
+            for pick, false in (("p[j, i]", "1 - b[i]"), ("q[j, i]", "b[i]"))
+        ]
+    with proof.suppose("Budgets"):
+        kept = proof.have("p*(1 - b) == 0 and q*b == 0", each, unfold="Budgets")
+    with proof.suppose("NeverFalse"):
+        never = proof.have(
+            "len(J)*p + visits*(1 - b) <= len(J) and len(J)*q + visits*b <= len(J)", each, unfold="NeverFalse"
+        )
+    return proof.qed([kept, never])
 
 
 @verify.claim("variance.cmdp-remark.uniform-is-feasible")

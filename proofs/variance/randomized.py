@@ -24,9 +24,12 @@ def randomized_equivalence() -> verify.Result:
 def unsat_gap() -> verify.Result:
     """An unsatisfiable formula leaves every randomized Markov policy a variance of at least 4m/(m + 1)^2.
     Checked on each unsatisfiable set of up to 4 clauses over two variables: there are 234."""
-    parts = []
-    for formula in unsatisfiable_formulas(4):
-        least = MeanVariance.of(gadget(formula)).least_variance(randomized=True)
-        point = {"variance": least.value, "m": len(formula.clauses)}
-        parts += [least, verify.confirm("variance >= 4*m/(m + 1)**2", at=point)]
-    return verify.every(parts)
+    formulas = unsatisfiable_formulas(4)
+    least = [MeanVariance.of(gadget(formula)).least_variance(randomized=True) for formula in formulas]
+    at = {"variance": [result.value for result in least], "m": [len(formula.clauses) for formula in formulas]}
+    return verify.every(
+        [
+            *least,
+            verify.confirm("len(F) == 234 and variance >= 4*m/(m + 1)**2", "variance, m in Real(F)", at=at),
+        ]
+    )
