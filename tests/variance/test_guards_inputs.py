@@ -120,3 +120,9 @@ def test_a_step_on_long_probabilities_counts_as_several(monkeypatch, work):
     work(Episodic(TOSS, 2), idle)
     with pytest.raises(LimitError, match="past the limit"):
         work(Episodic([[[(tiny, 0, 0), (1 - tiny, 0, 1)]]], 2), idle)
+
+
+@pytest.mark.parametrize("outcomes", [[(1, 0, 0), ("1/2", 0, 1)], [(0, 0, 0)]])
+def test_only_a_lone_outcome_with_probability_one_is_sure(outcomes):
+    with pytest.raises(InputError, match="the probabilities sum to"):
+        Episodic([[outcomes]], horizon=1)
