@@ -177,13 +177,14 @@ class Question:
         self, duty: Term, using: Sequence[int], plain: Sequence[int], deadline: Deadline
     ) -> int | None:
         """A term may occur under many guards, while one step or the simplest hypotheses make it defined."""
-        if lawless(duty):
+        if lawless(light := _without_heavy_guards(duty)):
             return self.prover.prove(_unguarded(duty), using, Task(GLANCE, deadline, depth=0, unfold=()))
-        light = _without_heavy_guards(duty)
         if (position := self.prover.restated(light, using)) is not None or is_higher(_conclusion(light)):
             return position
         simplest = [n for n in plain if not _is_heavy(self.derivation.known[n])]
-        return self.prover.search(light, simplest, [GLANCE], deadline)
+        # A glance cites no law, so it misses even k + 1 != 0, and the next one looks into every heavy fact.
+        levels = [GLANCE, 0] if any(_is_heavy(self.derivation.known[n]) for n in using) else [GLANCE]
+        return self.prover.search(light, simplest, levels, deadline)
 
     def _vacuity(self, possible: bool | None) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""
