@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from verify.kernel.symbolic.deduction import RULES
+from verify.kernel.symbolic.terms import FORMULAS, HEADS, TERMS
+
 FOLDER = Path(__file__).parent / "format-1" / "symbolic"
 SOUND = sorted(path for path in FOLDER.glob("*.json") if path.stem != "cube-root")
 
@@ -18,6 +21,11 @@ def test_it_opens_with_its_recorded_conclusion(cli, path):
         recorded[x] for x in ("verdict", "scope", "statement")
     ]
     assert len(reached["rests_on"]) == len(recorded["rests_on"])
+
+
+def test_each_tag_and_rule_is_documented():
+    page = (Path(__file__).parents[2] / "docs" / "certificates.md").read_text()
+    assert [name for name in (*TERMS, *FORMULAS, *HEADS, *RULES) if f"`{name}`" not in page] == []
 
 
 def test_citations_are_spelled_as_formulas_now_are(cli):

@@ -606,6 +606,13 @@ def test_a_lemma_takes_only_values_of_its_own_shapes(lemma, details):
         lemma_instance(lemma_step(lemma, **details))
 
 
+def test_a_lemma_that_would_grow_without_bound_is_refused():
+    nested = "f(" * 50 + "a" + ")" * 50
+    use = {"problem": {"given": [], "goal": formula(f"{nested} > 0")}, "sets": {}, "over": [], "when": None}
+    with pytest.raises(LimitError):
+        lemma_instance(use | {"variables": {"f": ("lambda", "y", ("Real",), value("y*y*y"))}})
+
+
 def test_a_lemma_is_proved_before_it_is_used_whatever_was_checked_earlier():
     problem = {"given": [], "goal": formula("a > 0")}
     use = step("a > 0", "lemma", problem=problem, sets={}, variables={}, over=[], when=None)

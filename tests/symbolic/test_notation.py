@@ -71,6 +71,7 @@ def defined(body, space, argument):
     ("goal", "lines"),
     [
         ((">=", ("count", (("map", "n", "Nat"), 0)), ZERO), ["n >= 0", "given n in Nat"]),
+        (("<", ("add", ("var", "not"), ("neg", A)), A), ["not' - a < a"]),
         (POSITIVE, ["x > 0", "given x in Real(I)"]),
         (("<", ("apply", "abs", A), ZERO), ["abs(a) < 0", "given abs in Function(Real, Real)"]),
         (("==", ("delta", FIRST, SECOND), ZERO), ['inject(0, "p") != inject(1, "p")']),

@@ -26,7 +26,6 @@ A = ("var", "a")
         (A, "F"),
         ({0: "pi"}, "T"),
         (("known", 1), "T"),
-        (("var", "not"), "T"),
         (("len", ("labels", "1", "01")), "T"),
         (("len", ("product", "I")), "T"),
         (("lambda", "x", ("Real",), A), "T"),

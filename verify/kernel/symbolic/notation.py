@@ -228,6 +228,7 @@ def _reference(term: Term) -> Spelling | None:
     """A variable, a call or an index."""
     match term:
         case ("var", name, *indices) | ("map", name, _, *indices):
+            name = "not'" if name == "not" else name  # or `not - x > 0` would be a negation
             return _applied(name, [], list(map(show_index, indices))), _ATOM
         case ("call" | "apply" as tag, name, *_):
             arguments, last = term[2 + (tag == "call") : first_index(term)], term[first_index(term) :]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Iterator, KeysView, Mapping, Se
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property
-from itertools import count
+from itertools import count, islice
 from typing import Any, TypeAlias
 
 from verify.kernel.errors import InputError, LimitError
@@ -24,6 +24,7 @@ NAT = "Nat"
 BOOL: Term = ("labels", "0", "1")  # a subset is a map into this set
 MAX_DEPTH = 60
 MAX_POWER = 1_000
+MAX_SYMBOLS = 200_000
 
 ZERO: Term = ("num", Fraction(0))
 UNIT: Term = ("num", Fraction(1))
@@ -161,7 +162,7 @@ def read(data: Any, role: str = "F", depth: int = 0, *, abstract: bool = False) 
         return (head, capped(offset, "an index", 0, MAX_POWER))
     if role in "BXVN" or (role == "S" and isinstance(data, str)):
         named = isinstance(data, str) and (data.isidentifier() or (role == "N" and _WHOLE.fullmatch(data)))
-        if not named or (data == "not" and role != "N") or (data == NAT and role != "S"):
+        if not named or (data == NAT and role != "S"):
             raise InputError(f"{str(data)[:40]!r} cannot be a name")
         return data
     tags = _GRAMMAR[role] | _ABSTRACTIONS if abstract or role == "K" else _GRAMMAR[role]
@@ -250,7 +251,11 @@ class Substitution:
         if term[0] not in ("var", "map", "apply") or term[1] not in self.variables:
             return new if self.defined else same_power(term, new)
         indices = [("member", "", index) for index in new[2 + (term[0] == "map") :]]
-        return applied(self.variables[term[1]], new[2:] if term[0] == "apply" else indices)
+        value = applied(self.variables[term[1]], new[2:] if term[0] == "apply" else indices)
+        # In f(f(f(x))), each replacement may multiply the size.
+        if any(children(new)) and any(islice(subterms(value), MAX_SYMBOLS, None)):
+            raise LimitError(f"a term is past the limit of {MAX_SYMBOLS:,} symbols")
+        return value
 
     def _part(self, letter: str, part: Any) -> Any:
         if letter == "I" and isinstance(part[0], str) and part[0] in self.indices:

@@ -7,14 +7,12 @@ from verify.kernel.errors import LimitError
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.arrays import is_matrix_power
 from verify.kernel.symbolic.signatures import spell_set
-from verify.kernel.symbolic.terms import NAT, Index, Set, Term, children
+from verify.kernel.symbolic.terms import MAX_SYMBOLS, NAT, Index, Set, Term, children
 from verify.symbolic.language import arrays, calls, formulas, loops, sets, subscripts
 from verify.symbolic.language.arrays import axes_of, entry_of, entrywise, is_formula, shape
 from verify.symbolic.language.functions import power
 from verify.symbolic.language.text import Misfit, Source
 from verify.symbolic.language.vocabulary import Definition, Scope, Vocabulary, is_open
-
-MAX_SYMBOLS = 200_000
 
 _IDENTITY = ("I", "Id", "Identity")
 

@@ -30,7 +30,7 @@ def members(reading: "Reading", tree: ast.expr) -> Range:
             found = members(replace(reading, source=source), source.tree)
             require_uncaptured(reading, name, source.names)
             return found
-        case ast.Name(name) if name in SPACES:
+        case ast.Name("Real"):
             raise reading.source.refuse(tree, "is no index set")
         case ast.Name(name) if not reading.knows(name):
             return Range(name)
