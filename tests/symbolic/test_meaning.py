@@ -130,7 +130,7 @@ def test_a_proof_shows_its_square_and_its_tangent():
     "misuse",
     [
         lambda proof: proof.apply("x > 0"),
-        lambda proof: proof.qed(using=verify.prove("x == x")),
+        lambda proof: proof.qed(using=3),
         lambda proof: proof.qed(using="H1"),
         lambda _: verify.every(["x > 0"]),
         lambda _: verify.confirm("x > 0", at=[1]),

@@ -3,8 +3,10 @@
 import inspect
 import re
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 # The name under which a module lists each claim that it declares, so that none is lost unnoticed.
 DECLARED = "__verify_claims__"
+_RUNNING: ContextVar[tuple["Claim", ...]] = ContextVar("running", default=())
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class Claim:
     check: Callable[[], "Result"]
     corrected_by: str | None
     module: str
+    earlier: tuple["Claim", ...] = field(default=(), repr=False)  # in its file
 
     @property
     def lesson(self) -> str:
@@ -42,7 +46,11 @@ class Claim:
     def _result(self) -> "Result":
         from verify.results import Result
 
-        result = self.check()
+        token = _RUNNING.set((*_RUNNING.get(), self))
+        try:
+            result = self.check()
+        finally:
+            _RUNNING.reset(token)
         if not isinstance(result, Result):
             raise InputError(f"{self.id} must return a result, not {type(result).__name__}")
         return result
@@ -66,11 +74,23 @@ def claim(
         if not hasattr(check, "__code__"):
             raise InputError(f"{id}: @claim goes on a function, not on a {type(check).__name__}")
         names = _running_module()
-        declared = Claim(id, Verdict(expect), check, corrected_by, names.get("__name__", ""))
-        names.setdefault(DECLARED, []).append(declared)
-        return declared
+        others = names.setdefault(DECLARED, [])
+        others.append(
+            Claim(id, Verdict(expect), check, corrected_by, names.get("__name__", ""), tuple(others))
+        )
+        return others[-1]
 
     return declare
+
+
+def proved_earlier() -> Iterator[Claim]:
+    """The proved claims above the running one in its file. They are run if they have not been yet."""
+    running = _RUNNING.get()
+    for other in running[-1].earlier if running else ():
+        if other.expected is Verdict.PROVED and other not in running:
+            with suppress(Exception):  # Its own row reports it.
+                other()
+            yield from [other] if "_result" in vars(other) and other().verdict is Verdict.PROVED else []
 
 
 def _running_module() -> dict[str, Any]:

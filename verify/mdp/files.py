@@ -41,7 +41,7 @@ def read_answer(path: FileName, model: Model, name: str, horizon: int, layout: L
     words = [action for action in actions if name == "policy" and not is_number(action)]
     answer = read_array(path, TableReader(layout or Layout(), shapes, (*model.state_names, *actions), words))
     if isinstance(answer, Table):
-        return _policy(answer, model) if name == "policy" else answer
+        return _policy(answer) if name == "policy" else answer
     if is_sparse(answer):
         if answer.shape not in shapes:
             raise InputError(f"the shape {answer.shape} does not fit {name}")
@@ -62,18 +62,8 @@ def _shapes(model: Model, name: str, horizon: int) -> set[tuple[int, int]]:
     return by_stage if name == "values" else by_stage | _shapes(model, "q_values", 0)
 
 
-def _policy(table: Table, model: Model) -> Table:
-    """As in a JSON array, a number is a position. A table cannot show that it is meant as a name."""
-    cells = set(table.entries.flat)
-    if not all(map(is_number, cells)):
+def _policy(table: Table) -> Table:
+    if not all(map(is_number, set(table.entries.flat))):
         return table
     entries = np.array(Numbers.read(table.entries, "policy").fractions(), dtype=object)
-    places = {name: place for place, name in enumerate(model.action_names)}
-    spelled = {str(entry) for entry in entries.flat}
-    laws = entries.shape == (model.shown, len(places)) and (entries.sum(axis=1) == 1).all()
-    if spelled <= places.keys() and any(str(places[name]) != name for name in spelled) and not laws:
-        raise InputError(
-            "the numbers are ambiguous, since they may be the actions' names or their positions; give a JSON "
-            "object that maps each state to a name, or a JSON array of positions"
-        )
     return replace(table, entries=entries)

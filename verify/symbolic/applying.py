@@ -12,7 +12,7 @@ from verify.kernel.symbolic.deduction import lemma_instance
 from verify.kernel.symbolic.terms import Binder, Term, free_names, nameless, space_of, subterms
 from verify.symbolic.derivation import instance_of
 from verify.symbolic.inputs import problem_of
-from verify.symbolic.lemmas import Lemma, library
+from verify.symbolic.lemmas import Lemma, Theorem, library
 from verify.symbolic.patterns import Match, open_subterms
 from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.unfolding import is_higher
@@ -67,14 +67,16 @@ class Applying:
         using = [*using, *self._tending([(claim, [])], using, task)]
         for lemma in library().values():
             conclusions = [x for x in _conjuncts(lemma.statement.goal) if x[0] == claim[0]]
-            matches = (match for conclusion in conclusions for match in _start(lemma).all(conclusion, claim))
+            matches = (
+                match for conclusion in conclusions for match in unmatched(lemma).all(conclusion, claim)
+            )
             yield from self._applied(lemma, ((match, []) for match in matches), using, task)
 
     def instance(
         self, id: str, variables: Mapping[str, Term], using: Sequence[int], task: "Task"
     ) -> int | None:
         """A lemma on reals at these values."""
-        return self._use(library()[id], Match(frozenset(), variables), [], using, task)
+        return self.use(library()[id], Match(frozenset(), variables), [], using, task)
 
     def _tending(self, targets: Sequence[Target], using: Sequence[int], task: "Task") -> list[int]:
         """What the sequences at hand tend to, for the lemmas about their limits to draw on."""
@@ -95,11 +97,11 @@ class Applying:
                 names = {name for value in match.variables.values() for name in free_names(value)}
                 key = frozenset((name, nameless(value)) for name, value in match.variables.items())
                 distinct[key] = (match, [binder for binder in binders if binder[0] in names])
-        uses = (self._use(lemma, *each, using, task) for each in islice(distinct.values(), _MAX_INSTANCES))
+        uses = (self.use(lemma, *each, using, task) for each in islice(distinct.values(), _MAX_INSTANCES))
         return (position for position in uses if position is not None)
 
-    def _use(
-        self, lemma: Lemma, match: Match, binders: list[Binder], using: Sequence[int], task: "Task"
+    def use(
+        self, lemma: Theorem, match: Match, binders: list[Binder], using: Sequence[int], task: "Task"
     ) -> int | None:
         instance = instance_of(problem_of(lemma.statement), lemma.id, match.variables, match.sets, binders)
         try:
@@ -116,14 +118,20 @@ class Applying:
             None if shown is None else self.derivation.use_lemma(lambda: lemma().certificate, instance, shown)
         )
 
+    @staticmethod
+    def with_sets(lemma: Theorem, match: Match) -> Match:
+        """The match with the sets that its values range over."""
+        signature = lemma.statement.signature()
+        for name, value in match.variables.items():
+            match = match.with_set(signature.space(name), space_of(value)) or match
+        return match
+
     def _completed(self, lemma: Lemma, match: Match, using: Sequence[int], task: "Task") -> Iterator[Match]:
         """The match with values for the variables that it lacks, from facts shaped like a hypothesis.
 
         Failing that, the last one may be any real at hand, such as a bound or a ratio.
         """
-        signature = lemma.statement.signature()
-        for name, value in match.variables.items():
-            match = match.with_set(signature.space(name), space_of(value)) or match
+        signature, match = lemma.statement.signature(), self.with_sets(lemma, match)
         if not (lacking := sorted(signature.variables - match.variables.keys())):
             yield from [match] if signature.sets.keys() <= match.sets.keys() else []
             return
@@ -151,13 +159,13 @@ def _reals(terms: Sequence[Term]) -> list[Term]:
 
 
 def _matches(lemma: Lemma, pattern: Term, targets: Sequence[Target]) -> Iterator[Found]:
-    return ((match, binders) for x, binders in targets for match in _start(lemma).all(pattern, x, binders))
+    return ((match, binders) for x, binders in targets for match in unmatched(lemma).all(pattern, x, binders))
 
 
 def _conjuncts(formula: Term) -> Sequence[Term]:
     return formula[1:] if formula[0] == "and" else [formula]
 
 
-def _start(lemma: Lemma) -> Match:
+def unmatched(lemma: Theorem) -> Match:
     signature = lemma.statement.signature()
     return Match(frozenset([*signature.variables, *signature.sets]))

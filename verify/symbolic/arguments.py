@@ -1,50 +1,38 @@
 """What a proof script's steps are given: lemmas, and values for names."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from verify.kernel.errors import InputError
 from verify.kernel.symbolic.deduction import EXISTENTIAL, space_under
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import unfolded
-from verify.kernel.symbolic.signatures import spell_set
-from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, RELATIONS, Set, Substitution, Term, quantified, space_of
-from verify.results import Result
+from verify.kernel.symbolic.signatures import Signature, spell_set
+from verify.kernel.symbolic.terms import NAT, RELATIONS, Binder, Set, Substitution, Term, quantified, space_of
+from verify.symbolic.applying import unmatched
 from verify.symbolic.derivation import bound_names, stem_of
+from verify.symbolic.hints.citations import instances
 from verify.symbolic.inputs import Reader
 from verify.symbolic.language.arrays import axes_of, broadcast, entrywise, hidden, shape
 from verify.symbolic.language.elements import as_index
 from verify.symbolic.language.text import Head, Misfit, parse_head
 from verify.symbolic.language.vocabulary import Scope
-from verify.symbolic.lemmas import library
+from verify.symbolic.lemmas import Theorem
 from verify.symbolic.patterns import Match
 
-
-def lemma_behind(lemma: Result | Callable[[], Result] | str) -> tuple[str | None, Result]:
-    """A lemma's name, if it has one, and its result."""
-    if isinstance(lemma, str):
-        if lemma not in library():
-            raise InputError(f"{lemma!r} is no hypothesis, and no lemma of the library")
-        lemma = library()[lemma]
-    result = lemma() if callable(lemma) else lemma
-    if not isinstance(result, Result):
-        raise InputError(
-            "a lemma is a claim, an id from the library, or the result of verify.prove or of qed()"
-        )
-    return getattr(lemma, "id", None) if callable(lemma) else None, result
+_MAX_LOOKED_AT = 8
 
 
 def replacements(
-    lemma: Statement, name: str | None, where: Mapping[str, Any], reader: Reader, scope: Scope
+    lemma: Theorem, where: Mapping[str, Any], reader: Reader, scope: Scope
 ) -> tuple[dict[str, Term], dict[str, Set]]:
     """Values for a lemma's variables and sets. A set that is not given comes from the arrays over it."""
-    signature, heads = lemma.signature(), {head: parse_head(head) for head in where}
-    title = f"the lemma {name}" if name else "the lemma"
+    signature, heads = lemma.statement.signature(), {head: parse_head(head) for head in where}
     for head in heads.values():
         if head.name not in {*signature.sets, *signature.variables}:
             names = ", ".join([*signature.sets, *sorted(signature.variables)])
-            raise InputError(f"{title} has no {head.name}; it has {names}")
+            raise InputError(f"{title(lemma)} has no {head.name}; it has {names}")
     given = {
         head.name: reader.index_set(str(where[key]), scope)
         for key, head in heads.items()
@@ -71,7 +59,7 @@ def replacements(
     for key, head in heads.items():
         if head.name not in given:
             space = _renamed(signature.space(head.name), match.sets)
-            variables[head.name] = read_value(head, where[key], space, reader, scope, title)
+            variables[head.name] = read_value(head, where[key], space, reader, scope, title(lemma))
     for variable in (
         x for x in signature.axes if x not in variables and (x in scope or x in reader.words.definitions)
     ):
@@ -82,9 +70,42 @@ def replacements(
                 _renamed(signature.space(variable), match.sets),
                 reader,
                 scope,
-                title,
+                title(lemma),
             )
     return variables, dict(match.sets)
+
+
+def title(lemma: Theorem) -> str:
+    return f"the lemma {lemma.id}" if lemma.id else "the lemma"
+
+
+def completed(
+    lemma: Theorem,
+    variables: dict[str, Term],
+    sets: dict[str, Set],
+    formulas: Sequence[Term],
+    names: Signature,
+    is_open: bool,
+) -> tuple[dict[str, Term], dict[str, Set], list[Binder]]:
+    """With the values that the goal and the facts suggest, and the indices for all of which they do.
+
+    A name that the proof has keeps its meaning, unless the use `is_open` and another value fits better.
+    """
+    own = lemma.statement.signature()
+    alike = {x for x in own.variables if x in names.axes and len(names.axes[x]) == len(own.axes.get(x, ()))}
+    lacking = sorted(own.variables - variables.keys() - alike - own.functions.keys())
+    if not (lacking or is_open):
+        return variables, sets, []
+    start = replace(unmatched(lemma), variables=variables, sets=sets)
+    for formula in formulas[:_MAX_LOOKED_AT]:
+        if found := [x for x in instances(lemma, [formula, *formulas], names, start) if x.shared]:
+            return dict(found[0].match.variables), dict(found[0].match.sets), found[0].binders
+    if lacking and lemma.id:
+        raise InputError(
+            f"{title(lemma)} matches neither the goal nor a step, so give a value for {', '.join(lacking)}. "
+            f"It says {lemma.statement}"
+        )
+    return variables, sets, []
 
 
 def _renamed(space: Term, sets: Mapping[str, Set]) -> Term:

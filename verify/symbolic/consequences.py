@@ -58,7 +58,7 @@ def optimum_behind(claim: Term) -> Term | None:
         body = body[-1]
     while body[0] in (*UNIVERSAL, "implies"):
         body = body[-1]
-    if body[0] not in ("<=", ">="):
+    if not links or body[0] not in ("<=", ">="):
         return None
     collection: Term = ("value", body[1])
     for link in reversed(links):

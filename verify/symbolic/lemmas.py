@@ -4,15 +4,21 @@ import inspect
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
 from itertools import takewhile
-from typing import Any
+from typing import Any, Protocol
 
+from verify.claims.declare import proved_earlier
+from verify.kernel.errors import InputError
 from verify.kernel.symbolic.statements import Statement
 from verify.results import Result
 from verify.symbolic.inputs import Given, Reader
 from verify.symbolic.search.context import Deadline
+from verify.symbolic.unfolding import is_higher
+
+Source = Result | Callable[[], Result] | str
 
 _SHELF: dict[str, "Lemma"] = {}
 _PROVING: ContextVar["Lemma | None"] = ContextVar("proving", default=None)
@@ -20,13 +26,17 @@ _PROVING: ContextVar["Lemma | None"] = ContextVar("proving", default=None)
 
 @dataclass(frozen=True, eq=False)
 class Lemma:
-    """`steps` gets a `Proof` of the statement, and returns what `qed` is to use."""
+    """`steps` gets a `Proof` of the statement, and returns what `qed` is to use.
+
+    A `minor` lemma is a step of other proofs, which is neither listed nor tried by shape.
+    """
 
     id: str
     goal: str
     given: Given
     let: dict[str, str]
     steps: Callable[[Any], Any]
+    minor: bool = False
 
     @property
     def lesson(self) -> str:
@@ -53,23 +63,84 @@ class Lemma:
 
 
 def lemma(
-    id: str, goal: str, given: Given = (), let: dict[str, str] | None = None
+    id: str, goal: str, given: Given = (), let: dict[str, str] | None = None, *, minor: bool = False
 ) -> Callable[[Callable[[Any], Any]], Lemma]:
     """Add a lemma to the library. Its proof may use only the lemmas before it."""
-    return lambda steps: _SHELF.setdefault(id, Lemma(id, goal, given, let or {}, steps))
+    return lambda steps: _SHELF.setdefault(id, Lemma(id, goal, given, let or {}, steps, minor))
 
 
-def fact(id: str, goal: str, given: Given, lesson: str) -> Lemma:
+def fact(id: str, goal: str, given: Given, lesson: str, *, minor: bool = False) -> Lemma:
     """Add a lemma that search proves with no steps."""
 
     def no_steps(proof: object) -> None:
         return None
 
     no_steps.__doc__ = lesson
-    return lemma(id, goal, given)(no_steps)
+    return lemma(id, goal, given, minor=minor)(no_steps)
 
 
 def library() -> dict[str, Lemma]:
     """The lemmas by id. Within the proof of one, those before it."""
     import_module("verify.symbolic.library")
     return {each.id: each for each in takewhile(lambda each: each is not _PROVING.get(), _SHELF.values())}
+
+
+def citable() -> list[Lemma]:
+    """Those that search tries by the sums in their conclusions. The others have rules of their own."""
+    return [x for x in library().values() if not x.minor and not is_higher(x.statement.goal)]
+
+
+class Theorem(Protocol):
+    """A lemma of the library, or of the user's own."""
+
+    @property
+    def id(self) -> str | None: ...
+
+    @property
+    def statement(self) -> Statement: ...
+
+    def __call__(self) -> Result: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Proved:
+    id: str | None
+    statement: Statement
+    result: Result
+
+    def __call__(self) -> Result:
+        return self.result
+
+
+def is_id(text: str) -> bool:
+    return text in library()
+
+
+def theorem(source: Source) -> Theorem | Result:
+    """An id, a claim or a result as a lemma. If it is not one proved statement, its result."""
+    if isinstance(source, str) and source not in library():
+        near = get_close_matches(source, [x.id for x in library().values() if not x.minor])
+        advice = f"Did you mean {' or '.join(near)}?" if near else "`verify lemmas` lists those."
+        raise InputError(f"{source!r} is no hypothesis, and no lemma of the library. {advice}")
+    if isinstance(source, str | Lemma):
+        return library()[source] if isinstance(source, str) else source
+    result = source() if callable(source) else source
+    if not isinstance(result, Result):
+        raise InputError(
+            "a lemma is a claim, an id from the library, or the result of verify.prove or of qed()"
+        )
+    if result.certificate is None or result.certificate.kind != "symbolic.theorem":
+        return result
+    return Proved(
+        getattr(source, "id", None) if callable(source) else None,
+        Statement.read(result.certificate.problem),
+        result,
+    )
+
+
+def earlier_claims() -> list[Theorem]:
+    """The user's own lemmas. Those of the library must not depend on who first asks for them."""
+    if _PROVING.get() is not None:
+        return []
+    with Deadline.paused():
+        return [found for found in map(theorem, proved_earlier()) if not isinstance(found, Result)]

@@ -26,11 +26,15 @@ from verify.kernel.symbolic.terms import (
 from verify.symbolic import guesses, unfolding
 from verify.symbolic.consequences import PREDICATES, Consequences, has_described, optimum_behind
 from verify.symbolic.derivation import FALSE, Derivation, bound_names, used_positions
+from verify.symbolic.hints.proposing import by_hints
+from verify.symbolic.lemmas import Theorem
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import EFFORTS, GLANCE, find_refutation
 from verify.symbolic.unfolding import every_name, is_higher
 
 ALL_LEVELS = range(GLANCE, len(EFFORTS))
+_DEPTH = 3
+_SHARES = {0: 0.15, 1: 0.3}  # of the time left, for one search at a low level, so that hints get their turn
 _MAX_WITNESSES = 8
 
 
@@ -40,8 +44,9 @@ class Task:
 
     level: int
     deadline: Deadline
-    depth: int = 3
+    depth: int = _DEPTH
     unfold: Sequence[str] | None = None
+    is_shallow: bool = False  # whether sums are taken whole, with no laws for the terms in them
 
     @property
     def aside(self) -> "Task":
@@ -54,6 +59,8 @@ class Prover:
 
     def __init__(self, derivation: Derivation) -> None:
         self.derivation, self.known = derivation, derivation.known
+        self.named: tuple[Theorem, ...] = ()  # the lemmas that the user names for the present step
+        self.is_free = True  # whether that step may use what the user does not name, such as earlier claims
         self.consequences = Consequences(self)
         self._proved: dict[Term, list[tuple[frozenset[int], int]]] = {}  # each with what it may have used
         self._failed: set[object] = set()
@@ -75,7 +82,14 @@ class Prover:
         for needs, earlier in self._proved.get(key, ()):
             if needs <= allowed:
                 return earlier
-        attempt = (key, allowed, task.level, task.depth, task.unfold is None or tuple(task.unfold))
+        attempt = (
+            key,
+            allowed,
+            task.level,
+            task.depth,
+            task.unfold is None or tuple(task.unfold),
+            self.named,
+        )
         if (
             (position := self.restated(claim, using)) is not None
             or attempt in self._failed
@@ -138,17 +152,47 @@ class Prover:
             tactics = [self._by_refutation, self._by_introduction, self._by_consequences, self._by_induction]
         else:
             tactics = [self._by_refutation, self._by_consequences, self._by_induction, self._by_counting]
-        return _first(tactic(claim, using, task) for tactic in [*tactics, self._by_calculus])
+        return _first(tactic(claim, using, task) for tactic in [*tactics, self.by_calculus, self._by_hints])
 
-    def _by_calculus(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+    def by_calculus(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """It does not gain from effort, so it is tried at one level."""
-        if task.level != 0 or not task.depth or not is_curved(claim):
+        if task.level != 0 or not task.depth or not self.is_curved(claim):
             return None
         if claim[0] in ("all", "implies"):
             return self._by_introduction(claim, using, task)
         from verify.symbolic.calculus.signs import by_calculus  # sympy is slow to import
 
         return by_calculus(self, claim, self.consequences.at_indices_of(claim, using), task)
+
+    @classmethod
+    def is_curved(cls, claim: Term) -> bool:
+        """Whether a claim, under any indices and conditions, is an inequality with a curve and no sum."""
+        if claim[0] in ("all", "implies"):
+            return cls.is_curved(claim[-1])
+        tags = {x[0] for x in subterms(claim) if x[0] != "pow" or x[2] != ("num", 2)}
+        return (
+            claim[0] in ("<", "<=", ">=", ">")
+            and bool(tags & {"exp", "log", "pow", "sqrt", "xlogy"})
+            and "sum" not in tags
+        )
+
+    def _by_hints(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """Only for what the user asked, and the steps of an induction on it."""
+        is_wanted = self.named or (task.unfold is None and task.level != GLANCE)
+        return by_hints(self, claim, using, task) if is_wanted and task.depth == _DEPTH else None
+
+    def refuted_sparingly(
+        self, claim: Term, using: Sequence[int], spare: Sequence[int], task: Task
+    ) -> int | None:
+        """By refutation, and again without the `spare` facts that it did not need, for a short proof."""
+        if (position := self._by_refutation(claim, using, task)) is None:
+            return None
+        cited = used_positions(self.derivation.step_at(position) or {}, self.known)
+        return (
+            position
+            if cited.issuperset(spare)
+            else _first([self._by_refutation(claim, sorted(cited), task), position])
+        )
 
     def _by_refutation(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         using = [n for n in using if pieces_of(self.known[n])]
@@ -157,7 +201,9 @@ class Prover:
             if task.unfold is not None:
                 names = [*names, "Simplex"]
             goal, *facts = (unfolded(formula, names) if names else formula for formula in (claim, *used))
-            if (steps := find_refutation(goal, facts, task.level, task.deadline)) is not None:
+            left = task.deadline.left
+            deadline = Deadline.after(min(left, max(1, left * _SHARES.get(task.level, 1))))
+            if (steps := find_refutation(goal, facts, task.level, deadline, task.is_shallow)) is not None:
                 return self.derivation.record(
                     claim, "refutation", using, refutation=steps, **({"unfold": names} if names else {})
                 )
@@ -189,12 +235,10 @@ class Prover:
             if (position := self.restated(claim, facts)) is not None:
                 return position
             facts = [n for n in facts if is_higher(claim) or not is_higher(self.known[n])]
-            if facts and (position := self._by_refutation(claim, [*using, *facts], task)) is not None:
-                cited = used_positions(self.derivation.step_at(position) or {}, self.known)
-                if not cited.issuperset(
-                    facts
-                ):  # A lemma that is not needed should not be in the certificate.
-                    return _first([self._by_refutation(claim, sorted(cited), task), position])
+            if (
+                facts
+                and (position := self.refuted_sparingly(claim, [*using, *facts], facts, task)) is not None
+            ):
                 return position
         return None
 
@@ -355,7 +399,7 @@ class Prover:
         if (start := self.prove(base, using, task)) is None:
             return None
         tactics: list[Callable[..., int | None]] = (
-            [] if is_higher(step) else [self._by_refutation, self._by_consequences]
+            [] if is_higher(step) else [self._by_refutation, self._by_consequences, self._by_hints]
         )
         if is_higher(step) or has_described(step) or any(is_higher(self.known[n]) for n in using):
             tactics.append(self._by_introduction)
@@ -364,18 +408,6 @@ class Prover:
             _first(tactic(step, using, task) for tactic in tactics) if following is None else following
         )
         return None if following is None else self.derivation.record(claim, "induction", [start, following])
-
-
-def is_curved(claim: Term) -> bool:
-    """Whether a claim is an inequality, under any indices and conditions, with no sum and with a curve."""
-    if claim[0] in ("all", "implies"):
-        return is_curved(claim[-1])
-    tags = {x[0] for x in subterms(claim) if x[0] != "pow" or x[2] != ("num", 2)}
-    return (
-        claim[0] in ("<", "<=", ">=", ">")
-        and bool(tags & {"exp", "log", "pow", "sqrt", "xlogy"})
-        and "sum" not in tags
-    )
 
 
 def _first(positions: Iterable[int | None]) -> int | None:

@@ -10,7 +10,6 @@ from verify.kernel.symbolic.analysis import extreme_value_theorem, mean_value_th
 from verify.kernel.symbolic.deduction import EXISTENTIAL, UNIVERSAL, lemma_instance
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import DEFINED, DESCRIBED, description, existence, meaning, name_of
-from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import BOOL, NAT, Substitution, Term, applied, quantified, whole
 from verify.results import Result
 from verify.symbolic import arguments
@@ -18,16 +17,17 @@ from verify.symbolic.applying import described_part
 from verify.symbolic.blocks import Block, Exports
 from verify.symbolic.conclude import Question
 from verify.symbolic.derivation import instance_of
-from verify.symbolic.inputs import Given, Reader
+from verify.symbolic.inputs import Given, Reader, problem_of
 from verify.symbolic.language import loops
 from verify.symbolic.language.arrays import broadcast, is_formula
 from verify.symbolic.language.text import parse_head
+from verify.symbolic.lemmas import Source, Theorem, is_id, theorem
 from verify.symbolic.patterns import replaced
 from verify.symbolic.prover import ALL_LEVELS, Task, step_count_first
 from verify.symbolic.readings import second_opinion
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import GLANCE
-from verify.symbolic.steps import Chain, Step, Using
+from verify.symbolic.steps import Chain, Step, Using, listed
 from verify.symbolic.unfolding import is_higher
 
 SECONDS, MAX_SECONDS = 10.0, 3600.0
@@ -40,17 +40,23 @@ def within_limit(seconds: float) -> float:
 
 
 def prove(
-    statement: Any, given: Given = (), *, let: Mapping[str, Any] | None = None, seconds: float = SECONDS
+    statement: Any,
+    given: Given = (),
+    *,
+    let: Mapping[str, Any] | None = None,
+    lemmas: Iterable[Source] = (),
+    seconds: float = SECONDS,
 ) -> Result:
     """Prove a statement for every size, or refute it with a small exact witness.
 
     The statement and each hypothesis is text or a sympy relation. `given` is a list, or a dict of names.
-    `let` maps heads such as "T(v)[s]" to what they stand for. `seconds` limits the processor time.
+    `let` maps heads such as "T(v)[s]" to what they stand for. Search tries the library's lemmas, and
+    first any `lemmas` that you name. `seconds` limits the processor time.
 
     >>> prove("E(p, x) <= max(x)", given=["p in Simplex(I)", "x in Real(I)"]).verdict.value
     'proved'
     """
-    return Proof(statement, given, let=let, seconds=seconds).qed()
+    return Proof(statement, given, let=let, lemmas=lemmas, seconds=seconds).qed()
 
 
 class _Unproved(Exception):
@@ -69,6 +75,7 @@ class Proof:
         given: Given = (),
         *,
         let: Mapping[str, Any] | None = None,
+        lemmas: Iterable[Source] = (),
         seconds: float = SECONDS,
     ) -> None:
         within_limit(seconds)
@@ -80,6 +87,7 @@ class Proof:
         self._available = [Step(self, n) for n in range(len(names))]
         self._block = Block()
         self._failure: list[str] = []
+        self._lemmas = list(filter(None, map(self._lemma, listed(lemmas))))
 
     def let(self, head: str, body: Any) -> None:
         """Add a definition for the steps that follow, as in `let("gap[i, j]", "C[i, j] - f[i] - g[j]")`."""
@@ -161,33 +169,43 @@ class Proof:
 
     def apply(
         self,
-        lemma: "Result | Callable[[], Result] | Step | str",
+        lemma: Source | Step,
         where: Mapping[str, Any] | None = None,
         using: Using = None,
     ) -> Step:
         """Use a lemma, or a step or hypothesis that holds for all values. Search shows its conditions.
 
         A lemma is a proved result, a claim, or an id from the library. `where` gives values to its names, as
-        in `{"I": "S", "c": "2*e", "x": "u - v"}` or `{"x[i]": "u[i] - v[i]"}`.
+        in `{"I": "S", "c": "2*e", "x": "u - v"}` or `{"x[i]": "u[i] - v[i]"}`. Others come from the goal.
         """
         if isinstance(lemma, Step | Chain) or lemma in self._question.names:
             return self._specialized(lemma, where or {}, using)
-        name, result = arguments.lemma_behind(lemma)
-        if (certificate := result.certificate) is None or certificate.kind != "symbolic.theorem":
-            return self._fail(
-                f"the lemma is {result.verdict}, and not a single proved statement: {result.statement}"
-            )
-        statement, block = Statement.read(certificate.problem), self._block
-        variables, sets = arguments.replacements(statement, name, where or {}, self._reader, block.scope)
-        instance = instance_of(certificate.problem, name, variables, sets, block.indices, block.condition)
+        if (found := self._lemma(lemma)) is None:
+            return Step(self, None)
+        block, formulas = self._block, [self._derivation.known[n] for n in self._positions(None)[::-1]]
+        values = arguments.replacements(found, where or {}, self._reader, block.scope)
+        formulas, names = [self._question.statement.goal, *formulas], self._derivation.signature
+        is_open = where is None and isinstance(lemma, str)
+        variables, sets, over = arguments.completed(found, *values, formulas, names, is_open)
+        over = [*block.indices, *(x for x in over if x not in block.indices)]
+        instance = instance_of(problem_of(found.statement), found.id, variables, sets, over, block.condition)
         *hypotheses, _ = map(self._checked, lemma_instance(instance))
 
         def use(facts: list[int]) -> int:
-            return self._derivation.use_lemma(
-                lambda: certificate, instance, [self._need(x, facts) for x in hypotheses]
-            )
+            try:
+                shown = [self._need(x, facts) for x in hypotheses]
+            except _Unproved as gap:
+                gap.add_note(f"It is a hypothesis of {arguments.title(found)}.")
+                raise
+            return self._derivation.use_lemma(lambda: found().certificate, instance, shown)
 
         return self._step(use, using)
+
+    def _lemma(self, source: Source) -> Theorem | None:
+        if isinstance(found := theorem(source), Result):
+            self._fail(f"the lemma is {found.verdict}, and not a single proved statement: {found.statement}")
+            return None
+        return found
 
     def _specialized(self, source: "Step | Chain | str", where: Mapping[str, Any], using: Using) -> Step:
         values = arguments.Values(where, self._reader, self._block.scope, dict(self._block.indices))
@@ -344,9 +362,7 @@ class Proof:
         if self._block.indices or self._block.frames:
             raise InputError("qed() belongs outside every fix() and suppose() block")
         sources = list(self._reader.sources)
-        result = self._question.conclude(
-            self._positions(using), self._positions(None), sources, self._failure
-        )
+        result = self._question.conclude(self._facts(using), self._positions(None), sources, self._failure)
         return second_opinion(self._question, self._reader, result)
 
     def _value(self, source: Any) -> Term:
@@ -364,8 +380,10 @@ class Proof:
     def _positions(self, using: Using, implicit: bool = True) -> list[int]:
         """The assumptions of the open blocks are `implicit`: a step need not list them."""
         positions = []
-        for step in self._available if using is None else self._listed(using):
-            with suppress(*[InputError] * (using is None)):
+        steps = [self._listed(x) for x in listed(using) if not self._is_lemma(x)]
+        is_free = using is None or (bool(listed(using)) and not steps)
+        for step in self._available if is_free else steps:
+            with suppress(*[InputError] * is_free):
                 positions += (
                     []
                     if step.position is None
@@ -375,20 +393,28 @@ class Proof:
             dict.fromkeys([*self._block.local(positions, self._prover), *self._block.assumptions * implicit])
         )
 
-    def _listed(self, using: Using) -> Iterator[Step]:
-        for item in using if isinstance(using, Iterable) and not isinstance(using, str) else [using]:
-            step = item.step if isinstance(item, Chain) else item
-            if isinstance(step, Step) and step.proof is self:
-                yield step
-            elif not isinstance(step, str):
-                raise InputError(
-                    "using takes hypotheses by name and steps of this proof; apply() takes lemmas"
-                )
-            elif step in self._question.names:
-                yield Step(self, self._question.names.index(step))
-            else:
-                names = ", ".join(self._question.names) or "none"
-                raise InputError(f"{step!r} is no step of this proof, nor a hypothesis; it has {names}")
+    def _is_lemma(self, item: object) -> bool:
+        if isinstance(item, str):
+            return item not in self._question.names and is_id(item)
+        return isinstance(item, Result) or callable(item)
+
+    def _listed(self, item: object) -> Step:
+        step = item.step if isinstance(item, Chain) else item
+        if isinstance(step, Step) and step.proof is self:
+            return step
+        if not isinstance(step, str):
+            raise InputError("using takes hypotheses by name, steps of this proof, and lemmas")
+        if step not in (names := self._question.names):
+            known = ", ".join(names) or "none"
+            raise InputError(f"{step!r} is no lemma, no step of this proof, nor a hypothesis; it has {known}")
+        return Step(self, names.index(step))
+
+    def _facts(self, using: Using) -> list[int]:
+        """What the next step may use. The lemmas among it go to search."""
+        lemmas = [self._lemma(x) for x in listed(using) if self._is_lemma(x)]
+        self._prover.named = tuple(filter(None, [*lemmas, *self._lemmas]))
+        self._prover.is_free = using is None
+        return self._positions(using)
 
     def _need(
         self,
@@ -411,15 +437,14 @@ class Proof:
         raise _Unproved(claim, using)
 
     def _step(self, make: Callable[[list[int]], int | None], using: Using) -> Step:
-        facts = self._positions(using)
+        facts = self._facts(using)
         if self._failure:
             return Step(self, None)
         try:
             position = make(facts)
         except _Unproved as gap:
-            return self._fail(
-                f"this step is not proved: {show(gap.args[0])}", *self._question.diagnose(*gap.args)
-            )
+            details = [*getattr(gap, "__notes__", ()), *self._question.diagnose(*gap.args)]
+            return self._fail(f"this step is not proved: {show(gap.args[0])}", *details)
         except Rejected as reason:
             return self._fail(f"this step does not apply: {reason}")
         return Step(self, None) if position is None else self._kept(position)

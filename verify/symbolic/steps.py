@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from verify.kernel.errors import InputError
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.terms import Term
 from verify.symbolic import arguments
 from verify.symbolic.blocks import Frame
+from verify.symbolic.lemmas import Source
 
 if TYPE_CHECKING:
     from verify.symbolic.script import Proof
@@ -30,7 +31,17 @@ class Step:
         )
 
 
-Using = Iterable["str | Step | Chain"] | str | Step | None
+Using: TypeAlias = "Iterable[Source | Step | Chain] | Source | Step | Chain | None"
+
+
+def listed(using: Using) -> list[Any]:
+    return (
+        []
+        if using is None
+        else list(using)
+        if isinstance(using, Iterable) and not isinstance(using, str)
+        else [using]
+    )
 
 
 @dataclass(frozen=True)

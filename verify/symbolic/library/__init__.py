@@ -7,6 +7,7 @@ _TOPICS = (
     "products",
     "inequalities",
     "information",
+    "bounds",
     "limits",
     "series",
     "iteration",

@@ -34,6 +34,7 @@ def distance_is_symmetric(proof: Proof) -> list[Step]:
     "norm(u - v, inf) <= (residual(u) + residual(v))/(1 - g)",
     CONTRACTION | {"points": "u, v in Real(S)"},
     RESIDUAL,
+    minor=True,
 )
 def two_points_with_small_residuals_are_close(proof: Proof) -> list[Step]:
     """Go from u to T(u), on to T(v), and back to v. The middle stretch is at most g times the whole."""
@@ -57,6 +58,7 @@ def two_points_with_small_residuals_are_close(proof: Proof) -> list[Step]:
         "functions": "f, h in Function(Real(S), Real)",
         "below": "all(f(u) <= h(v) for u in Real(S) for v in Real(S))",
     },
+    minor=True,
 )
 def a_number_lies_between(proof: Proof) -> list[Step]:
     """If all values of f are below all values of h, the least upper bound of f lies between them."""
@@ -82,7 +84,7 @@ def a_number_lies_between(proof: Proof) -> list[Step]:
     return [proof.witness("any(all(f(u) <= x <= h(u) for u in Real(S)) for x in Real)", {"x": "x"}, between)]
 
 
-@lemma("contraction.center", f"any({CENTER} for x in Real(S))", CONTRACTION, RESIDUAL)
+@lemma("contraction.center", f"any({CENTER} for x in Real(S))", CONTRACTION, RESIDUAL, minor=True)
 def one_point_is_close_to_all(proof: Proof) -> list[Step]:
     """Around each u lies a box of radius residual(u)/(1 - g). Any two overlap, so all share a point."""
     proof.let("radius(u)", "residual(u)/(1 - g)")

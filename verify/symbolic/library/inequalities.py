@@ -29,12 +29,19 @@ fact(
     "Jensen's inequality for the square: a variance is nonnegative.",
 )
 fact("jensen.exp", "exp(E(p, x)) <= E(p, exp(x))", MEAN, "Jensen's inequality for exp.")
-fact("mean.positive", "E(p, x) > 0", MEAN | {"positive": "x > 0"}, "A mean of positive numbers is positive.")
+fact(
+    "mean.positive",
+    "E(p, x) > 0",
+    MEAN | {"positive": "x > 0"},
+    "A mean of positive numbers is positive.",
+    minor=True,
+)
 fact(
     "root.triangle",
     "sqrt(a + b + 2*c) <= sqrt(a) + sqrt(b)",
     ["a >= 0", "b >= 0", "c**2 <= a*b", "a + b + 2*c >= 0"],
     "Cauchy-Schwarz gives the triangle inequality.",
+    minor=True,
 )
 
 
@@ -77,7 +84,7 @@ def two_means_of_a_bounded_variable(proof: Proof) -> Using:
     return [centered, proof.have("abs((p - q)*(x - (a + b)/2)) <= abs(p - q)*(b - a)/2", "range")]
 
 
-fact("exp.tangent", "exp(x) >= exp(y)*(1 + x - y)", [], "exp lies above its tangents.")
+fact("exp.tangent", "exp(x) >= exp(y)*(1 + x - y)", [], "exp lies above its tangents.", minor=True)
 
 
 @lemma("young", "a*b <= a**r/r + b**s/s", ["a > 0", "b > 0", "r > 0", "s > 0", "1/r + 1/s == 1"])
@@ -99,7 +106,7 @@ def youngs_inequality(proof: Proof) -> Using:
     ]
 
 
-@lemma("power.scaled", "exp(log(a) - log(A)/r)**r == a**r/A", ["a > 0", "A > 0", "r > 0"])
+@lemma("power.scaled", "exp(log(a) - log(A)/r)**r == a**r/A", ["a > 0", "A > 0", "r > 0"], minor=True)
 def a_scaled_power(proof: Proof) -> Using:
     """The r-th power of a/A**(1/r)."""
     return [proof.apply("equal.values", {"f(x)": "exp(x)", "a": "r*log(A)/r", "b": "log(A)"}), "H2"]
@@ -113,6 +120,7 @@ def a_scaled_power(proof: Proof) -> Using:
         "exponents": "r > 0 and s > 0",
         "conjugate": "1/r + 1/s == 1",
     },
+    minor=True,
 )
 def youngs_inequality_at_any_scale(proof: Proof) -> Using:
     """Young's inequality, for a/A**(1/r) and b/B**(1/s)."""
@@ -163,6 +171,7 @@ CONVEX = (
     "convex.chord",
     "(b - a)*f(m) <= (b - m)*f(a) + (m - a)*f(b)",
     {"f": "f in Function(Real, Real)", "convex": CONVEX, "between": "a < m < b"},
+    minor=True,
 )
 def below_the_chord(proof: Proof) -> Using:
     """A convex function lies below its chords."""
@@ -182,6 +191,7 @@ def below_the_chord(proof: Proof) -> Using:
         "level": "all(h[i] == 0 for i in I if d[i] == 0)",
         "pairs": "all(d[j]*h[i] >= d[i]*h[j] for i in I for j in I if d[i] < 0 < d[j])",
     },
+    minor=True,
 )
 def a_mean_from_pairs(proof: Proof) -> Using:
     """If no chord across 0 passes below the origin, some line through the origin lies below every point."""

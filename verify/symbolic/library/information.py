@@ -20,6 +20,7 @@ fact(
     "xlogy(p, p/q) >= p*log(c) + p - c*q",
     [*ENTRIES, "c > 0"],
     "p*log(p/q) lies above its tangent at p = c*q.",
+    minor=True,
 )
 fact("gibbs", "KL(p, q) >= 0", PAIR, "Gibbs' inequality: a divergence is nonnegative.")
 fact(
@@ -47,9 +48,14 @@ fact(
     "logsumexp(x) <= c",
     ["x in Real(I)", "sum(exp(x - c)) <= 1"],
     "A bound on log-sum-exp, from its exponential.",
+    minor=True,
 )
 fact(
-    "hoeffding.coin", "log(1 - p + p*exp(h)) <= p*h + h**2/8", "0 <= p <= 1", "Hoeffding's lemma for a coin."
+    "hoeffding.coin",
+    "log(1 - p + p*exp(h)) <= p*h + h**2/8",
+    "0 <= p <= 1",
+    "Hoeffding's lemma for a coin.",
+    minor=True,
 )
 
 
@@ -84,7 +90,7 @@ def exp_is_convex(proof: Proof) -> Using:
     return [proof.have("height <= t*exp(x) + (1 - t)*exp(y)", [*tangents, "H1"], unfold="m")]
 
 
-@lemma("xlogy.pinsker", "xlogy(p, p/q) - p + q >= L*abs(p - q) - L**2*(p + 2*q)/6", ENTRIES)
+@lemma("xlogy.pinsker", "xlogy(p, p/q) - p + q >= L*abs(p - q) - L**2*(p + 2*q)/6", ENTRIES, minor=True)
 def one_term_of_a_divergence(proof: Proof) -> Using:
     """The key step of Pinsker's inequality, with the square bounded by its tangent."""
     curve = proof.have("xlogy(p, p/q) - p + q >= 3*(p - q)**2/(2*(p + 2*q))")

@@ -189,7 +189,12 @@ def signed_powers_vanish(proof: Proof) -> list[Step]:
     return [proof.apply(squeezing, {"x[k]": "abs(g)**k", "y[k]": "g**k", "b": 0, "c": 1}, [null, size])]
 
 
-@lemma("limit.powers.value", "converges(g**k for k in Nat) and limit(g**k for k in Nat) == 0", "abs(g) < 1")
+@lemma(
+    "limit.powers.value",
+    "converges(g**k for k in Nat) and limit(g**k for k in Nat) == 0",
+    "abs(g) < 1",
+    minor=True,
+)
 def the_limit_of_powers(proof: Proof) -> list[Step]:
     """The powers of a number below 1 in size have the limit 0."""
     return [proof.apply(a_limit_is_unique, {"x[k]": "g**k", "a": 0}, proof.apply(signed_powers_vanish))]

@@ -24,6 +24,7 @@ PRICES = "any(y @ A <= c and y @ b == c @ x for y in Real(K))"
     | {"v": "v in Real(J)", "B": "B in Subset(K)", "within": "Within(A, B)", "known": "Farkas(B)"}
     | {"follows": "all(c @ d >= 0 for d in Real(J) if A @ d >= 0 and v @ d >= 0)"},
     CONES,
+    minor=True,
 )
 def one_more_inequality(proof: Proof) -> list[Step]:
     """If the inequality v is needed, some direction e breaks only v and c. Project every row along v so that
@@ -133,6 +134,7 @@ EQUATIONS = {"A": "A in Real(K, J)", "B": "B in Subset(J)", "C": "C in Subset(K)
     | {"v": "v in Real(J)", "needed": "not Independent(B, C)"}
     | {"forced": "all(x == 0 for x in Real(J) if On(x, B) and Solves(x, C) and v @ x == 0)"},
     SOLUTIONS,
+    minor=True,
 )
 def one_equation_fixes_one_unknown(proof: Proof) -> list[Step]:
     """Let u solve the equations C, with an entry m that is not 0. A solution x without that entry combines

@@ -1,6 +1,10 @@
 """The small steps of an argument by signs. With these, search need not multiply large terms out."""
 
-from verify.symbolic.lemmas import fact
+from functools import partial
+
+from verify.symbolic import lemmas
+
+fact = partial(lemmas.fact, minor=True)
 
 fact("sign.product", "a*b >= 0", ["a >= 0", "b >= 0"], "A product of nonnegative numbers is nonnegative.")
 fact("sign.product.strict", "a*b > 0", ["a > 0", "b > 0"], "A product of positive numbers is positive.")

@@ -67,6 +67,7 @@ class Context:
         self.stated = list(stated)  # the facts from which the search derives the others
         self.cases: list[Literal] = []  # the open assumptions, but for the negated goal
         self.serial = count()
+        self.is_shallow = False  # whether the atoms under a sum go without laws
         self.fixed: Fixed = frozenset()
         self.contradiction: Known | None = None
         self.focus: list[Known] = []  # the negated goal and the open cases
@@ -111,7 +112,7 @@ class Context:
         stated = [*(known for known in self.stated if known not in dropped), new]
         fresh = Context(self.deadline, self.samples, stated, trusts_samples=self.trusts_samples)
         fresh.serial, fresh.fixed, fresh.cases = self.serial, self.fixed, self.cases
-        fresh.focus, fresh.goals = [new], [new]
+        fresh.focus, fresh.goals, fresh.is_shallow = [new], [new], self.is_shallow
         return fresh
 
     def allows(self, literal: Literal) -> bool:

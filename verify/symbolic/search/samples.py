@@ -51,6 +51,11 @@ class Samples:
         self._hypotheses = tuple(hypotheses)
         self.patience = patience
 
+    @property
+    def exist(self) -> bool:
+        with np.errstate(all="ignore"):
+            return _points(self._hypotheses) is not None
+
     def allow(self, literals: Sequence[Literal]) -> bool:
         """Whether the literals clearly hold together at some point, for some values of their indices."""
         axes = sorted(frozenset().union(*(literal.poly.free for literal in literals)))

@@ -31,7 +31,9 @@ _PATIENCE = 4  # failed side conditions before the first level takes samples
 _SKEPTICAL_LEVEL = 3  # from here on, a condition is tried even if it fails at a sample
 
 
-def find_refutation(claim: Term, used: Sequence[Term], level: int, deadline: Deadline) -> list[Any] | None:
+def find_refutation(
+    claim: Term, used: Sequence[Term], level: int, deadline: Deadline, is_shallow: bool = False
+) -> list[Any] | None:
     """Kernel steps that refute the claim's negation, if this level of effort finds some in time."""
     if deadline.left < 0:
         return None
@@ -50,6 +52,7 @@ def find_refutation(claim: Term, used: Sequence[Term], level: int, deadline: Dea
         stated = [*facts, *(by_combination([Summand(square=base)], frozenset()) for base in squares)]
         for effort in [_GLANCING] if level == GLANCE else _variants(EFFORTS[level], groups):
             context = Context(deadline, samples, stated, trusts_samples=level < _SKEPTICAL_LEVEL)
+            context.is_shallow = is_shallow
             context.focus, context.goals = list(groups[-1]), list(groups[-1])
             if found := refute(context, effort):
                 return write_refutation(found, facts)

@@ -112,13 +112,9 @@ def note_atoms(context: Context, p: Poly) -> None:
         [atom] = min(generic(Poly.of(found), found.free - context.fixed).terms)
         if atom not in context.done:
             context.done.add(atom)
-            for inner in (
-                []
-                if atom.kind == "function"
-                else [opened(atom, context.fixed)[1]]
-                if atom.bound
-                else atom.polys
-            ):
+            is_whole = atom.kind == "function" or (atom.kind == "sum" and context.is_shallow)
+            inside = [] if is_whole else [opened(atom, context.fixed)[1]] if atom.bound else atom.polys
+            for inner in inside:
                 note_atoms(context, inner)
             context.atoms.append(atom)
 
