@@ -38,6 +38,7 @@ class Derivation:
         self.signature = Signature.of(statement.formulas)
         self.witnesses: dict[str, set[str]] = {}  # each with the names that it depends on
         self.first = len(self.known)
+        self.outline: list[dict[str, Any]] = []  # the user's own steps, for display
         self._positions: dict[object, int] = {}
         self._reserved: set[str] = set()
         self._lemmas: dict[Statement, Proved] = {}
@@ -132,14 +133,16 @@ class Derivation:
             for x in _proofs(self._lemmas[Statement.read(step["problem"])]())
         )
         lemmas = list({id(proof["steps"]): proof for proof in proofs}.values())
-        return {"steps": steps, **({"lemmas": lemmas} if lemmas else {})}
+        outline = [entry | {"at": numbers[entry["at"]]} for entry in self.outline if entry["at"] in numbers]
+        return {"steps": steps} | {name: x for name, x in (("lemmas", lemmas), ("outline", outline)) if x}
 
 
 def _proofs(lemma: Certificate | None) -> list[Fields]:
     """The proofs that a lemma takes, its own last. If it has none, the kernel refuses its use."""
     if lemma is None:
         return []
-    return [*lemma.evidence.get("lemmas", ()), {"problem": lemma.problem, "steps": lemma.evidence["steps"]}]
+    own = {name: field for name, field in lemma.evidence.items() if name != "lemmas"}
+    return [*lemma.evidence.get("lemmas", ()), {"problem": lemma.problem, **own}]
 
 
 def bound_by(binder: Term, name: str, formula: Term) -> Term:

@@ -305,7 +305,10 @@ class Proof:
             return step
         claim = self._block.wrapped(quantified(binders, replaced(description(entry), entry, call)))
         position = self._prover.restated(claim, [step.position])
-        return step if position is None else self._kept(position)
+        if position is None:
+            return step
+        self._derivation.outline.pop()
+        return self._kept(position)
 
     def archimedes(self, number: Any) -> Step:
         """The Archimedean property: `any(n > number for n in Nat)`."""
@@ -466,6 +469,9 @@ class Proof:
     def _kept(self, position: int) -> Step:
         step = Step(self, position, self._block.frames)
         self._available += [] if step in self._available else [step]
+        self._derivation.outline.append(
+            {"at": position, "indices": len(self._block.indices), "conditions": len(self._block.conditions)}
+        )
         return step
 
     def _fail(self, reason: str, *details: str) -> Step:

@@ -77,5 +77,8 @@ class Chain:
         overall = min(self.relation, relation, key=lambda r: (len(r), r == "=="))
         step = proof._have(arguments.compared(relation, self.last, term), using)
         if self.step is not None:
+            outline = proof._derivation.outline
             step = proof._have(arguments.compared(overall, self.first, term), [self.step, step], [])
+            if step.position is not None:  # A printed chain has its links, and not what they add up to.
+                outline[-2:] = [outline[-2] | {"link": True}]
         return replace(self, last=term, relation=overall, step=step)
