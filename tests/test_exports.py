@@ -153,7 +153,7 @@ def test_numbers_that_may_be_names_or_positions_of_actions_are_refused(cli):
     model = {"P": [np.eye(3).tolist()] * 2, "R": [[1, 0]] * 3, "discount": 0, "actions": [1, 2]}
     Path("m.json").write_text(json.dumps(model))
     Path("t.csv").write_text("1\n1\n1\n")
-    assert "names or their positions" in cli("mdp", "m.json", "--policy", "t.csv").err
+    assert "may hold positions or names" in cli("mdp", "m.json", "--policy", "t.csv").err
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr", "dia"])

@@ -41,7 +41,7 @@ def test_each_lemma_is_proved(id):
     ],
 )
 def test_proved_with_no_hints(goal, given):
-    result = verify.prove(goal, given, let=LET)
+    result = verify.prove(goal, given, let=LET, seconds=60)
     assert result.verdict == "proved", result
 
 

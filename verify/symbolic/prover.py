@@ -178,7 +178,7 @@ class Prover:
 
     def _by_hints(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """Only for what the user asked, and the steps of an induction on it."""
-        is_wanted = self.named or (task.unfold is None and task.level != GLANCE)
+        is_wanted = self.named or (task.unfold is None and task.level != GLANCE and claim != FALSE)
         return by_hints(self, claim, using, task) if is_wanted and task.depth == _DEPTH else None
 
     def refuted_sparingly(
