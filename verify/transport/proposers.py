@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from verify.interruptible import interruptible
 from verify.kernel.transport.costs import reduced_floor, row_blocks
 from verify.kernel.transport.model import Model
 from verify.kernel.transport.scaled import Floats, Indices, Scaled
 from verify.transport.forest import Proposal
-from verify.transport.interruptible import interruptible
 
 _POT_BYTES_PER_PAIR = 34
 _SAMPLED_ROWS = 32
