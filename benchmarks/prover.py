@@ -2,7 +2,7 @@
 
 Times are CPU seconds for `verify.prove`, the kernel's check included. The peer, z3, has the same limit but an
 easier task: every index set has 3 elements, and it gives no certificate. It knows log and exp only through
-the lemmas of `verify.symbolic.encoding`.
+the lemmas of `verify.symbolic.points.encoding`.
 """
 
 import argparse
@@ -17,9 +17,9 @@ from typing import NamedTuple
 import z3
 
 import verify
-from verify.kernel.symbolic.terms import NAT
-from verify.symbolic.encoding import Encoding
 from verify.symbolic.inputs import Reader
+from verify.symbolic.points.encoding import Encoding
+from verify.symbolic.points.grounding import Grounding, Shape
 from verify.symbolic.search.context import Deadline
 
 STATEMENTS = Path(__file__).with_name("statements.txt")
@@ -80,10 +80,11 @@ def peer(problem: Problem, seconds: float) -> Outcome:
 
 def has_no_small_counterexample(problem: Problem, seconds: float) -> bool:
     statement, _ = Reader().statement(problem.goal, problem.given, None)
-    signature = statement.signature()
-    sizes = dict.fromkeys([*signature.sets, NAT], PEER_SIZE)
-    encoding, solver = Encoding(signature, sizes, PEER_SIZE + 1, Deadline.after(seconds)), z3.Solver()
-    solver.add([encoding.formula(formula, {}) for formula in (*statement.given, ("not", statement.goal))])
+    signature, deadline = statement.signature(), Deadline.after(seconds)
+    shape = Shape(dict.fromkeys(signature.sets, PEER_SIZE), PEER_SIZE, PEER_SIZE + 1)
+    grounding, solver = Grounding(signature, shape, deadline), z3.Solver()
+    encoding = Encoding(grounding.graph, deadline)
+    solver.add([encoding(grounding.formula(x, {})) for x in (*statement.given, ("not", statement.goal))])
     solver.add(encoding.lemmas)
     return bool(solver.check() == z3.unsat)
 

@@ -8,6 +8,7 @@ from verify.report.mathml import typeset
 from verify.report.notebook import to_html
 from verify.report.theorems import Theorem
 from verify.symbolic.inputs import Reader
+from verify.symbolic.points.grounding import Grounding
 
 
 def statement(goal, *given):
@@ -58,9 +59,9 @@ def test_a_notebook_shows_definitions_and_the_values_of_maps():
     assert 'title="&#34;stay&#34;"' in page
 
 
-@pytest.mark.parametrize("point", [{"x": 1, "y": 2}, {"x": 3, "y": 2}, {"x": 1}])
+@pytest.mark.parametrize("point", [{"x": 1, "y": 2}, {"x": 3, "y": 2}, {"x": 1, "y": [2]}])
 def test_a_point_that_the_kernel_does_not_accept_is_not_shown(monkeypatch, point):
-    # In turn: the goal holds, the hypothesis fails, a value is missing.
-    monkeypatch.setattr(necessity.Witnesses, "counterexample", lambda *_, **__: point)
+    # In turn: the goal holds, the hypothesis fails, a value does not fit.
+    monkeypatch.setattr(Grounding, "point", lambda *_: point)
     weakened = statement("x**2 <= y**2", "x <= y")
     assert necessity._faults.__wrapped__(weakened) == (None, None)

@@ -7,12 +7,10 @@ from functools import lru_cache
 from verify.kernel.errors import InputError
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import Term
-from verify.kernel.verdicts import Verdict
-from verify.plaintext import show
 from verify.report.assets import Assets
 from verify.report.theorems import Theorem
-from verify.results import Result, checked
-from verify.symbolic.inputs import problem_of
+from verify.results import Result
+from verify.symbolic.points.searching import MODEST
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.witnesses import Witnesses
 
@@ -51,12 +49,6 @@ def _faults(statement: Statement) -> tuple[Result | None, str | None]:
     refutation = gap = None
     with suppress(InputError):  # What is left may be past a limit.
         witnesses = Witnesses(statement)
-        if found := witnesses.undefined_at(Deadline.after(BRIEF_SECONDS)):
-            gap = f"{found[0]} when {show(found[1])}"
-        point = witnesses.counterexample(Deadline.after(BRIEF_SECONDS if gap else SECONDS), thorough=False)
-        if point is not None:
-            result = checked(
-                "symbolic.point", problem_of(statement), {"point": point}, question=str(statement)
-            )
-            refutation = result if result.verdict is Verdict.REFUTED else None
+        gap = None if witnesses.gap is None else witnesses.gap.run(Deadline.after(BRIEF_SECONDS), MODEST)
+        refutation = witnesses.counterexample.run(Deadline.after(BRIEF_SECONDS if gap else SECONDS), MODEST)
     return refutation, gap

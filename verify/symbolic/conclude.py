@@ -17,15 +17,17 @@ from verify.symbolic.consequences import has_described
 from verify.symbolic.derivation import FALSE, Derivation, used_positions
 from verify.symbolic.explain import Explanation, ignores_its_claim, leftover
 from verify.symbolic.inputs import problem_of
+from verify.symbolic.lemmas import is_in_library
+from verify.symbolic.points.rivalry import Rivals
+from verify.symbolic.points.searching import MODEST
 from verify.symbolic.prover import ALL_LEVELS, Prover, Task
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.unfolding import is_higher
 from verify.symbolic.witnesses import Witnesses
 
-# Levels of proof search, each followed by a share of the time limit for witnesses.
-_TURNS = ((ALL_LEVELS[:2], 0.05), (ALL_LEVELS[2:3], 0.1), (ALL_LEVELS[3:], 0.2))
-_AFTER_STEPS = ((ALL_LEVELS[:4], 0.1), (ALL_LEVELS[4:], 0.2))
+_BRIEFLY = 0.07  # of the time limit, for a counterexample once it is known that there will be no proof
+_TRY_STEPS = "Try steps, with verify.Proof."
 _NOT_SHOWN = "The statement is not shown to be defined."
 UNDEFINED, CONTRADICTORY = "The statement is not defined everywhere", "The hypotheses contradict each other"
 
@@ -50,39 +52,39 @@ class Question:
     ) -> Result:
         """`using` is for the goal, `known` for its definedness; `failure` describes a step that failed."""
         if failure:
-            refuted = self._refutation(sources, 0.2, thorough=False)
+            refuted = self._refutation(sources, _BRIEFLY)
             return self._unknown(*failure) if refuted is None else refuted.annotated(notes=failure)
+        witnesses = self.witnesses
+        rivals = Rivals(lambda: [witnesses.counterexample, witnesses.gap], self.seconds)
+        reasons = [f"No proof and no counterexample was found in {self.seconds:g} s. {_TRY_STEPS}"]
         try:
-            return self._search(using, known, sources)
-        except RecursionError:
-            return self._unknown("The search is past its limit of depth. Try steps, with verify.Proof.")
-
-    def _search(self, using: Sequence[int], known: Sequence[int], sources: list[str]) -> Result:
-        deadline, undefined = Deadline.after(self.seconds), None
-        for turn, (levels, share) in enumerate(_AFTER_STEPS if self.derivation.steps else _TURNS):
-            if (
-                not undefined
-                and (goal := self.prover.search(self.statement.goal, using, levels, deadline)) is not None
-            ):
+            goal = self.prover.search(self.statement.goal, using, ALL_LEVELS, self._against(rivals))
+            if goal is not None:
                 return self._theorem(goal, known, sources)
-            if (refuted := self._refutation(sources, share, thorough=turn > 0)) is not None:
-                return refuted
-            undefined = undefined if turn else self._undefined()
-        reason = (
-            f"No proof and no counterexample was found in {self.seconds:g} s. Try steps, with verify.Proof."
-        )
-        return (
-            self._unknown(undefined) if undefined else self._unknown(reason, *leftover(self.statement.goal))
-        )
+        except RecursionError:
+            reasons = [f"The search is past its limit of depth. {_TRY_STEPS}"]
+        rivals.run()
+        undefined = self._undefined(0)
+        if (refuted := self._refutation(sources, _BRIEFLY if undefined else 0)) is not None:
+            return refuted
+        return self._unknown(*([undefined] if undefined else [*reasons, *leftover(self.statement.goal)]))
 
-    def diagnose(self, claim: Term, using: Sequence[int]) -> list[str]:
-        """What a failed step leaves over, and a counterexample to it if there is one."""
+    def deadline_for(self, claim: Term, using: Sequence[int]) -> Deadline:
+        """For the proof of a step. It passes early if the step has a counterexample."""
         step = Statement(tuple(self.derivation.known[n] for n in using), claim)
-        point = Witnesses(step).counterexample(self._share(0.3), thorough=True)
-        if point is None:
+        self._at_step = Rivals(lambda: [Witnesses(step).counterexample], self.seconds)
+        return self._against(self._at_step)
+
+    def _against(self, rivals: Rivals) -> Deadline:
+        return Deadline.after(self.seconds) if is_in_library() else rivals.deadline()
+
+    def diagnose(self, claim: Term) -> list[str]:
+        """What the last step, which failed, leaves over, and a counterexample to it if there is one."""
+        self._at_step.run()
+        if (refuted := self._at_step.searches[0].found) is None:
             return [*leftover(claim), "No counterexample to the step was found. Try smaller steps."]
-        where = f"it fails at {show_values(point)}" if point else "it is false"
-        return [*leftover(claim), f"The step does not follow from what it uses: {where}."]
+        where = f"it fails at {show_values(refuted.witness)}" if refuted.witness else "it is false"
+        return [*leftover(claim), f"The step does not follow from what it uses: {where}.", *refuted.notes]
 
     def _share(self, fraction: float) -> Deadline:
         return Deadline.after(self.seconds * fraction)
@@ -90,32 +92,23 @@ class Question:
     def _unknown(self, reason: str, *more: str) -> Result:
         return unknown(str(self.statement), reason, self.scope).annotated(notes=more)
 
-    def _refutation(self, sources: list[str], share: float, *, thorough: bool) -> Result | None:
-        point = self.witnesses.counterexample(self._share(share), thorough=thorough)
-        if point is None:
-            return None
-        if sources:
-            where = f" at {show_values(point)}" if point else ""
+    def _refutation(self, sources: list[str], share: float) -> Result | None:
+        refuted = self.witnesses.counterexample.run(self._share(share), MODEST)
+        if refuted is not None and sources:
+            where = f" at {show_values(refuted.witness)}" if refuted.witness else ""
             return self._unknown(f"It fails{where}, but only if this is right: {'; '.join(sources)}.")
-        result = checked(
-            "symbolic.point", problem_of(self.statement), {"point": point}, question=str(self.statement)
-        )
-        counts = self.witnesses.failing_counts(point)
-        return result.annotated(notes=[f"It fails at {show_values(counts)}."] if counts else [])
+        return refuted
 
-    def _undefined(self) -> str | None:
-        if not any(duty for formula in self.statement.formulas for duty in duties(formula)):
-            return None
-        if (found := self.witnesses.undefined_at(self._share(0.1))) is None:
-            return None
-        reason, point = found
-        where = f" when {show_values(point)}" if point else ""
-        return f"{UNDEFINED}: {reason}{where}."
+    def _undefined(self, share: float = 0.1) -> str | None:
+        search = None if is_in_library() else self.witnesses.gap
+        reason = None if search is None else search.run(self._share(share), MODEST)
+        return None if reason is None else f"{UNDEFINED}: {reason}."
 
     def _theorem(self, goal: int, known: Sequence[int], sources: list[str]) -> Result:
         if (gap := self._show_defined(known)) is not None:
             return self._unknown(gap)
-        possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if self.names else True
+        is_asked = bool(self.names) and not is_in_library()
+        possible = self.witnesses.hypotheses_can_hold(self._share(0.15)) if is_asked else True
         if (gap := self._vacuity(possible)) is not None:
             return self._unknown(gap)
         problem: dict[str, Any] = problem_of(self.statement) | ({"rests_on": sources} if sources else {})
@@ -133,7 +126,10 @@ class Question:
 
         A hypothesis with a root or a log is of use only once it is shown to be defined.
         """
-        deadline, given = Deadline.after(self.seconds), self.statement.given
+        deadline, given = (
+            self._against(Rivals(lambda: [self.witnesses.gap], self.seconds)),
+            self.statement.given,
+        )
         waiting = [n for n, formula in enumerate(given) if is_branched(formula)]
         plain = {n: [x for x in conjuncts(given[n]) if not is_branched(x)] for n in waiting if n in known}
         parts = [self.derivation.record(conjunction(xs), "restatement", [n]) for n, xs in plain.items() if xs]
@@ -152,11 +148,10 @@ class Question:
                 )
             waiting.remove(n)
         for formula in self.statement.formulas:
-            if self._gap(formula, known, deadline, False):
-                if (undefined := self._undefined()) is not None:
-                    return undefined
-                if missing := self._gap(formula, known, deadline, True):
-                    return f"{_NOT_SHOWN} That needs {show(missing)}."
+            if self._gap(formula, known, deadline, False) and (
+                missing := self._gap(formula, known, deadline, True)
+            ):
+                return self._undefined() or f"{_NOT_SHOWN} That needs {show(missing)}."
         return None
 
     def _gap(self, formula: Term, using: Sequence[int], deadline: Deadline, thorough: bool) -> Term | None:

@@ -79,6 +79,11 @@ def fact(id: str, goal: str, given: Given, lesson: str, *, minor: bool = False) 
     return lemma(id, goal, given, minor=minor)(no_steps)
 
 
+def is_in_library() -> bool:
+    """Whether the proof at hand is that of a lemma, whose statement the project's tests have checked."""
+    return _PROVING.get() is not None
+
+
 def library() -> dict[str, Lemma]:
     """The lemmas by id. Within the proof of one, those before it."""
     import_module("verify.symbolic.library")

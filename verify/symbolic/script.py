@@ -25,7 +25,6 @@ from verify.symbolic.lemmas import Source, Theorem, is_id, theorem
 from verify.symbolic.patterns import replaced
 from verify.symbolic.prover import ALL_LEVELS, Task, step_count_first
 from verify.symbolic.readings import second_opinion
-from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.steps import Chain, Step, Using, listed
 from verify.symbolic.unfolding import is_higher
@@ -60,7 +59,7 @@ def prove(
 
 
 class _Unproved(Exception):
-    """Holds the formula that search did not reach, and what it was to follow from."""
+    """Holds the formula that search did not reach."""
 
 
 class Proof:
@@ -426,7 +425,7 @@ class Proof:
         unfold: Sequence[str] | None = None,
         tactic: Callable[..., int | None] | None = None,
     ) -> int:
-        deadline = Deadline.after(self._question.seconds)
+        deadline = self._question.deadline_for(claim, using)
         attempts = [(level, using) for level in ALL_LEVELS]
         # Every step of a block gets its assumption. One over reals is slow to search, and seldom needed.
         slow = [n for n in self._block.assumptions if is_higher(self._derivation.known[n])]
@@ -437,7 +436,7 @@ class Proof:
             task = Task(level, deadline, unfold=unfold)
             if (position := (tactic or self._prover.prove)(claim, facts, task)) is not None:
                 return position
-        raise _Unproved(claim, using)
+        raise _Unproved(claim)
 
     def _step(self, make: Callable[[list[int]], int | None], using: Using) -> Step:
         facts = self._facts(using)

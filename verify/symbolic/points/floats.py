@@ -32,6 +32,7 @@ _OPERATIONS: dict[str, Callable[[Sequence[Array], Any], Array]] = {
     "exp": lambda xs, _: np.exp(xs[0]),
     "log": lambda xs, _: np.log(np.where(xs[0] <= 0, 1, xs[0])),
     "pi": lambda xs, _: np.pi,
+    "vertex": lambda xs, polyhedron: polyhedron(xs),
     "far": lambda xs, _: xs[0],
 }
 

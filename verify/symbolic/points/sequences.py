@@ -12,6 +12,7 @@ from verify.kernel.numbers import endpoints, exact
 from verify.kernel.symbolic import atoms
 from verify.kernel.symbolic.evaluation import Evaluator
 from verify.kernel.symbolic.forms import normal_form
+from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.polynomials import Monomial, Poly
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Term, at, free_names, rebuilt, subterms
 from verify.symbolic.readable import Namer
@@ -61,9 +62,7 @@ class Tail:
         lows = (x[2][1] for x in subterms(sequence) if x[0] == "series")
         self.start = max([last_case(sequence), *lows])
         self.late = shifted(sequence, self.start)
-        self.sums: list[
-            tuple[Term, Term]
-        ] = []  # for each series, the closed forms of its terms and of itself
+        self.sums: list[tuple[Term, Term]] = []  # the closed forms of each series' terms, and of itself
 
     def sequence_of(self, p: Poly) -> Term:
         namer = Namer([])
@@ -93,7 +92,9 @@ class Tail:
                 return at(self._summed(("array", name, NAT, term)), name)
             return rebuilt(term, eventually)
 
-        return normal_form(eventually(sequence[3]), {name: _K})
+        form = normal_form(eventually(unfolded(sequence[3])), {name: _K})
+        require(is_closed(self.sequence_of(form)), "a part of the sequence has no closed form")
+        return form
 
     def _summed(self, total: Term) -> Term:
         """The sum of q(t)*r**t below k is Q(k)*r**k - Q(0), where r*Q(t + 1) - Q(t) = q(t)."""

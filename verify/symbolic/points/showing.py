@@ -75,10 +75,13 @@ class Showing:
         return self._shown[key]
 
     def _claim(self, claim: Term, facts: Facts) -> int:
-        if not _needs_help(claim) or self.prover.restated(claim, facts) is not None:
-            return self._searched(claim, facts)
+        if (position := self.prover.restated(claim, facts)) is not None:
+            return position
+        plain = [n for n in facts if not is_higher(self.known[n])]
+        if not _needs_help(claim) and (len(plain) == len(facts) or self._is_valid(claim, plain)):
+            return self._searched(claim, plain)
         try:
-            return self._guided(claim, facts)
+            return self._guided(claim, facts) if _needs_help(claim) else self._by_denial(claim, facts, plain)
         except (Rejected, InputError):
             return self._searched(claim, facts, ALL_LEVELS[:3])
 
@@ -128,6 +131,12 @@ class Showing:
                 inner = self.claim(meaning(claim), facts)
                 return derivation.record(claim, "restatement", [inner], unfold=[name_of(claim)])
         return self._searched(claim, [*facts, *self._values_in(claim)])
+
+    def _by_denial(self, claim: Term, facts: Facts, plain: Facts) -> int:
+        """If the claim were false, the last quantified assumption would have a counterexample."""
+        denied = self.derivation.assume(("not", claim))
+        false = self._absurd(next(n for n in reversed(facts) if n not in plain), [*plain, denied])
+        return self._searched(claim, [self.derivation.discharge(denied, false)])
 
     def _absurd(self, position: int, facts: Facts) -> int:
         """`False`, from a formula that cannot hold."""

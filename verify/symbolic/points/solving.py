@@ -29,7 +29,8 @@ class Solver:
         if formula.ops.isdisjoint(BINDERS):
             self._z3 = z3.SimpleSolver(context)
         else:
-            self._z3 = z3.Then("simplify", "qsat" if is_linear([formula]) else "nlqsat", ctx=context).solver()
+            tactics = ["qsat"] if is_linear([formula]) else ["blast-term-ite", "nlqsat"]
+            self._z3 = z3.Then("simplify", *tactics, ctx=context).solver()
         self._z3.add(self.encoding(formula), *self.encoding.lemmas)
 
     def check(self, seconds: float) -> str:
