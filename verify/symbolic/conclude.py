@@ -174,12 +174,17 @@ class Question:
         """A term may occur under many guards, while one step or the simplest hypotheses make it defined."""
         if lawless(light := _without_heavy_guards(duty)):
             return self.prover.prove(_unguarded(duty), using, Task(GLANCE, deadline, depth=0, unfold=()))
-        if (position := self.prover.restated(light, using)) is not None or is_higher(_conclusion(light)):
+        if is_higher(_conclusion(light)):
+            return self.prover.restated(_unguarded(light), using)
+        if (position := self.prover.restated(light, using)) is not None:
             return position
-        simplest = [n for n in plain if not _is_heavy(self.derivation.known[n])]
+        steps = [n for n in using if not _is_heavy(self.derivation.known[n])]
+        simplest = [n for n in plain if n in steps]
+        tries = [(simplest, GLANCE)]
         # A glance cites no law, so it misses even k + 1 != 0, and the next one looks into every heavy fact.
-        levels = [GLANCE, 0] if any(_is_heavy(self.derivation.known[n]) for n in using) else [GLANCE]
-        return self.prover.search(light, simplest, levels, deadline)
+        tries += [(steps, GLANCE), (simplest, 0)] if len(steps) < len(using) else []
+        shown = (self.prover.search(light, facts, [level], deadline) for facts, level in tries)
+        return next((n for n in shown if n is not None), None)
 
     def _vacuity(self, possible: bool | None) -> str | None:
         """Anything follows from hypotheses that contradict each other, so such a proof is withheld."""

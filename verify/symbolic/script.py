@@ -429,7 +429,7 @@ class Proof:
         attempts = [(level, using) for level in ALL_LEVELS]
         # Every step of a block gets its assumption. One over reals is slow to search, and seldom needed.
         slow = [n for n in self._block.assumptions if is_higher(self._derivation.known[n])]
-        if slow and not is_higher(claim):
+        if slow and not is_higher(claim) and self._prover.restated(claim, slow) is None:
             fewer = [n for n in using if n not in slow]
             attempts = [(GLANCE, fewer), (0, fewer), *attempts]
         for level, facts in attempts:
