@@ -14,6 +14,7 @@ _TOPICS = (
     "contractions",
     "matrices",
     "linear_programs",
+    "positive_matrices",
     "definite",
     "integrals",
 )
