@@ -34,14 +34,18 @@ class Summary(NamedTuple):
 
 
 def summarize(claims: Sequence[Claim]) -> list[Summary]:
-    """Check claims on all cores. Those of one file share a process, since they use each other as lemmas."""
-    files = [list(group) for _, group in groupby(claims, key=lambda claim: claim.module)]
+    """Check claims on all cores. Those of one package or script share a process, and so their lemmas."""
+    topics = [list(group) for _, group in groupby(claims, key=_topic)]
     summaries: list[Summary] = []
     with progress("Checking claims") as report:
-        for batch in mapped(lambda group: [_summary(run_one(claim)) for claim in group], files, cores()):
+        for batch in mapped(lambda group: [_summary(run_one(claim)) for claim in group], topics, cores()):
             summaries += batch
             report(f"{len(summaries)} of {len(claims)}")
     return summaries
+
+
+def _topic(claim: Claim) -> str:
+    return claim.module.rpartition(".")[0] or claim.module
 
 
 def _summary(outcome: Outcome) -> Summary:
