@@ -6,34 +6,41 @@ from fractions import Fraction
 import numpy as np
 
 import verify
-from proofs.sinkhorn.notation import KERNEL
-from proofs.transport.notation import HALVES, is_coupling, prove_each
-from verify import Result, Transport, claim
+from proofs.sinkhorn.definitions import KERNEL
+from proofs.sinkhorn.logarithms import equal_products
+from proofs.transport.definitions import HALVES, TRANSPORT
+from verify import Proof, Result, Transport, claim
+from verify.symbolic.library.positive_matrices import HILBERT
 
-POSITIVE = {
-    "kernel": "all(K[i, j] > 0 for i in I for j in J)",
-    "weights": "all(a[i] > 0 and b[j] > 0 for i in I for j in J)",
-    "start": "all(s[j] > 0 for j in J)",
+SWEEP = (
+    HILBERT
+    | TRANSPORT
+    | {
+        "scaled(r, s)": "r[:, None]*K*s",
+        "rows(s)": "a/(K @ s)",
+        "columns(r)": "b/(r @ K)",
+        "cross[i, l, j, k]": "K[i, j]*K[l, k]/(K[i, k]*K[l, j])",
+        "theta": "max(cross)",
+        "kappa": "(sqrt(theta) - 1)/(sqrt(theta) + 1)",
+    }
+)
+PROBLEM = {"K": "K in Real(I, J)", "kernel": "K > 0", "weights": "a in Simplex(I) and b in Simplex(J)"}
+START = {"s": "s in Real(J)", "start": "s > 0"}
+SOLUTION = {
+    "x": "x in Real(I)",
+    "y": "y in Real(J)",
+    "positive": "x > 0 and y > 0",
+    "solution": "Plan(scaled(x, y), a, b)",
 }
-SWEEP = {
-    "fitted[i]": "a[i] / sum(K[i, j] * s[j] for j in J)",
-    "swept[j]": "b[j] / sum(K[i, j] * fitted[i] for i in I)",
-}
-
-
-def hilbert(x: str, y: str) -> str:
-    """Hilbert's projective distance, which ignores the common factor that scalings leave free."""
-    return f"log(max({x}[j] * {y}[k] / ({x}[k] * {y}[j]) for j in J for k in J))"
+RATE = "Hilbert(columns(rows(s)), y) <= kappa**2*Hilbert(s, y)"
 
 
 @claim("sinkhorn.iteration.step")
 def each_half_step_fits_one_side() -> Result:
     """For any positive s, dividing a by K s makes the row sums right. For any positive r, dividing b by K^T r
     makes the column sums right."""
-    given = {"kernel": POSITIVE["kernel"], "s": POSITIVE["start"], "r": "all(r[i] > 0 for i in I)"}
-    rows = "all(sum(fitted[i] * K[i, j] * s[j] for j in J) == a[i] for i in I)"
-    columns = "all(sum(r[i] * K[i, j] * swept[j] for i in I) == b[j] for j in J)"
-    return prove_each([rows, columns], given, SWEEP | {"swept[j]": "b[j] / sum(K[i, j] * r[i] for i in I)"})
+    statement = "sum(scaled(rows(s), s), axis=1) == a and sum(scaled(r, columns(r)), axis=0) == b"
+    return verify.prove(statement, PROBLEM | START | {"r": "r in Real(I)", "positive": "r > 0"}, let=SWEEP)
 
 
 @claim("sinkhorn.iteration", expect="tested")
@@ -58,11 +65,7 @@ def the_iteration_converges() -> Result:
 def each_scaling_needs_the_other() -> Result:
     """If each scaling is fed back into itself, a fixed point need not give a plan: this one has mass
     47/49."""
-    given = [
-        "all(r[i] == a[i] / sum(K[i, j] * r[j] for j in I) for i in I)",
-        "all(s[j] == b[j] / sum(K[i, j] * s[i] for i in I) for j in I)",
-        "sum(a[i] for i in I) == 1 and sum(b[j] for j in I) == 1",
-    ]
+    given = PROBLEM | {"scalings": "r, s in Real(I)", "fixed": "r == rows(r) and s == columns(s)"}
     point = {
         "K": KERNEL,
         "a": ["33/98", "65/98"],
@@ -70,52 +73,31 @@ def each_scaling_needs_the_other() -> Result:
         "r": ["3/7", "5/7"],
         "s": ["5/7", "3/7"],
     }
-    return verify.refute(
-        is_coupling("P", "a", "b", "II"), given, let={"P[i, j]": "r[i] * K[i, j] * s[j]"}, at=point
-    )
+    return verify.refute("Plan(scaled(r, s), a, b)", given, let={"J": "I"} | SWEEP, at=point)
 
 
 @claim("sinkhorn.iteration.simultaneous", expect="refuted", corrected_by="sinkhorn.iteration")
 def the_updates_must_alternate() -> Result:
-    """Updating both scalings at once can swing forever between (r, s) and (x, y), here with masses 3 and
-    1/3."""
-    given = ["sum(a[i] for i in I) == 1 and sum(b[j] for j in J) == 1"]
-    for (rows, columns), (old_rows, old_columns) in itertools.permutations([("r", "s"), ("x", "y")]):
-        given.append(f"all({rows}[i] == a[i] / sum(K[i, j] * {old_columns}[j] for j in J) for i in I)")
-        given.append(f"all({columns}[j] == b[j] / sum(K[i, j] * {old_rows}[i] for i in I) for j in J)")
-    point = {
-        "K": KERNEL,
-        "a": HALVES,
-        "b": HALVES,
-        "r": [1, 1],
-        "s": [1, 1],
-        "x": ["1/3"] * 2,
-        "y": ["1/3"] * 2,
-    }
-    return verify.refute("sum(r[i] * K[i, j] * s[j] for i in I for j in J) == 1", given, at=point)
+    """Updating both scalings at once can swing forever between two pairs, here with masses 3 and 1/3."""
+    given = (
+        PROBLEM | START | {"r": "r in Real(I)", "swings": "r == rows(columns(r)) and s == columns(rows(s))"}
+    )
+    point = {"K": KERNEL, "a": HALVES, "b": HALVES, "r": [1, 1], "s": [1, 1]}
+    statement = "sum(scaled(r, s)) == 1 or sum(scaled(rows(s), columns(r))) == 1"
+    return verify.refute(statement, given, let=SWEEP, at=point)
 
 
 @claim("sinkhorn.rate.example", expect="certified")
 def a_sweep_contracts() -> Result:
     """Here the largest cross-ratio theta is 4, so kappa is 1/3. From each of several starts s, one sweep cuts
     the distance to the solution (x, y) at least ninefold."""
-    ratios = "K[i, j] * K[l, k] / (K[i, k] * K[l, j]) for i in I for l in I for j in J for k in J"
-    given = POSITIVE | {
-        "kappa": f"kappa == (sqrt(max({ratios})) - 1) / (sqrt(max({ratios})) + 1)",
-        "rows": "all(sum(x[i] * K[i, j] * y[j] for j in J) == a[i] for i in I)",
-        "columns": "all(sum(x[i] * K[i, j] * y[j] for i in I) == b[j] for j in J)",
-    }
-    statement = f"{hilbert('swept', 'y')} <= kappa**2 * {hilbert('s', 'y')}"
-    point = {
-        "K": KERNEL,
-        "kappa": "1/3",
-        "a": ["2/7", "5/7"],
-        "b": ["2/7", "5/7"],
-        "x": [1, 2],
-        "y": ["1/7", "2/7"],
-    }
-    starts = (Fraction(1, 100), 1, 3, 1000)
-    return verify.every(verify.confirm(statement, given, let=SWEEP, at=point | {"s": [1, x]}) for x in starts)
+    point = {"K": KERNEL, "a": ["2/7", "5/7"], "b": ["2/7", "5/7"], "x": [1, 2], "y": ["1/7", "2/7"]}
+    return verify.every(
+        verify.confirm(
+            f"kappa == 1/3 and {RATE}", PROBLEM | START | SOLUTION, let=SWEEP, at=point | {"s": [1, x]}
+        )
+        for x in (Fraction(1, 100), 1, 3, 1000)
+    )
 
 
 @claim("sinkhorn.rate.sampled", expect="tested")
@@ -137,14 +119,72 @@ def sweeps_contract_at_random() -> Result:
     return verify.tested(statement, (contracts() for _ in range(500)), seed=0)
 
 
-@claim("sinkhorn.rate", expect="conditional")
+@claim("sinkhorn.rate.half")
+def half_a_sweep_contracts() -> Result:
+    """Multiplying by K contracts Hilbert's distance by kappa, by the Birkhoff-Hopf theorem, and dividing the
+    weights by the result keeps that distance."""
+    given = (
+        {name: PROBLEM[name] for name in ("K", "kernel")}
+        | START
+        | {"vectors": "r, x in Real(I)", "y": "y in Real(J)"}
+    )
+    given |= {
+        "positive": "r > 0 and x > 0 and y > 0",
+        "same rows": "r*(K @ s) == x*(K @ y)",
+        "ratio": "0 <= k < 1",
+    }
+    given |= {
+        "alike": "all((1 - k)**2*outer(K[i], K[l]) <= (1 + k)**2*outer(K[l], K[i]) for i in I for l in I)"
+    }
+    proof = Proof("Hilbert(r, x) <= k*Hilbert(s, y)", given, let=HILBERT)
+    signs = proof.have("K @ s > 0 and K @ y > 0", ["kernel", "start", "positive"])
+    with proof.fix("i in I"):
+        sides = {"t": "r[i]", "y": "K[i] @ s", "p": "x[i]", "q": "K[i] @ y"}
+        logs = proof.apply(equal_products, sides, [signs, "positive", "same rows"])
+    proof.let("u", "log(r) - log(x)")
+    proof.let("v", "log(K @ y) - log(K @ s)")
+    kept = proof.have("max(u) == max(v) and max(-u) == max(-v)", proof.have("u == v", logs), unfold=[])
+    return proof.qed([kept, proof.apply("birkhoff-hopf", {"x": "s", "kappa": "k"}, given)])
+
+
+@claim("sinkhorn.rate")
 def the_rate() -> Result:
-    """Multiplying by K contracts Hilbert's distance by kappa, division preserves it, and a sweep does each
-    twice."""
-    return verify.cite(
-        "For K > 0, a sweep multiplies the Hilbert distance to the solution by at most kappa**2, where "
-        "kappa is (sqrt(theta) - 1)/(sqrt(theta) + 1) and theta is K's largest cross-ratio. "
-        "So the iteration converges.",
-        "the Birkhoff-Hopf contraction theorem",
-        using=[each_half_step_fits_one_side()],
+    """Each half of a sweep contracts Hilbert's distance to the solution by kappa, which comes from the
+    largest cross-ratio theta of K. So the iteration converges, at the rate kappa**2."""
+    proof = Proof(RATE, PROBLEM | START | SOLUTION, let=SWEEP)
+    with proof.fix("i in I, l in I, j in J, k in J"):
+        largest = proof.have("cross[i, l, j, k] <= theta", [], unfold="theta")
+        crossed = proof.have("K[i, j]*K[l, k] <= theta*K[i, k]*K[l, j]", [largest, "kernel"], unfold="cross")
+    with proof.fix("i in I, j in J"):
+        one = proof.have("theta >= 1", [proof.apply(crossed, {"l": "i", "k": "j"}), "kernel"], unfold=[])
+    one = proof.have("theta >= 1", one, unfold=[])
+    ratio = proof.have("0 <= kappa < 1 and (1 - kappa)**2*theta == (1 + kappa)**2", one, unfold="kappa")
+    alike = proof.have(
+        "all((1 - kappa)**2*K[i, j]*K[l, k] <= (1 + kappa)**2*K[i, k]*K[l, j]"
+        " for i in I for l in I for j in J for k in J)",
+        [crossed, ratio],
+        unfold=[],
+    )
+    sums = proof.have("x*(K @ y) == a and y*(x @ K) == b", "solution")
+    weights = proof.have("a > 0 and b > 0", [sums, "positive", "kernel"])
+    first = proof.have("K @ s > 0", ["kernel", "start"])
+    fitted = proof.have("rows(s) > 0 and rows(s)*(K @ s) == a", [first, weights], unfold="rows")
+    second = proof.have("rows(s) @ K > 0", ["kernel", fitted], unfold=[])
+    swept = proof.have(
+        "columns(rows(s)) > 0 and columns(rows(s))*(rows(s) @ K) == b", [second, weights], unfold="columns"
+    )
+    facts = ["kernel", "start", "positive", ratio, alike, sums, fitted, swept]
+    half = proof.apply(half_a_sweep_contracts, {"r": "rows(s)", "k": "kappa"}, facts)
+    turned = {
+        "I": "J",
+        "J": "I",
+        "K": "K.T",
+        "s": "rows(s)",
+        "r": "columns(rows(s))",
+        "x": "y",
+        "y": "x",
+        "k": "kappa",
+    }
+    return proof.qed(
+        proof.have(RATE, [half, proof.apply(half_a_sweep_contracts, turned, facts), ratio], unfold=[])
     )

@@ -1,229 +1,293 @@
 """The Kantorovich dual, read off the Lagrangian. The potentials f and g price the rows and the columns."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import verify
-from proofs.transport.notation import cost, coupling, solved
+import verify.symbolic
+from proofs.transport.definitions import (
+    PLAN,
+    POTENTIALS,
+    PROBLEM,
+    SHAPES,
+    SOLVED,
+    THREE_POINTS,
+    TRANSPORT,
+    solved,
+)
+from proofs.transport.plans import a_minimizer_exists
 from verify import Proof, Result, Transport, claim
 
-PLAN = coupling("P", "a", "b")
-MARGINALS = {name: PLAN[name] for name in ("P rows", "P columns")}
-FEASIBLE = PLAN | {"potentials": "all(f[i] + g[j] <= M[i, j] for i in I for j in J)"}
-TIGHT = "all(implies(P[i, j] > 0, f[i] + g[j] == M[i, j]) for i in I for j in J)"
-TERMS = {
-    "primal": cost("P"),
-    "dual": "sum(a[i]*f[i] for i in I) + sum(b[j]*g[j] for j in J)",
-    "slack[i, j]": "M[i, j] - f[i] - g[j]",
-    "missing[i]": "a[i] - sum(P[i, j] for j in J)",
-    "unfilled[j]": "b[j] - sum(P[i, j] for i in I)",
+if TYPE_CHECKING:
+    from sympy import Expr
+
+PAIR = PLAN | POTENTIALS | {"feasible": "Feasible(f, g)"}
+ARRAYS = SHAPES | POTENTIALS | {"P": PLAN["P"]}
+LAGRANGIAN = "cost(P) + f @ (a - sum(P, axis=1)) + g @ (b - sum(P, axis=0))"
+DUALITY = TRANSPORT | {
+    "missing": "a - sum(P, axis=1)",
+    "Best(f, g)": "all(dual(f, g) >= dual(u, v) for u in Real(I) for v in Real(J) if Feasible(u, v))",
 }
-EXAMPLE: dict[str, Any] = {"a": ["1/5", "4/5"], "b": ["1/2", "1/2"], "M": [[0, 2], [1, "1/2"]]}
+ROWS = {"a": "a in Real(I)", "P": "P in Real(I, J)"}
+PRICES = {"M": "M in Real(I, J)"} | POTENTIALS
+EXAMPLE = {"a": ["1/5", "4/5"], "b": ["1/2", "1/2"], "M": [[0, 2], [1, "1/2"]]}
+UNBOUNDED_ABOVE = "any(f @ missing > B for f in Real(I))"
+UNBOUNDED_BELOW = "any(P >= 0 and sum(P*slack(f, g)) < B for P in Real(I, J))"
 
 
-def collected_lagrangian() -> tuple[Any, Any, Any]:
-    """The Lagrangian, its part without the plan, and the coefficient of P[i, j], as sympy finds them."""
-    from verify.symbolic import collect, to_sympy
-
-    lagrangian = to_sympy(
-        "sum(P[i, j]*M[i, j] for i in I for j in J)"
-        " + sum(f[i]*(a[i] - sum(P[i, j] for j in J)) for i in I)"
-        " + sum(g[j]*(b[j] - sum(P[i, j] for i in I)) for j in J)"
-    )
-    return lagrangian, *collect(lagrangian, to_sympy("P[i, j]"))
-
-
-def example_optimum() -> dict[str, Any]:
-    found = solved("P", Transport(*EXAMPLE.values()))
-    return EXAMPLE | {"P": found["P"], "f": found["fP"], "g": found["gP"]}
+def collected(expression: "str | Expr") -> tuple["Expr", "Expr"]:
+    """The part without the plan, and the coefficient of P[i, j], as sympy finds them."""
+    return verify.symbolic.collect(expression, "P[i, j]", ARRAYS, let=TRANSPORT)
 
 
 @claim("transport.lagrangian")
 def collecting_the_plan() -> Result:
-    """Price each marginal constraint, then collect the terms in P. What is left is the dual objective, and
-    the coefficient of P[i, j] is the slack M[i, j] - f[i] - g[j]."""
-    from sympy import Eq
-
-    from verify.symbolic import IndexSet, SumOver, to_sympy
-
-    lagrangian, rest, coefficient = collected_lagrangian()
-    entry = to_sympy("P[i, j]")
-    i, j = entry.indices
-    return verify.prove(
-        Eq(
-            lagrangian,
-            rest + SumOver(coefficient * entry, (i, IndexSet("I")), (j, IndexSet("J"))),
-            evaluate=False,
-        )
+    """Price each marginal constraint, and let sympy collect the terms in P. What is left is the dual
+    objective, and the coefficient of P[i, j] is the slack."""
+    rest, coefficient = collected(LAGRANGIAN)
+    statement = (
+        f"{LAGRANGIAN} == rest + sum(P*coefficient) and rest == dual(f, g) and coefficient == slack(f, g)"
     )
+    return verify.prove(statement, ARRAYS, let=TRANSPORT | {"rest": rest, "coefficient[i, j]": coefficient})
 
 
 @claim("transport.lagrangian.sup")
 def right_marginals_pay_nothing() -> Result:
     """If the row sums are right, no choice of prices f changes the Lagrangian."""
-    return verify.prove("sum(f[i]*missing[i] for i in I) == 0", PLAN["P rows"], let=TERMS)
+    return verify.prove(
+        "max(f @ missing for f in Real(I)) == 0", ROWS | {"rows": "missing == 0"}, let=DUALITY
+    )
 
 
 @claim("transport.lagrangian.sup-ray")
 def wrong_marginals_are_unbounded() -> Result:
-    """If the sum of row k is wrong, a price on that row alone makes the penalty any number B."""
-    penalty = "sum(delta(i, k)*(B/missing[k])*missing[i] for i in I)"
-    proof = Proof(f"all(implies(missing[k] != 0, {penalty} == B) for k in I)", let=TERMS)
-    with proof.fix("k in I"), proof.suppose("missing[k] != 0"):
-        one_row = proof.apply(verify.prove("B/x*x == B", "x != 0"), {"x": "missing[k]"}, using=[])
-    return proof.qed(using=one_row)
+    """If the sum of row k is wrong, a price on that row alone takes the penalty past any bound B."""
+    proof = Proof(UNBOUNDED_ABOVE, ROWS | {"wrong": "missing != 0"}, let=DUALITY)
+    wrong = proof.obtain("k in I", "missing[k] != 0", "wrong")
+    return proof.qed(proof.witness(UNBOUNDED_ABOVE, {"f[i]": "delta(i, k)*(B + 1)/missing[k]"}, wrong))
 
 
 @claim("transport.lagrangian.inf")
 def nonnegative_slack_costs_nothing() -> Result:
     """If no slack is negative, the terms in P are at least 0, which is their value at P = 0."""
-    given = [FEASIBLE["P nonnegative"], FEASIBLE["potentials"]]
-    return verify.prove(f"{cost('P', 'slack[i, j]')} >= 0", given, let=TERMS)
+    least = "min(sum(P*slack(f, g)) for P in Real(I, J) if P >= 0)"
+    proof = Proof(f"{least} == 0", PRICES | {"feasible": "Feasible(f, g)"}, let=TRANSPORT)
+    attained = proof.describe(least)
+    best = proof.obtain("P in Real(I, J)", f"P >= 0 and sum(P*slack(f, g)) == {least}", attained)
+    return proof.qed([best, proof.apply(attained, {"P": 0}), "feasible"])
 
 
 @claim("transport.lagrangian.inf-ray")
 def negative_slack_is_unbounded() -> Result:
-    """If the slack of the pair (k, l) is negative, enough mass on that pair alone brings the terms in P
-    down to -B, however large B is. So the dual must forbid negative slack."""
-    paid = "sum(delta(i, k)*delta(j, l)*mass[k, l]*slack[i, j] for i in I for j in J)"
-    proof = Proof(
-        f"all(implies(slack[k, l] < 0, mass[k, l] >= 0 and {paid} == -B) for k in I for l in J)",
-        {"large": "B >= 0"},
-        let=TERMS | {"mass[k, l]": "-B/slack[k, l]"},
-    )
-    enough = verify.prove("-B/x >= 0 and -B/x*x == -B", ["x < 0", "B >= 0"])
-    with proof.fix("k in I, l in J"), proof.suppose("slack[k, l] < 0"):
-        one_pair = proof.apply(enough, {"x": "slack[k, l]"}, using="large")
-    return proof.qed(using=one_pair)
+    """If the slack of the pair (k, l) is negative, enough mass on that pair alone takes the terms in P below
+    any bound B. So the dual must forbid negative slack."""
+    proof = Proof(UNBOUNDED_BELOW, PRICES | {"infeasible": "not Feasible(f, g)"}, let=TRANSPORT)
+    negative = proof.obtain("k in I, l in J", "slack(f, g)[k, l] < 0", "infeasible")
+    mass = {"P[i, j]": "-delta(i, k)*delta(j, l)*(abs(B) + 1)/slack(f, g)[k, l]"}
+    return proof.qed(proof.witness(UNBOUNDED_BELOW, mass, negative))
 
 
-@claim("transport.lagrangian.infinite", expect="conditional")
+@claim("transport.lagrangian.infinite")
 def constraints_as_infinite_penalties() -> Result:
-    """Each side's constraints are what keeps the other side from running off to infinity."""
-    return verify.cite(
-        "The sup over f of <f, a - P1> is 0 if P1 = a, and otherwise +infinity. The inf over P >= 0 of "
-        "<M - f - g, P> is 0 if f[i] + g[j] <= M[i, j] everywhere, and otherwise -infinity.",
-        "the definition of sup and inf in the extended reals",
-        using=[
-            right_marginals_pay_nothing(),
-            wrong_marginals_are_unbounded(),
-            nonnegative_slack_costs_nothing(),
-            negative_slack_is_unbounded(),
-        ],
-    )
+    """Each side's constraints are what keeps the other side from running off to infinity. The sup over f is 0
+    or beyond every bound, and so is the inf over P."""
+    rows = (right_marginals_pay_nothing, wrong_marginals_are_unbounded)
+    return verify.every(x() for x in (*rows, nonnegative_slack_costs_nothing, negative_slack_is_unbounded))
 
 
 @claim("transport.duality.gap")
 def the_gap_is_the_slack_paid() -> Result:
-    """Write a and b as the plan's marginals. The cost then exceeds the dual value by each pair's mass times
-    its slack."""
-    proof = Proof(f"primal - dual == {cost('P', 'slack[i, j]')}", MARGINALS, let=TERMS)
-    rows = proof.have(f"sum(a[i]*f[i] for i in I) == {cost('P', 'f[i]')}", using="P rows")
-    columns = proof.have(f"sum(b[j]*g[j] for j in J) == {cost('P', 'g[j]')}", using="P columns")
-    return proof.qed(using=[rows, columns])
+    """sympy puts the plan's marginals for a and b, and collects the terms in P. The cost exceeds the dual
+    value by each pair's mass times its slack."""
+    gap: str | Expr = "cost(P) - dual(f, g)"
+    for marginal in ("a == sum(P, axis=1)", "b == sum(P, axis=0)"):
+        gap = verify.symbolic.substitute(gap, marginal, ARRAYS, let=TRANSPORT)
+    proof = Proof("cost(P) - dual(f, g) == sum(P*slack(f, g))", PLAN | POTENTIALS, let=TRANSPORT)
+    proof.let("coefficient[i, j]", collected(gap)[1])
+    return proof.qed(
+        proof.chain("cost(P) - dual(f, g)").eq("sum(P*coefficient)").eq("sum(P*slack(f, g))", [])
+    )
 
 
 @claim("transport.duality")
 def weak_duality() -> Result:
     """Every term of the gap is a product of two nonnegative numbers, so feasible potentials bound the cost
     of every plan from below."""
-    proof = Proof("dual <= primal", FEASIBLE, let=TERMS)
-    gap = proof.apply(the_gap_is_the_slack_paid, using=MARGINALS)
-    paid = proof.have(f"{cost('P', 'slack[i, j]')} >= 0", using=["P nonnegative", "potentials"])
-    return proof.qed(using=[gap, paid])
+    proof = Proof("dual(f, g) <= cost(P)", PAIR, let=TRANSPORT)
+    return proof.qed([proof.apply(the_gap_is_the_slack_paid), "plan", "feasible"])
 
 
 @claim("transport.duality.derived")
 def the_dual_that_sympy_derives() -> Result:
     """The dual program comes straight from the collected Lagrangian: maximize the part without P, and keep
     the coefficient of P nonnegative. Its value is never above a plan's cost."""
-    from verify.symbolic import ForAll, IndexSet, to_sympy
-
-    _, objective, coefficient = collected_lagrangian()
-    i, j = to_sympy("P[i, j]").indices
-    constraint = ForAll(coefficient >= 0, (i, IndexSet("I")), (j, IndexSet("J")))
-    proof = Proof(objective <= to_sympy(cost("P")), PLAN | {"constraint": constraint})
-    return proof.qed(using=proof.apply(weak_duality, using=[*PLAN, "constraint"]))
+    objective, coefficient = collected(LAGRANGIAN)
+    derived = {"objective": objective, "coefficient[i, j]": coefficient}
+    return verify.prove(
+        "objective <= cost(P)", PAIR | {"feasible": "coefficient >= 0"}, let=TRANSPORT | derived
+    )
 
 
 @claim("transport.duality.example", expect="certified")
 def the_optima_agree_here() -> Result:
     """A plan and potentials with equal objectives certify each other, by weak duality."""
-    return Transport(*EXAMPLE.values()).solve("pivots")
+    return Transport(*EXAMPLE.values()).solve("cvxpy")
 
 
-@claim("transport.duality.strong", expect="conditional")
-def strong_duality() -> Result:
-    """Swapping inf and sup gives only weak duality for free. That the gap closes is a theorem about LPs."""
-    return verify.cite(
-        "In every finite transport problem with equal masses and finite costs, some plan and some feasible "
-        "potentials have equal objectives.",
-        "the strong duality theorem of linear programming",
-        using=[weak_duality()],
+@claim("transport.duality.potentials")
+def an_optimal_plan_has_potentials() -> Result:
+    """Transport is a linear program with an equation for each source and each target. The prices of those
+    equations are potentials that leave no gap."""
+    some = "any(NoGap(P, f, g) for f in Real(I) for g in Real(J))"
+    proof = Proof(some, PLAN | {"plan": "Optimal(P, a, b)"}, let=TRANSPORT)
+    proof.let("A[k in I + J, u in I*J]", "delta(k, u[0]) if k in I else delta(k, u[1])")
+    proof.let("weights[k in I + J]", "a[k] if k in I else b[k]")
+    proof.let("listed(X)[u in I*J]", "X[u[0], u[1]]")
+    plan = proof.have("Plan(P, a, b)", "plan")
+    with proof.fix("z in Real(I*J)"), proof.suppose("z >= 0 and A @ z == weights"):
+        rival = proof.apply("plan", {"Q[i, j]": "z[i, j]"}, [])
+        rival = proof.have("listed(M) @ listed(P) <= listed(M) @ z", rival)
+    program = {"K": "I + J", "J": "I*J", "b": "weights", "c": "listed(M)", "x": "listed(P)"}
+    prices = proof.apply("lp.duality.standard", program, [plan, rival])
+    prices = proof.obtain(
+        "y in Real(I + J)", "y @ A <= listed(M) and y @ weights == listed(M) @ listed(P)", prices
     )
+    return proof.qed(proof.witness(some, {"f[i]": "y[i]", "g[j]": "y[j]"}, [plan, prices]))
+
+
+@claim("transport.slackness.optimal")
+def no_gap_means_optimal() -> Result:
+    """A tight pair is optimal: it has no gap, so by weak duality no plan is cheaper, and no feasible
+    potentials are worth more."""
+    proof = Proof("Optimal(P, a, b) and Best(f, g)", PAIR | {"tight": "Tight(P, f, g)"}, let=DUALITY)
+    no_gap = proof.apply(tight_means_no_gap)
+    with proof.fix("Q in Real(I, J)"), proof.suppose("Plan(Q, a, b)"):
+        plans = proof.have("cost(P) <= cost(Q)", [no_gap, proof.apply(weak_duality, {"P": "Q"}, "feasible")])
+    with proof.fix("u in Real(I), v in Real(J)"), proof.suppose("Feasible(u, v)"):
+        prices = proof.have(
+            "dual(f, g) >= dual(u, v)", [no_gap, proof.apply(weak_duality, {"f": "u", "g": "v"}, "plan")]
+        )
+    return proof.qed(["plan", plans, prices])
+
+
+@claim("transport.duality.strong")
+def strong_duality() -> Result:
+    """The minimum over plans equals the maximum over potentials, and both are attained: an optimal plan's
+    potentials reach its cost, and by weak duality no others pass it."""
+    most = "max(dual(f, g) for f in Real(I) for g in Real(J) if Feasible(f, g))"
+    proof = Proof(f"W(a, b) == {most}", PROBLEM, let=DUALITY)
+    exists = proof.apply(a_minimizer_exists)
+    optimal = proof.obtain("P in Real(I, J)", "Optimal(P, a, b)", exists)
+    no_gap = proof.obtain(
+        "x in Real(I), y in Real(J)",
+        "NoGap(P, x, y)",
+        proof.apply(an_optimal_plan_has_potentials, using=optimal),
+    )
+    with proof.fix("u in Real(I), v in Real(J)"), proof.suppose("Feasible(u, v)"):
+        below = proof.have(
+            "dual(x, y) >= dual(u, v)", [no_gap, proof.apply(weak_duality, {"f": "u", "g": "v"}, no_gap)]
+        )
+    attained = proof.witness(
+        "any(Feasible(f, g) and Best(f, g) for f in Real(I) for g in Real(J))",
+        {"f": "x", "g": "y"},
+        [no_gap, below],
+    )
+    primal = proof.have("W(a, b) == cost(P)", [optimal, proof.describe("W(a, b)", exists)])
+    described = proof.describe(most, attained)
+    best = proof.obtain("f in Real(I), g in Real(J)", f"Feasible(f, g) and dual(f, g) == {most}", described)
+    bounds = [
+        proof.apply(described, {"f": "x", "g": "y"}, no_gap),
+        proof.apply(below, {"u": "f", "v": "g"}, best),
+    ]
+    return proof.qed([primal, no_gap, best, *bounds])
 
 
 @claim("transport.slackness.necessary")
 def no_gap_means_tight() -> Result:
     """Nonnegative terms that sum to 0 are all 0, so with no gap each pair in use has no slack."""
-    proof = Proof(TIGHT, FEASIBLE | {"no gap": "primal == dual"}, let=TERMS)
-    gap = proof.apply(the_gap_is_the_slack_paid, using=MARGINALS)
-    total = proof.have(f"{cost('P', 'slack[i, j]')} == 0", using=[gap, "no gap"])
-    with proof.fix("i in I, j in J"):
-        unpaid = proof.have("P[i, j]*slack[i, j] <= 0", using=[total, "P nonnegative", "potentials"])
-    return proof.qed(using=[unpaid, "potentials"])
+    proof = Proof("Tight(P, f, g)", PAIR | {"no gap": "cost(P) == dual(f, g)"}, let=TRANSPORT)
+    total = proof.have("sum(P*slack(f, g)) == 0", [proof.apply(the_gap_is_the_slack_paid), "no gap"])
+    return proof.qed([proof.have("P*slack(f, g) == 0", [total, "plan", "feasible"])])
 
 
 @claim("transport.slackness.sufficient")
 def tight_means_no_gap() -> Result:
     """Each pair has either no mass or no slack, so every term of the gap is 0."""
-    proof = Proof("primal == dual", PLAN | {"tight": TIGHT}, let=TERMS)
-    with proof.fix("i in I, j in J"):
-        either = proof.have("P[i, j] == 0 or slack[i, j] == 0", using=["P nonnegative", "tight"])
-        unpaid = proof.have("P[i, j]*slack[i, j] == 0", using=either)
-    return proof.qed(using=[proof.apply(the_gap_is_the_slack_paid, using=MARGINALS), unpaid])
+    proof = Proof("cost(P) == dual(f, g)", PLAN | POTENTIALS | {"tight": "Tight(P, f, g)"}, let=TRANSPORT)
+    unpaid = proof.have("P*slack(f, g) == 0", ["plan", "tight"])
+    return proof.qed([proof.apply(the_gap_is_the_slack_paid), unpaid])
 
 
 @claim("transport.slackness")
 def complementary_slackness() -> Result:
     """A feasible pair has no gap exactly when f[i] + g[j] equals the cost wherever the plan moves mass."""
-    proof = Proof(f"iff(primal == dual, {TIGHT})", FEASIBLE, let=TERMS)
-    with proof.suppose("primal == dual"):
-        necessary = proof.apply(no_gap_means_tight, using=FEASIBLE)
-    with proof.suppose(TIGHT):
+    proof = Proof("iff(cost(P) == dual(f, g), Tight(P, f, g))", PAIR, let=TRANSPORT)
+    with proof.suppose("cost(P) == dual(f, g)"):
+        necessary = proof.apply(no_gap_means_tight, using=PAIR)
+    with proof.suppose("Tight(P, f, g)"):
         sufficient = proof.apply(tight_means_no_gap, using=PLAN)
-    return proof.qed(using=[necessary, sufficient])
+    return proof.qed([necessary, sufficient])
 
 
-@claim("transport.slackness.optimal")
-def tight_pairs_are_optimal() -> Result:
-    """A tight pair is optimal: no plan Q is cheaper, and no feasible potentials u, v are worth more."""
-    rival = coupling("Q", "a", "b")
-    given = FEASIBLE | rival | {"tight": TIGHT, "u, v": "all(u[i] + v[j] <= M[i, j] for i in I for j in J)"}
-    goal = f"primal <= {cost('Q')} and sum(a[i]*u[i] for i in I) + sum(b[j]*v[j] for j in J) <= dual"
-    proof = Proof(goal, given, let=TERMS)
-    no_gap = proof.apply(tight_means_no_gap, using=[*PLAN, "tight"])
-    below = proof.apply(weak_duality, {"P[i, j]": "Q[i, j]"}, using=[*rival, "potentials"])
-    above = proof.apply(weak_duality, {"f[i]": "u[i]", "g[j]": "v[j]"}, using=[*PLAN, "u, v"])
-    return proof.qed(using=[no_gap, below, above])
-
-
-@claim("transport.slackness.every-optimum", expect="conditional")
+@claim("transport.slackness.every-optimum")
 def optimal_pairs_are_tight() -> Result:
-    """Conversely, an optimal plan and optimal potentials have no gap, so they are tight. Beyond finite
-    supports one must also assume that optimal potentials exist."""
-    return verify.cite(
-        "A plan and feasible potentials are both optimal iff f[i] + g[j] = M[i, j] wherever P[i, j] > 0.",
-        "the strong duality theorem of linear programming",
-        using=[complementary_slackness(), tight_pairs_are_optimal()],
-    )
+    """A plan and feasible potentials are both optimal exactly when they are tight. Some potentials reach an
+    optimal plan's cost, so the best ones do. Beyond finite supports, best ones need not exist."""
+    proof = Proof("iff(Optimal(P, a, b) and Best(f, g), Tight(P, f, g))", PAIR, let=DUALITY)
+    with proof.suppose("Optimal(P, a, b) and Best(f, g)") as both:
+        reach = proof.apply(an_optimal_plan_has_potentials, using=[])
+        reach = proof.obtain("x in Real(I), y in Real(J)", "NoGap(P, x, y)", reach)
+        bounds = [proof.apply(both, {"u": "x", "v": "y"}, reach), proof.apply(weak_duality, using=PAIR)]
+        necessary = proof.apply(no_gap_means_tight, using=[*PAIR, reach, *bounds])
+    with proof.suppose("Tight(P, f, g)"):
+        sufficient = proof.apply(no_gap_means_optimal, using=PAIR)
+    return proof.qed([necessary, sufficient])
 
 
 @claim("transport.slackness.example", expect="certified")
 def slack_off_the_support() -> Result:
     """This optimal pair is tight on the three pairs in use, and has slack on the fourth."""
-    return verify.confirm(
-        f"primal == dual and {TIGHT} and any(slack[i, j] > 0 for i in I for j in J)",
-        FEASIBLE,
-        let=TERMS,
-        at=example_optimum(),
+    statement = "NoGap(P, f, g) and Tight(P, f, g) and slack(f, g) != 0"
+    return verify.confirm(statement, PAIR, let=TRANSPORT, at=solved(EXAMPLE))
+
+
+@claim("transport.cyclical-monotone.terms")
+def no_term_is_left() -> Result:
+    """Nonnegative terms whose sum is at most 0 are all 0."""
+    return verify.prove("x == 0", ["x in Real(I, J)", "x >= 0", "sum(x) <= 0"])
+
+
+@claim("transport.cyclical-monotone")
+def no_reassignment_helps() -> Result:
+    """Take any pairs (x[k], y[k]) that an optimal plan uses, and pass their targets around by a permutation.
+    That is no cheaper: the potentials add up to the old cost, and to at most the new one."""
+    given = PLAN | {"plan": "Optimal(P, a, b)", "x": "x in Map(K, I)", "y": "y in Map(K, J)"}
+    given |= {"turn": "turn in Map(K, K)", "used": "all(P[x[k], y[k]] > 0 for k in K)"}
+    given |= {"permutation": "all(sum(delta(turn[k], l) for k in K) == 1 for l in K)"}
+    statement = "sum(M[x[k], y[k]] for k in K) <= sum(M[x[k], y[turn[k]]] for k in K)"
+    proof = Proof(statement, given, let=TRANSPORT)
+    no_gap = proof.obtain(
+        "f in Real(I), g in Real(J)", "NoGap(P, f, g)", proof.apply(an_optimal_plan_has_potentials)
     )
+    tight = proof.apply(no_gap_means_tight, using=no_gap)
+    return proof.qed(
+        proof.chain("sum(M[x[k], y[k]] for k in K)")
+        .eq("sum(f[x[k]] + g[y[k]] for k in K)", [tight, "used"])
+        .eq(
+            "sum(f[x[k]] + g[y[turn[k]]] for k in K)",
+            proof.have(
+                "sum(delta(turn[l], k)*g[y[k]] for k in K for l in K) == sum(g[y[k]] for k in K)",
+                "permutation",
+            ),
+        )
+        .le("sum(M[x[k], y[turn[k]]] for k in K)", no_gap)
+    )
+
+
+@claim("transport.cyclical-monotone.example", expect="certified")
+def no_cycle_helps_here() -> Result:
+    """Take any three pairs that this optimal plan uses, and pass their targets around. That is no cheaper."""
+    statement = (
+        "all(M[i, j] + M[k, l] + M[m, n] <= M[i, l] + M[k, n] + M[m, j] for i in I for j in J if P[i, j] > 0"
+        " for k in I for l in J if P[k, l] > 0 for m in I for n in J if P[m, n] > 0)"
+    )
+    return verify.confirm(statement, SOLVED, let=TRANSPORT, at=solved(THREE_POINTS))
