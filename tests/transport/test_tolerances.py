@@ -105,6 +105,22 @@ def test_no_constant_or_unused_pair_hides_a_wrong_plan(family, seed):
         assert transport.check(0.99 * best + 0.01 * wrong).verdict != "certified"
 
 
+def test_a_constant_together_with_dear_unused_pairs_passes_no_refuted_plan():
+    refuted = 0
+    for rng in map(np.random.default_rng, range(60)):
+        n, share = rng.integers(3, 9), 10.0 ** -rng.integers(6)
+        (a, b), cost = rng.dirichlet(np.ones(n), 2), rng.random((n, n))
+        best = ot.emd(a, b, cost)
+        plan = (1 - share) * best + share * ot.emd(a, b, rng.random((n, n)))
+        if Transport(a, b, cost).check(plan).verdict == "refuted":
+            refuted += 1
+            dear = np.where(plan + best == 0, rng.choice([10, 100, 900, 1e6]), cost)
+            for shape in ((), (n, 1), n):
+                constant = 10.0 ** rng.integers(1, 8) * rng.random(shape)
+                assert Transport(a, b, dear + constant).check(plan).verdict != "certified"
+    assert refuted > 30
+
+
 @pytest.mark.parametrize("constant", [0, 1e7, 1e13])
 @pytest.mark.parametrize("barrier", [2, 1e16, INF])
 def test_two_swapped_among_many_are_refuted(constant, barrier):

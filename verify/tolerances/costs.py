@@ -16,6 +16,7 @@ from verify.tolerances.terms import HUGE, ROUNDOFF_FLOAT32, SLIGHT, Band, Terms,
 
 _SAMPLED = 128  # entries of a plan whose swaps measure the costs
 _JUMP = 1000  # sizes this far apart are on different scales, as a big M is from the real costs
+_SURE = 1e-4  # of a near tie: a gap that passes however it is spread over the mass
 
 
 class Scales:
@@ -64,14 +65,24 @@ class Scales:
     @property
     def sure_gap(self) -> Fraction:
         """A gap that `gap_band` passes, whatever the reduced costs are."""
-        return Band.of(self._near_tie(self.typical)[0], 0, self.model.mass, self.terms.atol).passes
+        return Band.of(_SURE * self._near_tie(self.typical)[0], 0, self.model.mass, self.terms.atol).passes
+
+    def tied_gap(self, u: Floats, v: Floats) -> Fraction:
+        """The same, but larger if these feasible potentials show each pair in use to be a near tie."""
+        tie = self._near_tie(self.typical)[0]
+        slacks = self.model.cost.floats[self.rows, self.columns] - u[self.rows] - v[self.columns]
+        return (
+            Band.of(tie, 0, self.model.mass, self.terms.atol).passes
+            if (slacks <= tie).all()
+            else self.sure_gap
+        )
 
     def _noise(self, typical: float) -> float:
         """An error that is slight beside the costs, and within an LP solver's absolute tolerance."""
         return self.terms.rate * min(typical, 0.1)
 
     def _near_tie(self, typical: float) -> tuple[float, float]:
-        """The gaps that pass, and that are not refuted, as a choice between costs that nearly tie.
+        """The reduced cost that passes as a near tie, and the gap that is not refuted since it may be one.
 
         A typical swap far above what the plan pays may be a big M, and then says little.
         """
@@ -86,15 +97,18 @@ class Scales:
         rate, paid = self.terms.rate, self.paid
         slacks = np.where(slacks > 4 * self.rounding(self.roundoff), np.minimum(slacks, 1e200), 0)
         typical = self.typical or _median(np.sort(slacks[slacks > 0]))
-        local, solid, tie = self._local(slacks), self._solid_share(slacks), self._near_tie(typical)
+        (swap, used), solid, tie = self._local(slacks), self._solid_share(slacks), self._near_tie(typical)
+        # An unused pair can raise every swap, and a constant what is paid. Neither raises `used`.
+        local, wide = sorted((swap, max(used, self._net_paid())))
+        tied = max(_SURE * tie[0], 1.2 * float(self.amounts @ np.where(slacks <= tie[0], slacks, 0)))
         # The solid part of the gap is held to rtol of the cost and of a swap. With its dust, it gets more.
         by_cost = max(rate * paid, min(rate * paid / solid, _JUMP * rate * paid, rate))
-        passes = max(tie[0], min(by_cost, rate * local / solid, 4 * rate * local))
-        dusty = min(4 * rate * max(typical, local), math.inf if free else max(SLIGHT * paid, rate))
-        fails = max(tie[1], self._noise(typical), min(rate * local / solid, max(rate * paid, dusty)))
+        passes = max(tied, min(by_cost, rate * local / solid, 4 * rate * local))
+        dusty = min(4 * rate * max(typical, wide), math.inf if free else max(SLIGHT * paid, rate))
+        fails = max(tie[1], self._noise(typical), min(rate * wide / solid, max(rate * paid, dusty)))
         # A float32 solver rounds the costs again. That passes if it leaves the swaps two digits.
         cast = self.rounding(self.terms.roundoff)
-        passes, fails = passes + max(self.rounding(self.roundoff), min(cast, SLIGHT * local)), fails + cast
+        passes, fails = passes + max(self.rounding(self.roundoff), min(cast, SLIGHT * swap)), fails + cast
         return Band.of(passes, fails, self.model.mass, self.terms.atol)
 
     def _solid_share(self, slacks: Floats) -> float:
@@ -104,16 +118,28 @@ class Scales:
             return 1.0
         return max(float(waste[~self.dust].sum() / waste.sum()), 1e-9)
 
-    def _local(self, slacks: Floats) -> float:
-        """The typical swap, leaving out those on a far larger scale than most of the misplaced mass pays."""
+    def _net_paid(self) -> float:
+        """What the plan pays above the least cost of each row and column, in whichever order gives less."""
+        (sources, i), (targets, j) = (np.unique(x, return_inverse=True) for x in (self.rows, self.columns))
+        totals = [self.paid]
+        for axes in ((0, 1), (1, 0)):
+            costs = self.model.cost.floats[np.ix_(sources, targets)].clip(-1e200, 1e200)
+            for axis in axes:
+                costs -= costs.min(axis, keepdims=True, initial=np.inf)
+            totals.append(float(self.amounts @ costs[i, j]))
+        return min(totals)
+
+    def _local(self, slacks: Floats) -> tuple[float, float]:
+        """The typical swap and the largest reduced cost in use, leaving out those on a far larger scale than
+        most of the misplaced mass pays."""
         order = np.argsort(slacks)[np.count_nonzero(slacks == 0) :]
         if not len(order):
-            return self.typical
+            return self.typical, 0
         misplaced = self.amounts[order].cumsum()
         start = slacks[order[np.searchsorted(misplaced, misplaced[-1] / 2)]]
         ladder = np.sort(np.concatenate([slacks[slacks >= start], self.swaps[self.swaps > start]]))
         top = ladder[np.append(ladder[1:] / _JUMP >= ladder[:-1], True).argmax()]
-        return _median(self.swaps[self.swaps <= top]) or float(start)
+        return _median(self.swaps[self.swaps <= top]) or float(start), float(slacks[slacks <= top].max())
 
     def value_band(self, free: bool) -> Band:
         """For the cost of this optimal plan, apart from `rtol` of it."""

@@ -35,7 +35,8 @@ def check_plan(posed: Posed, entries: Fields, terms: Terms, hint: tuple[Floats, 
     if hint is not None and posed.large and (evidence := quick_bracket(posed.model, entries, *hint)):
         plan = Plan(entries, posed.model)
         limits, doubt = marginal_limits(plan, terms, entropic=False)
-        claim = {"plan": entries, "marginals": limits, "gap": Scales.around(plan, terms).sure_gap}
+        gap = Scales.around(plan, terms).tied_gap(**evidence["potentials"])
+        claim = {"plan": entries, "marginals": limits, "gap": gap}
         if doubt is None and _holds(result := posed.checked("plan", claim, evidence)):
             return result
     return _either_way(posed, entries, partial(check_moves, posed, terms=terms))
