@@ -11,7 +11,7 @@ __all__, __getattr__ = exports(
         "verify.mdp": "MDP",
         "verify.reductions": "Problem Reduction",
         "verify.results": "Result cite every replay tested",
-        "verify.symbolic": "Proof confirm prove refute",
+        "verify.symbolic": "Proof certify confirm prove refute",
         "verify.transport": "Transport",
         "verify.variance": "MeanVariance",
     },

@@ -17,7 +17,10 @@ from verify.kernel.verdicts import Conclusion
 FORMAT = 2
 
 # A kind is "FAMILY.NAME", checked by `verify.kernel.FAMILY.CHECKERS[NAME]`.
-FAMILIES = ("bundle", "features", "mdp", "offpolicy", "reduction", "symbolic", "transport", "variance")
+FAMILIES = (
+    *("bundle", "features", "mdp", "numeric", "offpolicy"),
+    *("reduction", "symbolic", "transport", "variance"),
+)
 
 Fields = Mapping[str, Any]
 Checker = Callable[[Fields, Fields], Conclusion]

@@ -9,6 +9,7 @@ __all__, __getattr__ = exports(
         "verify.symbolic.bridge.expressions": (
             "Exists ForAll IndexSet MaxOver MinOver Nat Quotient Real SumOver XLogY"
         ),
+        "verify.symbolic.certifying": "certify",
         "verify.symbolic.finding": "find_lemmas",
         "verify.symbolic.instances": "confirm refute",
         "verify.symbolic.latex.document": "to_latex",

@@ -36,17 +36,17 @@ class Scaled:
             return data
         numbers = Numbers.read(data, name, 1)
         if numbers.rationals is not None:
-            return cls._of([entry.as_integer_ratio() for entry in numbers.rationals])
+            return cls.of([entry.as_integer_ratio() for entry in numbers.rationals])
         distinct, where = np.unique(numbers.floats, return_inverse=True)
-        return cls._of([Decimal(repr(x)).as_integer_ratio() for x in distinct.tolist()]).take(where)
+        return cls.of([Decimal(repr(x)).as_integer_ratio() for x in distinct.tolist()]).take(where)
 
     @classmethod
-    def _of(cls, ratios: list[tuple[int, int]]) -> "Scaled":
+    def of(cls, ratios: list[tuple[int, int]], limit: int = MAX_DENOMINATOR_BITS) -> "Scaled":
         common = 1
         for denominator in {bottom for _, bottom in ratios}:
             common = math.lcm(common, denominator)
-            if common.bit_length() > MAX_DENOMINATOR_BITS:
-                raise LimitError(f"a common denominator is past the limit of {MAX_DENOMINATOR_BITS:,} bits")
+            if common.bit_length() > limit:
+                raise LimitError(f"a common denominator is past the limit of {limit:,} bits")
         return cls(np.array([top * (common // bottom) for top, bottom in ratios], dtype=object), common)
 
     def __len__(self) -> int:

@@ -1,0 +1,196 @@
+"""`certify` as users call it, and certificates that are forged."""
+
+import copy
+import json
+import subprocess
+import sys
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import verify
+from verify import InputError
+from verify.kernel.certificate import replay
+from verify.kernel.errors import Rejected
+from verify.kernel.symbolic.statements import Statement
+from verify.numeric import apply_theorem, enclose
+from verify.symbolic.lemmas import library
+from verify.theorems import stored, stored_ids
+
+CHAIN = ["0 <= g < 1", "P in Simplex(S, S)", "r, u, v in Real(S)", "v == r + g*P @ v"]
+DATA = {"P": [[0.5, 0.5], [0, 1]], "r": [1, 0], "g": 0.5, "u": ["4/3", 0], "eps": 0}
+
+
+@cache
+def residual():
+    return verify.prove("abs(u - v) <= eps/(1 - g)", [*CHAIN, "abs(r + g*P @ u - u) <= eps"])
+
+
+@cache
+def mean():
+    given = ["p in Simplex(I)", "x in Real(I)", "top >= largest"]
+    return verify.prove("p @ x <= top", given, let={"largest": "max(x)"})
+
+
+@cache
+def genuine():
+    return json.dumps(verify.certify(residual(), DATA).certificate.document())
+
+
+def test_a_name_that_an_equation_defines_may_be_left_out():
+    result = verify.certify(residual(), DATA)
+    assert (result.verdict, result.rests_on, result.eps) == ("certified", (), 0)
+    assert "for every such v" in result.statement and "P = [[1/2, 1/2], [0, 1]]" in result.statement
+
+
+@pytest.mark.parametrize("name", ["eps", "r", "g", "P"])
+def test_any_other_makes_it_conditional(name):
+    result = verify.certify(residual(), {key: x for key, x in DATA.items() if key != name}, seconds=0.3)
+    assert result.verdict == "conditional" and any("<= eps" in line for line in result.rests_on)
+
+
+def test_an_equation_with_no_solution_certifies_nothing():
+    theorem = verify.prove("c >= 0", "x*x == c")
+    result = verify.certify(theorem, {"c": -1}, seconds=0.3)
+    assert (result.verdict, result.rests_on) == ("conditional", ("the hypothesis x*x == c",))
+
+
+def test_a_proof_of_existence_has_its_own_hypotheses_checked():
+    proof = verify.Proof(claim := "any(y*x == 1 for y in Real)", "x > 0")
+    theorem, exists = (
+        verify.prove("x*y == 1", "y*x == 1"),
+        proof.qed(using=proof.witness(claim, {"y": "1/x"})),
+    )
+    assert verify.certify(theorem, {"x": 2}, existence=exists).verdict == "certified"
+    assert "x > 0 fails" in verify.certify(theorem, {"x": 0}, existence=exists).notes[0]
+    other = verify.prove("any(y*x == 0 for y in Real)")
+    assert verify.certify(theorem, {"x": 0}, existence=other).verdict == "unknown"
+    assert verify.certify(theorem, {"x": 2, "y": 1}, existence=exists).verdict == "unknown"
+
+
+def test_a_failed_hypothesis_names_its_entry():
+    result = verify.certify(residual(), DATA | {"u": ["4/3", "1e-30"], "eps": "3e-31"})
+    assert result.verdict == "unknown" and "fails at s = 1: its sides are 5e-31 and 3e-31" in result.notes[0]
+    result = verify.certify(residual(), DATA | {"P": sparse.csr_array([[0.5, 0.5], [-1, 2]])})
+    assert "P in Simplex(S, S) fails at s = 1, s1 = 0: its sides are -1 and 0" in result.notes[0]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.coo_matrix, lambda x: np.array(x, dtype=np.float32)])
+def test_rows_that_miss_by_rounding_are_rescaled(form):
+    at = {"r": [1] * 3, "u": [2] * 3, "g": 0.5, "eps": 0}
+    result = verify.certify(residual(), at | {"P": form([[1 / 3] * 3] * 3)})
+    assert result.verdict == "certified" and "rescaled" in result.notes[0]
+    assert verify.certify(residual(), at | {"P": form([[0.333] * 3] * 3)}).verdict == "unknown"
+
+
+def test_a_stack_of_sparse_matrices_with_repeated_entries():
+    theorem = verify.prove("sum(P) <= top", ["P in Real(A, S, S)", "sum(P) == top"])
+    layers = [sparse.coo_array(([1, 2], ([0, 0], [1, 1])), shape=(2, 2)), sparse.csc_array([[0, 0], [4, 0]])]
+    assert (
+        "P = [[[0, 3], [0, 0]], [[0, 0], [4, 0]]]"
+        in verify.certify(theorem, {"P": layers, "top": 7}).statement
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"tops": 1}, "'tops' is no number, array or index set of the theorem, which has top"),
+        ({"x": [1, 2, 3]}, "x has 3 entries along I, but p has the shape"),
+        ({"I": 3}, "I is given as 3"),
+        ({"x": [[1, 2]]}, r"x has the shape \(1, 2\)"),
+        ({"top": [3]}, "top has the shape"),
+        ({"p": [], "x": []}, "empty axis"),
+        ({"x": [1, np.nan]}, r"x\[1\] must be finite"),
+        ({"top": np.inf}, "must be finite"),
+        ({"x": sparse.coo_array(np.array([1, -np.inf]))}, "must be finite"),
+        ({"x": [1, 2j]}, "must be a number"),
+        ({"x": {"a": 1}}, "x must be a number, an array"),
+    ],
+)
+def test_bad_data_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        verify.certify(mean(), {"p": [0.5, 0.5], "x": [1, 3], "top": 3} | change)
+
+
+def test_only_a_theorem_certifies():
+    assert verify.certify(verify.prove("x > 0"), {"x": 1}).verdict == "unknown"
+    proof = verify.Proof("x > 0")
+    assert verify.certify(proof.qed(using=proof.cite("x > 0", "Hearsay")), {"x": 1}).verdict == "conditional"
+    with pytest.raises(InputError, match="one statement"):
+        verify.certify(verify.confirm("x > 0", at={"x": 1}), {"x": 1})
+
+
+def test_the_arrays_are_copied():
+    x = np.array([1.0, 3.0])
+    result = verify.certify(mean(), {"p": [0.5, 0.5], "x": x, "top": 3})
+    x[0] = 9
+    assert replay(result.certificate.document()).conclusion.verdict == "certified"
+
+
+def test_a_search_can_ask_what_to_claim():
+    at = {"p": [1, 0], "x": ["1/3", 0]}
+    low, high = enclose(mean().certificate, "largest", at)
+    assert low < Fraction(1, 3) < high < low + Fraction(1, 10**15)
+    assert enclose(mean().certificate, "largest", at, exactly=True) == (Fraction(1, 3),) * 2
+    assert apply_theorem(mean().certificate, at | {"top": high}).verdict == "certified"
+
+
+def test_replay_loads_no_solver(tmp_path):
+    verify.certify(residual(), DATA | {"P": sparse.csr_array(DATA["P"])}).save(tmp_path / "c.json")
+    code = "import sys, verify; print(verify.replay(sys.argv[1]).verdict, *sys.modules)"
+    words = subprocess.check_output([sys.executable, "-c", code, tmp_path / "c.json"], text=True).split()
+    assert words[0] == "certified" and not {"scipy", "sympy", "z3", "cvxpy"} & set(words)
+
+
+def in_sparse_form(positions, entries):
+    return lambda d: d["problem"]["at"].update(
+        P={"shape": [2, 2], "positions": positions, "entries": entries}
+    )
+
+
+FORGERIES = {
+    "an entry": lambda d: d["problem"]["at"].update(u=["4/3", "1e-300"]),
+    "the goal": lambda d: d["problem"].update(goal=["<", ["num", "1"], ["num", "0"]]),
+    "a hypothesis less": lambda d: d["problem"]["given"].pop(),
+    "no existence": lambda d: d["evidence"].pop("existence"),
+    "existence unproved": lambda d: d["evidence"]["existence"].update(steps=[]),
+    "a value less": lambda d: d["problem"]["at"].pop("eps"),
+    "the discount less": lambda d: d["problem"]["at"].pop("g"),
+    "a wrong solution": lambda d: d["problem"]["at"].update(v=["5", "5"]),
+    "a smaller set": lambda d: d["problem"]["at"].update(S=1),
+    "an empty set": lambda d: d["problem"]["at"].update(S=0, P=[], r=[], u=[]),
+    "no set": lambda d: d["problem"]["at"].pop("S"),
+    "a stray name": lambda d: d["problem"]["at"].update(Nat=1),
+    "an infinite bound": lambda d: d["problem"]["at"].update(eps="inf"),
+    "a pair twice": in_sparse_form([[0, 0, 0, 1], [0, 1, 1, 1]], ["1/2", "1/2", "7", "1"]),
+    "pairs out of order": in_sparse_form([[1, 0, 0], [1, 0, 1]], ["1", "1/2", "1/2"]),
+    "a negative position": in_sparse_form([[0, 0, 1], [0, 1, -1]], ["1/2", "1/2", "1"]),
+    "a position past the end": in_sparse_form([[0, 0, 0], [0, 1, 3]], ["1/2", "1/2", "1"]),
+    "an empty row": in_sparse_form([[0, 0], [0, 1]], ["1/2", "1/2"]),
+    "a stronger fact": lambda d: d["conclusion"]["facts"].update(eps="-1"),
+}
+
+
+@pytest.mark.parametrize("name", FORGERIES)
+def test_a_forgery_is_refused(name):
+    document = json.loads(genuine())
+    assert replay(copy.deepcopy(document)).conclusion.verdict == "certified"
+    FORGERIES[name](document)
+    with pytest.raises((Rejected, InputError)):
+        replay(document)
+
+
+def test_a_number_cannot_pass_for_the_verdict():
+    result = verify.certify(verify.prove("verdict >= 0", "verdict > 0"), {"verdict": 1})
+    assert result.to_json()["verdict"] == "certified"
+
+
+@pytest.mark.parametrize("id", stored_ids())
+def test_each_stored_proof_is_current(id):
+    """`python -m verify.symbolic.storing` renews them."""
+    assert stored(id).conclusion.verdict == "proved"
+    assert Statement.read(stored(id).problem) == library()[id].statement

@@ -1,0 +1,196 @@
+"""The array evaluator beside the kernel's exact one, on seeded terms and awkward numbers."""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from verify import InputError, LimitError
+from verify.kernel.errors import Rejected
+from verify.kernel.numbers import endpoints
+from verify.kernel.numeric import evaluator
+from verify.kernel.numeric.evaluator import Evaluator
+from verify.kernel.numeric.tables import Data
+from verify.kernel.symbolic.atoms import enclose
+from verify.kernel.symbolic.notions import unfolded
+from verify.kernel.symbolic.points import Point
+from verify.numeric import sparse_array
+from verify.numeric.values import read_values
+from verify.symbolic.inputs import Reader
+
+GRIDS = [
+    [0, 0, 0, 1, -1, 2],
+    [0, 0, 0.1, 0.2, 0.3, -0.3, 0.30000000000000004],
+    [0, "1/3", "-2/7", "2/3", 10**30, 1 - 10**30],
+    [0, 1e308, -1e308, 5e-324, -1e-320, 1e-170, 1e170, 1],
+    [0, "1e-400", "-1e400", "1e400", 2**63, 2**53 + 1],
+]
+DECLARED = ["A, B in Real(I, I)", "T in Real(I, I, I)", "x, y in Real(I)", "c in Real", "m in Map(I, I)"]
+
+
+def index(rng, bound):
+    return f"m[{rng.choice(bound)}]" if rng.random() < 0.15 else rng.choice(bound)
+
+
+def loop(rng, bound, depth, body, curved):
+    name = rng.choice("ijk")
+    inner = [*bound, name, name]
+    test = f" if {formula(rng, inner, depth - 1, curved)}" if rng.random() < 0.25 else ""
+    return f"({body(rng, inner, depth - 1, curved)} for {name} in I{test})"
+
+
+def term(rng, bound, depth, curved):
+    if depth <= 0:
+        leaves = ["A[{}, {}]", "B[{}, {}]", "T[{}, {}, {}]", "x[{}]", "y[{}]", "delta({}, {})", "A[{}, {}]"]
+        leaf = rng.choice([*(leaves if bound else []), rng.choice(["c", "c", "0", "0.1", "len(I)"])])
+        return leaf.format(*(index(rng, bound) for _ in range(3 * bool(bound))))
+    if rng.random() < (0.3 if bound else 0.9):
+        return rng.choice(["sum", "sum", "max", "min"]) + loop(rng, bound, depth, term, curved)
+    shapes = ["({} + {})", "({} - {})", "({}*{})", "({}*{})", "({}/{})", "abs({})", "max({}, {})", "({})**2"]
+    shapes += ["({})**3", "({})**-1", "quotient({}, {})", "min({}, {})", "({0} if {2} else {1})"]
+    if curved and rng.random() < 0.5:
+        shapes = [
+            "exp({})",
+            "log({})",
+            "sqrt({})",
+            "xlogy({}, {})",
+            "({})**(1/3)",
+            "log(sum(exp({}) for j in I))",
+        ]
+    parts = [term(rng, bound, depth - rng.randint(1, 2), curved) for _ in range(2)]
+    return rng.choice(shapes).format(*parts, formula(rng, bound, depth - 1, curved))
+
+
+def formula(rng, bound, depth, curved):
+    roll = rng.random()
+    if depth > 0 and roll < (0.25 if bound else 0.7):
+        return rng.choice(["all", "any"]) + loop(rng, bound, depth, formula, curved)
+    if depth > 0 and roll > 0.8:
+        shape = rng.choice(["({} and {})", "({} or {})", "implies({}, {})", "(not {})"])
+        return shape.format(*(formula(rng, bound, depth - 1, curved) for _ in range(2)))
+    if bound and roll < 0.35:
+        return f"({index(rng, bound)} == {index(rng, bound)})"
+    left, right = term(rng, bound, depth - 1, curved), rng.choice(["0", term(rng, bound, depth - 1, curved)])
+    return f"({left} {rng.choice(['<', '<=', '==', '!=', '>=', '>'])} {right})"
+
+
+def arrays(rng, grid):
+    """The same data as lists, and with some of its arrays sparse."""
+    n = rng.randint(1, 4)
+    shapes = {"A": (n, n), "B": (n, n), "T": (n, n, n), "x": (n,), "y": (n,)}
+    lists = {"I": n, "c": rng.choice(grid), "m": rng.choices(range(n), k=n)}
+    mixed = dict(lists)
+    for name, shape in shapes.items():
+        entries = rng.choices([*grid, *[0] * rng.choice([0, 5, 50])], k=int(np.prod(shape)))
+        array = np.array(entries, dtype=object).reshape(shape)
+        lists[name] = mixed[name] = array.tolist()
+        if rng.random() < 0.7:
+            stored = np.nonzero((array != 0) | (rng.random() < 0.1))
+            mixed[name] = sparse_array(shape, stored, array[stored].tolist())
+    return lists, mixed
+
+
+def compare(seed):
+    """Returns whether both evaluators had something to say."""
+    rng = random.Random(seed)
+    curved, is_formula = seed % 4 == 0, rng.random() < 0.4
+    text = formula(rng, [], 4, curved) if is_formula else f"{term(rng, [], rng.randint(2, 4), curved)} == 0"
+    try:
+        statement = Reader().statement(text, DECLARED, None)[0]
+    except InputError:
+        return False
+    signature, (lists, mixed) = statement.signature(), arrays(rng, rng.choice(GRIDS[: 2 if curved else 5]))
+    point, data = Point(signature, lists), Data(signature, read_values(signature, mixed))
+    subject = statement.goal if is_formula else statement.goal[1]
+    try:
+        truth = (point.truth if is_formula else point.value)(subject, {})
+    except (Rejected, LimitError):
+        return False
+    if is_formula:
+        found = Evaluator(data).truth(unfolded(subject), {})
+        assert found.low.item() <= truth <= found.high.item(), text
+        assert curved or found.low == found.high, text
+        return True
+    rough, fine = (Evaluator(data, level).value(unfolded(subject), {}).interval() for level in (0, 1))
+    if truth.constant is None:
+        if not (ball := enclose(truth, 256)).is_finite() or abs(ball) > 1e300:
+            return False
+        low, high = endpoints(ball)
+    else:
+        low = high = Fraction(int(truth.constant.p), int(truth.constant.q))
+    assert all(ends[0] <= high and low <= ends[1] for ends in (rough, fine) if ends), text
+    assert curved or fine == (low, high), text
+    return True
+
+
+@pytest.mark.parametrize("block", [3, evaluator.BLOCK])
+def test_it_agrees_with_exact_evaluation(block, monkeypatch):
+    monkeypatch.setattr(evaluator, "BLOCK", block)
+    with np.errstate(all="ignore"):
+        assert sum(compare(block * 1000 + seed) for seed in range(250)) > 150
+
+
+def decide(text, given=(), **at):
+    statement = Reader().statement(text, given, None)[0]
+    signature = statement.signature()
+    with np.errstate(all="ignore"):
+        found = Evaluator(Data(signature, read_values(signature, at))).truth(unfolded(statement.goal), {})
+    return found.low.item() if found.low == found.high else None
+
+
+VECTORS = "x, y in Real(I)"
+ONE_ENTRY = sparse_array((3,), [[1]], [-5])
+
+
+@pytest.mark.parametrize(
+    ("text", "x", "y", "expected"),
+    [
+        ("sum(x) == sum(y)", [0.1, 0.2], [0.3, 0], True),
+        ("sum(x) > sum(y)", [1e16, 1, -1e16], [0.5, 0, 0], True),
+        ("sum(x) < sum(y)", [1e308, 1e308, -1e308, -1e308], [1, 0, 0, 0], True),
+        ("x @ y > 0", [1e-200], [1e-200], True),
+        ("x @ y <= 0", [1e-200], [1e-200], False),
+        ("x @ y > 0", np.array([2**62, 2**62]), np.array([2, 2]), True),
+        ("x + y > 0", np.array([100], dtype=np.int8), np.array([100], dtype=np.int8), True),
+        ("x == y", [2**53 + 1], [2**53], False),
+        ("x == y", np.array([0.1], dtype=np.float32), [0.1], True),
+        ("max(x) == 0 and min(y) == -5", ONE_ENTRY, ONE_ENTRY, True),
+        ("sum(exp(x)) > 2 and sum(exp(y)) < 2.01", ONE_ENTRY, ONE_ENTRY, True),
+        ("x < 0 or y < 0", ONE_ENTRY, ONE_ENTRY, False),
+        ("x/y >= 0", [1, 1], [1, 0], None),
+        ("not any(log(x) > y)", [1, -1], [5, 5], None),
+        ("all(x[i]/y[i] > 0 for i in I if y[i] != 0)", [1, 1], [1, 0], True),
+        ("max(x[i] for i in I if y[i] > 0) < 9", [1, 1], [0, 0], None),
+        ("max(x[i] for i in I if y[i] > 0) == -3", [-3, 1], [1, 0], True),
+        ("logsumexp(x) < max(y)", [1e6, -1e9], [1000000.0000000001, 0], True),
+        ("exp(x) > y", [-800], [0], True),
+        ("exp(x) > y", [800], ["1e347"], True),
+        ("exp(x) < y", [1e9], ["1e4000"], None),
+        ("log(x) < y", [2], ["0.69314718055994530941723212145817656807550013436026"], True),
+        ("log(x) < y", [2], ["0.69314718055994530941723212145817656807550013436025"], False),
+        ("KL(x, y) == 0", [1, 0], [1, 0], True),
+        ("norm(x, 2) == sum(y)", [3, 4], [5, 0], True),
+    ],
+)
+def test_awkward_numbers(text, x, y, expected):
+    assert decide(text, VECTORS, x=x, y=y) is expected
+
+
+def test_constructed_sets_and_step_counts():
+    at = {"z": [1, 2, 3, 4, 5, 6], "w": [10, 20], "B": [True, False], "n": 3}
+    given = ["z in Real(I*J)", "w in Real(I)", "B in Subset(I)", "n in Nat"]
+    assert decide("sum(z[i, j] for i in B for j in J) == 2*n", given, **at)
+    assert decide("sum(w[i]*z[i, j] for i, j in I*J) == 360", given, **at)
+
+
+def test_sparse_loops_skip_what_is_not_stored():
+    """Each of these has 10**10 entries, if written out."""
+    n = 100_000
+    ring = np.roll(np.arange(n), 1)
+    at = {"P": sparse_array((n, n), [np.arange(n), ring], np.ones(n)), "x": np.arange(n), "m": ring}
+    given = ["P in Real(I, I)", "x in Real(I)", "m in Map(I, I)"]
+    assert decide("all((x @ P)[j] == sum(x[i] for i in I if m[i] == j) for j in I)", given, **at)
+    assert decide("(eye(I) - P) @ (P @ x) < len(I) and max(P, axis=0) == 1", given, **at)
+    with pytest.raises(LimitError, match="operations"):
+        decide("all(P[i, j] <= x[i] + x[j] + 1 for i in I for j in I)", given, **at)

@@ -1,0 +1,222 @@
+"""Interval arithmetic on arrays, in floats that are rounded outward or in exact rationals."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx, fmpq
+from numpy.typing import NDArray
+
+from verify.kernel.errors import LimitError
+from verify.kernel.numbers import MAX_DIGITS, nearest_float
+from verify.kernel.transport import enclosures
+from verify.kernel.transport.scaled import Floats, Indices
+
+Array = NDArray[Any]
+
+ULP = 2.0**-52
+TINY = 2.0**-1000  # more than all that underflow can lose in one operation or one sum
+MAX_BITS = 4 * MAX_DIGITS
+_EXP_REACH = 10_000  # of the exact exponential, whose value has about as many bits
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """Each entry lies from `low/scale` to `high/scale`, except where it is `void`: there it may be any real.
+
+    The ends have at least one axis, so that numpy never turns them into machine integers. They are one of:
+    - floats, with scale 1. An end that is nan says nothing, and every operation passes it on;
+    - Python integers or FLINT rationals, with `low is high` where the value is exact;
+    - booleans, for a formula that surely holds and that possibly holds.
+    """
+
+    low: Array
+    high: Array
+    scale: int = 1
+    void: Any = np.False_
+
+    @classmethod
+    def point(cls, values: Array, scale: int = 1, void: Any = np.False_) -> "Bounds":
+        return cls(values, values, scale, void)
+
+    @classmethod
+    def constant(cls, number: Fraction, exactly: bool) -> "Bounds":
+        if exactly:
+            return cls.point(np.array([number.numerator], dtype=object), number.denominator)
+        near = nearest_float(number)
+        return cls.point(np.array([near])) if near == number else cls.point(np.array([near])).rounded()
+
+    @property
+    def is_rational(self) -> bool:
+        return self.low.dtype == object
+
+    def mapped(self, rising: Callable[[Array], Array]) -> "Bounds":
+        low = rising(self.low)
+        return Bounds(low, low if self.low is self.high else rising(self.high), self.scale, self.void)
+
+    def arranged(self, arrange: Callable[[Array], Array], shape: tuple[int, ...]) -> "Bounds":
+        """The same entries, broadcast to a shape and then selected or reshaped."""
+        moved = self.mapped(lambda end: arrange(np.broadcast_to(end, shape)))
+        void = arrange(np.broadcast_to(self.void, shape)) if self.void.any() else np.False_
+        return Bounds(moved.low, moved.high, self.scale, void)
+
+    def over(self, scale: int) -> "Bounds":
+        """With a multiple of the present scale."""
+        ends = self if scale == self.scale else self.mapped(lambda end: end * (scale // self.scale))
+        return Bounds(ends.low, ends.high, scale, self.void)
+
+    def rounded(self) -> "Bounds":
+        """After one correctly rounded operation. An end that overflowed on its wrong side becomes nan."""
+        if self.is_rational:
+            return self
+        below = abs(self.low) * ULP + TINY
+        above = below if self.low is self.high else abs(self.high) * ULP + TINY
+        return Bounds(self.low - below, self.high + above, 1, self.void)
+
+    def __neg__(self) -> "Bounds":
+        flipped = self.mapped(np.negative)
+        return Bounds(flipped.high, flipped.low, self.scale, self.void)
+
+    def __abs__(self) -> "Bounds":
+        if self.low is self.high:
+            return self.mapped(np.abs)
+        low = np.maximum(np.maximum(self.low, -self.high), 0)
+        return Bounds(low, np.maximum(-self.low, self.high), self.scale, self.void)
+
+    def __add__(self, other: "Bounds") -> "Bounds":
+        return joined(np.add, self, other).rounded()
+
+    def __mul__(self, other: "Bounds") -> "Bounds":
+        low, *others = (x * y for x in self._ends() for y in other._ends())
+        high = low
+        for corner in others:
+            low, high = np.minimum(low, corner), np.maximum(high, corner)
+        return Bounds(low, high, self.scale * other.scale, self.void | other.void).rounded()
+
+    def _ends(self) -> tuple[Array, ...]:
+        return (self.low,) if self.low is self.high else (self.low, self.high)
+
+    def power(self, exponent: int) -> "Bounds":
+        """For an exponent of at least 1."""
+        if self.is_rational:
+            sizes = (fmpq(x).height_bits() for end in self._ends() for x in end.flat)
+            if exponent * max(self.scale.bit_length(), *sizes) > MAX_BITS:
+                raise LimitError(f"a power is past the limit of {MAX_DIGITS:,} digits")
+        if exponent == 1:
+            return self
+        half = abs(self).power(exponent // 2)
+        return half * half * self if exponent % 2 else half * half
+
+    def _within(self, domain: Array) -> "Bounds":
+        """Void outside the domain, with 1 there so that an operation has something to work on."""
+        ends = self.mapped(lambda end: np.where(domain, end, 1))
+        return Bounds(ends.low, ends.high, self.scale, self.void | ~domain)
+
+    def reciprocal(self) -> "Bounds":
+        x = self._within((self.low > 0) | (self.high < 0))
+        flipped = x.mapped(lambda end: np.divide(np.array([fmpq(x.scale)]) if x.is_rational else 1, end))
+        if x.is_rational and x.low is x.high and x.low.size == 1:  # so that later work stays in integers
+            only = flipped.low.item()
+            return Bounds.point(np.full(x.low.shape, int(only.p), dtype=object), int(only.q), x.void)
+        return Bounds(flipped.high, flipped.low, 1, x.void).rounded()
+
+    def sqrt(self, bits: int) -> "Bounds":
+        x = self._within(self.low >= 0)
+        return x._by_arb(arb.sqrt, bits) if x.is_rational else x.mapped(np.sqrt).rounded()
+
+    def log(self, bits: int) -> "Bounds":
+        x = self._within(self.low > 0)
+        if x.is_rational:
+            return x._by_arb(arb.log, bits)
+        near = x.mapped(enclosures.log)
+        below, above = (2 * enclosures.LOG_ERROR * (1 + abs(end)) for end in (near.low, near.high))
+        return Bounds(near.low - below, near.high + above, 1, x.void)
+
+    def exp(self, bits: int) -> "Bounds":
+        reach = _EXP_REACH * self.scale if self.is_rational else 700
+        x = self.mapped(lambda end: np.minimum(np.maximum(end, -reach), reach))
+        if x.is_rational:
+            near = x._by_arb(arb.exp, bits)
+        else:
+            x, error = x.mapped(enclosures.exp), 2 * enclosures.EXP_ERROR
+            near = Bounds(x.low * (1 - error), x.high * (1 + error))
+        return Bounds(np.where(self.low < -reach, 0, near.low), near.high, 1, self.void | (self.high > reach))
+
+    def _by_arb(self, rising: Callable[[arb], arb], bits: int) -> "Bounds":
+        def ends(numerator: Any) -> tuple[fmpq, fmpq]:
+            ball = rising(arb(fmpq(numerator) / self.scale))
+            middle, radius = ball.mid().fmpq(), ball.rad().fmpq()
+            return middle - radius, middle + radius
+
+        with ctx.workprec(bits):
+            low, high = np.frompyfunc(ends, 1, 2)(self.low)
+            high = high if self.low is self.high else np.frompyfunc(ends, 1, 2)(self.high)[1]
+        return Bounds(low, high, 1, self.void)
+
+    def reduced(self, operation: np.ufunc, starts: Indices) -> "Bounds":
+        """The sum, maximum or minimum of each run of entries. No run is empty."""
+        runs = self.mapped(lambda end: operation.reduceat(end, starts))
+        void = np.logical_or.reduceat(self.void, starts) if self.void.any() else np.False_
+        if operation is not np.add or self.is_rational:
+            return Bounds(runs.low, runs.high, self.scale, void)
+        # In any order, a sum of n floats errs by less than n ulps of the sum of their sizes.
+        counts = np.diff(starts, append=len(self.low))
+        sizes: Floats = np.add.reduceat(np.maximum(abs(self.low), abs(self.high)), starts)
+        error = sizes * (ULP * (counts - 1))
+        return Bounds(runs.low - error, runs.high + error, 1, void).rounded()
+
+    def compared(self, other: "Bounds", signs: set[int]) -> "Bounds":
+        """Whether the sign of the difference is one of these."""
+        x, y = aligned([self, other])
+        ruled_out = {-1: x.low >= y.high, 0: (x.high < y.low) | (x.low > y.high), 1: x.high <= y.low}
+        surely = never = np.ones(1, dtype=bool)
+        for sign, is_out in ruled_out.items():
+            surely, never = (surely, never & is_out) if sign in signs else (surely & is_out, never)
+        void = x.void | y.void
+        return Bounds(surely & ~void, ~never | void) if void.any() else Bounds(surely, ~never)
+
+    def negated(self) -> "Bounds":
+        return Bounds(~self.high, ~self.low)
+
+    def chosen(self, then: "Bounds", otherwise: "Bounds") -> "Bounds":
+        """A conditional on this formula, void where it is undecided."""
+        where: Callable[..., Array] = np.where
+        picked = joined(partial(where, self.low), then, otherwise)
+        void = np.where(self.low, then.void, otherwise.void) | (self.low != self.high)
+        return Bounds(picked.low, picked.high, picked.scale, void)
+
+    def interval(self) -> tuple[Fraction, Fraction] | None:
+        """The ends of a single entry, if it has finite ones."""
+        ends = self.low.item(), self.high.item()
+        if self.void.any() or not (self.is_rational or all(map(math.isfinite, ends))):
+            return None
+        ratios = ((int(x.numerator), int(x.denominator)) if self.is_rational else (x,) for x in ends)
+        low, high = (Fraction(*ratio) / self.scale for ratio in ratios)
+        return low, high
+
+
+def aligned(parts: Sequence[Bounds]) -> list[Bounds]:
+    scale = math.lcm(*(part.scale for part in parts))
+    return [part.over(scale) for part in parts]
+
+
+def joined(rising: Callable[..., Array], *parts: Bounds) -> Bounds:
+    """An operation that rises with each operand, and commutes with scaling. The result is not rounded."""
+    same, void = aligned(parts), np.False_
+    for part in same:
+        void = void | part.void
+    low = rising(*(part.low for part in same))
+    is_point = all(part.low is part.high for part in same)
+    return Bounds(low, low if is_point else rising(*(part.high for part in same)), same[0].scale, void)
+
+
+def concatenated(parts: Sequence[Bounds]) -> Bounds:
+    if len(parts) == 1:
+        return parts[0]
+    ends = joined(lambda *x: np.concatenate(x), *(Bounds(x.low, x.high, x.scale) for x in parts))
+    void = np.concatenate([np.broadcast_to(part.void, part.low.shape) for part in parts])
+    return Bounds(ends.low, ends.high, ends.scale, void)

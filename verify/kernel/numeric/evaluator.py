@@ -1,0 +1,323 @@
+"""Terms and formulas at many indices at once.
+
+Floats come first. A comparison that they leave open is made again in rationals, at those entries alone.
+Within a proof an undefined term is some real, so here it is void, and whatever does not depend on it stands.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from functools import lru_cache, partial, reduce
+from itertools import pairwise
+from math import prod
+from operator import add, mul
+from typing import NamedTuple
+
+import numpy as np
+
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numeric.bounds import Array, Bounds, concatenated, joined
+from verify.kernel.numeric.sparsity import Pattern, support
+from verify.kernel.numeric.tables import MAX_SIZE, Data, Fibers, distinct, flat
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.notions import minus, over_collection
+from verify.kernel.symbolic.terms import (
+    MAX_POWER,
+    RELATIONS,
+    TRUE,
+    UNIT,
+    ZERO,
+    Index,
+    Substitution,
+    Term,
+    free_names,
+)
+from verify.kernel.transport.scaled import Indices
+
+BLOCK = 2**15  # entries handled at once, so that temporaries stay in the cache
+PRECISIONS = (0, 128, 2048)  # floats, and then the bits of Arb's logs, exponentials and roots
+MAX_WORK = 10**10  # operations on a float; one on a rational, and each call, count for more
+_RATIONAL_WORK, _CALL_WORK = 20, 5_000
+_LOOPS = {"sum": np.add, "max_over": np.maximum, "min_over": np.minimum, "all": np.minimum, "any": np.maximum}
+_EXTREMES = ("min_over", "max_over")
+
+_names = lru_cache(maxsize=1 << 12)(free_names)
+_support = lru_cache(maxsize=1 << 12)(support)
+
+
+class Axis(NamedTuple):
+    """The positions of a bound index, which broadcast with those of the others, and the size of its set."""
+
+    positions: Indices
+    size: int
+
+
+At = Mapping[str, Axis]
+
+
+def _shape(at: At) -> tuple[int, ...]:
+    return np.broadcast_shapes((1,), *(axis.positions.shape for axis in at.values()))
+
+
+def _arranged(at: At, arrange: Callable[[Array], Array]) -> At:
+    shape = _shape(at)
+    return {name: Axis(arrange(np.broadcast_to(x, shape)), size) for name, (x, size) in at.items()}
+
+
+def _used_by(term: Term, at: At) -> At:
+    return {name: at[name] for name in _names(term) if name in at}
+
+
+class Evaluator:
+    """Takes terms whose definitions are written out. Call it with numpy's float warnings off."""
+
+    def __init__(self, data: Data, level: int = 0, work: list[int] | None = None) -> None:
+        self.data, self.bits, self._work = data, PRECISIONS[level], work or [0]
+        self.finer = Evaluator(data, level + 1, self._work) if level + 1 < len(PRECISIONS) else None
+        self._sparse = frozenset(name for name, table in data.tables.items() if table.positions is not None)
+        self._asked: Counter[object] = Counter()
+        self._tabulated: dict[object, Bounds] = {}
+
+    def _charge(self, entries: int, ahead: bool = False) -> None:
+        work = self._work[0] + _CALL_WORK + entries * (_RATIONAL_WORK if self.bits else 1)
+        if work > MAX_WORK:
+            raise LimitError(f"evaluation is past the limit of {MAX_WORK:,} operations")
+        self._work[0] = self._work[0] if ahead else work
+
+    def _constant(self, number: int | Fraction) -> Bounds:
+        return Bounds.constant(Fraction(number), exactly=self.bits > 0)
+
+    def _whole(self, numbers: Array) -> Bounds:
+        return Bounds.point(numbers.astype(np.int64).astype(object if self.bits else float))
+
+    def truth(self, formula: Term, at: At) -> Bounds:
+        at = _used_by(formula, at)
+        match formula:
+            case ("not", inner):
+                return self.truth(inner, at).negated()
+            case ("implies", condition, inner):
+                return self._conjunction([condition, ("not", inner)], at).negated()
+            case ("or", *cases):
+                return self._conjunction([("not", case) for case in cases], at).negated()
+            case ("and", *parts):
+                return self._conjunction(parts, at)
+            case ("all" | "any", *_):
+                return self._loop(formula, at)
+            case (relation, x, y) if relation in RELATIONS:
+                known = self.value(x, at).compared(self.value(y, at), RELATIONS[relation])
+                unsure = known.low != known.high
+                return self.finer._revised(known, unsure, formula, at) if self.finer else known
+        raise _unsupported(formula)
+
+    def _conjunction(self, parts: list[Term], at: At) -> Bounds:
+        known = self.truth(parts[0], at)
+        for part in parts[1:]:
+            few = 2 * known.high.sum() <= known.high.size
+            own = self._revised(known, known.high, part, at) if few else self.truth(part, at)
+            known = joined(np.minimum, known, own)
+        return known
+
+    def _revised(self, known: Bounds, where: Array, formula: Term, at: At) -> Bounds:
+        """The known truths, with the formula's at some of the entries."""
+        if not where.any():
+            return known
+        shape = _shape(at)
+        places = np.nonzero(np.broadcast_to(where, shape))
+        found = self.truth(formula, _arranged(at, lambda positions: positions[places]))
+        low, high = (np.broadcast_to(end, shape).copy() for end in (known.low, known.high))
+        low[places], high[places] = found.low, found.high
+        return Bounds(low, high)
+
+    def value(self, term: Term, at: At) -> Bounds:
+        bounds = self._value(term, at)
+        self._charge(bounds.low.size)
+        return bounds
+
+    def _value(self, term: Term, at: At) -> Bounds:
+        match term:
+            case ("num", number):
+                return self._constant(number)
+            case ("len", over):
+                return self._constant(self.data.size(over))
+            case ("var", name, *indices):
+                return self.data.tables[name].entries([self._position(i, at) for i in indices], self.bits > 0)
+            case ("count", index):
+                return self._whole(self._position(index, at))
+            case ("delta", i, j):
+                return self._whole(self._position(i, at) == self._position(j, at))
+            case ("if", condition, x, y):
+                return self.truth(condition, at).chosen(self.value(x, at), self.value(y, at))
+            case ("sum" | "max_over" | "min_over", *_):
+                return self._loop(term, _used_by(term, at))
+            case ("pow", base, ("num", power)) if power.denominator == 1 and 0 < power <= MAX_POWER:
+                return self.value(base, at).power(int(power))
+        if (simpler := _rewritten(term)) is not None:
+            return self.value(simpler, at)
+        return self._operation(term, [self.value(part, at) for part in term[1:]])
+
+    def _operation(self, term: Term, operands: list[Bounds]) -> Bounds:
+        match term[0], operands:
+            case "add" | "mul" as tag, _:
+                return reduce(add if tag == "add" else mul, operands)
+            case "max" | "min" as tag, _:
+                return reduce(partial(joined, np.maximum if tag == "max" else np.minimum), operands)
+            case "neg" | "abs" as tag, [x]:
+                return -x if tag == "neg" else abs(x)
+            case "div", [x, y]:
+                return x * y.reciprocal()
+        return {"exp": Bounds.exp, "log": Bounds.log, "sqrt": Bounds.sqrt}[term[0]](operands[0], self.bits)
+
+    def _position(self, index: Index, at: At) -> Indices:
+        head, offset = index
+        match head:
+            case None | ("label", _, _):
+                return np.array([offset + (head[2] if head else 0)])
+            case str():
+                return at[head].positions
+            case ("map", name, _, *indices):
+                table = self.data.maps[name]
+                return table.ravel()[flat([self._position(i, at) for i in indices], table.shape)] + offset
+            case ("tuple", over, *indices):
+                self.data.size(over)
+                return flat([self._position(i, at) for i in indices], list(map(self.data.size, over[1:])))
+            case ("inject", over, n, inner):
+                return sum(map(self.data.size, over[1 : 1 + n])) + self._position(inner, at)
+            case ("component", ("product", *factors), n, inner):
+                sizes = list(map(self.data.size, factors))
+                return self._position(inner, at) // prod(sizes[n + 1 :]) % sizes[n]
+        raise _unsupported(head)
+
+    def _loop(self, loop: Term, at: At) -> Bounds:
+        """Once more entries have been asked for than the loop has, all are computed and kept."""
+        shape, sizes = _shape(at), [axis.size for axis in at.values()]
+        key = (loop, *at, *sizes)
+        self._asked[key] += prod(shape)
+        if key not in self._tabulated:
+            if at and (prod(sizes) > MAX_SIZE or self._asked[key] <= prod(sizes)):
+                found = self._looped(loop, _arranged(at, np.ravel))
+                return found.arranged(lambda end: end.reshape(shape), (prod(shape),))
+            grid = np.indices(sizes).reshape(len(sizes), prod(sizes))
+            self._tabulated[key] = self._looped(loop, dict(zip(at, map(Axis, grid, sizes), strict=True)))
+        places = flat([axis.positions for axis in at.values()], sizes)
+        return self._tabulated[key].arranged(lambda end: end[places], (prod(sizes),))
+
+    def _looped(self, loop: Term, at: At) -> Bounds:
+        """The loop at each of a flat list of positions."""
+        tag, name, over, body = loop
+        rest, patterns = _support(loop, self._sparse, frozenset(at)) or (ZERO, [])
+        if patterns:
+            blocks = self._sparse_blocks(loop, at, patterns)
+        else:
+            blocks = self._dense_blocks(name, self.data.size(over), at)
+        results = []
+        for inner, starts, weights in blocks:
+            entries = (self.truth if tag in ("all", "any") else self.value)(body, inner)
+            if tag == "sum" and weights is not None and rest != ZERO:
+                entries *= self._whole(weights)
+            results.append(entries.arranged(np.ravel, _shape(inner)).reduced(_LOOPS[tag], starts))
+        return concatenated(results)
+
+    def _dense_blocks(self, name: str, size: int, at: At) -> Iterator[tuple[At, Indices, Indices | None]]:
+        (count,), height = _shape(at), max(1, BLOCK // size)
+        self._charge(count * size, ahead=True)
+        for start in range(0, count, height):
+            outer = {i: Axis(x[start : start + height, None], n) for i, (x, n) in at.items()}
+            starts = np.arange(min(height, count - start)) * size
+            yield {**outer, name: Axis(np.arange(size)[None], size)}, starts, None
+
+    def _sparse_blocks(
+        self, loop: Term, at: At, patterns: list[Pattern]
+    ) -> Iterator[tuple[At, Indices, Indices | None]]:
+        """Each run has the positions where something is stored, and one other that stands for the rest."""
+        size, (count,) = self.data.size(loop[2]), _shape(at)
+        spans = [self._spans(pattern, loop[1], size, at) for pattern in patterns]
+        ends = np.cumsum(1 + sum(lengths for _, _, lengths in spans))
+        self._charge(int(ends[-1]), ahead=True)
+        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(ends // BLOCK)) + 1).tolist(), count]):
+            keys = [_listed(x, firsts[start:stop], lengths[start:stop], size) for x, firsts, lengths in spans]
+            owners, positions, weights = _with_stand_ins(distinct(np.concatenate(keys)), stop - start, size)
+            outer = {i: Axis(x[start + owners], n) for i, (x, n) in at.items()}
+            starts = np.searchsorted(owners, np.arange(stop - start))
+            yield {**outer, loop[1]: Axis(positions, size)}, starts, weights
+
+    def _spans(self, pattern: Pattern, name: str, size: int, at: At) -> tuple[Indices, Indices, Indices]:
+        """A list of positions, and for each entry of `at` the start and the length of its part of it."""
+        term, moving, fixed = pattern
+        if term[0] == "var":
+            table = self.data.tables[term[1]]
+            fibers = table.fibers(fixed, moving)
+            keys = flat([self._position(term[2 + n], at) for n in fixed], [table.shape[n] for n in fixed])
+        else:
+            images = self._position(term[1 + moving], {name: Axis(np.arange(size), size)})
+            fibers, keys = Fibers.of(images, np.arange(size), size), self._position(term[2 - moving], at)
+        firsts, lasts = (np.searchsorted(fibers.keys, keys, side) for side in ("left", "right"))
+        shape = _shape(at)
+        return fibers.positions, np.broadcast_to(firsts, shape), np.broadcast_to(lasts - firsts, shape)
+
+
+def _listed(positions: Indices, firsts: Indices, lengths: Indices, size: int) -> Indices:
+    """`owner*size + position` for each position in each owner's span."""
+    owners = np.repeat(np.arange(len(firsts)), lengths)
+    ranks = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+    return owners * size + positions[firsts[owners] + ranks]
+
+
+def _with_stand_ins(keys: Indices, count: int, size: int) -> tuple[Indices, Indices, Indices]:
+    """Owners, positions and weights. Each owner gains its first missing position, weighing all it misses."""
+    owners, positions = np.divmod(keys, size)
+    lengths = np.bincount(owners, minlength=count)
+    starts = np.cumsum(lengths) - lengths
+    missing = np.bincount(owners[positions == np.arange(len(keys)) - starts[owners]], minlength=count)
+    short = np.flatnonzero(lengths < size)
+    return (
+        np.insert(owners, starts[short], short),
+        np.insert(positions, starts[short], missing[short]),
+        np.insert(np.ones_like(keys), starts[short], size - lengths[short]),
+    )
+
+
+def _rewritten(term: Term) -> Term | None:
+    """The term in simpler operations, or None if it is a simple one. It may be void where the term is not."""
+    match term:
+        case ("xlogy", x, y):
+            return ("if", ("==", x, ZERO), ZERO, ("mul", x, ("log", y)))
+        case ("quotient", x, y):
+            return ("if", ("==", y, ZERO), ZERO, ("div", x, y))
+        case ("pow", x, ("num", power)) if power <= 0:
+            return ("div", UNIT, ("pow", x, ("num", -power))) if power else UNIT
+        case ("pow", x, ("num", power)) if power == Fraction(1, 2):
+            return ("sqrt", x)
+        case ("pow", x, y):
+            real = ("exp", ("mul", y, ("log", x)))
+            return ("if", ("==", x, ZERO), ZERO, real) if y[0] == "num" else real
+        case ("log", ("sum", k, over, ("exp", x))) if not _is_shifted(x):
+            top = ("max_over", k, over, x)  # taken out, so that nothing overflows
+            return ("add", top, ("log", ("sum", k, over, ("exp", minus(x, top)))))
+        case ("least" | "greatest", collection):
+            return _optimum(collection, *(_EXTREMES if term[0] == "least" else _EXTREMES[::-1]))
+        case ("add" | "mul" | "max" | "min" | "neg" | "abs" | "div" | "exp" | "log" | "sqrt", *_):
+            return None
+    raise _unsupported(term)
+
+
+def _is_shifted(x: Term) -> bool:
+    return x[0] == "add" and x[-1][0] == "neg" and x[-1][1][0] == "max_over"
+
+
+def _optimum(collection: Term, best: str, worst: str) -> Term:
+    """What a filter leaves out counts as a value that is no better than any that it lets in."""
+
+    def looped(link: Term, tag: str, left_out: Term) -> Term:
+        if link[0] == "every":
+            raise _unsupported(("least" if best == "min_over" else "greatest", collection))
+        if link[0] == "value":
+            return link[1]
+        inner = looped(link[-1], tag, left_out)
+        return (tag, *link[1:3], inner) if link[0] == "each" else ("if", link[1], inner, left_out)
+
+    optimum = Substitution({"?": looped(collection, worst, ZERO)})(looped(collection, best, ("var", "?")))
+    return ("if", over_collection(collection, lambda _: TRUE, some=True), optimum, ("div", UNIT, ZERO))
+
+
+def _unsupported(term: Term) -> InputError:
+    return InputError(f"{show(term)} cannot be evaluated on arrays; verify.confirm takes it at small sizes")

@@ -1,0 +1,155 @@
+"""The data of an instance: set sizes, maps, and dense or sparse arrays of exact numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from verify.kernel.arrays import Numbers, indices
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import capped
+from verify.kernel.numeric.bounds import TINY, ULP, Bounds
+from verify.kernel.symbolic.signatures import Signature, spell_set
+from verify.kernel.symbolic.terms import NAT, Set
+from verify.kernel.transport.scaled import Indices, Scaled
+
+MAX_SIZE = 10**7  # of an index set
+MAX_SHAPE = 2**62  # so that the flat position of an entry fits in 64 bits
+
+
+@dataclass(frozen=True, eq=False)
+class Fibers:
+    """Pairs of a key and a position along one axis, distinct and in order."""
+
+    keys: Indices
+    positions: Indices
+
+    @classmethod
+    def of(cls, keys: Indices, positions: Indices, size: int) -> "Fibers":
+        return cls(*np.divmod(distinct(keys * size + positions), size))
+
+
+def distinct(keys: Indices) -> Indices:
+    ordered = np.sort(keys, kind="stable")  # which is quick on runs that are in order already
+    return ordered[np.diff(ordered, prepend=-1) != 0]
+
+
+def flat(positions: Sequence[Indices], shape: Sequence[int]) -> Indices:
+    """Row by row, as in `np.ravel_multi_index`, but also for no axes."""
+    key = np.zeros(1, dtype=np.int64)
+    for position, size in zip(positions, shape, strict=True):
+        key = key * size + position
+    return key
+
+
+class Table:
+    """An array of reals. A sparse one has `positions` for each axis, and is 0 elsewhere."""
+
+    def __init__(self, data: Any, name: str, shape: tuple[int, ...]) -> None:
+        self.name, self.shape = name, shape
+        self.positions: list[Indices] | None = None
+        if isinstance(data, Mapping) and shape:
+            _require_shape(name, tuple(data["shape"]), shape)
+            axes = zip(data["positions"], shape, strict=True)
+            self.positions = [indices(axis, f"the positions of {name}", size) for axis, size in axes]
+            if len({len(axis) for axis in self.positions}) > 1:
+                raise InputError(f"the positions of {name} differ in length")
+            self.keys = flat(self.positions, shape)
+            if (np.diff(self.keys) <= 0).any():
+                raise InputError(f"{name} must list each entry once, row by row")
+            data, shape = data["entries"], self.keys.shape
+        self._given = Scaled.read(data, name) if isinstance(data, Scaled) else Numbers.read(data, name)
+        floats = self._given.floats() if isinstance(self._given, Scaled) else self._given.floats
+        _require_shape(name, floats.shape, shape)
+        self._floats = floats.ravel()
+        self._fibers: dict[tuple[tuple[int, ...], int], Fibers] = {}
+
+    def entries(self, positions: Sequence[Indices], exactly: bool) -> Bounds:
+        places = flat(positions, self.shape)
+        if self.positions is None:
+            return self._stored(places, exactly)
+        zero = np.zeros(1, dtype=object if exactly else float)
+        if not len(self.keys):
+            return Bounds.point(zero)
+        found = np.minimum(np.searchsorted(self.keys, places), len(self.keys) - 1)
+        is_stored = self.keys[found] == places
+        return self._stored(found, exactly).mapped(lambda end: np.where(is_stored, end, zero))
+
+    def _stored(self, places: Indices, exactly: bool) -> Bounds:
+        if self._rationals is not None:
+            if exactly:
+                return self._rationals.mapped(lambda numerators: numerators[places])
+            return Bounds.point(self._floats[places]).rounded()
+        near = self._floats[places]
+        if exactly:
+            decimals = Scaled.read(near.ravel(), self.name)
+            return Bounds.point(decimals.numerators.reshape(near.shape), decimals.denominator)
+        error = abs(near) * ULP + TINY * (near != 0)  # A float stands for its shortest decimal.
+        return Bounds(near - error, near + error)
+
+    @cached_property
+    def _rationals(self) -> Bounds | None:
+        """Over one denominator, unless that is much longer than each of their own."""
+        if isinstance(self._given, Scaled):
+            return Bounds.point(self._given.numerators, self._given.denominator)
+        if self._given.rationals is None:
+            return None
+        ratios = [entry.as_integer_ratio() for entry in self._given.rationals.ravel().tolist()]
+        try:
+            common = Scaled.of(ratios, 1024 + 4 * max((q.bit_length() for _, q in ratios), default=0))
+        except LimitError:
+            return Bounds.point(np.array([fmpq(*ratio) for ratio in ratios], dtype=object))
+        return Bounds.point(common.numerators, common.denominator)
+
+    def fibers(self, known: tuple[int, ...], axis: int) -> Fibers:
+        """Where along an axis anything is stored, for each position on the `known` axes."""
+        if (known, axis) not in self._fibers:
+            positions = self.positions or []
+            keys = flat([positions[n] for n in known], [self.shape[n] for n in known])
+            self._fibers[known, axis] = Fibers.of(keys, positions[axis], self.shape[axis])
+        return self._fibers[known, axis]
+
+
+def _require_shape(name: str, found: tuple[int, ...], needed: tuple[int, ...]) -> None:
+    if found != needed:
+        raise InputError(f"{name} has the shape {found}, but its index sets give it the shape {needed}")
+
+
+class Data:
+    """Values for some of the names in a signature. A map's entries are positions, from 0."""
+
+    def __init__(self, signature: Signature, values: Fields) -> None:
+        self.sizes = {
+            name: capped(values[name], name, 1, MAX_SIZE) for name in signature.sets if name in values
+        }
+        self.tables: dict[str, Table] = {}
+        self.maps: dict[str, Indices] = {}
+        for name in (name for name in values if name not in self.sizes):
+            if name not in signature.axes:
+                raise InputError(f"{name[:40]} is no number, array or index set of the theorem")
+            shape = tuple(self.size(axis or NAT) for axis in signature.axes[name])
+            if prod(shape) >= MAX_SHAPE:
+                raise LimitError(f"{name} is past the limit of 2**62 entries")
+            if (target := signature.targets.get(name)) is None:
+                self.tables[name] = Table(values[name], name, shape)
+            else:
+                count = MAX_SIZE if target == NAT else self.size(target)
+                self.maps[name] = indices(values[name], name, count, len(shape))
+                _require_shape(name, self.maps[name].shape, shape)
+
+    def size(self, over: Set) -> int:
+        if over == NAT:
+            raise InputError(f"arrays and loops need finite index sets here; verify.confirm takes {NAT}")
+        if isinstance(over, str):
+            if over not in self.sizes:
+                raise InputError(f"the size of {over} is not given")
+            return self.sizes[over]
+        if over[0] == "labels":
+            return len(over) - 1
+        size = (sum if over[0] == "union" else prod)(map(self.size, over[1:]))
+        return capped(size, f"the size of {spell_set(over)}", 1, MAX_SIZE)

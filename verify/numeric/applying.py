@@ -1,0 +1,63 @@
+"""From a theorem and arrays to the kernel's verdict."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.certificate import Certificate
+from verify.kernel.errors import Rejected
+from verify.kernel.numeric.evaluator import Evaluator
+from verify.kernel.numeric.instance import split
+from verify.kernel.numeric.tables import Data
+from verify.kernel.symbolic.notions import unfolded
+from verify.kernel.symbolic.signatures import Signature
+from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.terms import subterms
+from verify.numeric.values import read_values, rescaled, stochastic_name
+from verify.results import Result, unknown
+from verify.theorems import stored
+
+
+def apply_theorem(
+    theorem: Certificate | str, at: Mapping[str, Any], existence: Certificate | str | None = None
+) -> Result:
+    """`verify.certify` with no search. A string is the id of a stored theorem.
+
+    `existence` proves `any(HYPOTHESES for NAME in SPACE)` for the names that `at` leaves out.
+    """
+    proof, *others = (stored(x) if isinstance(x, str) else x for x in (theorem, existence) if x is not None)
+    statements = [Statement.read(each.problem) for each in (proof, *others)]
+    values = read_values(Signature.of(formula for x in statements for formula in x.formulas), at)
+    notes = []
+    for name in filter(None, dict.fromkeys(map(stochastic_name, split(statements[0].given, values)[0]))):
+        if (scaled := rescaled(values[name], name)) is not None:
+            values[name] = scaled
+            notes.append(f"Rows of {name} miss 1 by rounding, and are rescaled exactly.")
+    evidence = dict(proof.evidence)
+    if others:
+        evidence["existence"] = {"problem": others[0].problem, **others[0].evidence}
+    try:
+        return Result(
+            Certificate("numeric.instance", {**proof.problem, "at": values}, evidence), tuple(notes)
+        )
+    except Rejected as error:
+        reason = str(error)
+        return unknown(str(statements[0]), f"{reason[0].upper()}{reason[1:]}.").annotated(notes=notes)
+
+
+def enclose(
+    theorem: Certificate | str, name: str, at: Mapping[str, Any], *, exactly: bool = False
+) -> tuple[Fraction, Fraction] | None:
+    """Bounds on a number that the theorem defines with `let`, from which a search can pick what to claim.
+
+    They come from floats, or `exactly` from rationals. None if the number is undefined or overflows.
+    """
+    statement = Statement.read((stored(theorem) if isinstance(theorem, str) else theorem).problem)
+    terms = (x for formula in statement.formulas for x in subterms(formula))
+    term = next(x for x in terms if x[:2] == ("call", name) and len(x) == 3)
+    signature = statement.signature()
+    evaluator = Evaluator(Data(signature, read_values(signature, at)), level=int(exactly))
+    with np.errstate(all="ignore"):
+        return evaluator.value(unfolded(term), {}).interval()
