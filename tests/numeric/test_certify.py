@@ -194,3 +194,13 @@ def test_each_stored_proof_is_current(id):
     """`python -m verify.symbolic.storing` renews them."""
     assert stored(id).conclusion.verdict == "proved"
     assert Statement.read(stored(id).problem) == library()[id].statement
+
+
+def test_only_a_negation_that_rests_on_nothing_refutes():
+    negation = verify.prove("not x <= y", given=["x >= z + 1", "z >= y"]).certificate
+    result = apply_theorem(negation, {"x": 2, "y": 0, "z": 1}, refutes=True)
+    assert result.verdict == "refuted" and result.statement.startswith("x <= y")
+    assert apply_theorem(negation, {"x": 0, "y": 0, "z": 1}, refutes=True).verdict == "unknown"
+    assert apply_theorem(negation, {"x": 0, "y": 0}, refutes=True).verdict == "unknown"
+    plain = verify.prove("x > y", given="x >= y + 1").certificate
+    assert apply_theorem(plain, {"x": 2, "y": 0}, refutes=True).verdict == "unknown"

@@ -21,11 +21,16 @@ from verify.theorems import stored
 
 
 def apply_theorem(
-    theorem: Certificate | str, at: Mapping[str, Any], existence: Certificate | str | None = None
+    theorem: Certificate | str,
+    at: Mapping[str, Any],
+    existence: Certificate | str | None = None,
+    *,
+    refutes: bool = False,
 ) -> Result:
     """`verify.certify` with no search. A string is the id of a stored theorem.
 
     `existence` proves `any(HYPOTHESES for NAME in SPACE)` for the names that `at` leaves out.
+    With `refutes`, the theorem concludes `not claim`, and the result is that the claim is `refuted`.
     """
     proof, *others = (stored(x) if isinstance(x, str) else x for x in (theorem, existence) if x is not None)
     statements = [Statement.read(each.problem) for each in (proof, *others)]
@@ -38,10 +43,9 @@ def apply_theorem(
     evidence = dict(proof.evidence)
     if others:
         evidence["existence"] = {"problem": others[0].problem, **others[0].evidence}
+    problem = {**proof.problem, "at": values} | ({"refutes": True} if refutes else {})
     try:
-        return Result(
-            Certificate("numeric.instance", {**proof.problem, "at": values}, evidence), tuple(notes)
-        )
+        return Result(Certificate("numeric.instance", problem, evidence), tuple(notes))
     except Rejected as error:
         reason = str(error)
         return unknown(str(statements[0]), f"{reason[0].upper()}{reason[1:]}.").annotated(notes=notes)

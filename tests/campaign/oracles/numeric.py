@@ -43,7 +43,8 @@ def instance(problem, evidence, conclusion):
 
     evaluate = Evaluation(lambda name: whole(values[name]), entry, steps=5, exact=True)
     settled = [x for x in problem["given"] if free_names(read(x)) <= values.keys()]
-    confirm(conclusion.verdict in ("certified", "conditional"), "the verdict")
+    allowed = ("refuted",) if problem.get("refutes") else ("certified", "conditional")
+    confirm(conclusion.verdict in allowed, "the verdict")
     confirm(all(map(evaluate, settled)), "a hypothesis fails")
     if len(settled) < len(problem["given"]):
         raise Unjudged

@@ -29,6 +29,7 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
     """The goal holds at the data, for all values of the other names that meet the hypotheses on them.
 
     Those hypotheses are the conclusion's conditions, unless a second theorem shows that they can be met.
+    With `refutes`, the goal is `not claim`, and the conclusion is about the claim.
     """
     statement, values = Statement.read(problem), problem["at"]
     sources = check_theorem(problem, evidence).rests_on
@@ -48,8 +49,12 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
             raise Rejected(f"the hypothesis {show(hypothesis)} {_failure(evaluator, piece, {})}")
     sources += tuple(f"the hypothesis {show(x)}" for x in dict.fromkeys(unsettled.values()))
     scalars = {name: _entries(table)[0] for name, table in data.tables.items() if not table.shape}
+    verdict = Verdict.CONDITIONAL if sources else Verdict.CERTIFIED
+    if problem.get("refutes"):
+        require(statement.goal[0] == "not" and not sources, "only a negation that rests on nothing refutes")
+        verdict, statement = Verdict.REFUTED, Statement(statement.given, statement.goal[1])
     return Conclusion(
-        Verdict.CONDITIONAL if sources else Verdict.CERTIFIED,
+        verdict,
         Scope.INSTANCE,
         _described(statement, data),
         {name: scalars[name] for name in free_names(statement.goal) if name in scalars.keys() - _RESERVED},
