@@ -89,7 +89,7 @@ def test_plans_and_values_need_no_option(name):
     transport, mdp = Transport(None, None, np.ones((4, 3))), MDP([np.eye(4)], np.ones(4), discount=0.5)
     for frame in frames(4, 3, 6):
         Path("t.csv").write_text(WRITERS[name](frame))
-        assert np.array_equal(read_plan(Path("t.csv"), transport, Layout()).floats, frame)
+        assert np.array_equal(read_plan(Path("t.csv"), transport, Layout()).entries.floats, frame)
     for frame in frames(4, 1, 6):
         Path("t.csv").write_text(WRITERS[name](frame))
         if found := read_or_refused(name, values_in, mdp):
@@ -168,3 +168,19 @@ def test_a_sparse_plan_with_an_index_out_of_range_is_refused(cli):
     Path("p.json").write_text('{"a": [1], "b": [1], "cost": [[0]]}')
     np.savez("plan.npz", format=b"csr", shape=[1, 1], data=[1.0], indices=[10**9], indptr=[0, 1])
     assert cli("transport", "p.json", "--plan", "plan.npz").status == 2
+
+
+@pytest.mark.parametrize(("name", "text"), [("t.csv", "{0},0\n0,{1}\n"), ("t.json", "[[{0}, 0], [0, {1}]]")])
+def test_a_file_shows_its_own_precision(cli, name, text):
+    Path("p.json").write_text('{"a": ["1/3", "2/3"], "b": ["1/3", "2/3"], "cost": [[0, 1], [1, 0]]}')
+    Path("m.json").write_text(
+        json.dumps({"P": [np.eye(2).tolist()] * 2, "R": [["1/3", 0], [0, "2/3"]], "discount": 0})
+    )
+    for cells, verdict in [
+        (("0.3", "0.7"), "unknown"),
+        (("0.300", "0.700"), "refuted"),
+        (("0.2", "0.7"), "refuted"),
+    ]:
+        Path(name).write_text(text.format(*cells))
+        assert cli("transport", "p.json", "--plan", name, "--json").json["verdict"] == verdict
+        assert cli("mdp", "m.json", "--q-values", name, "--json").json["verdict"] == verdict

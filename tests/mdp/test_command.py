@@ -86,7 +86,7 @@ def test_npz(cli):
         ("--values", "v.csv", "\ufeffvalue\r\n3.1111111\r\n\r\n5.3333333\r\n", 0),
         ("--values", "v.csv", "3,1111111;5,3333333\n", 0),
         ("--values", "v.json", {"high": "16/3", "low": "28/9"}, 0),
-        ("--values", "v.json", [3.11, 5.33], 1),
+        ("--values", "v.json", [3.11, 5.34], 1),
         ("--q-values", "q.csv", "wait,work\n28/9,14/9\n41/9,16/3\n", 0),
         ("--policy", "p.csv", "Action\nWait\nwork\n", 0),
         ("--policy", "p.csv", "wait,work\n1,0\n0,1\n", 0),

@@ -160,6 +160,19 @@ def test_float32_that_went_through_text_is_not_refuted():
     assert mdp.check(values=["1665.72921", "1667.062"]).verdict == "refuted"
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_values_saved_with_few_digits_are_refuted_only_if_they_were_wrong(seed):
+    mdp = verify.MDP(*float_model(seed))
+    solution = mdp.solve(q_values=True)
+    for name, form in (("values", "%.3g"), ("values", "%.7f"), ("q_values", "%.1e")):
+        truth = np.array(getattr(solution, name), dtype=float)
+        saved = {name: np.char.mod(form, truth)}
+        if (result := mdp.check(**saved)).verdict != "certified":
+            assert result.verdict == "unknown"
+            assert [mdp.check(**saved, atol=x).verdict for x in (result.atol, 0)] == ["certified", "refuted"]
+        assert mdp.check(**{name: np.char.mod(form, 1.3 * truth)}).verdict == "refuted"
+
+
 def test_a_float32_model_is_not_held_to_double_precision():
     P, R, _ = float_model(0)
     P = P.astype(np.float32)

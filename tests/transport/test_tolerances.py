@@ -284,3 +284,36 @@ def test_an_entropic_plan_that_only_its_objective_passes():
     assert_doubted(ask)
     assert "atol 1e-07 of that objective" in ask(atol=1e-7).statement
     assert Transport(*data).check_entropic(ot.sinkhorn(*data, 0.2), 0.1, atol=1e-7).verdict == "refuted"
+
+
+def printed(plan, form):
+    return np.char.mod(form, plan)
+
+
+@pytest.mark.parametrize("form", ["%.6f", "%.4f", "%.2f", "%.3g", "%.1e"])
+@pytest.mark.parametrize("family", ["random", "assignment", "grid"])
+def test_a_plan_saved_with_few_digits_is_refuted_only_if_it_was_wrong(family, form):
+    a, b, cost = problem(family, 0)
+    transport, best, blurred = Transport(a, b, cost), ot.emd(a, b, cost), ot.sinkhorn(a, b, cost, 0.2)
+    for plan in (best, in_cvxpy(a, b, cost)):
+        if transport.check(printed(plan, form)).verdict != "certified":
+            assert_doubted(partial(transport.check, printed(plan, form)))
+    for wrong in (ot.emd(a, b, cost.max() - cost), 0.7 * best, 1.3 * best):
+        assert transport.check(printed(wrong, form)).verdict == "refuted"
+    ask = partial(transport.check_entropic, printed(blurred, form))
+    if (result := ask(0.2)).verdict != "certified":
+        assert result.verdict == "unknown"
+        assert (
+            ask(0.2, **dict(re.findall(r"(\w+)=(\S+) (?:with|allows|accepts)", result.notes[0]))).verdict
+            == "certified"
+        )
+    assert ask(0.05).verdict == "refuted"
+
+
+def test_only_the_digits_that_were_printed_count():
+    transport, halves = Transport([0.52, 0.48], [0.52, 0.48], SWAP), np.eye(2) / 2
+    forms = halves, printed(halves, "%.6f"), printed(halves, "%.1f")
+    assert [transport.check(plan).verdict for plan in forms] == ["refuted", "refuted", "unknown"]
+    assert transport.check(forms[2], rtol=0).verdict == "refuted"
+    assert Transport(None, None, SWAP).check([["0.4", "0"], ["0", "0.5"]]).verdict == "refuted"
+    assert Transport(None, None, 1 - np.eye(30)).check(np.round(np.eye(30) / 30, 4)).verdict == "unknown"

@@ -23,10 +23,12 @@ def read_json(path: FileName) -> Any:
         return parse_json(read_text(path))
 
 
-def parse_json(source: str) -> Any:
+def parse_json(source: str, spelled: bool = False) -> Any:
     too_deep = LimitError(f"the JSON is nested past the limit of {MAX_NESTING} levels")
     try:
-        document = json.loads(source, parse_float=_decimal, parse_int=_integer, object_pairs_hook=_unique)
+        document = json.loads(
+            source, parse_float=str if spelled else _decimal, parse_int=_integer, object_pairs_hook=_unique
+        )
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})") from None
     except RecursionError:
@@ -84,8 +86,11 @@ def read_record(path: FileName, required: Iterable[str], optional: Iterable[str]
 _DESCRIPTIVE = ("comment", "description", "name", "notes", "source", "title")
 
 
-def read_array(path: FileName, reader: TableReader) -> Any:
-    """A `Table` from delimited text, a dense or sparse array from a numpy file, or any JSON."""
+def read_array(path: FileName, reader: TableReader, spelled: bool = False) -> Any:
+    """A `Table` from delimited text, a dense or sparse array from a numpy file, or any JSON.
+
+    If `spelled`, the decimals in JSON stay text, as those of a table do.
+    """
     with at_file(path):
         if suffix(path) in (".npy", ".npz"):
             array = _read_numpy(path)
@@ -94,7 +99,7 @@ def read_array(path: FileName, reader: TableReader) -> Any:
                     raise InputError(f"expected one array, or a sparse matrix, but found {', '.join(array)}")
                 [array] = array.values()
         elif re.match(r"\s*[\[{]", source := read_text(path)) or suffix(path) == ".json":
-            array = parse_json(source)
+            array = parse_json(source, spelled)
         else:
             return reader.read(source)
         if reader.layout.columns or reader.layout.header or reader.layout.index or reader.layout.totals:

@@ -206,6 +206,8 @@ class MDP:
             units["policy"] = max(units.values())  # it is greedy for the values that come with it
         for name, answer in read.items():
             precise = replace(request, unit=max(self._unit, units[name], answer_unit(None, problem)))
+            if name != "policy":
+                precise = precise.printed(answer.floats, given[name])
             result = _judged(name, problem, answer, precise)
             if result.verdict is Verdict.REFUTED:
                 result = self._reconsidered(result, name, given[name], under, precise)

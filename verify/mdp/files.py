@@ -39,7 +39,8 @@ def read_answer(path: FileName, model: Model, name: str, horizon: int, layout: L
     """An array, or a JSON object by state. A policy may name its actions, and a table have headings."""
     shapes, actions = _shapes(model, name, horizon), (*model.action_names, *set(model.choice_names))
     words = [action for action in actions if name == "policy" and not is_number(action)]
-    answer = read_array(path, TableReader(layout or Layout(), shapes, (*model.state_names, *actions), words))
+    reader = TableReader(layout or Layout(), shapes, (*model.state_names, *actions), words)
+    answer = read_array(path, reader, spelled=name != "policy")
     if isinstance(answer, Table):
         return _policy(answer) if name == "policy" else answer
     if is_sparse(answer):

@@ -1,7 +1,7 @@
 """Verdicts on someone's values, q-values or policy, from the cheapest evidence that decides."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import zip_longest
 from typing import Any
@@ -72,6 +72,10 @@ class _Judge:
         limits = self.request.limits(self.question, sides.states, sides.own, sides.truth, sides.apart)
         gaps = np.where(sides.claimed == sides.truth.floats, 0, np.abs(sides.claimed - sides.truth.floats))
         excess = gaps - nearest_float(self.request.given.rtol) * np.nan_to_num(np.abs(sides.truth.floats))
+        digits = self.request.digits
+        rounded = digits is not None and bool((excess > limits.failing).any())
+        if digits and rounded:
+            limits = replace(limits, failing=two_digits(limits.failing + digits.error(sides.claimed)))
         passing, failing = (_listed(x, self.request) for x in (limits.passing, limits.failing))
         if (excess > limits.failing).any():
             lenient = self.at(failing, evidence)
@@ -83,13 +87,16 @@ class _Judge:
         lenient = self.at(failing, evidence)
         if lenient.verdict is not Verdict.CERTIFIED:
             return lenient
-        return self._undecided(result, 1.01 * gaps.max(where=excess > 0, initial=0) or lenient.error)
+        return self._undecided(result, 1.01 * gaps.max(where=excess > 0, initial=0) or lenient.error, rounded)
 
-    def _undecided(self, failure: Result, error: Any) -> Result:
+    def _undecided(self, failure: Result, error: Any, rounded: bool) -> Result:
         atol = float(two_digits(float(error)))
+        excuse = (
+            "within the rounding of the answer's digits" if rounded else "small beside the model's values"
+        )
         reason = (
             f"The verdict hangs on the scale: give atol={atol:g} if errors of that size do not matter, or "
-            "atol=0 if they do. They are past the default tolerance, but small beside the model's values."
+            f"atol=0 if they do. They are past the default tolerance, but {excuse}."
         )
         return unknown(self.asked, reason, atol=atol).annotated(notes=failure.notes)
 

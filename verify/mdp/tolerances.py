@@ -1,6 +1,6 @@
 """Default tolerances, as "Tolerances" in docs/mdp.md gives them. The kernel gets only the numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from verify.kernel.mdp.question import Question
 from verify.kernel.mdp.rows import Floats
 from verify.kernel.numbers import Tolerance, nearest_float
 from verify.mdp.precision import DOUBLE, clipped, two_digits
+from verify.tolerances.digits import Digits
 
 if TYPE_CHECKING:
     from verify.mdp.play import Sizes
@@ -40,6 +41,7 @@ class Request:
     has_rtol: bool
     has_atol: bool
     unit: float = DOUBLE
+    digits: Digits | None = None  # to which the answer was printed
 
     @classmethod
     def read(cls, rtol: Any, atol: Any) -> "Request":
@@ -50,6 +52,11 @@ class Request:
     def is_complete(self) -> bool:
         """Whether the defaults add nothing."""
         return self.has_atol and (self.has_rtol or self.unit == DOUBLE)
+
+    def printed(self, claimed: Floats, given: Any) -> "Request":
+        """With the digits of these values, unless the user has asked for more than the defaults do."""
+        strict = self.has_atol or nearest_float(self.given.rtol) < RTOL
+        return self if strict else replace(self, digits=Digits.of(claimed, given))
 
     def least_atol(self, question: Question, values: Floats) -> Fraction | float:
         """One atol that every value and q-value gets. It takes no search, and most good answers meet it.

@@ -25,6 +25,11 @@ class Terms:
     marginal_atol: Fraction | None = None
     roundoff: float = ROUNDOFF  # of the coarsest array, the answer included
 
+    @property
+    def is_lenient(self) -> bool:
+        """Whether the user has asked for no more than the defaults do."""
+        return self.rtol >= RTOL and self.marginal_atol is None
+
     @classmethod
     def read(cls, rtol: object, atol: object, marginal_atol: object = None, single: bool = False) -> "Terms":
         relative = (RTOL_FLOAT32 if single else RTOL) if rtol is None else Tolerance.read(rtol, 0).rtol

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
@@ -50,15 +50,22 @@ def read_problem(
         return Transport.from_points(first, second, metric=metric.lower(), normalize=normalize)
 
 
-def read_plan(path: Path, transport: Transport, layout: Layout) -> Any:
+@dataclass(frozen=True, eq=False)
+class _Printed(Headed):
+    """Numbers beside the `cells` that spelled them, whose digits show how they were rounded."""
+
+    cells: Any = None
+
+
+def read_plan(path: Path, transport: Transport, layout: Layout) -> Headed:
     (sources, targets), (m, n) = transport.names, transport.shape
     with at_file(path):
-        table = read_array(path, TableReader(layout, {(m, n)}, (*sources, *targets)))
+        table = read_array(path, TableReader(layout, {(m, n)}, (*sources, *targets)), spelled=True)
         if isinstance(table, Table):
             table = inputs.by_name(table, sources, targets, "the plan")
         plan = table if hasattr(table, "tocoo") else Numbers.read(_array(table), "plan")
         inputs.check_shape(plan.shape, transport.shape)
-        return plan
+        return _Printed(plan, cells=table)
 
 
 def _array(content: Any) -> Any:

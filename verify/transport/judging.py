@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 
@@ -18,6 +19,7 @@ from verify.kernel.transport.scaled import Floats, Scaled
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
 from verify.tolerances.costs import Scales, is_free, slacks_of, value_error
+from verify.tolerances.digits import Digits
 from verify.tolerances.terms import Terms, covering, shares
 from verify.tolerances.weights import marginal_limits, transposed
 from verify.transport.cycles import improvement
@@ -25,13 +27,16 @@ from verify.transport.forest import Forest
 from verify.transport.nearby import marginals
 from verify.transport.posed import Posed
 from verify.transport.repair import quick_bracket
+from verify.transport.rounded import may_be_rounded
 from verify.transport.sinkhorn import Sinkhorn
 
 # Judges a plan that meets the weights. It is given the problem's fields `plan` and `marginals`.
 Judge = Callable[[Plan, Fields], Result]
 
 
-def check_plan(posed: Posed, entries: Fields, terms: Terms, hint: tuple[Floats, Floats] | None) -> Result:
+def check_plan(
+    posed: Posed, entries: Fields, terms: Terms, digits: Digits | None, hint: tuple[Floats, Floats] | None
+) -> Result:
     if hint is not None and posed.large and (evidence := quick_bracket(posed.model, entries, *hint)):
         plan = Plan(entries, posed.model)
         limits, doubt = marginal_limits(plan, terms, entropic=False)
@@ -39,7 +44,7 @@ def check_plan(posed: Posed, entries: Fields, terms: Terms, hint: tuple[Floats, 
         claim = {"plan": entries, "marginals": limits, "gap": gap}
         if doubt is None and _holds(result := posed.checked("plan", claim, evidence)):
             return result
-    return _either_way(posed, entries, partial(check_moves, posed, terms=terms))
+    return _either_way(posed, entries, partial(_as_printed, posed, check_moves, terms, digits, None))
 
 
 def check_moves(posed: Posed, entries: Fields, terms: Terms) -> Result:
@@ -47,10 +52,50 @@ def check_moves(posed: Posed, entries: Fields, terms: Terms) -> Result:
     return _audited(posed, entries, terms, partial(_judge_gap, posed, terms), None)
 
 
-def check_entropic_plan(posed: Posed, entries: Fields, terms: Terms, epsilon: Fraction) -> Result:
+def check_entropic_plan(
+    posed: Posed, entries: Fields, terms: Terms, digits: Digits | None, epsilon: Fraction
+) -> Result:
     bounded = cache(partial(entropic_bounds, posed, epsilon, Terms.read(None, None)))
-    judge = partial(_judge_entropic, posed, terms, epsilon, bounded)
-    return _either_way(posed, entries, lambda plan: _audited(posed, plan, terms, judge, epsilon))
+
+    def check(posed: Posed, entries: Fields, terms: Terms) -> Result:
+        return _audited(
+            posed, entries, terms, partial(_judge_entropic, posed, terms, epsilon, bounded), epsilon
+        )
+
+    return _either_way(posed, entries, partial(_as_printed, posed, check, terms, digits, epsilon))
+
+
+def _as_printed(
+    posed: Posed,
+    check: Callable[[Posed, Fields, Terms], Result],
+    terms: Terms,
+    digits: Digits | None,
+    epsilon: Fraction | None,
+    entries: Fields,
+) -> Result:
+    """The verdict of `check`, but no refutation that rounding to the plan's digits can explain."""
+    result = check(posed, entries, terms)
+    if result.verdict is not Verdict.REFUTED or digits is None or (epsilon and terms.atol is not None):
+        return result
+    plan = Plan(entries, posed.model)
+    if not may_be_rounded(posed, plan, digits, terms, epsilon):
+        return result
+    miss = covering(max(plan.worst_miss(axis, Tolerance.read(0, 0))[0] for axis in (0, 1)))
+    if epsilon is None:
+        # Rounding brings no new pair into use, so it excuses only the marginals.
+        lenient = check(posed, entries, replace(terms, marginal_atol=miss))
+        if lenient.verdict is Verdict.REFUTED:
+            return lenient
+        advice = f"marginal_atol={decimal(miss)} accepts{' its marginals' if not _holds(lenient) else ' it'}"
+    else:
+        total = digits.error(plan.amounts.floats).max() * posed.model.cost.floats.size
+        share = covering(2 * Fraction(total) / posed.model.mass + terms.rtol)
+        advice = f"rtol={decimal(share)} with marginal_atol={decimal(miss)} allows for that"
+    reason = (
+        f"{result.notes[0]} The plan has few digits, and rounding a right one to them can do that. "
+        f"Save it in full, or decide: {advice}, and marginal_atol=0 refutes it."
+    )
+    return _undecided(result, reason)
 
 
 def _holds(result: Result) -> bool:
@@ -63,10 +108,12 @@ def _undecided(result: Result, reason: str, **facts: Fraction) -> Result:
 
 def _either_way(posed: Posed, entries: Fields, check: Callable[[Fields], Result]) -> Result:
     result, (m, n) = check(entries), posed.model.shape
-    if result.verdict is not Verdict.REFUTED or m != n or not _holds(check(transposed(entries))):
+    if result.verdict is not Verdict.REFUTED or m != n:
+        return result
+    if check(transposed(entries)).verdict is Verdict.REFUTED:
         return result
     reason = (
-        "The plan passes only when transposed. Its rows must be the sources, and its columns the targets."
+        "The plan fails, but not when transposed. Its rows must be the sources, and its columns the targets."
     )
     return _undecided(result, reason).annotated(notes=result.notes)
 

@@ -16,6 +16,7 @@ from verify.kernel.transport.optimum import spelled
 from verify.kernel.transport.scaled import Floats
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
+from verify.tolerances.digits import Digits
 from verify.tolerances.terms import Terms, is_single
 from verify.transport import inputs, judging
 from verify.transport.posed import Posed
@@ -161,7 +162,7 @@ class Transport:
         hint = None if potentials is None else inputs.potential_floats(potentials, self._model)
         entries = self._entries(plan)
         terms = self._terms(entries["amounts"], rtol, atol, marginal_atol)
-        return self._ask(judging.check_plan, entries, terms, hint)
+        return self._ask(judging.check_plan, entries, terms, _digits(plan, entries, terms), hint)
 
     def check_map(
         self, targets: Any, *, rtol: Any = None, atol: Any = None, marginal_atol: Any = None
@@ -219,7 +220,7 @@ class Transport:
         cost - epsilon * entropy? Given `atol`, a plan also passes if its objective is that close."""
         epsilon, entries = read_epsilon(epsilon, self._model), self._entries(plan)
         terms = self._terms(entries["amounts"], rtol, atol, marginal_atol)
-        return self._ask(judging.check_entropic_plan, entries, terms, epsilon)
+        return self._ask(judging.check_entropic_plan, entries, terms, _digits(plan, entries, terms), epsilon)
 
     def entropic_plan(self, epsilon: Any) -> Floats:
         """The entropic plan in floats. It is not certified: `check_entropic` does that."""
@@ -240,6 +241,10 @@ class Transport:
 
     def _ask(self, question: Callable[..., Result], *arguments: object) -> Result:
         return self._posed.if_feasible(lambda: question(self._posed, *arguments))
+
+
+def _digits(plan: Any, entries: Fields, terms: Terms) -> Digits | None:
+    return Digits.of(entries["amounts"].floats, getattr(plan, "cells", plan)) if terms.is_lenient else None
 
 
 def _scalar(value: Any, name: str) -> Numbers:
