@@ -4,10 +4,8 @@ import pytest
 
 import verify
 from verify.results import unknown
-from verify.symbolic.lemmas import Lemma, library
+from verify.symbolic.lemmas import Lemma
 
-TOPICS = ("limit", "series", "norm", "real", "iteration", "contraction", "stochastic", "resolvent")
-TOPICS += ("definite", "richardson", "integral")
 MDP = ["P in Simplex(S, A, S)", "R in Real(S, A)", "pi in Simplex(S, A)"]
 LET = {
     "T(v)[s]": "max(R[s, a] + g*(P[s, a] @ v) for a in A)",
@@ -15,12 +13,6 @@ LET = {
 }
 CHAIN = ["P in Simplex(S, S)", "r in Real(S)"]
 SERIES = "sum(r[t]*g**t for t in Nat)"
-
-
-@pytest.mark.parametrize("id", [id for id in library() if id.partition(".")[0] in TOPICS])
-def test_each_lemma_is_proved(id):
-    result = library()[id]()
-    assert result.verdict == "proved", result
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The library's lemmas. Each is stated at once, and proved when it is first used."""
+"""The library's lemmas. Each is stated at once, and its stored proof is checked when it is first used."""
 
 import inspect
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from verify.claims.declare import proved_earlier
 from verify.kernel.errors import InputError
 from verify.kernel.symbolic.statements import Statement
 from verify.results import Result
+from verify.symbolic import stored
 from verify.symbolic.inputs import Given, Reader
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.unfolding import is_higher
@@ -48,13 +49,20 @@ class Lemma:
 
     @cached_property
     def _result(self) -> Result:
+        from verify.symbolic.explain import Explanation
+
+        with Deadline.paused():  # A verdict must not depend on which lemmas are checked already.
+            certificate = stored.load(self.id, self.statement)
+            return Result(certificate, (), Explanation(certificate)) if certificate else self.from_steps()
+
+    def from_steps(self) -> Result:
+        """Search for its proof anew."""
         from verify.symbolic import Proof
 
         token = _PROVING.set(self)
         try:
-            with Deadline.paused():  # A verdict must not depend on which lemmas are proved already.
-                proof = Proof(self.goal, self.given, let=self.let)
-                return proof.qed(using=self.steps(proof))
+            proof = Proof(self.goal, self.given, let=self.let)
+            return proof.qed(using=self.steps(proof))
         finally:
             _PROVING.reset(token)
 

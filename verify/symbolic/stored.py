@@ -1,0 +1,43 @@
+"""The proofs of the library's lemmas, kept as package data so that no user waits for their search.
+
+They are not trusted: the kernel checks one whenever it is loaded.
+"""
+
+import gzip
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from verify.kernel.certificate import Certificate, Fields, hostile, to_json
+from verify.kernel.errors import Rejected
+from verify.kernel.symbolic.statements import Statement
+from verify.symbolic.inputs import problem_of
+
+FOLDER = Path(__file__).parent / "library" / "stored"
+SUFFIX = ".json.gz"
+
+
+def load(id: str, statement: Statement) -> Certificate | None:
+    """None if no proof is stored, or if the kernel does not accept it for this statement."""
+    try:
+        with hostile():
+            lemmas = [_read(x)["proof"] if isinstance(x, str) else x for x in _read(id)["lemmas"]]
+            evidence = {name: field for name, field in _read(id)["proof"].items() if name != "problem"}
+            return Certificate("symbolic.theorem", problem_of(statement), evidence | {"lemmas": lemmas})
+    except (FileNotFoundError, Rejected):
+        return None
+
+
+def save(id: str, certificate: Certificate, ids: Mapping[Statement, str]) -> None:
+    """The lemmas that it uses are stored by their `ids`, if they have one."""
+    proof = {"problem": certificate.problem, **certificate.evidence}
+    lemmas = [ids.get(Statement.read(x["problem"]), x) for x in proof.pop("lemmas", ())]
+    text = json.dumps(to_json({"proof": proof, "lemmas": lemmas}), separators=(",", ":"))
+    (FOLDER / f"{id}{SUFFIX}").write_bytes(gzip.compress(text.encode(), mtime=0))
+    _read.cache_clear()
+
+
+@cache  # A certificate lists a lemma once if those that use it share the object.
+def _read(id: str) -> Fields:
+    return json.loads(gzip.decompress((FOLDER / f"{id}{SUFFIX}").read_bytes()))
