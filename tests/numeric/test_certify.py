@@ -15,10 +15,7 @@ import verify
 from verify import InputError
 from verify.kernel.certificate import replay
 from verify.kernel.errors import Rejected
-from verify.kernel.symbolic.statements import Statement
 from verify.numeric import apply_theorem, enclose
-from verify.symbolic.lemmas import library
-from verify.theorems import stored, stored_ids
 
 CHAIN = ["0 <= g < 1", "P in Simplex(S, S)", "r, u, v in Real(S)", "v == r + g*P @ v"]
 DATA = {"P": [[0.5, 0.5], [0, 1]], "r": [1, 0], "g": 0.5, "u": ["4/3", 0], "eps": 0}
@@ -189,11 +186,9 @@ def test_a_number_cannot_pass_for_the_verdict():
     assert result.to_json()["verdict"] == "certified"
 
 
-@pytest.mark.parametrize("id", stored_ids())
-def test_each_stored_proof_is_current(id):
-    """`python -m verify.symbolic.storing` renews them."""
-    assert stored(id).conclusion.verdict == "proved"
-    assert Statement.read(stored(id).problem) == library()[id].statement
+def test_a_lemma_of_the_library_is_named_by_its_id():
+    at = {"p": [1, 0], "q": [0.5, 0.5]}
+    assert verify.certify("gibbs", at).verdict == apply_theorem("gibbs", at).verdict == "certified"
 
 
 def test_only_a_negation_that_rests_on_nothing_refutes():

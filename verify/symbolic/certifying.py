@@ -23,7 +23,7 @@ from verify.symbolic.lemmas import theorem as as_lemma
 from verify.symbolic.prover import ALL_LEVELS
 from verify.symbolic.script import SECONDS, within_limit
 from verify.symbolic.search.context import Deadline
-from verify.theorems import stored, stored_ids
+from verify.theorems import stored
 
 _BANACH = "contraction.fixed-point"
 _MAX_LEFT_OUT = 4
@@ -69,8 +69,6 @@ def certify(
 
 def _proof(source: Source) -> Certificate | Result:
     """The certificate of a theorem, or else `unknown`."""
-    if isinstance(source, str) and source in stored_ids():
-        return stored(source)
     found = as_lemma(source)
     result = found if isinstance(found, Result) else found()
     if result.certificate is not None and result.certificate.kind == "symbolic.theorem":

@@ -10,11 +10,11 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any, Protocol
 
+from verify import theorems
 from verify.claims.declare import proved_earlier
 from verify.kernel.errors import InputError
 from verify.kernel.symbolic.statements import Statement
 from verify.results import Result
-from verify.symbolic import stored
 from verify.symbolic.inputs import Given, Reader
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.unfolding import is_higher
@@ -52,7 +52,7 @@ class Lemma:
         from verify.symbolic.explain import Explanation
 
         with Deadline.paused():  # A verdict must not depend on which lemmas are checked already.
-            certificate = stored.load(self.id, self.statement)
+            certificate = theorems.load(self.id, self.statement)
             return Result(certificate, (), Explanation(certificate)) if certificate else self.from_steps()
 
     def from_steps(self) -> Result:

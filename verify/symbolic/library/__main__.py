@@ -2,7 +2,7 @@
 
 import sys
 
-from verify.symbolic import stored
+from verify import theorems
 from verify.symbolic.lemmas import Lemma, library
 from verify.symbolic.points import tails
 
@@ -11,14 +11,14 @@ LEMMAS = library() | {x.id: x for x in vars(tails).values() if isinstance(x, Lem
 
 def refresh(everything: bool) -> None:
     ids = {lemma.statement: id for id, lemma in LEMMAS.items()}
-    for path in stored.FOLDER.iterdir():
-        if everything or path.name.removesuffix(stored.SUFFIX) not in LEMMAS:
+    for path in theorems.FOLDER.iterdir():
+        if everything or path.name.removesuffix(theorems.SUFFIX) not in LEMMAS:
             path.unlink()
     for id, lemma in LEMMAS.items():
-        if stored.load(id, lemma.statement) is None:
+        if theorems.load(id, lemma.statement) is None:
             if (result := lemma.from_steps()).certificate is None:
                 sys.exit(f"{id}: {result!r}")
-            stored.save(id, result.certificate, ids)
+            theorems.save(id, result.certificate, ids)
             print(f"Stored {id}")
 
 

@@ -1,6 +1,7 @@
 """The proofs of the library's lemmas, kept as package data so that no user waits for their search.
 
-They are not trusted: the kernel checks one whenever it is loaded.
+They are not trusted: the kernel checks one whenever it is loaded. `python -m verify.symbolic.library`
+writes them. Reading one needs no prover, so every subject can apply a lemma to its arrays.
 """
 
 import gzip
@@ -12,21 +13,30 @@ from pathlib import Path
 from verify.kernel.certificate import Certificate, Fields, hostile, to_json
 from verify.kernel.errors import Rejected
 from verify.kernel.symbolic.statements import Statement
-from verify.symbolic.inputs import problem_of
 
-FOLDER = Path(__file__).parent / "library" / "stored"
+FOLDER = Path(__file__).parent / "symbolic" / "library" / "stored"
 SUFFIX = ".json.gz"
+
+
+@cache
+def stored(id: str) -> Certificate:
+    """The library's lemma with this id, as it was stored."""
+    return _checked(id, _read(id)["proof"]["problem"])
 
 
 def load(id: str, statement: Statement) -> Certificate | None:
     """None if no proof is stored, or if the kernel does not accept it for this statement."""
     try:
-        with hostile():
-            lemmas = [_read(x)["proof"] if isinstance(x, str) else x for x in _read(id)["lemmas"]]
-            evidence = {name: field for name, field in _read(id)["proof"].items() if name != "problem"}
-            return Certificate("symbolic.theorem", problem_of(statement), evidence | {"lemmas": lemmas})
+        return _checked(id, {"given": list(statement.given), "goal": statement.goal})
     except (FileNotFoundError, Rejected):
         return None
+
+
+def _checked(id: str, problem: Fields) -> Certificate:
+    with hostile():
+        lemmas = [_read(x)["proof"] if isinstance(x, str) else x for x in _read(id)["lemmas"]]
+        evidence = {name: field for name, field in _read(id)["proof"].items() if name != "problem"}
+        return Certificate("symbolic.theorem", problem, evidence | {"lemmas": lemmas})
 
 
 def save(id: str, certificate: Certificate, ids: Mapping[Statement, str]) -> None:
