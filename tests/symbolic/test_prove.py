@@ -165,3 +165,14 @@ def test_command(cli, tmp_path):
     assert run.status == 1 and Fraction(run.json["witness"]["x"]) > 0
     assert cli("prove", "x/x == 1").status == 3
     assert cli("prove", "x ==").status == 2
+
+
+def test_cases_within_a_proof_by_contradiction_do_not_blame_the_hypotheses():
+    proof = verify.Proof("not any(x*x < -c for x in Real)", "c > 0")
+    with proof.suppose("any(x*x < -c for x in Real)") as some:
+        root, cases = proof.obtain("y in Real", "y*y < -c", some), []
+        for sign in ("y >= 0", "y <= 0"):
+            with proof.suppose(sign):
+                cases.append(proof.have("False", [root, "H1"]))
+        absurd = proof.have("False", cases)
+    assert proof.qed(using=absurd).verdict == "proved"

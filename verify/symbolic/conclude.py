@@ -198,13 +198,15 @@ class Question:
             trial.search(FALSE, plain, [0, 1] if possible is False else [0], self._share(0.1), unfold)
         is_open = not possible or any(step["by"] == "citation" for step in self.derivation.steps)
         for derivation in (trial.derivation, self.derivation) if self.names else ():
-            supposed: set[int] = set()  # A contradiction under an assumption is a proof by contradiction.
+            # A contradiction under an assumption is a proof by contradiction.
+            supposed: dict[int, set[int]] = {}
             for n, step in enumerate(derivation.steps, derivation.first):
-                if step["by"] == "assumption" or (
-                    step["by"] != "discharge" and supposed.intersection(step["using"])
+                under = set[int]().union(*(supposed.get(k, ()) for k in step["using"]))
+                under -= set(step["using"][:1]) if step["by"] == "discharge" else set()
+                supposed[n] = {n} if step["by"] == "assumption" else under
+                if not supposed[n] and (
+                    step["claim"] == FALSE or (is_open and ignores_its_claim(step, derivation.known))
                 ):
-                    supposed.add(n)
-                elif step["claim"] == FALSE or (is_open and ignores_its_claim(step, derivation.known)):
                     used = sorted(used_positions(step, derivation.known))
                     culprits = "; ".join(show(derivation.known[n]) for n in used) or show(step["claim"])
                     cited = " and citations" * any(s["by"] == "citation" for s in derivation.steps)
