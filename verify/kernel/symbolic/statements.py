@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
@@ -66,10 +67,15 @@ class Statement:
         return dict(pair for pair in spaces if pair not in stated)
 
     def __str__(self) -> str:
-        declarations = [f"{name} in {spell_space(space)}" for name, space in self.undeclared().items()]
-        given = [f"given {line}" for line in (*map(show, self.given), *declarations)]
-        where = [f"where {line}" for line in _spell_definitions(self.definitions())]
-        return "\n".join([show(self.goal), *given, *where])
+        return _printed(self)
+
+
+@lru_cache(maxsize=512)  # A subject applies one theorem to many instances.
+def _printed(statement: Statement) -> str:
+    declarations = [f"{name} in {spell_space(space)}" for name, space in statement.undeclared().items()]
+    given = [f"given {line}" for line in (*map(show, statement.given), *declarations)]
+    where = [f"where {line}" for line in _spell_definitions(statement.definitions())]
+    return "\n".join([show(statement.goal), *given, *where])
 
 
 def _declared(formula: Term) -> list[Term]:

@@ -26,7 +26,8 @@ from verify.kernel.verdicts import Conclusion, Scope, Verdict
 def check_theorem(problem: Fields, evidence: Fields) -> Conclusion:
     """The goal holds, and the whole statement is defined, wherever the hypotheses hold."""
     proved: dict[Statement, tuple[str, ...]] = {}
-    for entry in [*evidence.get("lemmas", ()), {"problem": problem, "steps": evidence["steps"]}]:
+    stated = {name: problem[name] for name in ("given", "goal", "rests_on") if name in problem}  # and no data
+    for entry in [*evidence.get("lemmas", ()), {"problem": stated, "steps": evidence["steps"]}]:
         statement, needs = _checked(json.dumps([entry["problem"], entry["steps"]], default=to_json))
         require(
             all(x in proved for x in needs if isinstance(x, Statement)), "a lemma is used before it is proved"
@@ -186,6 +187,7 @@ def cited_groups(refutation: Sequence[Fields], groups: Sequence[Sequence[Fact]])
     return false[-1:] or sorted({facts[position][0] for position in cited if position < len(facts)})
 
 
+@lru_cache(maxsize=512)
 def scope_of(statement: Statement) -> Scope:
     signature = statement.signature()
     signature.require_general()
