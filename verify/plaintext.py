@@ -1,9 +1,10 @@
 """Results as plain text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -14,6 +15,27 @@ if TYPE_CHECKING:
     from verify.results import Result
 
 _ENTRIES_SHOWN = 12
+
+
+class LazyLines(Sequence[str]):
+    """Lines that are written when they are first read, since those of most lemmas never are."""
+
+    def __init__(self, write: Callable[[Any], Iterable[str]], source: object) -> None:
+        self._write, self._source = write, source
+
+    @cached_property
+    def _lines(self) -> tuple[str, ...]:
+        return tuple(self._write(self._source))
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    @overload
+    def __getitem__(self, place: int) -> str: ...
+    @overload
+    def __getitem__(self, place: slice) -> Sequence[str]: ...
+    def __getitem__(self, place: int | slice) -> Sequence[str]:
+        return self._lines[place]
 
 
 def describe(result: "Result") -> str:

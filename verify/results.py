@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from verify.files import at_file, read_json, write_file
 from verify.kernel.certificate import Certificate, Fields, to_json
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
-from verify.plaintext import describe
+from verify.plaintext import LazyLines, describe
 
+BUNDLE = "bundle.all"
 _HOLDS = (Verdict.PROVED, Verdict.CERTIFIED, Verdict.CONDITIONAL)
 _NEEDS_CERTIFICATE = (Verdict.PROVED, Verdict.CERTIFIED, Verdict.REFUTED)
 
@@ -138,7 +139,7 @@ def every(results: Iterable[Result]) -> Result:
     if len(certificates) == len(parts):
         problem = {"parts": [{"kind": part.kind, "problem": part.problem} for part in certificates]}
         basis: Certificate | Conclusion = Certificate(
-            "bundle.all", problem, {"parts": [part.evidence for part in certificates]}
+            BUNDLE, problem, {"parts": [part.evidence for part in certificates]}
         )
     else:
         basis = Conclusion(
@@ -148,8 +149,19 @@ def every(results: Iterable[Result]) -> Result:
             rests_on=tuple(dict.fromkeys(source for part in parts for source in part.rests_on)),
             notes=tuple(f"Seed {p.seed}, {p.count:,} samples." for p in parts if "seed" in p.facts),
         )
-    steps = (f"({n}) {line}" for n, part in enumerate(parts[:8], 1) for line in part.explanation)
-    return Result(basis, explanation=tuple(steps))
+    return Result(basis, explanation=LazyLines(_numbered, [part.explanation for part in parts[:8]]))
+
+
+def _numbered(explanations: Sequence[Sequence[str]]) -> list[str]:
+    return [f"({n}) {line}" for n, lines in enumerate(explanations, 1) for line in lines]
+
+
+def parts_of(certificate: Certificate, skipping: str | None = None) -> Iterator[Certificate]:
+    """Each part is rechecked as it is taken, but for those whose kind starts with `skipping`."""
+    if certificate.kind == BUNDLE:
+        for part, evidence in zip(certificate.problem["parts"], certificate.evidence["parts"], strict=True):
+            if skipping is None or not part["kind"].startswith(skipping):
+                yield Certificate(part["kind"], part["problem"], evidence)
 
 
 def cite(statement: str, source: str, *, using: Iterable[Result] = ()) -> Result:

@@ -120,10 +120,10 @@ def test_a_hypothesis_may_fix_the_size(size):
 def test_a_proof_shows_its_square_and_its_tangent():
     angles = ["sum((x[i] - u[i])*u[i] for i in I) >= 0"]
     shorter = assert_proved("sum(u[i]**2 for i in I) <= sum((x[i] - u[i])**2 + x[i]**2 for i in I)", angles)
-    assert any(")**2 for i in I) >= 0, by a square" in line for line in shorter.explanation)
+    assert any(")**2 >= 0 for each i" in line for line in shorter.explanation)
     weights = ["all(p[i] > 0 for i in I)", "sum(p[i] for i in I) == 1"]
     entropy = assert_proved("-sum(p[i]*log(p[i]) for i in I) <= log(len(I))", weights)
-    assert any("log x <= x - 1" in line and "supposition" not in line for line in entropy.explanation)
+    assert any("log(t) <= t - 1 at t = 1/(len(I)*p[i])" in line for line in entropy.explanation)
 
 
 @pytest.mark.parametrize(

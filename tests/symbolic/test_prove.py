@@ -15,7 +15,7 @@ MEAN = "sum(p[i]*x[i] for i in I) <= max(x[i] for i in I)"
 def test_the_proof_says_which_hypotheses_it_uses():
     given = {"signs": WEIGHTS[0], "total": WEIGHTS[1], "idle": "c > 0", "divisor": "d > 0"}
     lines = assert_proved(f"{MEAN} + 0/d", given).explanation
-    assert any("sum(p[i]*(max(" in line and "signs" in line for line in lines)
+    assert any("<= max(x[i] for i in I)*sum(p[i] for i in I)" in line and "(signs)" in line for line in lines)
     assert "Not needed: idle, c > 0" in lines
     assert "Needed only to make the statement defined: divisor, d > 0" in lines
 

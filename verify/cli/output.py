@@ -20,6 +20,7 @@ SaveCertificate = Annotated[
     Path | None,
     typer.Option("--certificate", metavar="FILE", help="Save the certificate, for verify replay."),
 ]
+FullProof = Annotated[bool, typer.Option("--full", help="Show every step of the certificate.")]
 SavePlot = Annotated[
     Path | None, typer.Option("--plot", metavar="FILE", help="Draw the result (png, svg, pdf).")
 ]

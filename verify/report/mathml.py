@@ -11,7 +11,11 @@ from markupsafe import Markup
 
 from verify.kernel.symbolic.notation import show, show_definition
 from verify.kernel.symbolic.terms import Term
+from verify.symbolic.derivation import FALSE
 from verify.symbolic.latex.formulas import definition, math
+from verify.symbolic.latex.layout import link_of, math_of
+from verify.symbolic.printing.lines import Binding, Definition, Line, Piece
+from verify.symbolic.printing.text import words
 
 MAX_LATEX = 20_000  # characters; a longer formula is shown as text
 
@@ -24,6 +28,7 @@ _RESPELLINGS = {
     r"\^\{\\prime\}": "\N{PRIME}",
     r"\\mathbf\{0\}": "\N{MATHEMATICAL BOLD DIGIT ZERO}",
     r"\\mathbf\{1\}": "\N{MATHEMATICAL BOLD DIGIT ONE}",
+    r"\\big/": "/",
     ":=": "≔",
 }
 
@@ -35,6 +40,27 @@ def typeset(term: Term) -> Markup:
 
 def typeset_definition(call: Term) -> Markup:
     return _converted(definition(call), show_definition(call))
+
+
+def typeset_line(line: Line) -> Markup:
+    """A line of a proof, with the words that its text has."""
+    pieces = [line.label, " " * bool(line.label), *map(_piece, line.words)]
+    if line.formula == FALSE:
+        pieces.append("a contradiction")
+    elif line.formula is not None:
+        link = link_of(line)
+        pieces.append(_converted(link, show(line.formula)) if link else typeset(line.formula))
+    if line.reason:
+        pieces.append(
+            Markup('<span class="reason">, by {}</span>').format(Markup().join(map(_piece, line.reason)))
+        )
+    return Markup().join(pieces)
+
+
+def _piece(piece: Piece) -> str:
+    if isinstance(piece, tuple | Binding | Definition):
+        return _converted(math_of(piece), words([piece]))
+    return words([piece])
 
 
 def _converted(latex: str, text: str) -> Markup:

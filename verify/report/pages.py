@@ -39,6 +39,12 @@ def _typeset_definition(call: Any) -> Markup:
     return typeset_definition(call)
 
 
+def _typeset_line(line: Any) -> Markup:
+    from verify.report.mathml import typeset_line
+
+    return typeset_line(line)
+
+
 def _paragraphs(docstring: str) -> list[Markup]:
     """Escaped text, in which only backquotes mean anything."""
     paragraphs = (str(escape(" ".join(text.split()))) for text in re.split(r"\n\s*\n", docstring))
@@ -55,6 +61,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(math=_typeset, definition=_typeset_definition, paragraphs=_paragraphs)
+    environment.filters.update(proof_line=_typeset_line)
     environment.tests["list"] = lambda value: isinstance(value, list)
     environment.globals.update(VERDICTS=VERDICTS, SCOPES=SCOPES)
     return environment

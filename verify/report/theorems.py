@@ -12,9 +12,10 @@ from verify.kernel.symbolic.notions import meaning
 from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Term
-from verify.symbolic.explain import proof_lines
 from verify.symbolic.linear import with_indices
-from verify.symbolic.retell import Line
+from verify.symbolic.printing.checked import Checked, hypothesis_names
+from verify.symbolic.printing.lines import Line
+from verify.symbolic.printing.text import proof_lines
 from verify.symbolic.values import Value, values_at
 
 
@@ -30,43 +31,29 @@ class Breach:
 
 @dataclass(frozen=True)
 class Theorem:
-    """A proof has `steps`, each a heading with the lines under it. A point has `values`."""
+    """A proof has `lines`, and may leave some hypotheses `unused`. A point has `values`."""
 
     statement: Statement
     hypotheses: list[tuple[str, Term]]
-    steps: list[tuple[Line, list[Line]]]
+    lines: list[Line]
+    unused: set[Term]
     values: list[Value]
     breach: Breach | None
-
-    @property
-    def unused(self) -> set[str | Term]:
-        """The hypotheses that the steps say the goal does not depend on."""
-        remarks = ("Not needed", "Needed only")
-        return {line.pieces[-1] for line, _ in self.steps if str(line.pieces[0]).startswith(remarks)}
 
     @classmethod
     def of(cls, certificate: Certificate) -> "Theorem":
         statement = Statement.read(certificate.problem)
-        names = [str(name) for name in certificate.evidence.get("names", ())]
-        if len(names) != len(statement.given):
-            names = [f"H{n}" for n in range(1, len(statement.given) + 1)]
+        names = hypothesis_names(certificate.evidence, len(statement.given))
         hypotheses = list(zip(names, statement.given, strict=True))
         if certificate.kind == "symbolic.theorem":
-            return cls(statement, hypotheses, _steps(certificate), [], None)
+            proof = Checked(certificate.problem, certificate.evidence)
+            return cls(
+                statement, hypotheses, proof_lines(proof), {proof.known[n] for n in proof.idle}, [], None
+            )
         point, breach = Point(statement.signature(), certificate.evidence["point"]), None
         with suppress(Rejected, LimitError):
             breach = _breach(point, statement.goal, {})
-        return cls(statement, hypotheses, [], values_at(point), breach)
-
-
-def _steps(certificate: Certificate) -> list[tuple[Line, list[Line]]]:
-    steps: list[tuple[Line, list[Line]]] = []
-    for line in proof_lines(certificate):
-        if line.depth and steps:
-            steps[-1][1].append(line)
-        elif not str(line.pieces[0]).startswith("The hypothes"):  # The page names them beside the statement.
-            steps.append((line, []))
-    return steps
+        return cls(statement, hypotheses, [], set(), values_at(point), breach)
 
 
 def _breach(point: Point, formula: Term, at: Mapping[str, int]) -> Breach | None:

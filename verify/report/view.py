@@ -6,8 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from verify.plaintext import show
-from verify.report.parts import BUNDLE, parts_of
-from verify.results import Result
+from verify.results import BUNDLE, Result, parts_of
 
 if TYPE_CHECKING:
     from verify.report.theorems import Theorem
@@ -35,11 +34,11 @@ class View:
         theorem, parts, count = None, [], 0
         if certificate is not None and certificate.kind.startswith("symbolic."):
             from verify.report.theorems import Theorem
-            from verify.symbolic.explain import explain
+            from verify.symbolic.printing.text import explain
 
             theorem = Theorem.of(certificate)
             facts.pop("witness", None)
-            retold = set(explain(certificate)) if theorem.steps and lines else set()
+            retold = set(explain(certificate)) if theorem.lines and lines else set()
             lines = [line for line in lines if line not in retold]
         elif certificate is not None and kind == BUNDLE:
             count = len(certificate.problem["parts"])

@@ -13,6 +13,7 @@ __all__, __getattr__ = exports(
         "verify.symbolic.finding": "find_lemmas",
         "verify.symbolic.instances": "confirm refute",
         "verify.symbolic.latex.document": "to_latex",
+        "verify.symbolic.printing.text": "with_full_proof",
         "verify.symbolic.script": "Proof prove",
         "verify.symbolic.steps": "Step",
         "verify.symbolic.bridge.writing": "to_sympy",

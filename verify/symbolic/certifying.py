@@ -21,8 +21,8 @@ from verify.symbolic.derivation import instance_of
 from verify.symbolic.lemmas import Source
 from verify.symbolic.lemmas import theorem as as_lemma
 from verify.symbolic.prover import ALL_LEVELS
-from verify.symbolic.script import SECONDS, within_limit
 from verify.symbolic.search.context import Deadline
+from verify.symbolic.workings import SECONDS, within_limit
 from verify.theorems import stored
 
 _BANACH = "contraction.fixed-point"

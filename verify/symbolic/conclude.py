@@ -10,17 +10,19 @@ from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.statements import Statement, duties, is_branched
 from verify.kernel.symbolic.terms import Term, conjunction, free_names, subterms
 from verify.kernel.symbolic.theorems import premises, scope_of
+from verify.plaintext import LazyLines
 from verify.plaintext import show as show_values
 from verify.results import Result, checked, unknown
 from verify.symbolic.applying import lawless
 from verify.symbolic.consequences import has_described
-from verify.symbolic.derivation import FALSE, Derivation, used_positions
-from verify.symbolic.explain import Explanation, ignores_its_claim, leftover
+from verify.symbolic.derivation import FALSE, Derivation, ignores_its_claim, used_positions
 from verify.symbolic.inputs import problem_of
 from verify.symbolic.lemmas import is_in_library
 from verify.symbolic.points.rivalry import Rivals
 from verify.symbolic.points.searching import MODEST
+from verify.symbolic.printing.text import explain
 from verify.symbolic.prover import ALL_LEVELS, Prover, Task
+from verify.symbolic.readable import leftover
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.unfolding import is_higher
@@ -119,7 +121,7 @@ class Question:
         notes = (
             [] if possible else ["No point is known to meet the hypotheses. If none does, this says nothing."]
         )
-        return Result(result.certificate, tuple(notes), Explanation(result.certificate))
+        return Result(result.certificate, tuple(notes), LazyLines(explain, result.certificate))
 
     def _show_defined(self, known: Sequence[int]) -> str | None:
         """Prove each condition for the statement to be defined, or say which is missing.

@@ -38,7 +38,7 @@ class Derivation:
         self.signature = Signature.of(statement.formulas)
         self.witnesses: dict[str, set[str]] = {}  # each with the names that it depends on
         self.first = len(self.known)
-        self.outline: list[dict[str, Any]] = []  # the user's own steps, for display
+        self.outline: list[int] = []  # the user's own steps, for display
         self._positions: dict[object, int] = {}
         self._reserved: set[str] = set()
         self._lemmas: dict[Statement, Proved] = {}
@@ -133,7 +133,7 @@ class Derivation:
             for x in _proofs(self._lemmas[Statement.read(step["problem"])]())
         )
         lemmas = list({id(proof["steps"]): proof for proof in proofs}.values())
-        outline = [entry | {"at": numbers[entry["at"]]} for entry in self.outline if entry["at"] in numbers]
+        outline = [numbers[n] for n in self.outline if n in numbers]
         return {"steps": steps} | {name: x for name, x in (("lemmas", lemmas), ("outline", outline)) if x}
 
 
@@ -195,3 +195,8 @@ def used_positions(step: Fields, known: Sequence[Term]) -> set[int]:
         if step["by"] == "refutation"
         else set(using)
     )
+
+
+def ignores_its_claim(step: Fields, known: Sequence[Term]) -> bool:
+    """Whether a refutation shows that the formulas which it uses contradict each other."""
+    return step["by"] == "refutation" and len(step["using"]) not in cited_by(step, known)

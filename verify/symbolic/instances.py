@@ -19,8 +19,8 @@ from verify.symbolic.language.text import Head, parse_head
 from verify.symbolic.points.deciding import Decider
 from verify.symbolic.points.entries import read_point
 from verify.symbolic.points.judging import Judged
-from verify.symbolic.script import SECONDS, within_limit
 from verify.symbolic.search.context import Deadline, OutOfTime
+from verify.symbolic.workings import SECONDS, within_limit
 
 _SIMPLE_DENOMINATOR = 1_000
 

@@ -14,6 +14,7 @@ from verify import theorems
 from verify.claims.declare import proved_earlier
 from verify.kernel.errors import InputError
 from verify.kernel.symbolic.statements import Statement
+from verify.plaintext import LazyLines
 from verify.results import Result
 from verify.symbolic.inputs import Given, Reader
 from verify.symbolic.search.context import Deadline
@@ -49,11 +50,13 @@ class Lemma:
 
     @cached_property
     def _result(self) -> Result:
-        from verify.symbolic.explain import Explanation
+        from verify.symbolic.printing.text import explain
 
         with Deadline.paused():  # A verdict must not depend on which lemmas are checked already.
             certificate = theorems.load(self.id, self.statement)
-            return Result(certificate, (), Explanation(certificate)) if certificate else self.from_steps()
+            return (
+                Result(certificate, (), LazyLines(explain, certificate)) if certificate else self.from_steps()
+            )
 
     def from_steps(self) -> Result:
         """Search for its proof anew."""

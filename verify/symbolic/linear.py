@@ -83,7 +83,7 @@ def _linear(term: Term) -> Term | None:
             return None
         case ("matmul", *sides) if not rank(term) and any(map(_is_slice, sides)):
             return None
-        case ("matmul" | "transpose" as tag, *parts):
+        case ("matmul" | "transpose" | "trace" as tag, *parts):
             return _of(tag, *parts)
         case ("limit", (*binder, body)) if rank(body):
             return (inner := _linear(body)) and ("limit", (*binder, inner))

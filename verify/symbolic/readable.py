@@ -7,9 +7,9 @@ from itertools import count, groupby
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.atoms import unshifted, variable
 from verify.kernel.symbolic.binders import substitute, substitute_index
-from verify.kernel.symbolic.clauses import Literal, holds
+from verify.kernel.symbolic.clauses import Literal, clauses_of, holds
 from verify.kernel.symbolic.forms import OPAQUE, dissected
-from verify.kernel.symbolic.notation import show_index
+from verify.kernel.symbolic.notation import show, show_index
 from verify.kernel.symbolic.polynomials import Monomial, Node, Poly, node
 from verify.kernel.symbolic.terms import (
     NAT,
@@ -26,8 +26,11 @@ from verify.kernel.symbolic.terms import (
     space_of,
 )
 from verify.symbolic.language.arrays import is_formula
+from verify.symbolic.linear import index_names
 from verify.symbolic.patterns import open_subterms
 from verify.symbolic.search.facts import relation_of
+
+_MAX_LEFTOVER_TERMS = 40
 
 
 def product(factors: Sequence[Term]) -> Term:
@@ -45,6 +48,10 @@ class Namer:
             str, tuple[Term, dict[str, Set]]
         ] = {}  # a term for each label, and its free indices
         self._maps: dict[str, Set] = {}
+        self._slots: dict[
+            tuple[str, int], str
+        ] = {}  # the index that is first written at each axis of an array
+        self._wishes: dict[Node, str] = {}
         for formula in formulas:
             self._reserved |= free_names(formula)
             self._learn(formula)
@@ -62,11 +69,14 @@ class Namer:
                 )
             if term[0] in OPAQUE or term[0] in ("all", "any"):
                 self._opaque[dissected(term, dict(binders))[0]] = (term, dict(binders))
+            for axis, (index, _) in enumerate(term[2:] if term[0] == "var" else ()):
+                if index in dict(binders) and not index.startswith("_"):
+                    self._slots.setdefault((term[1], axis), index)
             if term[0] == "map":
                 self._maps[term[1]] = term[2]
 
     def forget(self) -> None:
-        self._passing = {}
+        self._passing, self._wishes = {}, {}
 
     def pin(self, indices: Iterable[Node]) -> None:
         for index in sorted(indices):
@@ -78,15 +88,17 @@ class Namer:
 
     def name(self, v: Node) -> str:
         if v not in self._pinned and v not in self._passing:
-            self._passing[v] = next(
-                self._unused(v.sort, v.label.partition(".")[0] if "." in v.label else None)
-            )
+            written = v.label.partition(".")[0] if "." in v.label and v.label[0] != "_" else None
+            self._passing[v] = next(self._unused(v.sort, self._wishes.get(v, written)))
         return self._pinned.get(v) or self._passing[v]
 
     def _unused(self, sort: str, wish: str | None = None, plain: bool = True) -> Iterator[str]:
-        letters = [*([wish] if wish else []), *self._letters.get(sort, ["k" if sort == NAT else "i"])]
+        letters = [*([wish] if wish else []), *self._letters.get(sort, [next(index_names(sort, ""))])]
         taken = {*self._reserved, *self._pinned.values(), *self._passing.values()}
         yield from (name for name in letters if plain and name not in taken)
+        spare = {"i": "jk", "j": "k", "s": "t", "a": "b"}.get(letters[0], "") if plain else ""
+        others = {name for domain, names in self._letters.items() if domain != sort for name in names}
+        yield from (name for name in spare if name not in taken | others)
         yield from (name for n in count(1) if (name := f"{letters[0]}{n}") not in taken)
 
     def literal(self, literal: Literal) -> Term:
@@ -98,7 +110,17 @@ class Namer:
         left = Poly({m: weight for m, weight in literal.poly.terms.items() if weight > 0})
         return (relation_of(literal), self.term(left), self.term(left - literal.poly))
 
+    def _wish(self, p: Poly) -> None:
+        """Name each index after the axis that it fills, so that `P[s, a, t]` keeps its look."""
+        for atom in sorted((atom for monomial in p.terms for atom in monomial), key=lambda x: -len(x.args)):
+            for axis, index in enumerate(atom.indices if atom.kind == "var" else ()):
+                if index.kind == "index" and (atom.label, axis) in self._slots:
+                    self._wishes.setdefault(index, self._slots[atom.label, axis])
+            for inner in atom.polys:
+                self._wish(inner)
+
     def term(self, p: Poly) -> Term:
+        self._wish(p)
         signed = [self._monomial(monomial, exact(weight)) for monomial, weight in p.terms.items()]
         terms = sorted(signed, key=lambda term: term[0] == "neg")
         return ("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO
@@ -193,7 +215,8 @@ class Namer:
 
     def _open(self, binder: Node) -> tuple[list[Node], Poly]:
         bound = [variable(f"shown{next(self._serial)}", v.sort) for v in binder.bound]
-        return bound, substitute(binder.polys[0], dict(zip(binder.bound, bound, strict=True)))
+        self._wish(body := substitute(binder.polys[0], dict(zip(binder.bound, bound, strict=True))))
+        return bound, body
 
     def _binder(self, atom: Node) -> Term:
         for v in sorted(atom.free):
@@ -245,3 +268,11 @@ class Namer:
 
 def _applied(name: str, arguments: Sequence[str]) -> str:
     return f"{name}({', '.join(arguments)})" if arguments else name
+
+
+def leftover(claim: Term) -> list[str]:
+    """What remains of a single comparison once like terms cancel."""
+    [clauses] = clauses_of([claim])
+    if len(clauses) != 1 or len(clauses[0][-1].poly.terms) > _MAX_LEFTOVER_TERMS:
+        return []
+    return [f"Left to show, once like terms cancel: {show(Namer([claim]).literal(clauses[0][-1]))}"]

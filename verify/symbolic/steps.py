@@ -12,14 +12,14 @@ from verify.symbolic.blocks import Frame
 from verify.symbolic.lemmas import Source
 
 if TYPE_CHECKING:
-    from verify.symbolic.script import Proof
+    from verify.symbolic.workings import Workings
 
 
 @dataclass(frozen=True)
 class Step:
     """A formula that a proof has established. Pass it in `using`."""
 
-    proof: "Proof"
+    proof: "Workings"
     position: int | None
     frames: tuple[Frame, ...] = ()
 
@@ -48,7 +48,7 @@ def listed(using: Using) -> list[Any]:
 class Chain:
     """`first RELATION last`, built link by link. Between arrays, in every entry. Pass it in `using`."""
 
-    proof: "Proof"
+    proof: "Workings"
     first: Term
     last: Term
     relation: str
@@ -77,8 +77,7 @@ class Chain:
         overall = min(self.relation, relation, key=lambda r: (len(r), r == "=="))
         step = proof._have(arguments.compared(relation, self.last, term), using)
         if self.step is not None:
-            outline = proof._derivation.outline
             step = proof._have(arguments.compared(overall, self.first, term), [self.step, step], [])
             if step.position is not None:  # A printed chain has its links, and not what they add up to.
-                outline[-2:] = [outline[-2] | {"link": True}]
+                proof._derivation.outline.pop()
         return replace(self, last=term, relation=overall, step=step)

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.output import AsJson, SaveCertificate, finish
+from verify.cli.output import AsJson, FullProof, SaveCertificate, finish
 from verify.kernel.errors import InputError
 
 
 def command(
     id: Annotated[str, typer.Argument(help="A claim's id, as verify run lists it.")],
     script: Annotated[str | None, typer.Option(metavar="PATH", help="Look in this script of yours.")] = None,
+    full: FullProof = False,
     certificate: SaveCertificate = None,
     as_json: AsJson = False,
 ) -> None:
@@ -19,6 +20,7 @@ def command(
     from verify.claims.find import find
     from verify.claims.run import run_one
     from verify.cli.destinations import check_outputs
+    from verify.symbolic import with_full_proof
 
     own = Path(script) if script else None
     check_outputs([own], certificate, runs_scripts=own is not None or Path(id).exists())
@@ -32,4 +34,4 @@ def command(
             f"\nThe correct statement is {claims[id].corrected_by}." if claims[id].corrected_by else ""
         )
         print(f"{id}\n\n{claims[id].lesson}{correction}\n")
-    finish(result, as_json, certificate)
+    finish(with_full_proof(result) if full else result, as_json, certificate)

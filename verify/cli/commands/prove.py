@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.output import AsJson, SaveCertificate, finish
+from verify.cli.output import AsJson, FullProof, SaveCertificate, finish
 from verify.kernel.errors import InputError
 
 
@@ -22,21 +22,22 @@ def command(
     latex: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the statement and proof as LaTeX.")
     ] = None,
+    full: FullProof = False,
     certificate: SaveCertificate = None,
     as_json: AsJson = False,
 ) -> None:
     """Prove a statement for every size, or refute it."""
     from verify.cli.destinations import check_outputs
     from verify.files import write_file
-    from verify.symbolic import prove, to_latex
+    from verify.symbolic import prove, to_latex, with_full_proof
 
     check_outputs([], certificate, other=latex)
     result = prove(statement, given or [], let=_definitions(let or []), seconds=seconds)
     if latex is not None and result.certificate is not None:
-        write_file(latex, to_latex(result))
+        write_file(latex, to_latex(result, full=full))
     elif latex is not None:
         typer.echo(f"verify: {latex} is not written: there is no proof or witness to show", err=True)
-    finish(result, as_json, certificate)
+    finish(with_full_proof(result) if full else result, as_json, certificate)
 
 
 def _definitions(texts: list[str]) -> dict[str, str]:

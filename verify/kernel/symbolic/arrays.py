@@ -1,7 +1,7 @@
 """Array notation for terms whose indices are hidden, which is to say that their names start with "_".
 
-The result is for display. It has the tags `matmul`, `transpose`, `spread`, `eye` and `reduce`, and ":" for
-an index that is left out. It means the same as the term under numpy's rules, broadcasting included.
+The result is for display. It has the tags `matmul`, `transpose`, `spread`, `eye`, `trace` and `reduce`, and
+":" for an index that is left out. It means the same as the term under numpy's rules, broadcasting included.
 """
 
 from collections.abc import Iterator, Sequence
@@ -51,11 +51,31 @@ def in_arrays(term: Term) -> Term:
             break
         axes, body = [*axes, body[1:3]], body[3]
     with suppress(_Indexed):
+        if len(axes) == 1 and term[0] == "sum":
+            square = [*axes, (next(unused_names({term[1], *free_names(term)})), term[2])]
+            return ("trace", _whole(_off_diagonal(body, *dict(square)), square))
+    with suppress(_Indexed):
         if axes and (term[0] == "array" or (term[0] == "all" and body[0] in RELATIONS and body[0] != "!=")):
             return _whole(body, axes)
         if axes and term[0] != "all":
             return _along(term, []) if len(axes) == 1 else ("reduce", term[0], _whole(body, axes), None)
     return revealed(term)
+
+
+def _off_diagonal(entry: Term, row: str, column: str) -> Term:
+    """An entry of a matrix, which is this one where the column is the row."""
+    move = Substitution(indices={row: (column, 0)})
+    if row not in free_names(entry):
+        return entry
+    if entry[0] in ENTRYWISE:
+        return (entry[0], *(_off_diagonal(part, row, column) for part in entry[1:]))
+    if entry[0] == "sum" and entry[1].startswith(INNER) and entry[1] != column and entry[3][0] == "mul":
+        entry = (*entry[:3], (*entry[3][:-1], move(entry[3][-1])))
+    elif entry[0] in (*_ENTRIES, "delta"):
+        entry = (*entry[:-1], move(entry)[-1])
+    if not {row, column} <= free_names(entry):
+        raise _Indexed
+    return entry
 
 
 def revealed(binder: Term) -> Term:

@@ -146,6 +146,8 @@ def _formula(term: Term) -> Spelling | None:
     match term:
         case ("not", x):
             return f"not {show(x, _SUM)}", _NOT
+        case ("and", ("implies", a, b), ("implies", c, d)) if (a, b) == (d, c):
+            return f"iff({show(a)}, {show(b)})", _ATOM
         case ("and", a, b) if _is_comparison(a := in_arrays(a)) and _is_comparison(b := in_arrays(b)):
             first, middle, again, last = (show(side, _SUM) for side in (*a[1:], *b[1:]))
             if middle == again:
@@ -270,6 +272,14 @@ def _loop(term: Term) -> str | None:
             _, k, _, body = revealed(sequence)
             sequence = f"{show(body)} for {k} in {NAT}"
             return f"{tag}([{sequence}], {show(limit[0])})" if limit else f"{tag}({sequence})"
+        case ("sum", name, _, ("if", test, one, zero)) if (one, zero) == (UNIT, ZERO):
+            members, condition = f"{name} for {_ranging(term)}", show(test, _OR)
+            subset = condition.removeprefix(f"{name} in ")
+            return (
+                f"len({subset})"
+                if subset.isidentifier() and test[0] == "=="
+                else f"len({{{members} if {condition}}})"
+            )
         case ("least" | "greatest" as tag, collection):
             return f"{'min' if tag == 'least' else 'max'}({_comprehension(collection)})"
         case ("array", name, _, ("member", _, (("choose", test, i, j), 0))) if (i, j) == (

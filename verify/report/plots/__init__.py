@@ -8,9 +8,8 @@ from verify.files import at_file, write_file
 from verify.files.text import FileName
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import InputError
-from verify.report.parts import parts_of
 from verify.report.plots.chart import FORMATS, Chart, render
-from verify.results import Result
+from verify.results import Result, parts_of
 
 # Each of these modules has `charts(certificate)`, for the kinds of its family.
 _FAMILIES = ("features", "mdp", "offpolicy", "reduction", "transport", "variance")

@@ -31,7 +31,15 @@ class Range:
 
 
 def subset(value: Term) -> Range:
-    return Range(value[2], lambda index: [("==", ("delta", at(value, index)[2], IN_SUBSET), UNIT)])
+    return Range(value[2], lambda index: [_is_member(at(value, index)[2])])
+
+
+def _is_member(side: Index) -> Term:
+    """For `{i for i in I if c}`, that is `c` itself."""
+    match side:
+        case (("choose", condition, inside, (("label", _, 0), 0)), 0) if inside == IN_SUBSET:
+            return tuple(condition)
+    return ("==", ("delta", side, IN_SUBSET), UNIT)
 
 
 def combined(tag: str, ranges: Sequence[Range]) -> Range:

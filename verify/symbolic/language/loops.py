@@ -146,5 +146,5 @@ def _subset(links: Sequence[Link], element: ast.expr) -> Term:
 def size(members: Range) -> Term:
     if members.within == NAT:
         raise Misfit("counts step counts; write the number itself")
-    name = next(unused_names(members.names, "i"))
+    name = next(unused_names(members.names, "i")) if "i" in members.names else "i"
     return ("sum", name, members.within, ("if", conjunction(members.conditions((name, 0))), UNIT, ZERO))

@@ -1,22 +1,11 @@
 """Names, sets and spaces."""
 
 import re
-import unicodedata
 
 from verify.kernel.symbolic.terms import BOOL, NAT, Set, Term
+from verify.symbolic.latex.words import GREEK, escaped
 
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "
-    "phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
-_LETTERS = {word: "\\" + word for word in _GREEK.split()}
-_LETTERS |= {
-    unicodedata.lookup(
-        f"GREEK {'SMALL' if word.islower() else 'CAPITAL'} LETTER {word.upper().replace('MBD', 'MD')}"
-    ): command
-    for word, command in _LETTERS.items()
-}
-_LETTERS |= {"lam": r"\lambda", "lamda": r"\lambda", "eps": r"\varepsilon", "ell": r"\ell"}
+_LETTERS = GREEK | {"lam": r"\lambda", "lamda": r"\lambda", "eps": r"\varepsilon", "ell": r"\ell"}
 _MARKS = {
     "star": r"%s^{\star}",
     "prime": r"%s^{\prime}",
@@ -24,18 +13,6 @@ _MARKS = {
     "minus": "%s^{-}",
     **{accent: rf"\{accent}{{%s}}" for accent in ("bar", "hat", "tilde")},
 }
-_ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\^{}",
-    "~": r"\~{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
-
-
-def escaped(words: str) -> str:
-    return words.translate(str.maketrans(_ESCAPES))
 
 
 def name(text: str, font: str = "it") -> str:
