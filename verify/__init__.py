@@ -8,6 +8,7 @@ __all__, __getattr__ = exports(
         "verify.claims": "claim",
         "verify.kernel.errors": "InputError LimitError",
         "verify.kernel.verdicts": "Scope Verdict",
+        "verify.lp": "LP",
         "verify.mdp": "MDP",
         "verify.reductions": "Problem Reduction",
         "verify.results": "Result cite every replay tested",

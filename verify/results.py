@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from verify import migration
 from verify.files import at_file, read_json, write_file
@@ -83,7 +83,7 @@ class Result:
 
         return to_html(self)
 
-    def annotated(self, *, notes: Iterable[str] = (), explanation: Iterable[str] = ()) -> "Result":
+    def annotated(self, *, notes: Iterable[str] = (), explanation: Iterable[str] = ()) -> Self:
         """The same verdict with more words for the reader. The kernel does not check these."""
         lines = (*self.explanation, *more) if (more := tuple(explanation)) else self.explanation
         return replace(self, remarks=(*self.remarks, *notes), explanation=lines)

@@ -6,6 +6,7 @@ __all__, __getattr__ = exports(
     __name__,
     {
         "verify.features.assertions": "assert_gradient assert_tile_coder",
+        "verify.lp.assertions": "assert_lp_optimal",
         "verify.mdp.assertions": (
             "assert_optimal_policy assert_optimal_q_values assert_optimal_values assert_policy_values"
         ),

@@ -17,6 +17,7 @@ _TOPICS = (
     "positive_matrices",
     "definite",
     "integrals",
+    "lp_certificates",
 )
 for _topic in _TOPICS:
     import_module(f"{__name__}.{_topic}")

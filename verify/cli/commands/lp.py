@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from verify.cli import tables
+from verify.cli.output import AsJson, SaveCertificate, finish
+from verify.kernel.errors import InputError
+
+
+def _number(meaning: str) -> Any:
+    return typer.Option(metavar="NUMBER", help=meaning)
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="An MPS file, free or fixed, which may be compressed.")],
+    solution: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge this point (JSON, CSV or npy).")
+    ] = None,
+    value: Annotated[str | None, _number("Judge this optimal value.")] = None,
+    maximize: Annotated[
+        bool | None, typer.Option("--maximize/--minimize", help="Override the file's direction.")
+    ] = None,
+    rtol: Annotated[str | None, _number("Relative tolerance: 1e-6, or 1e-5 for float32.")] = None,
+    atol: Annotated[str | None, _number("Absolute tolerance on the objective.")] = None,
+    constraint_atol: Annotated[str | None, _number("Absolute tolerance on each constraint.")] = None,
+    seconds: Annotated[float, _number("Processor time for the search.")] = 300.0,
+    header: tables.Header = None,
+    index: tables.Index = None,
+    totals: tables.Totals = None,
+    columns: tables.Columns = None,
+    separator: tables.Separator = None,
+    decimal: tables.DecimalMark = None,
+    as_json: AsJson = False,
+    certificate: SaveCertificate = None,
+) -> None:
+    """Solve a linear program exactly, or judge a solver's point or value."""
+    from verify.cli.destinations import check_outputs
+    from verify.lp import LP
+
+    judging = solution is not None or value is not None
+    if not judging and (rtol, atol, constraint_atol) != (None, None, None):
+        raise InputError("a tolerance goes with --solution or --value; solving is exact")
+    check_outputs([file, solution], certificate)
+    layouts = tables.table_layouts(
+        [solution],
+        header=header,
+        index=index,
+        totals=totals,
+        columns=columns,
+        separator=separator,
+        decimal=decimal,
+    )
+    lp = LP.load(file, maximize=maximize)
+    if judging:
+        x = None if solution is None else lp.read_answer(solution, layouts[solution])
+        result = lp.check(
+            x, value=value, rtol=rtol, atol=atol, constraint_atol=constraint_atol, seconds=seconds
+        )
+    else:
+        result = lp.solve(seconds=seconds)
+    finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate)

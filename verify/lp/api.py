@@ -1,0 +1,209 @@
+"""The public class."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from verify.files import at_file, read_array, read_text
+from verify.files.layout import Layout
+from verify.files.tables import TableReader
+from verify.files.text import FileName
+from verify.kernel.arrays import ROUNDING_FLOAT32 as FLOAT32
+from verify.kernel.arrays import Numbers
+from verify.kernel.errors import InputError
+from verify.kernel.numbers import Tolerance, nearest_float
+from verify.lp.arrays import Bounds, Matrix, from_arrays, rationals
+from verify.lp.certificates import LPResult, conclude
+from verify.lp.judging import completed, infeasibility, judge
+from verify.lp.mps import read_mps
+from verify.lp.program import Program, floats
+from verify.lp.search import Clock, OutOfTime, settle
+from verify.lp.simplex import Infeasible, Outcome
+from verify.lp.tolerances import ROUNDING, ROUNDING_FLOAT32, RTOL, RTOL_FLOAT32, Request
+from verify.lp.variables import NamedVariables, Variables
+from verify.progress import progress
+from verify.results import every, unknown
+from verify.tolerances.digits import Digits
+
+if TYPE_CHECKING:
+    import cvxpy
+
+Number = int | float | str | Fraction
+Answer = ArrayLike | Mapping[str, ArrayLike] | Mapping["cvxpy.Variable", ArrayLike]
+
+SECONDS = 300.0
+
+
+class LP:
+    """Minimize `c @ x + constant` subject to `A_ub @ x <= b_ub`, `A_eq @ x == b_eq` and the bounds.
+
+    The arguments are those of `scipy.optimize.linprog`, so each variable is at least 0 unless `bounds` says
+    otherwise. They are copied, and read as exact numbers.
+
+    >>> LP([-1, -1], A_ub=[[3, 1], [1, 3]], b_ub=[1, 1]).solve().value
+    Fraction(-1, 2)
+    """
+
+    def __init__(
+        self,
+        c: ArrayLike,
+        A_ub: Matrix = None,
+        b_ub: ArrayLike | None = None,
+        A_eq: Matrix = None,
+        b_eq: ArrayLike | None = None,
+        bounds: Bounds = (0, None),
+        *,
+        maximize: bool = False,
+        constant: Number = 0,
+        integrality: ArrayLike | None = None,
+    ) -> None:
+        if integrality is not None and np.any(integrality):
+            raise InputError("this is no linear program: it has integer variables")
+        if not isinstance(maximize, bool | np.bool_):
+            raise InputError("maximize must be true or false")
+        program, names = from_arrays(c, (A_ub, b_ub), (A_eq, b_eq), bounds, constant, -1 if maximize else 1)
+        self._hold(program, Variables(names, program.width))
+
+    def _hold(self, program: Program, variables: Variables, *notes: str) -> Self:
+        self._program, self._variables, self._notes = program, variables, notes
+        self._outcome: Outcome | None = None
+        return self
+
+    @classmethod
+    def from_cvxpy(cls, problem: "cvxpy.Problem") -> Self:
+        """A linear or piecewise linear problem, with its parameters at their present values.
+
+        >>> import cvxpy as cp
+        >>> x = cp.Variable()
+        >>> LP.from_cvxpy(cp.Problem(cp.Maximize(x), [3*x <= 1])).solve().x[x]
+        Fraction(1, 3)
+        """
+        from verify.lp.problems import from_problem
+
+        return cls.__new__(cls)._hold(*from_problem(problem))
+
+    @classmethod
+    def load(cls, path: FileName, *, maximize: bool | None = None) -> Self:
+        """An MPS file, free or fixed, which may be compressed. `maximize` overrides its OBJSENSE.
+
+        >>> LP.load("afiro.mps.gz").solve().value  # doctest: +SKIP
+        Fraction(-406659, 875)
+        """
+        with at_file(path):
+            model = read_mps(read_text(path), maximize)
+        variables = NamedVariables(model.names, model.program.width)
+        return cls.__new__(cls)._hold(model.program, variables, *model.notes)
+
+    def __repr__(self) -> str:
+        aim = "minimize" if self._program.sign > 0 else "maximize"
+        return (
+            f"<LP: {aim} over {self._program.width:,} variable(s), with {len(self._program.rows):,} row(s)>"
+        )
+
+    def solve(self, *, seconds: float = SECONDS) -> LPResult:
+        """`certified`, with the exact `.value`, `.x` and `.dual`; or `refuted`, if there is no optimum.
+
+        >>> result = LP([1], A_ub=[[1]], b_ub=[-1e-12]).solve()
+        >>> result.verdict.value, result.feasible
+        ('refuted', False)
+        """
+
+        def solved(outcome: Outcome, clock: Clock) -> LPResult:
+            result = conclude(self._program, self._variables, outcome)
+            if isinstance(outcome, Infeasible) and infeasibility(self._program, outcome) <= ROUNDING:
+                note = 'The conflict is as small as rounding. Give exact numbers, such as "1/3" for 0.333...'
+                return result.annotated(notes=[note])
+            return result
+
+        return self._settled(solved, seconds)
+
+    def check(
+        self,
+        x: Answer | None = None,
+        *,
+        value: Number | None = None,
+        rtol: Number | None = None,
+        atol: Number | None = None,
+        constraint_atol: Number | None = None,
+        seconds: float = SECONDS,
+    ) -> LPResult:
+        """Judge whether `x` is feasible and optimal, and `value` the optimum, to within rounding.
+
+        `rtol` defaults to 1e-6, or 1e-5 for float32. `atol` is on the objective, and `constraint_atol` on
+        each constraint and bound. Where the verdict hangs on one that is not given, it is `unknown`.
+
+        >>> lp = LP([1, 2], A_eq=[[1, 1]], b_eq=[1])
+        >>> [lp.check(x).verdict.value for x in ([1, 1e-12], [0.9, 0.1])]
+        ['certified', 'refuted']
+        """
+        if x is None and value is None:
+            raise InputError("give x or value to check; if a solver found neither, compare with solve()")
+        answers: dict[str, tuple[list[Numbers], object]] = (
+            {} if x is None else {"x": (self._variables.read(x), x)}
+        )
+        answers |= {} if value is None else {"value": ([Numbers.read(value, "value", 0)], value)}
+        is_single = any(part.rounding == FLOAT32 for parts, _ in answers.values() for part in parts)
+        request = _request(rtol, atol, constraint_atol, is_single)
+
+        def judged(outcome: Outcome, clock: Clock) -> LPResult:
+            program, variables, results = self._program, self._variables, []
+            for name, (parts, given) in answers.items():
+                entries = [entry for part in parts for entry in rationals(part)]
+                answer = completed(program, variables, entries, clock) if name == "x" else entries[0]
+                digits = Digits.of(floats(entries), given) if request.rtol >= RTOL else None
+                results.append(
+                    judge(program, variables, outcome, answer, replace(request, digits=digits), clock)
+                )
+            whole = every(results)
+            if isinstance(whole, LPResult):
+                return whole
+            errors = [result.error for result in results if result.error is not None]
+            return LPResult.of(whole, value=results[0].value, error=max(errors)).annotated(
+                notes=results[0].remarks
+            )
+
+        return self._settled(judged, seconds)
+
+    def read_answer(self, path: FileName, layout: Layout | None = None) -> Answer:
+        """The point in a JSON, CSV or npy file, for `check`. An error in it names the file.
+
+        >>> lp.check(lp.read_answer("x.csv"))  # doctest: +SKIP
+        """
+        n = self._variables.count
+        with at_file(path):
+            answer = read_array(
+                path, TableReader(layout or Layout(), {(n, 1), (1, n)}, self._variables.names[:n])
+            )
+            if isinstance(answer, dict) and "verdict" in answer and isinstance(answer.get("x"), dict | list):
+                answer = answer["x"]  # as `--json` prints it
+            self._variables.read(answer)
+            return answer
+
+    def _settled(self, use: Callable[[Outcome, Clock], LPResult], seconds: float) -> LPResult:
+        if not (isinstance(seconds, int | float) and seconds > 0):
+            raise InputError("seconds must be a positive number")
+        with progress("solving") as report:
+            clock = Clock(seconds, report)
+            try:
+                self._outcome = self._outcome or settle(self._program, clock)
+                result = use(self._outcome, clock)
+            except OutOfTime:
+                reason = f"The search stopped after {seconds:g} s; seconds= or --seconds gives it longer."
+                result = LPResult.of(unknown("The optimum of this linear program", reason))
+        return result.annotated(notes=self._notes)
+
+
+def _request(
+    rtol: Number | None, atol: Number | None, constraint_atol: Number | None, is_single: bool
+) -> Request:
+    relative = Tolerance.read((RTOL_FLOAT32 if is_single else RTOL) if rtol is None else rtol, 0).rtol
+    cost, row = (
+        None if x is None else nearest_float(Tolerance.read(0, x).atol) for x in (atol, constraint_atol)
+    )
+    return Request(
+        min(nearest_float(relative), 1e100), cost, row, ROUNDING_FLOAT32 if is_single else ROUNDING
+    )

@@ -1,0 +1,124 @@
+"""Programs from arrays, laid out as `scipy.optimize.linprog` takes them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import ArrayLike
+
+from verify.kernel.arrays import Numbers
+from verify.kernel.errors import InputError
+from verify.lp.program import ZERO, Bound, Program, Row, rational
+
+Matrix = Any  # nested lists, a numpy array or a scipy sparse matrix
+Bounds = Any  # a pair, a pair for each variable, or a scipy.optimize.Bounds
+
+
+def from_arrays(
+    c: ArrayLike,
+    inequalities: tuple[Matrix, ArrayLike | None],
+    equations: tuple[Matrix, ArrayLike | None],
+    bounds: Bounds,
+    constant: object,
+    sign: int,
+) -> tuple[Program, list[str]]:
+    """The program, and a name for each level."""
+    costs = vector(c, "c")
+    if not costs:
+        raise InputError("c is empty")
+    capped, caps = _system(*inequalities, "ub", len(costs))
+    fixed, targets = _system(*equations, "eq", len(costs))
+    lower, upper = _bounds(bounds, len(costs))
+    program = Program(
+        [sign * cost for cost in costs],
+        capped + fixed,
+        [*lower, *[None] * len(caps), *targets],
+        [*upper, *caps, *targets],
+        sign * rational(constant, "constant"),
+        sign,
+    )
+    parts = (("x", costs), ("A_ub", caps), ("A_eq", targets))
+    return program, [f"{name}[{i}]" for name, entries in parts for i in range(len(entries))]
+
+
+def rationals(numbers: Numbers) -> list[fmpq]:
+    """The entries, row by row."""
+    if numbers.rationals is not None:
+        return list(map(rational, numbers.rationals.flat))
+    distinct, where = np.unique(numbers.floats, return_inverse=True)
+    entries = list(map(rational, distinct.tolist()))
+    return [entries[place] for place in where.ravel().tolist()]
+
+
+def vector(data: object, name: str) -> list[fmpq]:
+    """A row or a column counts as a vector."""
+    numbers = Numbers.read(data, name)
+    if sum(length != 1 for length in numbers.shape) > 1:
+        raise InputError(f"{name} must be a vector, but its shape is {numbers.shape}")
+    return rationals(numbers)
+
+
+def sparse_rows(matrix: Matrix, name: str) -> tuple[list[Row], int]:
+    """The rows and the width. Repeated entries of a sparse matrix add up."""
+    if hasattr(matrix, "tocoo"):
+        stored = matrix.tocoo()
+        shape, places, numbers = stored.shape, stored.coords, Numbers.read(stored.data, f"{name}.data")
+    else:
+        dense = Numbers.read(matrix, name)
+        shape = dense.shape
+        places = np.nonzero(np.atleast_1d(dense.floats if dense.rationals is None else dense.rationals))
+        numbers = dense.take(places) if shape else dense
+    if len(shape) != 2:
+        raise InputError(f"{name} must have 2 dimensions, but its shape is {shape}")
+    rows: list[Row] = [{} for _ in range(shape[0])]
+    for i, j, entry in zip(places[0].tolist(), places[1].tolist(), rationals(numbers), strict=True):
+        rows[i][j] = rows[i][j] + entry if j in rows[i] else entry
+    return [{j: entry for j, entry in row.items() if entry} for row in rows], shape[1]
+
+
+def _system(A: Matrix, b: ArrayLike | None, kind: str, width: int) -> tuple[list[Row], list[fmpq]]:
+    right = [] if b is None else vector(b, f"b_{kind}")
+    is_absent = A is None or (isinstance(A, list | tuple) and not A)
+    rows, found = ([], width) if is_absent else sparse_rows(A, f"A_{kind}")
+    if found != width:
+        raise InputError(f"A_{kind} has {found} column(s), but c has {width} entries")
+    if len(rows) != len(right):
+        raise InputError(f"A_{kind} has {len(rows)} row(s), but b_{kind} has {len(right)} entries")
+    return rows, right
+
+
+def _bounds(bounds: Bounds, width: int) -> tuple[list[Bound], list[Bound]]:
+    if hasattr(bounds, "lb"):
+        bounds = list(zip(bounds.lb, bounds.ub, strict=True))
+    pairs = _listed(bounds) if bounds is not None else []
+    pairs = pairs or [0, None]
+    if not any(map(_is_sequence, pairs)):
+        pairs = [pairs]
+    if len(pairs) not in (1, width) or not all(_is_sequence(pair) and len(pair) == 2 for pair in pairs):
+        raise InputError(f"bounds must be one pair (low, high), or one for each of the {width} variables")
+    lower, upper = (
+        [_bound(pair[end], end, f"bounds[{j}][{end}]") for j, pair in enumerate(pairs)] for end in (0, 1)
+    )
+    return lower * (width // len(pairs)), upper * (width // len(pairs))
+
+
+def _is_sequence(data: object) -> bool:
+    return isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim > 0)
+
+
+def _listed(bounds: Bounds) -> Sequence[Any]:
+    try:
+        return list(np.asarray(bounds) if hasattr(bounds, "__array__") else bounds)
+    except TypeError:
+        raise InputError("bounds must be one pair (low, high), or a list of pairs") from None
+
+
+def _bound(value: object, end: int, place: str) -> Bound:
+    """scipy takes nan for None, since that is what None becomes in an array of floats."""
+    if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
+        return None
+    if value in ((-math.inf, "-inf"), (math.inf, "inf"))[end]:
+        return None
+    return ZERO if type(value) is int and not value else rational(value, place)

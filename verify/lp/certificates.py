@@ -1,0 +1,102 @@
+"""A program and its outcome as the arrays of the theorems in `verify.symbolic.library.lp_certificates`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from verify.lp.program import ONE, ZERO, Program, Row, fraction, over_one_denominator
+from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
+from verify.lp.variables import Point, Variables
+from verify.numeric import Scaled, TypedResult, apply_theorem, sparse_array
+
+Arrays = dict[str, object]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LPResult(TypedResult):
+    """What `LP.solve` and `LP.check` give. docs/lp.md describes the fields."""
+
+    value: Fraction | None = None
+    feasible: bool | None = None
+    bounded: bool | None = None
+    x: Point | None = None
+    dual: Point | None = None
+    reduced_costs: Point | None = None
+    ray: Point | None = None
+    conflict: Mapping[str, Fraction] | None = None
+    error: Fraction | None = None
+    constraint: str | None = None
+    violation: Fraction | None = None
+    atol: float | None = None
+    constraint_atol: float | None = None
+
+
+def scaled(entries: Sequence[fmpq]) -> Scaled:
+    tops, bottom = over_one_denominator(entries)
+    return Scaled(np.array(list(map(int, tops)), dtype=object), int(bottom))
+
+
+def by_row(entries: Sequence[fmpq]) -> Scaled:
+    """An index set has a member, so a program with no bound at all gets the row 0 >= 0."""
+    return scaled(entries or [ZERO])
+
+
+def side_rows(program: Program) -> list[Row]:
+    """The coefficients of the level that each side bounds."""
+    n = program.width
+    return [{k: ONE} if k < n else program.rows[k - n] for k, _, _ in program.sides]
+
+
+def system(program: Program) -> Arrays:
+    """G and h."""
+    rows, directions = side_rows(program), np.array([side[1] for side in program.sides], dtype=int)
+    owners = np.repeat(np.arange(len(rows)), np.array(list(map(len, rows)), dtype=int))
+    columns = np.array([j for row in rows for j in row], dtype=int)
+    entries = scaled([entry for row in rows for entry in row.values()])
+    signed = Scaled(entries.numerators * directions[owners].astype(object), entries.denominator)
+    return {
+        "G": sparse_array((len(rows) or 1, program.width), (owners, columns), signed),
+        "h": by_row([direction * bound for _, direction, bound in program.sides]),
+    }
+
+
+def _objective(program: Program) -> Arrays:
+    costs = scaled([program.sign * cost for cost in program.costs])
+    return {"c": costs, "c0": fraction(program.objective(ZERO)), "sense": program.sign}
+
+
+def optimality(program: Program, optimum: Optimal) -> Arrays:
+    """What shows that `value` is the optimum."""
+    value = fraction(program.objective(program.cost(optimum.x)))
+    solution = {"x": scaled(optimum.x), "y": by_row(by_side(program, optimum.prices)), "value": value}
+    return system(program) | _objective(program) | solution
+
+
+def conclude(program: Program, variables: Variables, outcome: Outcome) -> LPResult:
+    """The kernel's verdict on an outcome, with its arrays in the user's variables."""
+    facts: Arrays
+    match outcome:
+        case Optimal(x, prices):
+            at = optimality(program, outcome)
+            result = apply_theorem("lp.optimum", at)
+            facts = {"value": at["value"], "feasible": True, "bounded": True, "x": variables.point(x)}
+            facts |= variables.multipliers(program, prices)
+        case Infeasible(weights):
+            result = apply_theorem("lp.infeasible", system(program) | {"y": by_row(weights)}, refutes=True)
+            result = result.annotated(
+                notes=["The program is infeasible: no point meets all of the conflict."]
+            )
+            weighted = zip(program.sides, weights, strict=True)
+            conflict = {variables.side(k, direction): fraction(w) for (k, direction, _), w in weighted if w}
+            facts = {"feasible": False, "conflict": conflict}
+        case Unbounded(x, ray):
+            at = system(program) | _objective(program) | {"x": scaled(x), "d": scaled(ray)}
+            result = apply_theorem("lp.unbounded", at, refutes=True)
+            result = result.annotated(
+                notes=["The program is unbounded: from x, the ray improves it forever."]
+            )
+            facts = {"feasible": True, "bounded": False, "x": variables.point(x), "ray": variables.point(ray)}
+    return LPResult.of(result, **(facts if result.certificate else {}))

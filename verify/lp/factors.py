@@ -1,0 +1,116 @@
+"""Exact solutions of a sparse square system, and of its transpose."""
+
+import heapq
+from collections import defaultdict
+
+from flint import fmpq, fmpq_mat
+
+from verify.lp.program import ZERO, Row
+
+_MAX_FILL = 100  # of a pivot, past which FLINT's dense solver is quicker than elimination in Python
+
+
+class Factors:
+    """Gaussian elimination for as long as it stays sparse, and a dense core for FLINT.
+
+    Rows and columns have any numbers as keys. A singular matrix raises ZeroDivisionError, here or on solving.
+    """
+
+    def __init__(self, rows: dict[int, Row]) -> None:
+        """The rows are used up."""
+        self._rows = rows
+        self._users: dict[int, set[int]] = defaultdict(set)
+        for i, row in rows.items():
+            for j in row:
+                self._users[j].add(i)
+        # Each step: the pivot's row, column and value, the rest of that row, and its multiple in other rows.
+        self._steps: list[tuple[int, int, fmpq, Row, Row]] = []
+        self._eliminate()
+        if len(rows) != len(self._users):
+            raise ZeroDivisionError("the matrix is singular")
+        self._core = fmpq_mat(len(rows), len(rows))
+        places = {j: place for place, j in enumerate(self._users)}
+        for place, row in enumerate(rows.values()):
+            for j, entry in row.items():
+                self._core[place, places[j]] = entry
+
+    def _eliminate(self) -> None:
+        """Markowitz's rule: the pivot that can fill the fewest entries goes first."""
+        heap = sorted((self._pivot(i)[0], i) for i in self._rows)
+        while heap:
+            listed, i = heapq.heappop(heap)
+            if i not in self._rows:
+                continue
+            fill, j = self._pivot(i)
+            if fill > listed:
+                heapq.heappush(heap, (fill, i))
+            elif fill <= max(_MAX_FILL, len(self._rows)):
+                for changed in self._step(i, j):
+                    heapq.heappush(heap, (0, changed))
+
+    def _pivot(self, i: int) -> tuple[int, int]:
+        row, users = self._rows[i], self._users
+        if not row:
+            raise ZeroDivisionError("the matrix is singular")
+        count, j = min([(len(users[j]), j) for j in row])
+        return (count - 1) * (len(row) - 1), j
+
+    def _step(self, i: int, j: int) -> set[int]:
+        """Clear column j with row i. Gives the rows whose best pivot may have become cheaper."""
+        row, users = self._rows.pop(i), self._users
+        pivot, others = row.pop(j), users.pop(j) - {i}
+        shares = {k: self._rows[k].pop(j) / pivot for k in others}
+        for k, share in shares.items():
+            target = self._rows[k]
+            for column, entry in row.items():
+                if updated := target.get(column, ZERO) - share * entry:
+                    target[column] = updated
+                    users[column].add(k)
+                else:
+                    del target[column]
+                    users[column].remove(k)
+        for column in row:
+            users[column].remove(i)
+            if len(users[column]) <= 2:
+                others |= users[column]
+        self._steps.append((i, j, pivot, row, shares))
+        return others
+
+    def solve(self, right: Row) -> Row:
+        """The nonzero entries of the x with `M @ x == right`."""
+        b = dict(right)
+        for i, _, _, _, shares in self._steps:
+            if entry := b.get(i):
+                _subtract(b, entry, shares)
+        x = _dense(self._core, [b.get(i, ZERO) for i in self._rows], list(self._users))
+        for i, j, pivot, row, _ in reversed(self._steps):
+            if entry := b.get(i, ZERO) - _dot(row, x):
+                x[j] = entry / pivot
+        return x
+
+    def solve_transposed(self, right: Row) -> Row:
+        """The nonzero entries of the y with `y @ M == right`."""
+        c, y = dict(right), {}
+        for i, j, pivot, row, _ in self._steps:
+            if entry := c.get(j):
+                y[i] = entry / pivot
+                _subtract(c, y[i], row)
+        y |= _dense(self._core.transpose(), [c.get(j, ZERO) for j in self._users], list(self._rows))
+        for i, _, _, _, shares in reversed(self._steps):
+            if entry := y.pop(i, ZERO) - _dot(shares, y):
+                y[i] = entry
+        return y
+
+
+def _subtract(target: Row, factor: fmpq, row: Row) -> None:
+    for key, entry in row.items():
+        target[key] = target.get(key, ZERO) - factor * entry
+
+
+def _dot(row: Row, x: Row) -> fmpq:
+    return sum([entry * x[key] for key, entry in row.items() if key in x], ZERO)
+
+
+def _dense(matrix: fmpq_mat, right: list[fmpq], keys: list[int]) -> Row:
+    solution = matrix.solve(fmpq_mat(len(right), 1, right), algorithm="dixon").entries() if right else []
+    return {key: entry for key, entry in zip(keys, solution, strict=True) if entry}
