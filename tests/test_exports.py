@@ -145,8 +145,9 @@ def test_one_table_gives_values_and_a_policy(cli):
 def test_states_may_be_named_in_the_last_column(cli):
     model = {"P": np.eye(2).tolist(), "R": [1, 3], "discount": 0, "states": ["low", "high"]}
     Path("m.json").write_text(json.dumps(model))
-    Path("t.csv").write_text("value,state\n3,high\n1,low\n")
-    assert cli("mdp", "m.json", "--values", "t.csv").status == 0
+    Path("t.csv").write_text("value,level\n3,high\n1,low\n")
+    assert "--columns" in cli("mdp", "m.json", "--values", "t.csv").err
+    assert cli("mdp", "m.json", "--values", "t.csv", "--columns", "value").status == 0
 
 
 def test_numbers_that_may_be_names_or_positions_of_actions_are_refused(cli):
@@ -184,3 +185,62 @@ def test_a_file_shows_its_own_precision(cli, name, text):
         Path(name).write_text(text.format(*cells))
         assert cli("transport", "p.json", "--plan", name, "--json").json["verdict"] == verdict
         assert cli("mdp", "m.json", "--q-values", name, "--json").json["verdict"] == verdict
+
+
+def points_in(first, second, **options):
+    paths = [Path("x.csv"), Path("y.csv")]
+    for path, text in zip(paths, (first, second), strict=True):
+        path.write_text(text.replace("/", "\n"))
+    layouts = {path: Layout(**options) for path in paths}
+    return repr(read_problem(paths, layouts, images=False, metric="cityblock", normalize=False))
+
+
+PLAIN = "3,4/5,9/7,2"
+
+
+# A table, the option that its refusal names, a setting that decides, and the points that it then holds.
+@pytest.mark.parametrize(
+    ("text", "option", "setting", "points"),
+    [
+        ("x,y,pt/3,4,1/5,9,2/7,2,3", "columns", {"columns": ["x", "y"]}, PLAIN),
+        ("a,pt,b/3,41,4/5,42,9/7,43,2", "columns", {"columns": ["a", "b"]}, PLAIN),
+        ("X,x,y/8,3,4/1,5,9/30,7,2", "index", {"index": True}, PLAIN),
+        ("pt,a,b/12,3,4/10,5,9/11,7,2", "index", {"index": True}, PLAIN),
+        ("pt,a,b/1.0,3,4/2.0,5,9/3.0,7,2", "index", {"index": True}, PLAIN),
+        ("pt,a/2,3/5,3/6,1/9,4/11,4/12,0", "index", {"index": True}, "3/3/1/4/4/0"),
+        ("1,2/3,4/5,9/7,2", "header", {"header": True}, PLAIN),
+        ("3,2/3,4/5,9/7,2", "header", {"header": True}, PLAIN),
+        ("3/8/5/7", "header", {"header": True}, "8/5/7"),
+        ("Survey,March/0,1/3,4/5,9/7,2", "header 2 if so, or --header 1", {"header_line": 2}, PLAIN),
+        ("u,v/0,1/3,4/5,9/7,2", "header", {"header_line": 1}, "0.0,1/3,4/5,9/7,2"),
+        ("Run of 2024/3/8/5/7", "header", {"header_line": 2}, "8/5/7"),
+        ("3,5/7,25/4,5", "decimal", {"decimal": ","}, "3.5/7.25/4.5"),
+        ("3,14/0,577/2,7", "decimal", {"decimal": ","}, "3.14/0.577/2.7"),
+    ],
+)
+def test_what_may_be_no_point_is_refused_until_an_option_decides(text, option, setting, points):
+    with pytest.raises(InputError, match=f"--{option}"):
+        points_in(text, text)
+    assert points_in(text, text, **setting) == points_in(points, points)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1,2/3,4/5,6", "3,2/3,4/5,9/7,2", "u,v/0,1/3,4", "u,v/3,4/5,9/4,2", "x,y/0,1/1,2/2,3", "1,10/4,20/9,30"],
+)
+def test_a_few_small_whole_points_need_no_option(text):
+    rows = [line.split(",") for line in text.split("/") if line[0].isdigit()]
+    expected = Transport.from_points(rows, [[3, 4], [5, 9], [7, 2]], metric="cityblock")
+    assert points_in(text, PLAIN) == repr(expected)
+
+
+def test_the_same_subjects_in_both_files_are_no_coordinate():
+    with pytest.raises(InputError, match="'subject' is ambiguous"):
+        points_in("dose,subject/3,870/5,112/3,405", "dose,subject/4,870/1,112/9,405")
+
+
+def test_the_header_may_be_given_by_its_line(cli):
+    Path("x.csv").write_text("2024,7\n0,1\n3,4\n5,9\n7,2\n")
+    Path("y.csv").write_text("1,8\n6,6\n2,3\n")
+    command = ("transport", "x.csv", "y.csv", "--metric", "sqeuclidean", "--method", "pivots", "--json")
+    assert cli(*command, "--header", "x.csv=2").json["value"] == "12"

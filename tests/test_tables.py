@@ -8,16 +8,20 @@ from hypothesis import strategies as st
 
 from verify import InputError, LimitError
 from verify.files.layout import Layout
-from verify.files.tables import TableReader
+from verify.files.tables import Table, TableReader
 from verify.kernel.numbers import exact
 from verify.offpolicy.columns import Columns
+from verify.transport.doubts import refuse_doubts
 
 MATRIX = [[0.5, -1.25], [2, 0.75], [3, 4]]
 COLUMN = [[0.5], [-1.25], [2]]
 
 
 def read_matrix(source, shapes=(), **options):
-    return TableReader(Layout(**options), shapes).read(source).entries.tolist()
+    table = TableReader(layout := Layout(**options), shapes).read(source)
+    if not shapes:
+        refuse_doubts(table, Table([]), layout, image=False)
+    return table.entries.tolist()
 
 
 def matrix(source, shapes=(), **options):
@@ -43,7 +47,6 @@ WITH_HEADER = {
     "title": "Run 7; March, draft | v2\n\na,b\n0.5,-1.25\n2,0.75\n3,4\n",
     "footer": "a,b\n0.5,-1.25\n2,0.75\n3,4\n\nSource: ward 3; exported 2024-03-01\n",
     "totals": "a,b\n0.5,-1.25\n2,0.75\n3,4\nTotal,3.5\n",
-    "labels and totals": "id,a,b\np,0.5,-1.25\nq,2,0.75\nr,3,4\nTotal,5.5,3.5\n",
     "blank rows": "\na,b\n0.5,-1.25\n,\n\n2,0.75\n3,4\n,\n",
     "trailing separators": "a,b,\n0.5,-1.25,\n2,0.75,\n3,4,\n",
     "left margin": ",a,b\n,0.5,-1.25\n,2,0.75\n,3,4\n",
@@ -51,7 +54,6 @@ WITH_HEADER = {
     "savetxt": "# a b\n5.0e-01 -1.25e+00\n2.0e+00 7.5e-01\n3.0e+00 4.0e+00\n",
     "comment": "a,b\n0.5,-1.25\n# 9,9\n2,0.75\n3,4\n",
     "typeset minus and fractions": "a,b\n1/2,\u22121.25\n2,3/4\n3,4\n",
-    "a column of words": "a,b,kind\n0.5,-1.25,red\n2,0.75,red\n3,4,blue\n",
     "labels with digits": "name\ta\tb\nsite 70\t0.5\t-1.25\nsite 15\t2\t0.75\nsite 32\t3\t4\n",
     "units": "a,b\nmg,days\n0.5,-1.25\n2,0.75\n3,4\n",
 }
@@ -114,6 +116,7 @@ def test_matrix(source, expected):
         ("name,a,b\np,,\nq,1,2\nr,3,4\n", "line 2"),
         ("name,a,b\np,1,2\nq,3,4\nr,,\n", "line 4"),
         ("p,1,2\n3,4\n5,6\n", "line 1"),
+        ("a,b,kind\n7,2,red\n3,4,blue\n", "line 2, column 3.*--columns"),
         ("a,b\n7,2 cm\n3,4 cm\n", "line 2"),
         ("red,1,2\n#ff0000,3,4\n", "line 2 is ambiguous"),
         ("oops,1\n1,2.5\n3,4\n", "line 1"),
@@ -141,8 +144,6 @@ def test_a_doubtful_matrix_is_refused_with_its_place(source, message):
         ("2020\n0.5\n1.0\n", "header", {True: [[0.5], [1]], False: [[2020], [0.5], [1]]}),
         ("a,0\nb,4\n", "header", {True: [[4]], False: [[0], [4]]}),
         ("point,a\n0,7\n1,5\n", "index", {True: [[7], [5]], False: [[0, 7], [1, 5]]}),
-        ("point,a\n2,7\n1,5\n", "index", {True: [[7], [5]], False: [[2, 7], [1, 5]]}),
-        ("id,a\n40,7\n17,5\n", "index", {True: [[7], [5]], False: [[40, 7], [17, 5]]}),
         ('"a" "b"\n"4" 7 8\n"9" 5 6\n', "index", {True: [[7, 8], [5, 6]], False: [[4, 7, 8], [9, 5, 6]]}),
         ("1,7\n2,5\n", "index", {True: [[7], [5]], False: [[1, 7], [2, 5]]}),
         (",a\n0.5,7\n1.5,5\n", "index", {True: [[7], [5]], False: [[0.5, 7], [1.5, 5]]}),
@@ -187,7 +188,7 @@ def test_a_table_that_is_said_to_have_a_header_loses_no_row_if_it_shows_one():
 
 
 def test_a_last_column_is_data_whatever_its_name():
-    assert matrix(",a,Total\np,1,1\nq,2,2\n") == [[1, 1], [2, 2]]
+    assert matrix(",a,Total\np,1,1\nq,3,3\n") == [[1, 1], [3, 3]]
 
 
 def test_a_row_of_a_log_is_a_total_only_if_it_adds_up_or_the_user_says_so():
@@ -211,6 +212,7 @@ def test_exact_spellings_survive():
         "a,b,note\n0.5,-1.25\n2,0.75,late\n3,4\n",
         "a,b\n0.5,-1.25,\n2,0.75,\n3,4,\n",
         "date;a;b\n01.02.2024;0,5;-1,25\n02.02.2024;2;0,75\n03.02.2024;3;4\n",
+        "id,a,b\np,0.5,-1.25\nq,2,0.75\nr,3,4\nTotal,5.5,3.5\n",
         "id,a,b\n#1,0.5,-1.25\n#2,2,0.75\n#3,3,4\n",
     ],
 )

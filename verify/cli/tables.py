@@ -1,6 +1,7 @@
 """The options that settle what a table leaves ambiguous."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,7 +18,9 @@ def _option(values: str, meaning: str) -> Any:
     return typer.Option(metavar=f"[FILE=]{values}", help=meaning, show_default=False)
 
 
-Header = Annotated[list[str] | None, _option("yes|no", "Whether a table's first row is a header.")]
+Header = Annotated[
+    list[str] | None, _option("yes|no|LINE", "Whether a table has a header, or on which line.")
+]
 Index = Annotated[list[str] | None, _option("yes|no", "Whether its first column only labels the rows.")]
 Totals = Annotated[list[str] | None, _option("yes|no", "Whether rows labeled Total or Mean are no data.")]
 Columns = Annotated[list[str] | None, _option("A,B", "Its columns of data, by name or from number 1.")]
@@ -41,7 +44,10 @@ def table_layouts(
             if not paths:
                 raise InputError(f"--{name} {given}: this command reads no table{f' {file}' * bool(file)}")
             for path in paths:
-                settings[path][name] = _parsed(name, value)
+                if name == "header" and re.fullmatch(r"[1-9]\d{0,8}", value):
+                    settings[path]["header_line"] = int(value)
+                else:
+                    settings[path][name] = _parsed(name, value)
     return {path: Layout(str(path), **chosen) for path, chosen in settings.items()}
 
 

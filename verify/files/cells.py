@@ -2,8 +2,8 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
 
 from verify.files.layout import Layout
 from verify.files.notation import is_number_in_any_notation
@@ -12,7 +12,6 @@ from verify.kernel.errors import InputError, LimitError
 Row = tuple[int, list[str]]
 
 ALIGNED = " "
-_SEPARATORS = (";", "\t", "|", ",", ALIGNED)
 _SAMPLE_LINES, _SAMPLE_WIDTH = 100, 2_000
 _DECLARATION = re.compile(r'\s*"?sep=([^"\n])"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 _MISSING = r"n/?a|n\.a\.|<na>|null|none|missing|error|true|false|#[a-z/0]+[!?]|#n/[av]"
@@ -52,7 +51,7 @@ def split(source: str, layout: Layout, may_be_column: bool = False) -> tuple[str
     if declared := _DECLARATION.match(source):
         lines[source.count("\n", 0, declared.end())], separator = "", separator or declared[1]
     if separator is None:
-        separator = _separator(_sample(lines), layout)
+        separator = _separator(lines, layout)
         if separator == "," and may_be_column and _is_column_of_decimal_commas(lines, layout):
             separator = ";"
     if separator == ALIGNED:
@@ -61,13 +60,14 @@ def split(source: str, layout: Layout, may_be_column: bool = False) -> tuple[str
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    line = 1
+    reader, line = csv.reader((x + "\n" for x in lines), delimiter=separator, skipinitialspace=True), 1
     try:
         for raw in reader:
             cells = list(map(str.strip, raw))
-            if reader.line_num > line:
-                cells = _unwrapped(cells, line, separator)
+            if reader.line_num > line:  # a stray quotation mark must not swallow rows
+                if any(_digits(x.split(separator)) for cell in cells for x in cell.split("\n")[1:]):
+                    raise csv.Error("quoted text runs on into rows of numbers")
+                cells = [cell.replace("\n", " ") for cell in cells]
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1
@@ -76,72 +76,48 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
         raise refusal(f"line {line}: {error}; is a quotation mark left open?") from None
 
 
-def _unwrapped(cells: list[str], line: int, separator: str) -> list[str]:
-    """A row whose quoted text runs over several lines. A stray quotation mark must not swallow data."""
-    for inner in (inner for cell in cells for inner in cell.split("\n")[1:]):
-        parts = [part.strip(' "') for part in inner.split(separator)]
-        if sum(bool(is_number_in_any_notation(part)) for part in parts) >= min(2, len(parts)):
-            raise InputError(f"line {line}: a quotation mark is left open, and rows of numbers follow")
-    return [cell.replace("\n", " ") for cell in cells]
-
-
-def _sample(lines: list[str]) -> list[str]:
-    """The first lines and some spread over the rest, with quoted text masked."""
-    first = islice(filter(str.strip, lines), _SAMPLE_LINES)
-    spread = lines[_SAMPLE_LINES :: 1 + len(lines) // _SAMPLE_LINES]
-    return [
-        re.sub(r'"([^"]*)"', lambda m: "0" if is_number_in_any_notation(m[1]) else "x", line[:_SAMPLE_WIDTH])
-        for line in chain(first, spread)
-        if not is_comment(line)
-    ]
-
-
-def _separator(sample: list[str], layout: Layout) -> str:
-    """The mark that leaves most digits inside numbers. A title may hold any punctuation, but few digits."""
-
-    def score(mark: str) -> tuple[int, bool]:
-        rows = [re.split("[ \t]+", line.strip()) if mark == ALIGNED else line.split(mark) for line in sample]
-        rows = [row for row in rows if len(row) > 1]
-        if mark == ALIGNED:  # a title has spaces too, but mostly words
-            rows = [row for row in rows if 3 * sum(map(is_word, row)) <= 2 * len(row)]
-            if len(rows) < sum(bool(is_number_in_any_notation(line.strip())) for line in sample):
-                rows = []  # one column, in which a few cells have spaces
-        numbers = "".join(filter(is_number_in_any_notation, (cell.strip() for row in rows for cell in row)))
-        return sum(map(numbers.count, "0123456789")), bool(rows) and mark != ALIGNED
-
-    scores = {mark: score(mark) for mark in _SEPARATORS}
-    best = max(scores, key=scores.__getitem__)
-    marks = (mark for mark in _SEPARATORS[:-1] if best == ALIGNED and _leaves_labels(sample, mark))
-    if (best := next(marks, best)) == "," and scores[ALIGNED] > scores[best]:
+def _separator(lines: list[str], layout: Layout) -> str:
+    """The mark that most lines of numbers show. A title may hold any punctuation, but it is outvoted."""
+    lines = [line for line in lines if line and not is_comment(line)]
+    sample = lines[:_SAMPLE_LINES] + lines[_SAMPLE_LINES :: 1 + len(lines) // _SAMPLE_LINES]
+    votes: Counter[str] = Counter()
+    for line in sample:
+        line = re.sub(r'"([^"]*)"', lambda m: "x" if is_word(m[1]) else "0", line[:_SAMPLE_WIDTH])
+        mark, spaced = next((x for x in ";\t|" if x in line and _digits(line.split(x))), ","), line.split()
+        if mark == "," and len(spaced) > 1 and _digits(spaced) > _digits(line.split(",")) * ("," in line):
+            worded = is_word(spaced[0])  # as in "Run 7" or "site 1,5", which count for little
+            votes["?" if worded and "," in line else ALIGNED] += 1 if worded else 9
+        elif _digits(line.split(mark)):
+            votes[mark] += 9 if mark in line else 3
+    best = max(votes, key=votes.__getitem__, default=",")
+    if best == "?":
         raise layout.doubt("commas may separate the cells, and spaces not", "separator", "comma", "space")
     tabbed = [line.split("\t") for line in sample if "\t" in line.strip()] if best == "\t" else []
-    if len({len(row) for row in tabbed}) > 1 == len({sum(map(bool, row)) for row in tabbed}):
-        return ALIGNED  # runs of tabs only line up the columns
-    return best if any(scores[best]) else ","
+    lined_up = len({len(row) for row in tabbed}) > 1 == len({sum(map(bool, row)) for row in tabbed})
+    return ALIGNED if lined_up else best
 
 
-def _leaves_labels(sample: list[str], mark: str) -> bool:
-    """Whether the mark splits most lines into numbers and labels, as in `site 1;4`."""
-    rows = [list(map(str.strip, line.split(mark))) for line in sample if re.search(r"\d", line)]
-    numeric = (row for row in rows if len(row) > 1 and any(map(is_number_in_any_notation, row)))
-    clean = (all(is_number_in_any_notation(x) or re.match(r"$|[^\W\d]", x) for x in row) for row in numeric)
-    return 2 * sum(clean) > len(rows)
+def _digits(cells: list[str]) -> int:
+    """How many digits are inside the cells that are numbers."""
+    return sum(map(str.isdigit, "".join(filter(is_number_in_any_notation, map(str.strip, cells)))))
 
 
 def _is_column_of_decimal_commas(lines: list[str], layout: Layout) -> bool:
-    """Whether lines such as 1,5 hold one number. With no sign of that, a comma separates, as in any CSV."""
-    stripped = [line.strip() for line in lines]
-    places = [i for i, line in enumerate(stripped) if re.match(r"[+\-\u2212,.]?\d", line)]
-    numbers = [stripped[i] for i in places]
-    if not all(is_number_in_any_notation(line) and not re.search(r",.*[.,]", line) for line in numbers):
+    """Whether lines such as 1,5 hold one number. Between small whole numbers a comma separates."""
+    numbers = [line.strip() for line in lines if re.match(r"\s*[+\-\u2212.]?\d", line)]
+    pairs = [line.split(",") for line in numbers if "," in line]
+    if not pairs or not all(is_number_in_any_notation(x) and not re.search(r",.*[.,]", x) for x in numbers):
         return False
-    pairs = [line for line in numbers if "," in line]
-    above = stripped[places[0] - 1] if pairs and places[0] else ""
-    if layout.decimal or not pairs or "," in above:
+    above = ["", *lines][[line.strip() for line in lines].index(numbers[0])].strip()
+    padded = any(re.search(r",0\d|^-0,", line) for line in numbers)
+    if layout.decimal or ("," in above and not padded):
         return layout.decimal == ","
-    if any(re.search(r",0\d|^-0,", line) for line in pairs) or any("," not in x for x in numbers[1:]):
+    if "," not in above and (padded or any("," not in line for line in numbers[1:])):
         return True
-    if (above and not is_comment(above)) or len(pairs) < len(numbers):
-        what = f"line {places[numbers.index(pairs[0])] + 1}: {pairs[0][:40]!r} may be one number"
-        raise layout.doubt(f"{what} with a decimal comma", "decimal", ",", ".")
+    width = max(len(whole.lstrip("+-\u2212")) for whole, _ in pairs)
+    long = sum(len(tail) > width and tail[-1] != "0" for _, tail in pairs)
+    fractional = 2 * long > len(pairs) or all(tail in ("5", "25", "75") for _, tail in pairs)
+    if (above and not is_comment(above)) or len(pairs) < len(numbers) or (fractional and len(pairs) > 1):
+        what = f"{','.join(pairs[0])[:40]!r} may be one number with a decimal comma"
+        raise layout.doubt(what, "decimal", ",", ".")
     return False

@@ -17,6 +17,7 @@ class Layout:
     separator: str | None = None
     decimal: str | None = None
     header: bool | None = None
+    header_line: int = 0
     index: bool | None = None
     totals: bool | None = None
     columns: Sequence[str] = ()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from verify.files.cells import ALIGNED, Row, is_commented, is_counter, is_summary, is_word, split
 from verify.files.layout import Layout
-from verify.files.notation import adds_up, is_number_in_any_notation, standardize
+from verify.files.notation import is_number_in_any_notation, standardize
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, nearest_float
 
@@ -85,7 +85,9 @@ class Columns:
             values[unusual] = [_float(cells[position], place(position)) for position in unusual.tolist()]
         rows = values.reshape(-1, len(names))
         if self._totals:
-            if self._totals != [self.lines[-1]] or not adds_up(rows):
+            with np.errstate(all="ignore"):
+                adds_up = len(rows) > 2 and np.allclose(rows[:-1].sum(axis=0), rows[-1], rtol=1e-6, atol=0)
+            if self._totals != [self.lines[-1]] or not adds_up:
                 raise self._layout.doubt(f"line {self._totals[0]} may sum up the other rows", "totals")
             rows, self._skipped = rows[:-1], [*self._skipped, self.lines.pop()]
         self._layout.skip("line", sorted(self._skipped))
