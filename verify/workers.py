@@ -2,23 +2,29 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
+import site
+import sys
+import sysconfig
 import time
+import warnings
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, suppress
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 from verify.kernel.errors import InputError
 
 # Work that ends sooner than this is not worth starting processes for.
-_ALONE_SECONDS = 0.5
+_ALONE_SECONDS = 2.0
 _CONNECT_SECONDS = 10
 
 Results = Generator[Any, None, None]
 
-_inherited: tuple[Callable[[Any], Any], Sequence[Any]]
+_is_worker = False
+_work: tuple[Callable[[Any], Any], Sequence[Any]] | None = None  # a worker's, if it could load it
 
 
 def cores() -> int:
@@ -28,20 +34,21 @@ def cores() -> int:
 def mapped(
     function: Callable[[Any], Any], items: Sequence[Any], workers: int | None, scheduler: str | None = None
 ) -> Results:
-    """The results in the order of the items, so that nothing depends on the workers. Closing stops them."""
+    """The results in the order of the items, so that nothing depends on the workers. Closing stops them.
+
+    What cannot be sent to another process runs in this one.
+    """
     if scheduler is not None:
         yield from _on_cluster(function, items, scheduler)
         return
-    can_fork = (
-        "fork" in multiprocessing.get_all_start_methods() and not multiprocessing.current_process().daemon
-    )
-    count, start = (workers or cores()) if can_fork else 1, time.monotonic()
-    for done, item in enumerate(items):
-        worthwhile = workers is not None or time.monotonic() - start > _ALONE_SECONDS
-        if worthwhile and min(count, len(items) - done) > 1:
-            yield from _on_cores(function, items[done:], min(count, len(items) - done))
-            return
-        yield function(item)
+    count = 1 if _is_worker or multiprocessing.current_process().daemon else workers or cores()
+    done, start = 0, time.monotonic()
+    while done < len(items) and workers is None and time.monotonic() - start < _ALONE_SECONDS:
+        yield function(items[done])
+        done += 1
+    if (count := min(count, len(items) - done)) > 1:
+        done += yield from _on_cores(function, items[done:], count)
+    yield from map(function, items[done:])
 
 
 def _batches(count: int, workers: int) -> list[range]:
@@ -49,32 +56,69 @@ def _batches(count: int, workers: int) -> list[range]:
     return [range(first, min(first + size, count)) for first in range(0, count, size)]
 
 
-def _inherit(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
-    global _inherited
-    _inherited = function, items
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _on_cores(
+    function: Callable[[Any], Any], items: Sequence[Any], workers: int
+) -> Generator[Any, None, int]:
+    """Returns how many items are done. Workers start afresh: a fork would lose the solvers' threads."""
+    from loky import BrokenProcessPool, ProcessPoolExecutor
 
-
-def _run_inherited(batch: range) -> list[Any]:
-    function, items = _inherited
-    return [function(items[position]) for position in batch]
-
-
-def _on_cores(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Results:
-    # A forked worker inherits the function, so lambdas and code from a notebook need no pickling.
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _inherit, (function, items))
     try:
-        for future in [pool.submit(_run_inherited, batch) for batch in _batches(len(items), workers)]:
-            yield from future.result()
+        packed = _packed((function, items))
+    except (pickle.PicklingError, TypeError, ValueError, RuntimeError):
+        return 0
+    # loky says so when it replaces a worker that has grown, which loses nothing.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
+    pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(packed, sys.stdout is sys.stderr))
+    try:
+        for batch, future in [(batch, pool.submit(_run, batch)) for batch in _batches(len(items), workers)]:
+            if (results := future.result()) is None:
+                return batch.start
+            yield from results
     except BrokenProcessPool:
         raise InputError("a worker died: the code that it ran crashed, or met a limit on memory") from None
     finally:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
-        # A worker may have died halfway through a result. The pool waits for the rest while a writer is open.
-        pool._result_queue._writer.close()  # type: ignore[attr-defined]
-        pool.shutdown()
+        pool.shutdown(kill_workers=True)
+    return len(items)
+
+
+def _packed(work: object) -> bytes:
+    """The user's own modules go as they are now. A fresh import would miss a patch, and check other code."""
+    import cloudpickle
+
+    with ExitStack() as stack:
+        for module in _own_modules():
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(work)
+
+
+def _own_modules() -> list[ModuleType]:
+    """Those that are neither installed nor this project's."""
+    installed = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+    files = {
+        name: getattr(module, "__dict__", {}).get("__file__") for name, module in sys.modules.copy().items()
+    }
+    return [
+        sys.modules[name]
+        for name, file in files.items()
+        if isinstance(file, str) and not file.startswith(installed)
+        if name.partition(".")[0] not in ("verify", "proofs") and sys.modules[name].__name__ == name
+    ]
+
+
+def _start(packed: bytes, prints_to_stderr: bool) -> None:
+    global _is_worker, _work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if prints_to_stderr:
+        sys.stdout = sys.stderr
+    _is_worker = True
+    with suppress(Exception):  # It may name a module that only the parent can import.
+        _work = pickle.loads(packed)
+
+
+def _run(batch: range) -> list[Any] | None:
+    return None if _work is None else _run_all(_work[0], _work[1][batch.start : batch.stop])
 
 
 def _run_all(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:

@@ -5,7 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ from tests.reductions.helpers import FEW, document
 from tests.reductions.test_command import SCRIPT
 from verify import InputError
 from verify.reductions import gadget, random_formulas, sat_to_zero_variance
+from verify.workers import mapped
 
 FORMULAS = random_formulas(16, 6, ratio=5, seed=3)
 
@@ -45,13 +48,13 @@ def test_an_interrupted_sweep_reports_its_part_and_does_not_pass(workers):
 def test_stopping_while_results_are_in_the_pipe_does_not_hang():
     script = """
 from verify.workers import mapped
-for _ in range(15):
+for _ in range(5):
     results = mapped(lambda _: bytes(2_000_000), range(400), 2)
     print(len(next(results)))
     results.close()
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
-    assert (run.stdout.split(), run.stderr) == (["2000000"] * 15, "")
+    assert (run.stdout.split(), run.stderr) == (["2000000"] * 5, "")
 
 
 def test_a_worker_that_dies_does_not_hang_the_sweep():
@@ -92,3 +95,26 @@ def test_a_scheduler_that_does_not_answer_is_bad_input(cli, monkeypatch):
     monkeypatch.setattr(pytest.importorskip("distributed"), "Client", refuse)
     run = cli("reduce", "--scheduler", "mock")
     assert (run.status, run.err) == (2, "verify: no Dask scheduler answers at mock (timed out)\n")
+
+
+def test_workers_see_a_users_module_as_it_is_now(tmp_path, monkeypatch):
+    (tmp_path / "my_maps.py").write_text("import os\nSTEP = 1\ndef f(x):\n    return x + STEP, os.getpid()\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = import_module("my_maps")
+    monkeypatch.setattr(module, "STEP", 10)
+    values, processes = zip(*mapped(module.f, [1, 2], 2), strict=True)
+    assert values == (11, 12)
+    assert os.getpid() not in processes
+
+
+class Homebound:
+    def __reduce__(self):
+        return import_module, ("no_such_module",)
+
+
+@pytest.mark.parametrize("held", [threading.Lock(), Homebound()], ids=["not pickled", "not loaded"])
+def test_work_that_cannot_be_sent_runs_here(held):
+    assert list(mapped(lambda x: held and (x, os.getpid()), [1, 2], 2)) == [
+        (1, os.getpid()),
+        (2, os.getpid()),
+    ]

@@ -33,7 +33,7 @@ def _find_target(target: str, loaded: dict[Path, ModuleType]) -> list[Claim]:
         if not claims:
             raise InputError(f"{target}: no claims here; declare one with @verify.claim")
         return claims
-    candidates = _catalog([topic] if topic in _topics() else [])
+    candidates = catalog([topic] if topic in _topics() else [])
     claims = [claim for claim in candidates if f"{claim.id}.".startswith(f"{target}.")]
     if not claims:
         close = difflib.get_close_matches(target, [*_topics(), *(claim.id for claim in candidates)])
@@ -46,13 +46,17 @@ def _topics() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(import_module("proofs").__path__) if module.ispkg]
 
 
-def _catalog(topics: Iterable[str]) -> list[Claim]:
+def catalog(topics: Iterable[str]) -> list[Claim]:
     return [
         claim
         for topic in topics
         for module in pkgutil.iter_modules(import_module(f"proofs.{topic}").__path__)
         for claim in declared_in(import_module(f"proofs.{topic}.{module.name}"))
     ]
+
+
+def in_catalog(claim: Claim) -> bool:
+    return claim.module.startswith(f"proofs.{claim.id.partition('.')[0]}.")
 
 
 def _load(path: Path, loaded: dict[Path, ModuleType]) -> ModuleType:

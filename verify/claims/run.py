@@ -1,17 +1,20 @@
 """Running claims."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import chain, groupby
+from typing import Any, NamedTuple, TypeVar
 
 from verify.claims.declare import Claim
-from verify.claims.find import describe_failure
+from verify.claims.find import catalog, describe_failure, in_catalog
 from verify.claims.scripts import surroundings
 from verify.progress import progress
 from verify.results import Result, unknown
 from verify.workers import cores, mapped
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,22 +37,39 @@ class Summary(NamedTuple):
 
 
 def summarize(claims: Sequence[Claim]) -> list[Summary]:
-    """Check claims on all cores. Those of one package or script share a process, and so their lemmas."""
-    topics = [list(group) for _, group in groupby(claims, key=_topic)]
-    summaries: list[Summary] = []
-    with progress("Checking claims") as report:
-        for batch in mapped(lambda group: [_summary(run_one(claim)) for claim in group], topics, cores()):
-            summaries += batch
-            report(f"{len(summaries)} of {len(claims)}")
-    return summaries
+    return spread(_summarized, claims, "Checking claims")
 
 
-def _topic(claim: Claim) -> str:
-    return claim.module.rpartition(".")[0] or claim.module
+def spread(function: Callable[[Claim], T], claims: Sequence[Claim], task: str) -> list[T]:
+    """The function's value for each claim. The catalog's topics are shared among the cores.
+
+    A user's script runs here, since a worker would have to run its top level again.
+    """
+    topics = [list(ids) for _, ids in groupby((c.id for c in claims if in_catalog(c)), key=_topic)]
+    values: dict[str, T] = {}
+    with progress(task) as report:
+        batches = chain(
+            mapped(partial(_for_topic, function), topics, cores()),
+            ({claim.id: function(claim)} for claim in claims if not in_catalog(claim)),
+        )
+        for batch in batches:
+            values |= batch
+            report(f"{len(values)} of {len(claims)}")
+    return [values[claim.id] for claim in claims]
 
 
-def _summary(outcome: Outcome) -> Summary:
-    claim, result = outcome.claim, outcome.result
+def _topic(id: str) -> str:
+    return id.partition(".")[0]
+
+
+def _for_topic(function: Callable[[Claim], T], ids: Sequence[str]) -> dict[str, T]:
+    """The claims of a topic share a process, since they use each other as lemmas."""
+    claims = {claim.id: claim for claim in catalog([_topic(ids[0])])}
+    return {id: function(claims[id]) for id in ids}
+
+
+def _summarized(claim: Claim) -> Summary:
+    result = (outcome := run_one(claim)).result
     fields = result.to_json() | {"id": claim.id, "expected": str(claim.expected)}
     return Summary(fields, "" if outcome.as_expected else f"{claim.id} at {claim.place}\n{result!r}")
 

@@ -6,6 +6,7 @@ from functools import partial
 from markupsafe import Markup
 
 from verify.claims.declare import Claim
+from verify.claims.find import in_catalog
 from verify.claims.run import run_one
 from verify.kernel.verdicts import Scope, Verdict
 from verify.report.assets import Assets, Figure, file_stem
@@ -43,10 +44,6 @@ class Sheet:
     @property
     def about_gadget(self) -> bool:
         return "'sat-to-zero-variance" in self.statement
-
-
-def in_catalog(claim: Claim) -> bool:
-    return claim.module.startswith(f"proofs.{claim.id.partition('.')[0]}.")
 
 
 def sheet_of(claim: Claim) -> Sheet:

@@ -6,20 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
 from verify.claims.declare import Claim
-from verify.claims.find import find
+from verify.claims.find import find, in_catalog
+from verify.claims.run import spread
 from verify.kernel.errors import InputError
-from verify.progress import progress
 from verify.report.assets import Assets, file_stem
 from verify.report.folder import Folder
 from verify.report.pages import fill, static
 from verify.report.playground import playground
 from verify.report.plots.gallery import EXHIBITS
-from verify.report.sheets import Sheet, in_catalog, sheet_of
-from verify.workers import cores, mapped
+from verify.report.sheets import Sheet, sheet_of
 
 INDEX, FIGURES = "index.html", "figures.html"
 _STATIC = ("site.css", "result.css", "index.js", "gadget.js", "reduction.js")
@@ -30,7 +28,7 @@ def write_report(targets: Sequence[str], out: Path) -> list[Sheet]:
     folder = Folder(out)
     claims = _with_corrections(find(targets))
     folder.require_room([INDEX, *(page_of(claim.id) for claim in claims)])
-    sheets = _sheets(claims)
+    sheets = spread(sheet_of, claims, "Checking and drawing claims")
     folder.write(Site(sheets).files())
     return sheets
 
@@ -47,17 +45,6 @@ def _with_corrections(claims: list[Claim]) -> list[Claim]:
             with suppress(InputError):
                 by_id |= {c.id: c for c in find([claim.corrected_by]) if c.id == claim.corrected_by}
     return list(by_id.values())
-
-
-def _sheets(claims: Sequence[Claim]) -> list[Sheet]:
-    """On all cores. The claims of one file share a process, since they use each other as lemmas."""
-    groups = [list(group) for _, group in groupby(claims, key=lambda claim: claim.module)]
-    sheets: list[Sheet] = []
-    with progress("Checking and drawing claims") as report:
-        for batch in mapped(lambda group: list(map(sheet_of, group)), groups, cores()):
-            sheets += batch
-            report(f"{len(sheets)} of {len(claims)}")
-    return sheets
 
 
 class Site:
