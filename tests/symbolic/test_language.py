@@ -198,3 +198,47 @@ DOUBLING = {"D0(y)": "y"} | {f"D{k + 1}(y)": f"D{k}(y) + D{k}(y + 1)" for k in r
 def test_short_text_for_a_huge_statement_is_refused(goal, let):
     with pytest.raises(LimitError):
         read(goal, let=let)
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("P[pi] @ v", "[sum(P[a, pi[a], b]*v[b] for b in S) for a in S]"),
+        ("R[pi]", "[R[a, pi[a]] for a in S]"),
+        ("sum(R, axis=0)[pi]", "[sum(R[b, pi[a]] for b in S) for a in S]"),
+        ("matrix_power(M, 3)[s, t]", "sum(M[s, a]*M[a, b]*M[b, t] for a in S for b in S)"),
+        ("log2(8) + log10(100)", "5"),
+        ("tanh(log(2))", "3/5"),
+    ],
+)
+def test_shorthand_means_what_is_written_out(short, long):
+    assert_proved(f"{short} == {long}", GIVEN)
+
+
+def test_a_sequence_of_distributions_is_one_at_each_step():
+    given = ["mu in Simplex(Nat, S, A)", "n in Nat"]
+    assert_proved("mu[n + 1] >= 0 and sum(mu[n], axis=1) == 1", given)
+    assert_proved("all(sum(q[3]) == 1 for q in Simplex(Nat, I))")
+    assert_refuted("mu[0] == mu[1]", given)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("M**n >= 0", r"X\[k \+ 1\] == M @ X\[k\]"),
+        ("matrix_power(M, n) >= 0", r"X\[k \+ 1\] == M @ X\[k\]"),
+        ("matrix_power(M, 1.5) >= 0", "whole exponent"),
+        ("ceil(c) >= c", "x <= k < x \\+ 1"),
+        ("floor(c) <= c", "k <= x < k \\+ 1"),
+        ("sum(p[B]) <= 1", r"sum\(x\[i\] for i in B\)"),
+        ("P[R] >= 0", "to average"),
+        ("M[pi] >= 0", "write it out"),
+        ("M[turn] >= 0", "write it out"),
+        ("q in Simplex(Nat)", r"sum\(p\[k\] for k in Nat\) == 1"),
+        ("h in Function(Real(I), Z, Real)", r"'Z' .* Function\(Real, Real\(Z\)\)"),
+        ("h in Function(Simplex(I), Real)", "state the rest as a hypothesis"),
+    ],
+)
+def test_what_the_language_lacks_is_refused_with_what_to_write(text, words):
+    with pytest.raises(verify.InputError, match=words):
+        read(text, [*GIVEN, "turn in Map(S, S)"])

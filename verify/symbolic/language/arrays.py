@@ -6,6 +6,7 @@ from itertools import zip_longest
 from verify.kernel.symbolic.arrays import INNER
 from verify.kernel.symbolic.signatures import spell_set
 from verify.kernel.symbolic.terms import (
+    BOOL,
     FORMULAS,
     NAT,
     Binder,
@@ -15,6 +16,7 @@ from verify.kernel.symbolic.terms import (
     at,
     free_names,
     quantified,
+    space_of,
     unused_names,
 )
 from verify.symbolic.language.text import Misfit
@@ -135,3 +137,29 @@ def square(value: Term) -> Set:
     if not is_square(value):
         raise Misfit(f"needs a square matrix, and not {shape(value)}")
     return value[2]
+
+
+def in_simplex(value: Term) -> Term:
+    """A sequence is in the simplex at each of its step counts."""
+    axes = axes_of(value)
+    if axes[-1] == NAT:
+        raise Misfit("would sum over Nat; write p in Real(Nat), p >= 0 and sum(p[k] for k in Nat) == 1")
+    leading = max((n + 1 for n, axis in enumerate(axes) if axis == NAT), default=0)
+    binders = hidden(axes[:leading], [value], stem="k")
+    return quantified(binders, ("Simplex", at(value, *(name for name, _ in binders))))
+
+
+def along(value: Term, subscript: Term) -> Term:
+    """`v[T]` is `v[T[i]]` for each i, and `P[pi]` is `P[s, pi[s]]` for each s."""
+    kind, *sets = space_of(subscript)
+    if kind == "Real":
+        raise Misfit("has an array of reals as its index; to average, write [p[s] @ P[s] for s in S]")
+    if sets[-1] == BOOL:
+        raise Misfit("has a subset as its index; write sum(x[i] for i in B)")
+    axes, is_simple = axes_of(value), len(sets) == 2
+    [(name, _)] = binders = hidden(sets[:1], [value, subscript])
+    if is_simple and axes == sets[1:]:
+        return quantified(binders, at(value, at(subscript, name)[2]), "array")
+    if is_simple and axes[:2] == sets and sets[0] != sets[1]:  # otherwise numpy has another reading
+        return quantified(binders, at(value, name, at(subscript, name)[2]), "array")
+    raise Misfit(f"has a map as its index in {shape(value)}; write it out, as in [P[s, pi[s]] for s in S]")

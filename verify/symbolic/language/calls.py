@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _REDUCTIONS = {"sum": "sum", "prod": "prod", "max": "max_over", "min": "min_over"}
 _USAGE = {
     **{name: f"{name}(x)" for name in ("abs", "exp", "log", "sqrt", "entropy", "logsumexp")},
+    **{name: f"{name}(x)" for name in ("log2", "log10", "tanh")},
     **{name: f"{name}(M)" for name in ("diag", "inv", "invertible", "trace")},
     **{name: f"{name}(x, y)" for name in ("outer", "quotient", "xlogy")},
     **{name: f"{name}(p, x), with the weights first" for name in ("E", "Var")},
@@ -28,6 +29,7 @@ _USAGE = {
     **{name: f"{name}(I)" for name in ("eye", "len", "ones", "zeros")},
     "cast": "cast(I, i)",
     "delta": "delta(i, j)",
+    "matrix_power": "matrix_power(M, 3)",
     "norm": "norm(x, 1), norm(x, 2) or norm(x, inf)",
     "pi": "pi()",
     "tends": "tends(x, a), or tends([x[k] for k in Nat], a)",
@@ -38,6 +40,15 @@ _SETS = {
     **{name: f"{name}(I)" for name in ("Real", "Simplex", "Subset")},
     "Map": "Map(S, A)",
     "Function": "Function(Real, Real)",
+}
+_INSTEAD = {
+    "ceil": "declare k in Nat with x <= k < x + 1, and write k",
+    "floor": "declare k in Nat with k <= x < k + 1, and write k",
+    "sup": "write max(...) if it is attained, or a bound such as all(x[k] <= c for k in Nat)",
+    "inf": "write min(...) if it is attained, or a bound such as all(x[k] >= c for k in Nat)",
+    "einsum": "write the sum out, as in sum(A[i, j]*x[j] for j in J)",
+    "det": "for a determinant that is not 0, write invertible(M)",
+    "rank": "for independent columns, write all(w == 0 for w in Real(J) if M @ w == 0)",
 }
 
 
@@ -63,6 +74,8 @@ def _misuse(reading: "Reading", name: str) -> str:
         return f"is not how {name} is used; write {_USAGE[name]}"
     if name in _SETS:
         return f"is not how {name} is used; write {_SETS[name]}, and only after in"
+    if name in _INSTEAD:
+        return f"calls {name}, which the language lacks; {_INSTEAD[name]}"
     return (
         f"calls an unknown function. Define it with let, or declare {name} in Function(Real, Real); "
         f"the functions are {', '.join(BUILT_IN)}"

@@ -10,7 +10,7 @@ from verify.kernel.symbolic.signatures import spell_set
 from verify.kernel.symbolic.terms import MAX_SYMBOLS, NAT, Index, Set, Term, children
 from verify.symbolic.language import arrays, calls, formulas, loops, sets, subscripts
 from verify.symbolic.language.arrays import axes_of, entry_of, entrywise, is_formula, shape
-from verify.symbolic.language.functions import power
+from verify.symbolic.language.functions import ANY_POWER, power
 from verify.symbolic.language.text import Misfit, Source
 from verify.symbolic.language.vocabulary import Definition, Scope, Vocabulary, is_open
 
@@ -177,7 +177,10 @@ def _factors(term: Term) -> list[str]:
 
 def _power(base: Term, exponent: Term) -> Term:
     if arrays.is_square(base) and not axes_of(exponent) and is_matrix_power(exponent):
-        raise Misfit("may mean a power of the matrix or of its entries; write inv(M), or index it")
+        raise Misfit(
+            f"may mean a power of the matrix or of its entries. For the entries, index it; "
+            f"for the matrix, write inv(M) or matrix_power(M, 2), and {ANY_POWER}"
+        )
     return entrywise(power, base, exponent)
 
 

@@ -105,7 +105,7 @@ def _membership(reading: "Reading", left: ast.expr, right: ast.expr) -> Term:
         space, is_simplex = found
         if space_of(value) != space:
             raise Misfit(f"has {shape(value)} on its left, and {spell_set(space)} on its right")
-        return ("Simplex" if is_simplex else "declared", value)
+        return arrays.in_simplex(value) if is_simplex else ("declared", value)
     if isinstance(right, ast.Set) and not _is_whole_set(reading, value, right):
         if arrays.axes_of(value):
             raise Misfit(f"has {shape(value)} on its left; say it of each entry")

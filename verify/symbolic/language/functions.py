@@ -11,6 +11,12 @@ from verify.symbolic.language import arrays
 from verify.symbolic.language.arrays import axes_of, entrywise, hidden, shape, shapes
 from verify.symbolic.language.text import Misfit
 
+_MAX_FACTORS = 8
+ANY_POWER = (
+    "for a step count, declare X in Real(Nat, S, S), X[0] == eye(S) and "
+    "all(X[k + 1] == M @ X[k] for k in Nat), and write X[n]"
+)
+
 
 def _notion(tag: str, *values: Term) -> Term:
     for value in (value for value in values if not axes_of(value)):
@@ -60,6 +66,22 @@ def _outer(a: Term, b: Term) -> Term:
     return entrywise(lambda x, y: ("mul", x, y), arrays.sliced(a, [slice(None), None]), b)
 
 
+def _matrix_power(matrix: Term, exponent: Term) -> Term:
+    arrays.square(matrix)
+    if exponent[0] != "num" or exponent[1] not in range(1, _MAX_FACTORS + 1):
+        raise Misfit(f"needs a whole exponent from 1 to {_MAX_FACTORS}, or else inv(M); {ANY_POWER}")
+    return reduce(arrays.matmul, [matrix] * int(exponent[1]))
+
+
+def _logarithm(base: int, x: Term) -> Term:
+    return entrywise(lambda entry: ("div", ("log", entry), ("log", ("num", exact(base)))), x)
+
+
+def _tanh(x: Term) -> Term:
+    up, down = ("exp", x), ("exp", ("neg", x))
+    return ("div", ("add", up, ("neg", down)), ("add", up, down))
+
+
 def _of_sequence(tag: str, sequence: Term, *limit: Term) -> Term:
     """A sequence of arrays has its limit entry by entry."""
     if axes_of(sequence)[:1] != [NAT]:
@@ -85,6 +107,9 @@ FUNCTIONS: dict[str, tuple[range, Callable[..., Term]]] = {
     **{tag: (range(2, 3), partial(_notion, tag)) for tag in ("E", "Var", "KL", "TV")},
     **{tag: (range(1, 2), partial(_of_sequence, tag)) for tag in ("limit", "converges")},
     "tends": (range(2, 3), partial(_of_sequence, "tends")),
+    **{f"log{base}": (range(1, 2), partial(_logarithm, base)) for base in (2, 10)},
+    "tanh": (range(1, 2), partial(entrywise, _tanh)),
+    "matrix_power": (range(2, 3), _matrix_power),
     "inv": (range(1, 2), _inverse),
     "invertible": (range(1, 2), _invertible),
     "trace": (range(1, 2), _trace),

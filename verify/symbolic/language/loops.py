@@ -19,7 +19,7 @@ from verify.kernel.symbolic.terms import (
     whole,
 )
 from verify.symbolic.language import sets
-from verify.symbolic.language.arrays import axes_of, entrywise
+from verify.symbolic.language.arrays import axes_of, entrywise, in_simplex
 from verify.symbolic.language.elements import Range
 from verify.symbolic.language.text import Misfit
 
@@ -85,7 +85,7 @@ def binder(reading: "Reading", name: str, domain: ast.expr) -> list[Link]:
     """`name in domain`, with the conditions that the domain brings."""
     if (found := sets.space(reading, domain)) is not None:
         space, is_simplex = found
-        return [("every", name, space), *([("where", ("Simplex", whole(name, space)))] if is_simplex else [])]
+        return [("every", name, space), *([("where", in_simplex(whole(name, space)))] if is_simplex else [])]
     members = sets.members(reading, domain)
     if name in members.names:
         raise reading.source.refuse(domain, f"has {name} in it, so its own index needs another name")

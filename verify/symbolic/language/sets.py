@@ -145,18 +145,32 @@ def declare(reading: "Reading", tree: ast.expr, kinds: Container[str] | None = N
 
 def _declare(reading: "Reading", name: str, domain: ast.expr) -> None:
     if isinstance(domain, ast.Call) and is_function(domain):
-        spaces = [space(reading, argument) for argument in domain.args]
-        plain = tuple(found[0] for found in spaces if found and found[0][0] == "Real" and not found[1])
-        if len(plain) < max(2, len(spaces)):
+        spaces = tuple(_real_space(reading, argument) for argument in domain.args)
+        if len(spaces) < 2:
             raise reading.source.refuse(
                 domain, "must list arguments and a result, as in Function(Real(S), Real)"
             )
-        reading.words.declare_function(name, plain)
+        reading.words.declare_function(name, spaces)
     elif (found := space(reading, domain)) is not None:
         reading.words.declare(name, found[0])
     elif not reading.knows(name) and (not isinstance(domain, ast.Set) or is_labels(domain)):
         with reading.source.blaming(domain):
             reading.words.declare(name, ("Map", members(reading, domain).within))
+
+
+def _real_space(reading: "Reading", tree: ast.expr) -> Term:
+    found, text = space(reading, tree), reading.source.of(tree)
+    if found and found[0][0] == "Real" and not found[1]:
+        return found[0]
+    advice = (
+        "use Real(...), and state the rest as a hypothesis"
+        if found
+        else f"for an argument in {text}, give the result that axis, as in Function(Real, Real({text})),"
+        " and write f(x)[i]"
+    )
+    raise reading.source.refuse(
+        tree, f"is not Real or Real(...), which is all that a function takes and gives; {advice}"
+    )
 
 
 def label(words: Vocabulary, text: str) -> Term:
