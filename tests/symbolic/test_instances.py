@@ -126,6 +126,15 @@ def test_the_note_says_where_it_fails(statement, given, at, where):
         ("e[1] == 5", SEQUENCE, {"e[k]": "1/k"}, "undefined"),
         ("f(0) == 5", FUNCTION, {"f(x)": "log(x)"}, "undefined"),
         ("y == 5", "all(1/(k - 500) < y for k in Nat)", {"y": 2}, "defined"),
+        ("any(any(z > 1/x[i] for z in Real) for i in I)", [], {"x": [1, 0]}, "undefined"),
+        ("all(k > 5 for k in Nat if 1/x > 0 and k < -5)", [], {"x": 0}, "undefined"),
+        ("x > 0", [FUNCTION, "f(log(x)) == 1"], {"f(x)": "1", "x": -1}, "undefined"),
+        ("f(1/x) == 2", FUNCTION, {"f(x)": "1", "x": 0}, "undefined"),
+        ("h <= H", ["H, h in Nat", "V[H - h] == 1"], {"V[k]": "1", "H": 1, "h": 2}, "undefined"),
+        ("any(z == V[H - h] for z in Real)", "H, h in Nat", {"V": [1], "H": 1, "h": 2}, "undefined"),
+        ("any(z == x**y for z in Real)", [], {"x": -2, "y": 3}, "undefined"),
+        ("f(3) == 0", FUNCTION, {"f(y)": "(-2)**y"}, "undefined"),
+        ("max(x[i] for i in B) == 1", "B in Subset(I)", {"x": [0, 0], "B": set()}, "over nothing"),
         ("y == 5", "all(x*x >= y for x in Real)", {"y": 2}, "breaks the hypothesis"),
     ],
 )
@@ -152,6 +161,16 @@ def test_no_verdict_rests_on_an_undefined_term_or_a_broken_hypothesis(statement,
 def test_a_doubtful_value_is_refused(statement, given, at, words):
     with pytest.raises(verify.InputError, match=words):
         verify.confirm(statement, given, at=at)
+
+
+@pytest.mark.parametrize("term", ["(-1)**k/(k + 1)", "(-1)**k*(-1)**k", "2**k/(2**k + 1)", "2**k*(1/2)**k"])
+def test_a_sequence_that_converges_is_not_said_to_diverge(term):
+    assert "does not converge" not in str(verify.confirm(f"limit({term} for k in Nat) >= 0", seconds=1))
+
+
+def test_a_value_may_ignore_an_argument_that_is_defined():
+    statement = "all(f(log(z)) == 1 for z in Real if z > 0)"
+    assert verify.confirm(statement, FUNCTION, at={"f(x)": "1"}).verdict == "certified"
 
 
 def _forged(result, change):

@@ -137,7 +137,12 @@ class Evaluator:
         if tag in ("series", "chain"):
             positions = range(self.position(over, at), self.position(binder[3], at))
         elif over == NAT and (end := self.end_of(binder)) is not None:
-            positions = range(int(enclose(self.value(end, at), 64).upper().ceil().unique_fmpz()) + 1)
+            if not (last := enclose(self.value(end, at), 64).upper()) < MAX_OPERATIONS:
+                raise LimitError(
+                    f"{show(end)} is not shown to be within the limit of {MAX_OPERATIONS:,} steps"
+                )
+            # Step 0 is always visited, since the tests before the bound must be defined.
+            positions = range(1 + (int(last.ceil().unique_fmpz()) if last > 0 else 0))
         else:
             positions = range(self.longest + more if over == NAT else self.size(over))
         self._count(max(positions.stop - positions.start, 0))

@@ -4,7 +4,7 @@ The kernel evaluates it there. Where a part would take infinitely many cases, it
 part's value.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -27,6 +27,7 @@ from verify.kernel.symbolic.terms import (
     Substitution,
     Term,
     applied,
+    children,
     conjunction,
     free_names,
     nameless,
@@ -38,7 +39,7 @@ from verify.kernel.symbolic.terms import (
 from verify.kernel.symbolic.theorems import check_theorem
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
-_WRITTEN_OUT = COMBINED | {"all": "and", "any": "or"}
+_QUANTIFIERS = {"all": all, "any": any}
 _PADDING = {"sum": [ZERO], "series": [ZERO], "prod": [UNIT], "chain": [UNIT]}  # an operation has two operands
 
 
@@ -76,6 +77,12 @@ def _has_unseen_duties(term: Term) -> bool:
     """Evaluation visits only the first step counts, so it cannot show that later ones are in the domain."""
     endless = (x for x in subterms(term) if x[0] in ("all", "any") and x[2] == NAT)
     return any(Evaluator.end_of(x) is None and any(map(counts, duties(x))) for x in endless)
+
+
+def _has_partial_argument(term: Term) -> bool:
+    """A value that is put in for a name may ignore its argument, as f(x) = 1 does in f(log(-1))."""
+    uses = (x for x in subterms(term) if x[0] in ("var", "map", "apply"))
+    return any(any(duties(argument)) for x in uses for argument in children(x))
 
 
 class Point(Evaluator):
@@ -157,13 +164,20 @@ class Point(Evaluator):
         for formula in statement.given:
             require(self.meets(formula), f"the point breaks the hypothesis {show(formula)}")
         holds = self.meets(statement.goal)
+        for formula in statement.formulas:
+            if _has_partial_argument(unfolded(formula)):
+                self._require_defined(formula, map(self.with_formulas, duties(formula)), "")
         for formula in map(self.with_formulas, statement.formulas if holds else statement.given):
-            for duty in filter(counts, duties(formula)) if _has_unseen_duties(unfolded(formula)) else ():
-                try:
-                    require(self.truth(duty, {}), f"{show(formula)} is undefined at some step count")
-                except Endless:
-                    raise Endless(f"{show(formula)} is not shown to be defined at every step count") from None
+            if _has_unseen_duties(unfolded(formula)):
+                self._require_defined(formula, filter(counts, duties(formula)), " at some step count")
         return holds
+
+    def _require_defined(self, formula: Term, conditions: Iterable[Term], where: str) -> None:
+        for condition in conditions:
+            try:
+                require(self.truth(condition, {}), f"{show(formula)} is undefined{where}")
+            except Endless:
+                raise Endless(f"{show(formula)} is not shown to be defined in every case") from None
 
 
 class ProvedPoint(Point):
@@ -201,11 +215,13 @@ class ProvedPoint(Point):
         except Endless:
             if at:
                 raise
-            if term[0] in _WRITTEN_OUT and (term[2] != NAT or self.end_of(term) is not None):
+            if term[0] in {*COMBINED, *_QUANTIFIERS} and (term[2] != NAT or self.end_of(term) is not None):
                 domain = NAT if term[0] in ("series", "chain") else term[2]
                 elements = (self.element(domain, names[term[1]]) for names in self._each(term, at))
                 cases = [applied(term, [("member", domain, element)]) for element in elements]
-                return again((_WRITTEN_OUT[term[0]], *cases, *_PADDING.get(term[0], cases[:1])), at)
+                if term[0] in _QUANTIFIERS:  # Unlike `and` and `or`, they need each case to be defined.
+                    return _QUANTIFIERS[term[0]]({again(case, at) for case in cases})
+                return again((COMBINED[term[0]], *cases, *_PADDING.get(term[0], cases[:1])), at)
             if term[0] in DEFINED and term[0] not in ("declared", "tends", "converges", "invertible"):
                 return again(meaning(term), at)
             if (outcome := self.outcome(term)) is None:

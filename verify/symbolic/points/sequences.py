@@ -126,7 +126,9 @@ class Tail:
 
     def limit(self) -> Poly | None:
         """None if it diverges."""
-        if any(abs(_ratio(powers)) >= 1 for powers in _by_powers(self.form) if powers):
+        groups = [(_ratio(x), weight) for x, weight in _by_powers(self.form).items() if x]
+        if lasting := [(ratio, _by_degree(weight)) for ratio, weight in groups if abs(ratio) >= 1]:
+            require(len({ratio for ratio, _ in lasting} - {1}) == len(lasting), "its powers may cancel")
             return None
         slow = _by_powers(self.form).get((), Poly.of(0))
         constant = Poly({m: weight for m, weight in slow.terms.items() if not any(x.free for x in m)})
