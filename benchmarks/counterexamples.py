@@ -1,7 +1,7 @@
 """Counterexamples to lemmas with one slip: python benchmarks/counterexamples.py [--tuning] [--only TEXT]
 
-Times are CPU seconds for `verify.prove`, the kernel's check included. A witness is *round* if no number in it has
-more than two digits above or below the line. `UNSEEN` is model-written, and was complete before any of it
+Times are CPU seconds for `verify.prove`, the kernel's check included. A witness is *round* if no number in it
+has more than two digits above or below the line. `UNSEEN` is model-written, and was complete before any of it
 was run. `--tuning` runs the lemmas on which the search was tuned.
 """
 

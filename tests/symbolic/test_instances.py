@@ -109,7 +109,31 @@ def test_a_fixed_point(g, verdict):
     ],
 )
 def test_the_note_says_where_it_fails(statement, given, at, where):
-    assert verify.refute(statement, given, at=at).notes == (f"It fails at {where}.",)
+    assert verify.refute(statement, given, at=at).notes[0] == f"It fails at {where}."
+
+
+@pytest.mark.parametrize(
+    ("statement", "given", "at", "note"),
+    [
+        ("x*x <= x", [], {"x": 3}, "There, the left side is 9 and the right side is 3."),
+        ("0 <= x*x <= x", [], {"x": 3}, "There, the left side of x*x <= x is 9 and the right side is 3."),
+        (
+            "x <= 2",
+            "x in Real(I)",
+            {"x": [1, 5]},
+            "At entry [1], the left side is 5 and the right side is 2.",
+        ),
+        (
+            "all(x[i] < 2 for i in I)",
+            [],
+            {"x": [1, 5]},
+            "At i = 1, the left side is 5 and the right side is 2.",
+        ),
+        ("exp(x) <= 1", [], {"x": "1e-30"}, "They differ by about 1.0000000e-30."),
+    ],
+)
+def test_the_note_gives_both_sides(statement, given, at, note):
+    assert verify.refute(statement, given, at=at).notes[-1].endswith(note)
 
 
 @pytest.mark.parametrize(

@@ -226,7 +226,7 @@ def test_a_range_of_another_kind_is_refused():
 
 
 def test_a_refutation_names_the_step_count():
-    assert assert_refuted("all(k <= 5 for k in Nat)").notes == ("It fails at k = 6.",)
+    assert assert_refuted("all(k <= 5 for k in Nat)").notes[0] == "It fails at k = 6."
 
 
 def test_a_sum_of_fixed_length_may_divide():

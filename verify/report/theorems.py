@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import LimitError, Rejected
-from verify.kernel.numbers import brief, exact
-from verify.kernel.symbolic.atoms import enclose
 from verify.kernel.symbolic.notions import meaning
 from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, RELATIONS, Term
 from verify.symbolic.linear import with_indices
+from verify.symbolic.points.judging import side_at
 from verify.symbolic.printing.checked import Checked, hypothesis_names
 from verify.symbolic.printing.lines import Line
 from verify.symbolic.printing.text import proof_lines
@@ -69,14 +68,7 @@ def _breach(point: Point, formula: Term, at: Mapping[str, int]) -> Breach | None
         case ("and", *parts) | ("implies", _, *parts):
             cases = [(part, dict(at)) for part in parts]
         case (relation, left, right) if relation in RELATIONS:
-            return Breach(formula, at, _number(point, left, at), _number(point, right, at))
+            return Breach(formula, at, side_at(point, left, at), side_at(point, right, at))
         case _:
             return None
     return next(filter(None, (_breach(point, *case) for case in cases)), None)
-
-
-def _number(point: Point, term: Term, at: Mapping[str, int]) -> str:
-    value = point.value(point.with_formulas(term), at)
-    if value.constant is None:
-        return f"about {enclose(value, 256).str(8, radius=False)}"
-    return brief(exact(value.constant)).replace("~", "about ")

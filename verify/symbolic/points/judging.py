@@ -5,10 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from verify.kernel.errors import InputError, Rejected
+from verify.kernel.numbers import brief, exact
+from verify.kernel.symbolic.atoms import enclose
+from verify.kernel.symbolic.evaluation import Names
 from verify.kernel.symbolic.notation import show
-from verify.kernel.symbolic.notions import meaning
+from verify.kernel.symbolic.notions import meaning, minus
+from verify.kernel.symbolic.points import Point
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, Term, applied, nameless
+from verify.kernel.symbolic.terms import NAT, RELATIONS, Term, applied, nameless
 from verify.plaintext import show as show_values
 from verify.results import Result, checked
 from verify.symbolic.inputs import problem_of
@@ -37,30 +41,52 @@ class Judged:
         result = checked("symbolic.point", problem_of(statement), self.evidence(), question=str(statement))
         if self.holds or result.certificate is None:
             return result
-        found = list[tuple[str, Any, bool]]()
+        notes = list[str]()
         with suppress(Rejected, InputError, OutOfTime):
-            found = list(self._failing(self.point.with_formulas(statement.goal)))
-        where = {name: value for name, value, _ in found if not name.startswith("_")}
-        is_unlisted = any(is_infinite and name in where for name, _, is_infinite in found)
-        return result.annotated(notes=[f"It fails at {show_values(where)}."] * is_unlisted)
+            for note in self._notes():
+                notes.append(note)
+        return result.annotated(notes=notes)
 
-    def _failing(self, formula: Term) -> Iterator[tuple[str, Any, bool]]:
-        """The bound names' values at which a false formula fails, and whether each had infinitely many."""
+    def _notes(self) -> Iterator[str]:
+        """Where the goal fails, and by how much, so that a reader can check it by hand."""
+        cases = list[tuple[str, Any, bool]]()
+        goal = self.point.with_formulas(self.statement.goal)
+        failing = self._failing(goal, cases)
+        where = {name: value for name, value, _ in cases if not name.startswith("_")}
+        entry = [value for name, value, _ in cases if name.startswith("_")]
+        places = [show_values(where)] * bool(where)
+        if any(is_infinite and name in where for name, _, is_infinite in cases):
+            yield f"It fails at {places.pop()}."
+        places += [f"entry {show_values(entry)}"] * bool(entry)
+        if failing[0] in RELATIONS and failing[1][0] != "delta":  # That compares elements.
+            distance = ("abs", minus(*failing[1:]))
+            left, right, gap = (side_at(self.point, x, {}) for x in (*failing[1:], distance))
+            place = "At " + " and ".join(places) if places else "There"
+            part = "" if _is_one_comparison(goal) else f" of {show(failing)}"
+            apart = f" They differ by {gap}." if "about" in left + right else ""
+            yield f"{place}, the left side{part} is {left} and the right side is {right}.{apart}"
+
+    def _failing(self, formula: Term, cases: list[tuple[str, Any, bool]]) -> Term:
+        """The part at which a false formula fails.
+
+        `cases` gets each bound name on the way, its value, and whether it had infinitely many.
+        """
         point = self.point
         match formula:
             case ("and", *parts) | ("implies", _, *parts):
-                yield from self._failing(next(x for x in parts if not point.truth(x, {})))
-            case ("call", *_):
-                yield from self._failing(meaning(formula))
+                return self._failing(next(x for x in parts if not point.truth(x, {})), cases)
+            case ("call" | "Simplex", *_):
+                return self._failing(meaning(formula), cases)
             case ("all", name, over, _):
                 n = self._first_failure(formula)
                 value = step_count(n) if over == NAT else ("member", over, point.element(over, n))
-                yield (name, n if isinstance(over, str) else show(value), over == NAT)
-                yield from self._failing(applied(formula, [value]))
+                cases.append((name, n if isinstance(over, str) else show(value), over == NAT))
+                return self._failing(applied(formula, [value]), cases)
             case ("forall", name, _, _):
                 for value in self.decider.examples.get(nameless(point.closed(formula)), ()):
-                    yield (name, self._entries(value), True)
-                    yield from self._failing(applied(formula, [value]))
+                    cases.append((name, self._entries(value), True))
+                    return self._failing(applied(formula, [value]), cases)
+        return formula
 
     def _first_failure(self, formula: Term) -> int:
         """Between two step counts that are tried, it is taken to start failing just once."""
@@ -87,3 +113,17 @@ class Judged:
         if value[0] == "member":
             return point.position(value[2], {})
         return show(value if value[0] == "array" else as_term(point.value(value, {})))
+
+
+def side_at(point: Point, term: Term, at: Names) -> str:
+    """A term's value, short enough to read."""
+    value = point.value(point.with_formulas(term), at)
+    if value.constant is None:
+        return f"about {enclose(value, 256).str(8, radius=False)}"
+    return brief(exact(value.constant)).replace("~", "about ")
+
+
+def _is_one_comparison(formula: Term) -> bool:
+    if formula[0] in ("all", "forall", "implies"):
+        return _is_one_comparison(formula[-1])
+    return formula[0] in RELATIONS
