@@ -9,6 +9,7 @@ import verify
 from verify.symbolic.inputs import Reader
 from verify.symbolic.lemmas import library
 from verify.symbolic.points import tails
+from verify.symbolic.points.rivalry import Rivals
 from verify.symbolic.search.context import Deadline
 from verify.symbolic.witnesses import Witnesses
 from verify.testing import assert_refuted
@@ -179,3 +180,20 @@ def test_a_wrong_step_stops_the_search_for_its_proof():
     proof._question.seconds = 1  # for the goal, which is true
     result = proof.qed()
     assert result.verdict == "unknown" and any("it fails at S = 2" in note for note in result.notes)
+
+
+def test_a_share_of_the_proof_search_ends_once_there_is_a_counterexample():
+    search = Witnesses(Reader().statement("x*x >= x", [], None)[0]).counterexample
+    share = Rivals(lambda: [search], 100).deadline().within(10)
+    assert share.left > 9 and not search.attempts  # A quick proof pays nothing.
+    while share.left > 0:
+        pass
+    assert search.found.verdict == "refuted" and share.at > Deadline.after(5).at
+
+
+def test_a_hypothesis_that_shows_its_own_domain_leaves_no_gap():
+    def gap(*given):
+        return Witnesses(Reader().statement("x > 0", given, None)[0]).gap.run(Deadline.after(1))
+
+    assert gap("1/x > 0") is None
+    assert "undefined when x = 0" in gap("1/x >= 0")

@@ -18,7 +18,7 @@ from verify.symbolic.consequences import has_described
 from verify.symbolic.derivation import FALSE, Derivation, ignores_its_claim, used_positions
 from verify.symbolic.inputs import problem_of
 from verify.symbolic.lemmas import is_in_library
-from verify.symbolic.points.rivalry import Rivals
+from verify.symbolic.points.rivalry import EAGER, PATIENT, Rivals
 from verify.symbolic.points.searching import MODEST
 from verify.symbolic.printing.text import explain
 from verify.symbolic.prover import ALL_LEVELS, Prover, Task
@@ -28,7 +28,7 @@ from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.unfolding import is_higher
 from verify.symbolic.witnesses import Witnesses
 
-_BRIEFLY = 0.07  # of the time limit, for a counterexample once it is known that there will be no proof
+_BRIEFLY = 0.05  # of the time limit, for a counterexample once it is known that there will be no proof
 _TRY_STEPS = "Try steps, with verify.Proof."
 _NOT_SHOWN = "The statement is not shown to be defined."
 UNDEFINED, CONTRADICTORY = "The statement is not defined everywhere", "The hypotheses contradict each other"
@@ -56,8 +56,8 @@ class Question:
         if failure:
             refuted = self._refutation(sources, _BRIEFLY)
             return self._unknown(*failure) if refuted is None else refuted.annotated(notes=failure)
-        witnesses = self.witnesses
-        rivals = Rivals(lambda: [witnesses.counterexample, witnesses.gap], self.seconds)
+        witnesses, pace = self.witnesses, PATIENT if self.derivation.steps else EAGER
+        rivals = Rivals(lambda: [witnesses.counterexample, witnesses.gap], self.seconds, pace)
         reasons = [f"No proof and no counterexample was found in {self.seconds:g} s. {_TRY_STEPS}"]
         try:
             goal = self.prover.search(self.statement.goal, using, ALL_LEVELS, self._against(rivals))

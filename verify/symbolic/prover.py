@@ -201,8 +201,7 @@ class Prover:
             if task.unfold is not None:
                 names = [*names, "Simplex"]
             goal, *facts = (unfolded(formula, names) if names else formula for formula in (claim, *used))
-            left = task.deadline.left
-            deadline = Deadline.after(min(left, max(1, left * _SHARES.get(task.level, 1))))
+            deadline = task.deadline.within(max(1, task.deadline.left * _SHARES.get(task.level, 1)))
             if (steps := find_refutation(goal, facts, task.level, deadline, task.is_shallow)) is not None:
                 return self.derivation.record(
                     claim, "refutation", using, refutation=steps, **({"unfold": names} if names else {})

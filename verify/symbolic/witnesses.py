@@ -7,12 +7,13 @@ from itertools import chain
 
 from verify.kernel.errors import LimitError
 from verify.kernel.symbolic.evaluation import Undefined
-from verify.kernel.symbolic.statements import Statement, duties
+from verify.kernel.symbolic.notions import unfolded
+from verify.kernel.symbolic.statements import Statement, duties, is_branched
 from verify.kernel.symbolic.terms import NAT, TRUE, Term, conjunction
 from verify.kernel.verdicts import Verdict
 from verify.plaintext import show
 from verify.results import Result
-from verify.symbolic.consequences import optimum_behind
+from verify.symbolic.consequences import has_described, optimum_behind
 from verify.symbolic.derivation import FALSE
 from verify.symbolic.points.deciding import Decider
 from verify.symbolic.points.grounding import Grounding, Shape, Values
@@ -47,7 +48,10 @@ class Witnesses:
         gaps = [[("not", duty) for duty in duties(formula)] for formula in self.statement.formulas]
         if not any(gaps):
             return None
-        given = [("or", x, *gap) if gap else x for x, gap in zip(self.statement.given, gaps, strict=False)]
+        given = [
+            ("or", x, *gap) if gap and not _can_vouch(x) else x
+            for x, gap in zip(self.statement.given, gaps, strict=False)
+        ]
         return Search(
             self.statement.signature(), given, ("or", FALSE, *chain(*gaps)), self._undefined, is_minor=True
         )
@@ -120,6 +124,11 @@ class Witnesses:
             return "unknown"
         graph = grounding.graph
         return Solver(graph, graph.skolemized(formula), deadline, search.decider.context).refined_check(0.3)
+
+
+def _can_vouch(hypothesis: Term) -> bool:
+    """Whether a hypothesis may show its own domain, as 1/x > 0 does. A proof can then ignore its gaps."""
+    return not is_branched(hypothesis) and not has_described(unfolded(hypothesis))
 
 
 def _domain(formulas: tuple[Term, ...]) -> list[Term]:

@@ -14,6 +14,7 @@ _PATIENCE = 5  # generations
 _SIMPLE = np.array(
     [0, 0, 0, 0, 1, 1, 1, 1, -1, -1, 2, 2, 1 / 2, 1 / 2, -2, 3, 4, 10, 1 / 4, 3 / 4, 9 / 10, 1 / 10]
 )
+_LEVEL = np.array([0, 1, -1, 1 / 2])
 _DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 20, 100, 1e3, 1e4, 1e6])
 _READABLE = np.array([*range(1, 13), 15, 16, 20, 25, 50, 100, 1e3, 1e4, 1e6])
 
@@ -32,7 +33,9 @@ class Climber:
 
     def points(self, generations: int, *, simplify: bool = True) -> Iterator[Array]:
         """Points at which the hypotheses and the target seem to hold, simplest first."""
-        points, scores = self._scored(self._fresh(), self._progress)
+        start = self._fresh()
+        start[:, -len(_LEVEL) :] = _LEVEL  # Many bounds are tight where all is equal.
+        points, scores = self._scored(start, self._progress)
         best = np.argsort(-scores, kind="stable")[:_LINES]
         parents, scores = points[:, best], scores[best]
         for _ in range(generations if self._batch[0] else 0):

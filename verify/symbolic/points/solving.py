@@ -64,7 +64,7 @@ class Solver:
 
     def _pinned(self, model: Any, generator: random.Random | None) -> Any:
         """Fix the unknowns one by one to readable numbers: the simplest that fit, or random ones."""
-        unknowns, solver = list(map(self.encoding, self.unknowns)), self._z3
+        unknowns, pins = list(map(self.encoding, self.unknowns)), list[Any]()
         if generator:
             generator.shuffle(unknowns)
         with suppress(OutOfTime):
@@ -73,24 +73,25 @@ class Solver:
                 now = [] if model is None else [value_in(model, unknown)]
                 near = [x.limit_denominator(10**n) for x in now for n in (0, 1, 2, 4)]
                 for value in dict.fromkeys([*options, *near, *now]):
-                    solver.push()
-                    solver.add(pin := unknown == self.encoding.real(value))
-                    if model is not None and z3.is_true(model.eval(pin, model_completion=True)):
+                    pins.append(unknown == self.encoding.real(value))
+                    if model is not None and z3.is_true(model.eval(pins[-1], model_completion=True)):
                         break
-                    answer = self.check(0.03)
-                    model = solver.model() if answer == "sat" else model
+                    answer = _check(self._z3, self.deadline, 0.03, pins)
+                    model = self._z3.model() if answer == "sat" else model
                     if answer == "sat" or (model is None and answer == "unknown"):
                         break
-                    solver.pop()
-        solver.pop(solver.num_scopes())
+                    pins.pop()
         return model
 
 
-def _check(solver: Any, deadline: Deadline, seconds: float) -> str:
+def _check(solver: Any, deadline: Deadline, seconds: float, assumed: Sequence[Any] = ()) -> str:
+    """Assumptions stand in for `push`, which does work of its own that no timeout covers."""
     deadline.check()
-    solver.set("rlimit", int(1_500_000 * seconds), "timeout", int(4000 * min(seconds, deadline.left)) + 20)
+    solver.set(
+        "rlimit", int(1_500_000 * seconds), "timeout", int(2000 * min(2 * seconds, deadline.left)) + 20
+    )
     try:
-        return str(solver.check())
+        return str(solver.check(*assumed))
     except z3.Z3Exception:  # A tactic gives up in this way.
         return "unknown"
 

@@ -4,7 +4,7 @@ import copy
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, product
 from typing import ClassVar
 
@@ -49,6 +49,10 @@ class Deadline:
             yield
         finally:
             cls._paused = time.process_time() - start
+
+    def within(self, seconds: float) -> "Deadline":
+        """The same deadline, brought forward if it is further off than this."""
+        return replace(self, at=min(self.at, self._now() + seconds))
 
     @property
     def left(self) -> float:
