@@ -19,9 +19,9 @@ def test_a_failed_step_names_its_line_its_leftover_and_a_counterexample():
     proof.chain("(a + b)**2").eq("a**2 + b**2").ge("0")
     result = proof.qed()
     assert result.verdict == "unknown"
-    place, left, witness = result.notes
+    place, left, witness, sides = result.notes
     assert place.startswith(f"{__file__}:{line}: this step is not proved: (a + b)**2 == a**2 + b**2")
-    assert left.endswith("2*a*b == 0") and "fails at a = " in witness
+    assert left.endswith("2*a*b == 0") and "fails at a = " in witness and "the left side is" in sides
 
 
 def test_a_false_goal_is_refuted_though_a_step_fails_first():
