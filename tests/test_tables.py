@@ -108,6 +108,7 @@ def test_matrix(source, expected):
         ("0,1,2\n0.5,0.25,0.25\n", "header"),
         ("x y\n0 1.5 2\n1 2.5 3\n", "index"),
         (",1\n2,3\n", "--header"),
+        ('x\n1.5\n""\n2.5\n', "line 3.*empty"),
         ("NA\n1\n2\n", "line 1"),
         ("#N/A\n1\n2\n", "line 1"),
         ("#DIV/0!,1\n1,2\n", "line 1"),

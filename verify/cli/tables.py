@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,6 +28,35 @@ Totals = Annotated[list[str] | None, _option("yes|no", "Whether rows labeled Tot
 Columns = Annotated[list[str] | None, _option("A,B", "Its columns of data, by name or from number 1.")]
 Separator = Annotated[list[str] | None, _option("MARK", "What separates its cells: a mark, tab or space.")]
 DecimalMark = Annotated[list[str] | None, _option("MARK", "Its decimal mark: a point or a comma.")]
+
+
+Options = Mapping[str, Sequence[str] | None]
+_OPTIONS = {
+    "header": Header,
+    "index": Index,
+    "totals": Totals,
+    "columns": Columns,
+    "separator": Separator,
+    "decimal": DecimalMark,
+}
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer all six options in the place of the command's parameter `table_options`, which receives them."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        options = {name: given.pop(name) for name in _OPTIONS}
+        command(**given, table_options=options)
+
+    parameters = list(signature(command).parameters.values())
+    place = list(signature(command).parameters).index("table_options")
+    parameters[place : place + 1] = [
+        parameters[place].replace(name=name, annotation=kind) for name, kind in _OPTIONS.items()
+    ]
+    vars(run)["__signature__"] = Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def table_layouts(

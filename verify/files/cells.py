@@ -68,6 +68,8 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
                 if any(_digits(x.split(separator)) for cell in cells for x in cell.split("\n")[1:]):
                     raise csv.Error("quoted text runs on into rows of numbers")
                 cells = [cell.replace("\n", " ") for cell in cells]
+            if raw == [""] and lines[line - 1].strip() == '""':  # as pandas writes NaN in a single column
+                raise InputError(f"line {line}: the cell is empty")
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1

@@ -67,10 +67,13 @@ class Scales:
         """A gap that `gap_band` passes, whatever the reduced costs are."""
         return Band.of(_SURE * self._near_tie(self.typical)[0], 0, self.model.mass, self.terms.atol).passes
 
+    def slacks(self, u: Floats, v: Floats) -> Floats:
+        return np.asarray(self.model.cost.floats[self.rows, self.columns] - u[self.rows] - v[self.columns])
+
     def tied_gap(self, u: Floats, v: Floats) -> Fraction:
         """The same, but larger if these feasible potentials show each pair in use to be a near tie."""
         tie = self._near_tie(self.typical)[0]
-        slacks = self.model.cost.floats[self.rows, self.columns] - u[self.rows] - v[self.columns]
+        slacks = self.slacks(u, v)
         return (
             Band.of(tie, 0, self.model.mass, self.terms.atol).passes
             if (slacks <= tie).all()

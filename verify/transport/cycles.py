@@ -26,7 +26,7 @@ def improvement(plan: Plan, optimum: Forest) -> str | None:
     with np.errstate(all="ignore"):
         waste = amounts * (model.cost.floats[rows, columns] - u.floats()[rows] - v.floats()[columns])
     found = []
-    for start in np.argsort(-waste)[:_TRIED].tolist():
+    for start in np.argpartition(-waste, min(_TRIED, len(waste)) - 1)[:_TRIED].tolist():
         cycle = _cycle(model, best, rows, columns, amounts, start)
         if cycle:
             sources, old = rows[cycle], columns[cycle]

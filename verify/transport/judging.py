@@ -110,12 +110,19 @@ def _either_way(posed: Posed, entries: Fields, check: Callable[[Fields], Result]
     result, (m, n) = check(entries), posed.model.shape
     if result.verdict is not Verdict.REFUTED or m != n:
         return result
-    if check(transposed(entries)).verdict is Verdict.REFUTED:
+    if _fits_only_as_given(posed.model, entries) or check(transposed(entries)).verdict is Verdict.REFUTED:
         return result
     reason = (
         "The plan fails, but not when transposed. Its rows must be the sources, and its columns the targets."
     )
     return _undecided(result, reason).annotated(notes=result.notes)
+
+
+def _fits_only_as_given(model: Model, entries: Fields) -> bool:
+    """Whether a square plan misses its weights by far more when transposed, which saves a second check."""
+    amounts, a = shares(entries["amounts"], model.mass), shares(model.a, model.mass)
+    given, turned = (abs(np.bincount(entries[x], amounts, len(a)) - a).sum() for x in ("rows", "columns"))
+    return bool(turned > 2 * given + 0.1)
 
 
 def _audited(posed: Posed, entries: Fields, terms: Terms, judge: Judge, epsilon: Fraction | None) -> Result:
@@ -147,7 +154,7 @@ def _judge_gap(posed: Posed, terms: Terms, plan: Plan, claim: Fields) -> Result:
     def ask(gap: Fraction, **more: object) -> Result:
         return posed.checked("plan", {**claim, "gap": gap}, evidence | more)
 
-    if _holds(result := ask(scales.sure_gap)):
+    if not _is_plainly_slack(scales, posed.optimum()) and _holds(result := ask(scales.sure_gap)):
         return result
     own = posed.optimum_of(_own_model(plan))
     slacks, gap = slacks_of(plan, *own.potentials())
@@ -167,6 +174,15 @@ def _judge_gap(posed: Posed, terms: Terms, plan: Plan, claim: Fields) -> Result:
             break
     cycle = improvement(plan, own) if result.verdict is Verdict.REFUTED else None
     return result.annotated(notes=[cycle]) if cycle else result
+
+
+@np.errstate(all="ignore")
+def _is_plainly_slack(scales: Scales, optimum: Forest) -> bool:
+    """Whether a long plan is too far from the optimum for the quick pass to be worth trying."""
+    if len(scales.rows) <= EXACT_ENTRIES:
+        return False
+    u, v = (side.floats() for side in optimum.potentials())
+    return bool(scales.amounts @ scales.slacks(u, v) > 1e-6 * (abs(u).max() + abs(v).max()))
 
 
 def _rearrangements(posed: Posed, plan: Plan, own: Forest) -> Iterator[Fields]:

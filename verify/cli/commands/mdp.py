@@ -14,6 +14,7 @@ def _file(flag: str, purpose: str) -> Any:
     return typer.Option(flag, metavar="FILE", help=purpose)
 
 
+@tables.with_options
 def command(
     file: Annotated[Path, typer.Argument(help="A model: JSON or npz with P, R and discount, or DRN.")],
     values: Annotated[Path | None, _file("--values", "Judge these values.")] = None,
@@ -41,12 +42,7 @@ def command(
     actions_by: Annotated[
         str | None, typer.Option(metavar="name|position", help="What a number in a policy stands for.")
     ] = None,
-    header: tables.Header = None,
-    index: tables.Index = None,
-    totals: tables.Totals = None,
-    columns: tables.Columns = None,
-    separator: tables.Separator = None,
-    decimal: tables.DecimalMark = None,
+    table_options: tables.Options | None = None,
     as_json: AsJson = False,
     certificate: SaveCertificate = None,
     plot: SavePlot = None,
@@ -58,15 +54,7 @@ def command(
 
     paths = {"values": values, "q_values": q_values, "policy": policy, "under": under}
     check_outputs([file, *paths.values()], certificate, plot)
-    layouts = tables.table_layouts(
-        paths.values(),
-        header=header,
-        index=index,
-        totals=totals,
-        columns=columns,
-        separator=separator,
-        decimal=decimal,
-    )
+    layouts = tables.table_layouts(paths.values(), [], **table_options or {})
     criterion = {"minimize": minimize or None, "horizon": horizon, "reach": reach, "until": until}
     mdp = MDP.load(file, discount, reward=reward, normalize=normalize, actions_by=actions_by, **criterion)
     answers = {

@@ -7,6 +7,7 @@ from verify.cli import tables
 from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
 
 
+@tables.with_options
 def command(
     files: Annotated[
         list[Path],
@@ -33,12 +34,7 @@ def command(
     marginal_atol: Annotated[
         str | None, typer.Option(metavar="NUMBER", help="Absolute tolerance on each of a plan's marginals.")
     ] = None,
-    header: tables.Header = None,
-    index: tables.Index = None,
-    totals: tables.Totals = None,
-    columns: tables.Columns = None,
-    separator: tables.Separator = None,
-    decimal: tables.DecimalMark = None,
+    table_options: tables.Options | None = None,
     as_json: AsJson = False,
     certificate: SaveCertificate = None,
     plot: SavePlot = None,
@@ -53,16 +49,7 @@ def command(
     if method != "auto" and (plan is not None or entropic is not None):
         raise InputError("--method applies to an exact solve, not to --plan or --entropic")
     check_outputs([*files, plan], certificate, plot)
-    layouts = tables.table_layouts(
-        [plan] if len(files) == 1 else files,
-        [plan],
-        header=header,
-        index=index,
-        totals=totals,
-        columns=columns,
-        separator=separator,
-        decimal=decimal,
-    )
+    layouts = tables.table_layouts([plan] if len(files) == 1 else files, [plan], **table_options or {})
     transport = read_problem(files, layouts, images=images, metric=metric, normalize=normalize)
     if plan is None and entropic is None:
         result = transport.solve(method.lower())

@@ -8,6 +8,7 @@ from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
 from verify.kernel.errors import InputError
 
 
+@tables.with_options
 def command(
     file: Annotated[
         Path, typer.Argument(help="An MDP as JSON or npz: P, R, and optionally discount and start.")
@@ -39,12 +40,7 @@ def command(
     actions_by: Annotated[
         str | None, typer.Option(metavar="name|position", help="What a number in a policy stands for.")
     ] = None,
-    header: tables.Header = None,
-    index: tables.Index = None,
-    totals: tables.Totals = None,
-    columns: tables.Columns = None,
-    separator: tables.Separator = None,
-    decimal: tables.DecimalMark = None,
+    table_options: tables.Options | None = None,
     as_json: AsJson = False,
     certificate: SaveCertificate = None,
     plot: SavePlot = None,
@@ -65,15 +61,7 @@ def command(
             "--frontier covers every mean and variance, so it takes neither --mean nor --variance"
         )
     check_outputs([file, policy], certificate, plot)
-    layouts = tables.table_layouts(
-        [policy],
-        header=header,
-        index=index,
-        totals=totals,
-        columns=columns,
-        separator=separator,
-        decimal=decimal,
-    )
+    layouts = tables.table_layouts([policy], [], **table_options or {})
     model = MeanVariance.from_file(file, horizon, discount, normalize=normalize, actions_by=actions_by)
     options: dict[str, Any] = {"policies": (policies or "markov").lower(), "randomized": randomized}
     if timeout is not None:
