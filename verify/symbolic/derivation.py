@@ -145,6 +145,10 @@ def _proofs(lemma: Certificate | None) -> list[Fields]:
     return [*lemma.evidence.get("lemmas", ()), {"problem": lemma.problem, **own}]
 
 
+def first_found(positions: Iterable[int | None]) -> int | None:
+    return next((position for position in positions if position is not None), None)
+
+
 def bound_by(binder: Term, name: str, formula: Term) -> Term:
     """The formula with a quantifier in place of a variable."""
     bound = binder[1]

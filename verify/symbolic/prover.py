@@ -2,40 +2,36 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
 
-from verify.kernel.errors import Rejected
-from verify.kernel.symbolic.analysis import archimedean_property, extreme_value_theorem
-from verify.kernel.symbolic.deduction import induction_premises, pieces_of
+from verify.kernel.symbolic.analysis import archimedean_property
+from verify.kernel.symbolic.deduction import pieces_of
 from verify.kernel.symbolic.notions import DEFINED, meaning, name_of, unfolded
 from verify.kernel.symbolic.terms import (
     NAT,
     TRUE,
-    Binder,
-    Substitution,
     Term,
     applied,
-    binds,
     conjunction,
     free_names,
     nameless,
-    quantified,
     subterms,
-    whole,
 )
-from verify.symbolic import guesses, unfolding
+from verify.symbolic import unfolding
 from verify.symbolic.consequences import PREDICATES, Consequences, has_described, optimum_behind
-from verify.symbolic.derivation import FALSE, Derivation, bound_names, used_positions
+from verify.symbolic.derivation import FALSE, Derivation, bound_names, first_found, used_positions
+from verify.symbolic.existence import by_witness
 from verify.symbolic.hints.proposing import by_hints
+from verify.symbolic.induction import by_induction
 from verify.symbolic.lemmas import Theorem
 from verify.symbolic.search.context import Deadline
-from verify.symbolic.search.schedule import EFFORTS, GLANCE, find_refutation
+from verify.symbolic.search.schedule import EFFORTS, GLANCE, find_chain, find_refutation
 from verify.symbolic.unfolding import every_name, is_higher
 
 ALL_LEVELS = range(GLANCE, len(EFFORTS))
 _DEPTH = 3
 _SHARES = {0: 0.15, 1: 0.3}  # of the time left, for one search at a low level, so that hints get their turn
-_MAX_WITNESSES = 8
+_CHAIN_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -47,6 +43,11 @@ class Task:
     depth: int = _DEPTH
     unfold: Sequence[str] | None = None
     is_shallow: bool = False  # whether sums are taken whole, with no laws for the terms in them
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether the claim is what the user asked, or a part of it, and no side goal."""
+        return self.depth == _DEPTH
 
     @property
     def aside(self) -> "Task":
@@ -136,30 +137,43 @@ class Prover:
         return None if positions is None else self.derivation.record(claim, "restatement", positions)
 
     def _whole(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        tactics: list[Callable[[Term, Sequence[int], Task], int | None]]
         if is_higher(claim):
             tactics = [
                 self._by_congruence,
                 self._by_cases,
                 self._by_lemma,
-                self._by_introduction,
+                self.by_introduction,
                 self._by_logic,
             ]
         elif optimum_behind(claim) is not None:
-            tactics = [self._by_witness, self._by_refutation]
+            tactics = [partial(by_witness, self), self.by_refutation]
         elif any(_shares_a_condition(claim, self.known[n]) for n in using):
-            tactics = [self._by_introduction, self._by_refutation, self._by_induction]
+            tactics = [self.by_introduction, self.by_refutation, partial(by_induction, self)]
         elif any(is_higher(self.known[n]) for n in using) or has_described(claim):
-            tactics = [self._by_refutation, self._by_introduction, self._by_consequences, self._by_induction]
+            tactics = [
+                self.by_refutation,
+                self.by_introduction,
+                self.by_consequences,
+                partial(by_induction, self),
+            ]
         else:
-            tactics = [self._by_refutation, self._by_consequences, self._by_induction, self._by_counting]
-        return _first(tactic(claim, using, task) for tactic in [*tactics, self.by_calculus, self._by_hints])
+            tactics = [
+                self.by_refutation,
+                self.by_consequences,
+                partial(by_induction, self),
+                self._by_counting,
+            ]
+        return first_found(
+            tactic(claim, using, task) for tactic in [*tactics, self.by_calculus, self.by_hints]
+        )
 
     def by_calculus(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """It does not gain from effort, so it is tried at one level."""
         if task.level != 0 or not task.depth or not self.is_curved(claim):
             return None
         if claim[0] in ("all", "implies"):
-            return self._by_introduction(claim, using, task)
+            return self.by_introduction(claim, using, task)
         from verify.symbolic.calculus.signs import by_calculus  # sympy is slow to import
 
         return by_calculus(self, claim, self.consequences.at_indices_of(claim, using), task)
@@ -176,42 +190,47 @@ class Prover:
             and "sum" not in tags
         )
 
-    def _by_hints(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+    def by_hints(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """Only for what the user asked, and the steps of an induction on it."""
         is_wanted = self.named or (task.unfold is None and task.level != GLANCE and claim != FALSE)
-        return by_hints(self, claim, using, task) if is_wanted and task.depth == _DEPTH else None
+        return by_hints(self, claim, using, task) if is_wanted and task.is_asked else None
 
     def refuted_sparingly(
         self, claim: Term, using: Sequence[int], spare: Sequence[int], task: Task
     ) -> int | None:
         """By refutation, and again without the `spare` facts that it did not need, for a short proof."""
-        if (position := self._by_refutation(claim, using, task)) is None:
+        if (position := self.by_refutation(claim, using, task)) is None:
             return None
         cited = used_positions(self.derivation.step_at(position) or {}, self.known)
         return (
             position
             if cited.issuperset(spare)
-            else _first([self._by_refutation(claim, sorted(cited), task), position])
+            else first_found([self.by_refutation(claim, sorted(cited), task), position])
         )
 
-    def _by_refutation(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+    def by_refutation(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         using = [n for n in using if pieces_of(self.known[n])]
         used = [self.known[n] for n in using]
         for names in [task.unfold] if task.unfold is not None else unfolding.options(claim, used, task.level):
             if task.unfold is not None:
                 names = [*names, "Simplex"]
             goal, *facts = (unfolded(formula, names) if names else formula for formula in (claim, *used))
-            deadline = task.deadline.within(max(1, task.deadline.left * _SHARES.get(task.level, 1)))
+            deadline = task.deadline.share(_SHARES.get(task.level, 1), at_least=1)
             if (steps := find_refutation(goal, facts, task.level, deadline, task.is_shallow)) is not None:
-                return self.derivation.record(
-                    claim, "refutation", using, refutation=steps, **({"unfold": names} if names else {})
-                )
-        return None
+                break
+        if steps is None and task.level == 0 and task.is_asked and not task.is_shallow:
+            steps = find_chain(goal, facts, task.deadline.share(_CHAIN_SHARE, at_least=2))
+        opened = {"unfold": names} if names else {}
+        return (
+            None
+            if steps is None
+            else self.derivation.record(claim, "refutation", using, refutation=steps, **opened)
+        )
 
     def _by_cases(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """Where blocks have each reached the claim, it is left to show that one of their conditions holds."""
         reached = any(_concludes(self.known[n], claim) for n in using)
-        return self._by_refutation(claim, using, task) if reached else None
+        return self.by_refutation(claim, using, task) if reached else None
 
     def _by_congruence(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """A predicate such as `tends(x, a)` may be known already, of terms that equal these."""
@@ -219,16 +238,20 @@ class Prover:
         facts = [n for n in using if n in alike or not is_higher(self.known[n])]
         names = frozenset().union(*map(every_name, (claim, *(self.known[n] for n in alike)))) - PREDICATES
         options = dict.fromkeys([(), tuple(sorted(names))]) if alike else ()
-        return _first(self._by_refutation(claim, facts, replace(task, level=0, unfold=x)) for x in options)
+        return first_found(
+            self.by_refutation(claim, facts, replace(task, level=0, unfold=x)) for x in options
+        )
 
     def _by_logic(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """The claim may follow from formulas that have it as an opaque part."""
         if not any(is_higher(self.known[n]) for n in using):
             return None
         easy = replace(task, level=GLANCE)
-        return _first(tactic(claim, using, easy) for tactic in (self._by_refutation, self._by_consequences))
+        return first_found(
+            tactic(claim, using, easy) for tactic in (self.by_refutation, self.by_consequences)
+        )
 
-    def _by_consequences(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+    def by_consequences(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """With the facts that quantifiers, descriptions and lemmas bring."""
         for facts in self.consequences.for_claim(claim, using, task) if task.depth else ():
             if (position := self.restated(claim, facts)) is not None:
@@ -247,12 +270,14 @@ class Prover:
         near = replace(task, level=min(task.level, 0), depth=1)
         for n in instances:
             if (position := self.restated(claim, [n])) is None:
-                position = _first(x(claim, [n], near) for x in (self._by_congruence, self._by_introduction))
+                position = first_found(
+                    x(claim, [n], near) for x in (self._by_congruence, self.by_introduction)
+                )
             if position is not None:
                 return position
         return None
 
-    def _by_introduction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+    def by_introduction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """Prove the claim by its outermost connective."""
         derivation = self.derivation
         match claim:
@@ -278,12 +303,12 @@ class Prover:
             case ("or", *cases) if is_higher(claim):
                 last = max(reversed(cases), key=is_higher)
                 others = [("not", case) for case in cases if case is not last]
-                return _first(
+                return first_found(
                     self._through(x, claim, using, task)
                     for x in (*cases, ("implies", conjunction(others), last))
                 )
             case ("any" | "exists", *_):
-                return self._by_witness(claim, using, task)
+                return by_witness(self, claim, using, task)
         if claim[0] in DEFINED and (position := self.prove(meaning(claim), using, task)) is not None:
             return derivation.record(claim, "restatement", [position], unfold=[name_of(claim)])
         return None
@@ -318,99 +343,20 @@ class Prover:
         position = self.prove(other, using, task)
         return None if position is None else self.follows(claim, [position])
 
-    def follows(self, claim: Term, using: Sequence[int]) -> int | None:
+    def follows(self, claim: Term, using: Sequence[int], level: int = 0) -> int | None:
         """The claim, from formulas that give it by logic alone."""
-        return self._by_refutation(claim, using, Task(0, Deadline.after(10), unfold=[]))
-
-    def _by_witness(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
-        if (optimum := optimum_behind(claim)) is not None:
-            position = self.extreme_value(optimum, using, task)
-            if position is not None:
-                return self.restated(claim, [position])
-        if not task.depth:
-            return None
-        position = _first(x(claim, using, task) for x in (self._by_same_witness, self._by_choice))
-        if position is not None:
-            return position
-        facts = list(dict.fromkeys([*using, *self.consequences.for_witness(claim, using, task)]))
-        values = guesses.for_some(claim, [self.known[n] for n in facts], self.derivation.signature)
-        trial = replace(task, level=min(task.level, 2), depth=task.depth - 1)
-        return _first(self.witnessed(claim, value, facts, trial) for value in islice(values, _MAX_WITNESSES))
-
-    def witnessed(self, claim: Term, value: Term, using: Sequence[int], task: Task) -> int | None:
-        position = self.prove(applied(claim, [value]), using, task)
-        return None if position is None else self.derivation.record(claim, "witness", [position], value=value)
-
-    def _by_same_witness(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
-        """A fact may say in other words that the same thing exists."""
-        for n in (n for n in using if claim[0] == "exists" and self.known[n][:3] == claim[:3]):
-            name = self.derivation.fresh(claim[1], bound_names(claim) | bound_names(self.known[n]))
-            facts, trial = [self.derivation.choose(n, name)], replace(task, level=0, depth=0)
-            if (position := self.witnessed(claim, whole(name, claim[2]), facts, trial)) is not None:
-                return position
-        return None
-
-    def _by_choice(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
-        """An array whose entries do not interact exists if each entry does."""
-        if (pointwise := _entry_by_entry(claim)) is None or (
-            position := self.prove(pointwise, using, task)
-        ) is None:
-            return None
-        name = self.derivation.fresh(claim[1], bound_names(claim))
-        return self.witnessed(claim, whole(name, claim[2]), [self.derivation.choose(position, name)], task)
-
-    def extreme_value(self, optimum: Term, using: Sequence[int], task: Task) -> int | None:
-        try:
-            *premises, attained = extreme_value_theorem(optimum)
-        except Rejected:
-            return None
-        positions = self.each(premises, using, task)
-        return (
-            None
-            if positions is None
-            else self.derivation.record(attained, "extreme_value_theorem", positions, term=optimum)
-        )
+        return self.by_refutation(claim, using, Task(level, Deadline.after(10), depth=0, unfold=[]))
 
     def _by_counting(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """A step count that is large enough comes from the Archimedean property."""
         if not any(x[0] == "any" and x[2] == NAT for x in subterms(claim)):
             return None
-        return self._by_introduction(claim, using, task)
+        return self.by_introduction(claim, using, task)
 
     def archimedes(self, number: Term) -> int:
         return self.derivation.record(
             archimedean_property(number)[0], "archimedean_property", [], term=number
         )
-
-    def _by_induction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
-        moved = step_count_first(claim)
-        position = (
-            None
-            if moved is None or not task.depth or task.level == GLANCE
-            else self.induction(moved, using, task)
-        )
-        if position is None or moved == claim:
-            return position
-        return self._by_refutation(claim, [position], Task(1, Deadline.after(10), unfold=[]))
-
-    def induction(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
-        base, step = induction_premises(claim)
-        if (start := self.prove(base, using, task)) is None:
-            return None
-        tactics: list[Callable[..., int | None]] = (
-            [] if is_higher(step) else [self._by_refutation, self._by_consequences, self._by_hints]
-        )
-        if is_higher(step) or has_described(step) or any(is_higher(self.known[n]) for n in using):
-            tactics.append(self._by_introduction)
-        following = self.restated(step, using)
-        following = (
-            _first(tactic(step, using, task) for tactic in tactics) if following is None else following
-        )
-        return None if following is None else self.derivation.record(claim, "induction", [start, following])
-
-
-def _first(positions: Iterable[int | None]) -> int | None:
-    return next((position for position in positions if position is not None), None)
 
 
 def _condition(formula: Term) -> Term | None:
@@ -446,36 +392,3 @@ def _conjuncts(formula: Term) -> list[Term]:
         case ("all", name, domain, body) if domain != NAT:
             return [("all", name, domain, piece) for piece in _conjuncts(body)]
     return [formula]
-
-
-def _entry_by_entry(claim: Term) -> Term | None:
-    """For `any(all(... x[i] ... for i in I) for x in Real(I))`, that a fitting entry exists at each index."""
-    if claim[0] != "exists":
-        return None
-    name, (kind, *axes), body = claim[1:]
-    target, binders = axes.pop() if kind == "Map" else None, list[Binder]()
-    while len(binders) < len(axes) and body[0] == "all":
-        binders, body = [*binders, body[1:3]], body[3]
-    indices = tuple((i, 0) for i, _ in binders)
-    uses = (x[-len(indices) :] for x in subterms(body) if x[0] in ("var", "map") and x[1] == name)
-    if not axes or [axis for _, axis in binders] != axes or any(use != indices for use in uses):
-        return None
-    if any(binds(x) and x[1] in dict(binders) and name in free_names(x) for x in subterms(body)):
-        return None
-    entry = ("member", target, (name, 0)) if target else ("var", name)
-    body = Substitution({name: quantified([(f"_{n}", axis) for n, axis in enumerate(axes)], entry, "array")})(
-        body
-    )
-    return quantified(binders, ("any", name, target, body) if target else ("exists", name, ("Real",), body))
-
-
-def step_count_first(formula: Term) -> Term | None:
-    """The same formula with its first quantifier over step counts outermost, if it has one."""
-    binders = []
-    while formula[0] == "all":
-        binders.append(formula[1:3])
-        formula = formula[3]
-    counts = [binder for binder in binders if binder[1] == NAT and binder[0] in free_names(formula)]
-    if not counts or len({name for name, _ in binders}) < len(binders):
-        return None
-    return quantified([counts[0], *(binder for binder in binders if binder != counts[0])], formula)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from verify.kernel.errors import InputError
@@ -13,13 +14,13 @@ from verify.results import Result
 from verify.symbolic import arguments
 from verify.symbolic.applying import described_part
 from verify.symbolic.derivation import instance_of
+from verify.symbolic.induction import inductively, step_count_first
 from verify.symbolic.inputs import Given, problem_of
 from verify.symbolic.language import loops
 from verify.symbolic.language.arrays import broadcast, is_formula
 from verify.symbolic.language.text import parse_head
 from verify.symbolic.lemmas import Source
 from verify.symbolic.patterns import replaced
-from verify.symbolic.prover import step_count_first
 from verify.symbolic.readings import second_opinion
 from verify.symbolic.steps import Chain, Step, Using
 from verify.symbolic.workings import SECONDS, Unproved, Workings
@@ -123,7 +124,9 @@ class Proof(Workings):
         moved = formula if formula[0] == "forall" and formula[2][-1] == BOOL else step_count_first(formula)
         if moved is None:
             raise InputError(f"induction proves all(... for k in {NAT}), or all(... for B in Subset(I))")
-        return self._step(lambda facts: self._need(moved, facts, tactic=self._prover.induction), using)
+        return self._step(
+            lambda facts: self._need(moved, facts, tactic=partial(inductively, self._prover)), using
+        )
 
     def apply(
         self,

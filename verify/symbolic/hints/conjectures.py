@@ -1,9 +1,9 @@
 """Simple facts about the arrays that equations define: signs, ranges, totals, and which is the larger."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 
-from verify.kernel.symbolic.notions import minus
+from verify.kernel.symbolic.notions import minus, unfolded
 from verify.kernel.symbolic.terms import (
     NAT,
     UNIT,
@@ -13,22 +13,33 @@ from verify.kernel.symbolic.terms import (
     Term,
     at,
     free_names,
+    nameless,
     quantified,
     subterms,
 )
-from verify.symbolic.hints.board import Board
+from verify.symbolic.hints.board import Board, has_binder
+from verify.symbolic.patterns import open_subterms
 
 _MAX_ARRAYS, _MAX_SCALES = 4, 4
 
 
-def conjectured(board: Board) -> Iterator[int]:
+def conjectured(board: Board, goal: Term) -> Iterator[int]:
     """Those that hold at every sample, and that search then proves. Each joins the board."""
     arrays = _solved_for(board)[:_MAX_ARRAYS]
-    for options in _conjectures(board, arrays):
+    for options in chain(_partial_sums(board, goal), _conjectures(board, arrays)):
         claim = next((x for x in options if not board.seems_false(x)), None)
         if claim is not None and (position := _shown(board, claim)) is not None:
             board.facts += [] if position in board.facts else [position]
             yield position
+
+
+def _partial_sums(board: Board, goal: Term) -> Iterator[list[Term]]:
+    """That a partial sum of nonnegative terms is nonnegative takes an induction of its own."""
+    found = (x for x, _ in open_subterms(unfolded(goal)) if x[0] == "series" and x[2][0] is None)
+    sums = ((*x[:3], ("n__", x[2][1]), x[4]) for x in found if not has_binder(x[4]))
+    for total in {nameless(x): x for x in sums if free_names(x) - {"n__"} <= free_names(goal)}.values():
+        if board.prove(("all", total[1], NAT, (">=", total[4], ZERO))) is not None:
+            yield [("all", "n__", NAT, (">=", total, ZERO))]
 
 
 def _shown(board: Board, claim: Term) -> int | None:

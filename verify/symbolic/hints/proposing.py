@@ -9,7 +9,6 @@ from verify.kernel.symbolic.terms import Term
 from verify.symbolic.hints.board import Board
 from verify.symbolic.hints.citations import cited, concluding, named
 from verify.symbolic.hints.conjectures import conjectured
-from verify.symbolic.hints.differences import bounded
 from verify.symbolic.hints.termwise import termwise
 from verify.symbolic.lemmas import citable, earlier_claims
 from verify.symbolic.search.schedule import GLANCE
@@ -52,9 +51,13 @@ def _batches(board: Board, claim: Term) -> Iterator[list[int]]:
     if is_higher(claim):
         return
     if level == 0:
-        likely = (x for x in termwise(board, claim) if prover.is_curved(x) and not board.seems_false(x))
-        shown = (prover.by_calculus(x, board.facts, board.task) for x in islice(likely, 1))
+        likely = (x for x in termwise(board, claim) if board.has_samples and not board.seems_false(x))
+        shown = (
+            prover.by_calculus(x, board.facts, board.task)
+            if prover.is_curved(x)
+            else board.prove(x, board.facts, 1)
+            for x in islice(likely, 1)
+        )
         yield [position for position in shown if position is not None]
-    conjectures = list(conjectured(board))
-    yield list(bounded(board, claim))
+    conjectures = list(conjectured(board, claim))
     yield [*conjectures, *cited(board, claim, [*own, *citable()])]

@@ -1,26 +1,11 @@
-"""How a bound on a difference passes through sums, products and maxima."""
+"""How a bound on a difference passes through a maximum, and the comparison principle for measures."""
 
 from verify.symbolic.lemmas import fact, lemma
 from verify.symbolic.script import Proof
 from verify.symbolic.steps import Using
 
-BOTH = ["abs(x) <= a", "abs(y) <= b"]
 CLOSE = {"vectors": "x, y in Real(I)", "close": "abs(x - y) <= c"}
 
-fact("bound.nonnegative", "abs(x) <= x", "x >= 0", "A nonnegative number is its own size.", minor=True)
-fact(
-    "bound.equal", "abs(x) <= a", ["x == y", "abs(y) <= a"], "Equal numbers have the same bounds.", minor=True
-)
-fact("bound.weaker", "abs(x) <= b", ["abs(x) <= a", "a <= b"], "A larger bound is a bound.", minor=True)
-fact("bound.add", "abs(x + y) <= a + b", BOTH, "The triangle inequality.", minor=True)
-fact("bound.product", "abs(x*y) <= a*b", BOTH, "Bounds on sizes multiply.", minor=True)
-fact(
-    "bound.sum",
-    "abs(sum(x)) <= sum(a)",
-    ["x, a in Real(I)", "abs(x) <= a"],
-    "The triangle inequality for a sum.",
-    minor=True,
-)
 fact("bound.max", "abs(max(x) - max(y)) <= c", CLOSE, "Two maxima are no further apart than their entries.")
 fact("bound.min", "abs(min(x) - min(y)) <= c", CLOSE, "Two minima are no further apart than their entries.")
 

@@ -19,7 +19,7 @@ from verify.symbolic.search.facts import (
     law_behind,
     relation_of,
 )
-from verify.symbolic.search.matching import names_in
+from verify.symbolic.search.matching import factors_of, names_in
 from verify.symbolic.search.products import Products
 from verify.symbolic.search.theory import cite_own_laws
 
@@ -138,23 +138,41 @@ def apply_weighted_law(
     """`weight*gap >= 0`, for a law with the conclusion `gap >= 0` whose conditions may fail at weight 0."""
     gap = by_law(name, *arguments).clause[-1].poly
     claim = Use(by_law("dichotomy", weight * gap, fixed=context.fixed))
-    outer = context.fixed
-    context, denial = context.assuming(claim.clause[0], refocus=True)
-    sign = Use(by_law("trichotomy", weight, fixed=context.fixed))
-    if len(sign.clause) < 3 or (negative := is_impossible(context, sign.clause[0], budget)) is None:
+    inner, denial = context.assuming(claim.clause[0], refocus=True)
+
+    def refuted(context: Context, factors: Sequence[Poly], signs: tuple[Use, ...]) -> Known | None:
+        """Each factor of the weight is 0, or else has its sign."""
+        if not factors:
+            meet_conditions(context, budget)
+            law = apply_law(context, name, arguments, budget)
+            return law and _canceling(context, denial, Summand((*signs, Use(law))))
+        source = Use(by_law("trichotomy", factors[0], fixed=context.fixed))
+        cases = [is_impossible(context, x, budget) if n != 1 else None for n, x in enumerate(source.clause)]
+        if cases[0] is None and cases[2] is None:
+            return None
+        side, zero = 2 if cases[0] else 0, assumed(source.clause[1], context.fixed)
+        rest = Poly.product([*factors[1:], *(use.clause[0].poly for use in signs), gap])
+        branch, sign = context.assuming(source.clause[side])
+        ends = (
+            _canceling(context, denial, Summand((Use(zero),), times=rest)),
+            refuted(branch, factors[1:], (*signs, Use(sign))),
+        )
+        if ends[0] is None or ends[1] is None:
+            return None
+        cases[1], cases[side] = Case(zero, ends[0]), Case(sign, ends[1])
+        return by_cases(source, cases, context.fixed)
+
+    found = refuted(inner, factors_of(weight), ()) if len(claim.clause) == 2 else None
+    return found and by_cases(claim, [Case(denial, found), None], context.fixed)
+
+
+def _canceling(context: Context, denial: Known, product: Summand) -> Known | None:
+    """The contradiction between `p < 0` and a product that is a multiple of `p`."""
+    if not (multiple := product.literal().poly).terms:
         return None
-    branch, positive = context.assuming(sign.clause[2])
-    meet_conditions(branch, budget)
-    if (law := apply_law(branch, name, arguments, budget)) is None:
-        return None
-    zero = assumed(sign.clause[1], context.fixed)
-    products = {zero: Summand((Use(zero),), times=gap), positive: Summand((Use(positive), Use(law)))}
-    denied = Summand((Use(denial),), times=-ONE)
-    cases = [
-        Case(case, by_combination([denied, product], context.fixed)) for case, product in products.items()
-    ]
-    contradiction = by_cases(sign, [negative, *cases], context.fixed)
-    return by_cases(claim, [Case(denial, contradiction), None], outer)
+    scaled = product._replace(times=product.times * (denial.poly.lead / multiple.lead))
+    total = by_combination([Summand((Use(denial),), times=-ONE), scaled], context.fixed)
+    return None if total.clause else total
 
 
 def squeeze(context: Context, weak: Known, budget: int) -> None:
@@ -222,11 +240,11 @@ def _has_hopeless_condition(context: Context, law: Clause) -> bool:
     return False
 
 
-def knowing(context: Context, terms: Sequence[Poly], budget: int) -> Context:
+def knowing(context: Context, terms: Sequence[Poly], budget: int, tier: int = 0) -> Context:
     """The context with the laws of any new atoms in the terms."""
     if all(atom in context.done for p in terms for monomial in p.terms for atom in monomial):
         return context
     context = context.child()
-    cite_own_laws(context, terms)
+    cite_own_laws(context, terms, tier)
     meet_conditions(context, budget)
     return context

@@ -58,6 +58,9 @@ class Deadline:
     def left(self) -> float:
         return self.at - self._now()
 
+    def share(self, fraction: float, at_least: float) -> "Deadline":
+        return self.within(max(at_least, self.left * fraction))
+
     def check(self) -> None:
         if self.left < 0:
             raise OutOfTime
@@ -106,8 +109,7 @@ class Context:
         child.focus = [assumption, *([] if refocus else self.focus)]
         child.goals = [assumption] if refocus or is_goal else child.goals
         child.cases += [] if refocus or is_goal else [literal]
-        child.stated.append(assumption)
-        child.add(assumption)
+        child.state(assumption)
         return child, assumption
 
     def replacing(self, goal: Known, new: Known) -> "Context":
@@ -128,6 +130,11 @@ class Context:
         if not self.trusts_samples or not self.allows(lemma.negated()):
             return False
         return not any(outline(x.poly) == outline(lemma.poly) for goal in self.goals for x in goal.clause)
+
+    def state(self, known: Known) -> None:
+        """Add a fact that stays when the goal is replaced."""
+        self.stated.append(known)
+        self.add(known)
 
     def add(self, known: Known) -> None:
         self.deadline.check()

@@ -53,9 +53,9 @@ def deviations(context: Context, goal: Known) -> Iterator[Summand]:
         bound, factors, sign = flatten((total,))
         for own in (atom for atom in factors if atom.kind == "var" and len(factors) > 1):
             value = Poly.product(without(factors, (own,)) or ()) * sign
-            yield from _weighted(context, bound, Poly.of(own), value - total)
+            yield from weighted_square(context, bound, Poly.of(own), value - total)
         for weight in _reciprocals(context, bound):
-            yield from _weighted(
+            yield from weighted_square(
                 context, bound, weight, Poly.product(factors) * sign - inverse(weight) * total
             )
 
@@ -77,7 +77,9 @@ def minors(context: Context, goal: Known) -> Iterator[Summand]:
                 swap = {v: variable(f"m{n}", v.sort) for n, v in enumerate(first.bound)}
                 u, a, b = split
                 minor = a * substitute(b, swap) - b * substitute(a, swap)
-                yield from _weighted(context, (*first.bound, *swap.values()), u * substitute(u, swap), minor)
+                yield from weighted_square(
+                    context, (*first.bound, *swap.values()), u * substitute(u, swap), minor
+                )
 
 
 def _common_weight(f: Monomial, g: Monomial) -> tuple[Poly, Poly, Poly] | None:
@@ -93,7 +95,7 @@ def _common_weight(f: Monomial, g: Monomial) -> tuple[Poly, Poly, Poly] | None:
     return u, a, b
 
 
-def _weighted(context: Context, over: tuple[Node, ...], weight: Poly, base: Poly) -> Iterator[Summand]:
+def weighted_square(context: Context, over: tuple[Node, ...], weight: Poly, base: Poly) -> Iterator[Summand]:
     """The sum of `weight*base**2`, if the weight is a product that is plainly nonnegative."""
     if len(weight.terms) == 1:
         for summand, sign in Products(context).signed(Flat(over, min(weight.terms)), 0, frozenset(over)):

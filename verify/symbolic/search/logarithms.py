@@ -1,6 +1,6 @@
 """Removing a negated goal's logs: those that share a weight become one, which lies below its tangent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, permutations, zip_longest
 from typing import NamedTuple
 
@@ -48,13 +48,21 @@ def _width(monomial: Monomial) -> int:
     return len(flatten(monomial).bound)
 
 
+def _weights(monomials: Iterable[Monomial]) -> set[Poly]:
+    return {_weight_and_argument(monomial)[1] for monomial in filter(_has_one_log, monomials)}
+
+
 def _spread(context: Context, goal: Known) -> Known:
     """Write out each weight that a hypothesis equates with a sum, so that more logs share their weight."""
     logged = [monomial for monomial in goal.poly.terms if _has_one_log(monomial)]
-    widest = max(map(_width, logged), default=0)
+    widest, weights = max(map(_width, logged), default=0), _weights(logged)
     summands = [Summand((Use(goal),))]
     for monomial in (monomial for monomial in logged if 0 < _width(monomial) < widest):
-        for _, summand in Products(context).of_facts(flatten(monomial), 1, 1, equalities_only=True):
+        products, flat = Products(context), flatten(monomial)
+        raised = (
+            x for x in products.raising(flat, 1, True) if _weights(x[1].literal().poly.terms) <= weights
+        )
+        for _, summand in chain(products.of_facts(flat, 1, 1, equalities_only=True), raised):
             terms = summand.literal().poly.terms
             others = [(_has_one_log(m), _width(m)) for m in terms if m != monomial]
             if monomial in terms and others == [(True, widest)]:
@@ -94,10 +102,26 @@ def _weight_and_argument(monomial: Monomial) -> tuple[tuple[Node, ...], Poly, Po
 
 def _groupings(groups: list[_Group]) -> Iterator[list[_Group]]:
     """Where the other weights add up to the weight of one group, its logs can be shared out among them."""
-    for shared in (group for group in groups if not group.bound and len(groups) > 1):
-        yield [_joined(group, shared.powers) for group in groups if group is not shared]
+    for shared in groups if len(groups) > 1 else ():
+        others = [group for group in groups if group is not shared]
+        if not shared.bound:
+            yield [_joined(group, shared.powers) for group in others]
+        elif (parts := _parts_of(shared, others)) is not None:
+            yield [
+                _joined(x, {p: n * part for p, n in shared.powers.items()})
+                for x, part in zip(others, parts, strict=True)
+            ]
     if groups:
         yield groups
+
+
+def _parts_of(whole: _Group, others: list[_Group]) -> list[fmpq] | None:
+    """Multiples of the other weights that add up to this one, where each has a term of its own."""
+    parts = [whole.weight.terms.get(min(x.weight.terms), fmpq(0)) / x.weight.lead for x in others]
+    total = Poly.total(
+        x.weight * part for x, part in zip(others, parts, strict=True) if x.bound == whole.bound
+    )
+    return parts if total == whole.weight and min(parts) >= 0 else None
 
 
 def _joined(group: _Group, more: dict[Poly, fmpq]) -> _Group:

@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import permutations, product
 from typing import NamedTuple
 
+from flint import fmpq_mpoly_ctx
+
 from verify.kernel.symbolic.atoms import ORIGIN, shifted, unshifted, variable
 from verify.kernel.symbolic.binders import substitute, sum_over
 from verify.kernel.symbolic.polynomials import Monomial, Node, Poly
@@ -75,6 +77,24 @@ def without(monomial: Monomial, factors: Monomial) -> Monomial | None:
             return None
         rest.remove(atom)
     return tuple(rest)
+
+
+@lru_cache(maxsize=1 << 10)
+def factors_of(p: Poly) -> tuple[Poly, ...]:
+    """The irreducible factors, each with a leading coefficient of 1, and as often as it divides."""
+    atoms = sorted({atom for monomial in p.terms for atom in monomial})
+    if not atoms:
+        return ()
+    ring = fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
+    _, factors = ring.from_dict({tuple(map(m.count, atoms)): w for m, w in p.terms.items()}).factor()
+    found = []
+    for factor, power in factors:
+        part = Poly.total(
+            Poly.product(Poly.of(x) ** int(n) for x, n in zip(atoms, powers, strict=True)) * weight
+            for powers, weight in factor.to_dict().items()
+        )
+        found += [part * (1 / part.lead)] * power
+    return tuple(found)
 
 
 def canceled(p: Poly) -> Poly:
@@ -195,13 +215,18 @@ def _values_for(v: Node, pattern: Node, target: Node) -> list[Node]:
 
 def generic(p: Poly, variables: frozenset[Node]) -> Poly:
     """`p` with standard names for the given indices, so that renamed copies coincide."""
+    return substitute(p, generic_names(p, variables))
+
+
+def generic_names(p: Poly, variables: frozenset[Node]) -> dict[Node, Node]:
     ordered = sorted(p.free & variables, key=lambda v: (v.sort, v))
     names = [
         variable(f"g{sum(w.sort == v.sort for w in ordered[:n])}", v.sort) for n, v in enumerate(ordered)
     ]
     orders = permutations(ordered) if len(ordered) <= 4 else [tuple(ordered)]
     fitting = (order for order in orders if all(v.sort == w.sort for v, w in zip(order, names, strict=True)))
-    return min((substitute(p, dict(zip(order, names, strict=True))) for order in fitting), key=str)
+    namings = [dict(zip(order, names, strict=True)) for order in fitting]
+    return min(namings, key=lambda naming: str(substitute(p, naming))) if namings[1:] else namings[0]
 
 
 def termwise(p: Poly) -> Poly | None:
@@ -221,3 +246,14 @@ def termwise(p: Poly) -> Poly | None:
 
 def _only_index(flat: Flat, sort: str) -> bool:
     return sum(v.sort == sort for v in flat.bound) == 1
+
+
+def exponent_of(factors: tuple[Node, ...]) -> Poly:
+    """The normal form splits exp. This is the exponent of the factors that came from one."""
+    above = [atom.polys[0] for atom in factors if atom.kind == "exp"]
+    below = [
+        min(atom.polys[0].terms)
+        for atom in factors
+        if atom.kind == "inverse" and len(atom.polys[0].terms) == 1
+    ]
+    return Poly.total([*above, *(-exponent_of(monomial) for monomial in below)])

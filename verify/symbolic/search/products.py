@@ -27,6 +27,10 @@ class Cover(NamedTuple):
     sign: int
     bound: tuple[Node, ...]
 
+    @property
+    def is_strict(self) -> bool:
+        return not self.root and all("=" not in use.known.relation for use in self.uses)
+
 
 class Products:
     def __init__(self, context: Context) -> None:
@@ -40,7 +44,8 @@ class Products:
         if key not in self._covers:
             found: dict[int, Cover] = {}
             for cover in self._all_covers(*key):
-                found.setdefault(cover.sign, cover)
+                if cover.sign not in found or (cover.is_strict and not found[cover.sign].is_strict):
+                    found[cover.sign] = cover
             self._covers[key] = list(found.values())
         return self._covers[key]
 
@@ -70,8 +75,7 @@ class Products:
             if signs == ANY_SIGN or (cover := self.cover(flat := flatten(monomial))) is None:
                 return ANY_SIGN
             sign = cover.sign * flat.sign * (1 if weight > 0 else -1)
-            weak = cover.root or any("=" in use.known.relation for use in cover.uses)
-            signs = plus(signs, frozenset([sign, 0] if weak else [sign]))
+            signs = plus(signs, frozenset([sign] if cover.is_strict else [sign, 0]))
         return signs
 
     def against(self, known: Known) -> list[Summand]:

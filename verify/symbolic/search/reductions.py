@@ -13,9 +13,9 @@ _MAX_DENOMINATORS = 6
 _MAX_TERMS = 200
 
 
-def reductions(context: Context, goal: Known, tier: int) -> Iterator[Known]:
+def reductions(context: Context, goal: Known, tier: int, *, clears: bool = True) -> Iterator[Known]:
     """`goal` is an inequality without general indices. A consequence that can hold is of no use."""
-    for option in _options(context, goal, tier):
+    for option in _options(context, goal, tier, clears):
         if option is not goal and (not option.clause or _may_be_refuted(context, option)):
             yield option
 
@@ -24,15 +24,15 @@ def _may_be_refuted(context: Context, known: Known) -> bool:
     return len(known.poly.terms) <= _MAX_TERMS and not context.allows(known.clause[0])
 
 
-def _options(context: Context, goal: Known, tier: int) -> Iterator[Known]:
+def _options(context: Context, goal: Known, tier: int, clears: bool) -> Iterator[Known]:
     kinds = {atom.kind for monomial in goal.poly.terms for atom in flatten(monomial).factors}
     if "log" in kinds:
-        for bounded in without_logs(context, _without_abs(context, _upright(context, goal))):
-            yield _cleared(context, bounded)
+        for bounded in without_logs(context, _without_abs(context, upright(context, goal))):
+            yield cleared(context, bounded) if clears else bounded
     elif "root" in kinds:
-        yield from _squared(context, _upright(context, _cleared(context, _without_abs(context, goal))))
+        yield from _squared(context, upright(context, cleared(context, _without_abs(context, goal))))
     elif "inverse" in kinds and tier:
-        yield _cleared(context, goal)
+        yield cleared(context, goal)
 
 
 def without_denominators(context: Context) -> Iterator[Known]:
@@ -42,11 +42,11 @@ def without_denominators(context: Context) -> Iterator[Known]:
     ):
         if known.reason is None or law_behind(known) == "max_bounds":
             renamed = by_combination([Summand((Use(known, context.arbitrary(known.forall)),))], context.fixed)
-            if (cleared := _cleared(context, renamed)) is not renamed:
-                yield cleared
+            if (product := cleared(context, renamed)) is not renamed:
+                yield product
 
 
-def _upright(context: Context, goal: Known) -> Known:
+def upright(context: Context, goal: Known) -> Known:
     """The same inequality, reading `> 0` or `>= 0`."""
     if not goal.clause or goal.direction > 0:
         return goal
@@ -59,7 +59,7 @@ def _atoms(goal: Known, kind: str) -> list[Node]:
     return sorted(found, key=lambda atom: (-len(atom), atom))
 
 
-def _rewritten(context: Context, goal: Known, equality: Known, old: Monomial) -> Known:
+def rewritten(context: Context, goal: Known, equality: Known, old: Monomial) -> Known:
     """Use an equality to remove each multiple of its monomial `old`."""
     while goal.clause:
         quotient = {rest: w for m, w in goal.poly.terms.items() if (rest := without(m, old)) is not None}
@@ -74,11 +74,11 @@ def _without_abs(context: Context, goal: Known) -> Known:
     for atom in _atoms(goal, "abs"):
         laws = (apply_law(context, "abs_exact", [p], MODEST) for p in (atom.polys[0], -atom.polys[0]))
         if equality := next(filter(None, laws), None):
-            goal = _rewritten(context, goal, equality, (atom,))
+            goal = rewritten(context, goal, equality, (atom,))
     return goal
 
 
-def _cleared(context: Context, goal: Known) -> Known:
+def cleared(context: Context, goal: Known) -> Known:
     """Multiply by each denominator whose sign is known."""
     kept: set[Node] = set()
     for _ in range(_MAX_DENOMINATORS):
@@ -138,5 +138,5 @@ def _rooted_terms(goal: Known, roots: list[Node]) -> int:
 def _without_squared_roots(context: Context, goal: Known, roots: list[Node]) -> Known:
     for atom in roots:
         if equality := apply_law(context, "root_power", [atom.polys[0], Poly.of(2)], MODEST):
-            goal = _rewritten(context, goal, equality, (atom, atom))
+            goal = rewritten(context, goal, equality, (atom, atom))
     return goal

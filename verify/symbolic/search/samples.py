@@ -14,7 +14,7 @@ from verify.kernel.symbolic.clauses import Clause, Literal
 from verify.kernel.symbolic.polynomials import Node, Poly
 from verify.kernel.symbolic.terms import NAT
 
-_POINTS = 32
+_POINTS, _ZERO_EVERY = 32, 8
 _SIZE = 2  # of every index set
 _MAX_AXES, _MAX_UNKNOWNS, _MAX_ITERATIONS = 8, 150, 20
 _MARGIN = 0.02  # by which a strict hypothesis is met
@@ -160,7 +160,9 @@ class _Fit:
     def __init__(self, hypotheses: list[Clause]) -> None:
         self._hypotheses = hypotheses
         self._draws = {x.label: _draw(x) for c in hypotheses for literal in c for x in _entries(literal.poly)}
-        self._positive = {name for clause in hypotheses if (name := _positive_array(clause))}
+        signs = [(name, clause[0].signs) for clause in hypotheses if (name := _positive_array(clause))]
+        self._positive = {name for name, _ in signs}
+        self._strict = {name for name, allowed in signs if 0 not in allowed}
 
     def points(self) -> _Points | None:
         drawn = np.arange(_POINTS)
@@ -195,7 +197,10 @@ class _Fit:
         ends = np.cumsum([draw[0].size for draw in self._draws.values()])
         tables = {}
         for (name, draw), part in zip(self._draws.items(), np.hsplit(unknowns, ends[:-1]), strict=True):
-            tables[name] = (np.exp(part) if name in self._positive else part).reshape(-1, *draw.shape[1:])
+            values = np.exp(part) if name in self._positive else part
+            if name in self._positive - self._strict:  # At a few points, the first entry is 0.
+                values[(drawn + zlib.crc32(name.encode())) % _ZERO_EVERY == 0, 0] = 0
+            tables[name] = values.reshape(-1, *draw.shape[1:])
         return _Points(tables, drawn)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from verify.kernel.errors import LimitError
@@ -9,10 +10,13 @@ from verify.kernel.symbolic.terms import Term
 from verify.kernel.symbolic.theorems import premises
 from verify.symbolic.search.conditions import MODEST, QUICK, THOROUGH
 from verify.symbolic.search.context import Context, Deadline, OutOfTime
+from verify.symbolic.search.estimates.planning import by_estimates
 from verify.symbolic.search.facts import Known, Summand, by_combination, write_refutation
 from verify.symbolic.search.ideas import square_differences, written_squares
 from verify.symbolic.search.norms import at_worst, failing_indices, in_squares, is_recursive
+from verify.symbolic.search.rewriting import by_rewriting
 from verify.symbolic.search.samples import Samples
+from verify.symbolic.search.sizes import by_sizes
 from verify.symbolic.search.tactics import Effort, refute
 
 EFFORTS = (
@@ -35,18 +39,11 @@ def find_refutation(
     claim: Term, used: Sequence[Term], level: int, deadline: Deadline, is_shallow: bool = False
 ) -> list[Any] | None:
     """Kernel steps that refute the claim's negation, if this level of effort finds some in time."""
-    if deadline.left < 0:
-        return None
-    try:
+    with suppress(OutOfTime, LimitError):
+        deadline.check()
         groups = [[Known(*fact) for fact in group] for group in premises(used, claim)]
-    except LimitError:
-        return None
-    facts = [known for group in groups for known in group]
-    # The last fact denies the claim's conclusion. The others can usually hold together.
-    samples = Samples(
-        (known.clause for known in facts[:-1]), patience={GLANCE: sys.maxsize, 0: _PATIENCE}.get(level, 0)
-    )
-    try:
+        facts = [known for group in groups for known in group]
+        samples = _samples(facts, {GLANCE: sys.maxsize, 0: _PATIENCE}.get(level, 0))
         squares = [base for formula in (claim, *used) for base in written_squares(formula, {})]
         squares += list(square_differences(written_squares(claim, {}))) if level > 0 else []
         stated = [*facts, *(by_combination([Summand(square=base)], frozenset()) for base in squares)]
@@ -56,9 +53,30 @@ def find_refutation(
             context.focus, context.goals = list(groups[-1]), list(groups[-1])
             if found := refute(context, effort):
                 return write_refutation(found, facts)
-    except (OutOfTime, LimitError):
-        pass
     return None
+
+
+def find_chain(claim: Term, used: Sequence[Term], deadline: Deadline) -> list[Any] | None:
+    """The same, by the tactics that follow a plan. They go deeper than search does, on fewer claims."""
+    with suppress(OutOfTime, LimitError):
+        groups = [[Known(*fact) for fact in group] for group in premises(used, claim)]
+        facts = [known for group in groups for known in group]
+        is_plain = groups[-1] and groups[-1][-1].is_ground_inequality
+        for tactic in (by_estimates, by_rewriting, by_sizes) if is_plain else ():
+            context = Context(deadline, _samples(facts, 0), facts, trusts_samples=True)
+            context.focus, context.goals = list(groups[-1]), list(groups[-1])
+            if found := context.contradiction or tactic(context, _modestly):
+                return write_refutation(found, facts)
+    return None
+
+
+def _samples(facts: Sequence[Known], patience: int) -> Samples:
+    """The last fact denies the claim's conclusion. The others can usually hold together."""
+    return Samples((known.clause for known in facts[:-1]), patience)
+
+
+def _modestly(context: Context) -> Known | None:
+    return refute(context.child(), EFFORTS[0]) or refute(context, EFFORTS[1])
 
 
 def _variants(effort: Effort, groups: list[list[Known]]) -> list[Effort]:

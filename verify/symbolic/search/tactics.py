@@ -36,6 +36,7 @@ from verify.symbolic.search.norms import Norm, failing_indices
 from verify.symbolic.search.reductions import reductions, without_denominators
 from verify.symbolic.search.semidefinite import complete_squares
 from verify.symbolic.search.theory import cite_laws, cite_paired_laws, note_atoms
+from verify.symbolic.search.weighting import positive_means
 
 _FIRST_TRY = 400  # the most candidates before other tactics get a turn
 _GOAL_INSTANCES, _HYPOTHESIS_INSTANCES = 64, 4
@@ -106,6 +107,10 @@ def _saturate(context: Context, effort: Effort) -> Known | None:
     for known in list(marginal_bounds(context)):
         context.add(known)
     meet_conditions(context, effort.conditions)
+    if means := list(positive_means(context)):
+        for known in means:
+            context.add(known)
+        meet_conditions(context, effort.conditions)
     if wants_ideas:
         _add_lemmas(context)
         meet_conditions(context, effort.conditions)

@@ -27,6 +27,7 @@ from verify.symbolic.search.facts import Law, by_law, law_behind, write_poly
 from verify.symbolic.search.matching import (
     Pattern,
     canceled,
+    exponent_of,
     flatten,
     generic,
     index_terms,
@@ -77,12 +78,12 @@ def cite_paired_laws(context: Context, tier: int) -> bool:
     return bool(laws)
 
 
-def cite_own_laws(context: Context, terms: Iterable[Poly]) -> None:
-    """Add the most basic laws of the atoms in some terms."""
+def cite_own_laws(context: Context, terms: Iterable[Poly], tier: int) -> None:
+    """Add the laws of the atoms in some terms."""
     listed = len(context.atoms)
     for p in terms:
         note_atoms(context, p)
-    for law in [law for atom in context.atoms[listed:] for law in _laws_of(atom, context, 0)]:
+    for law in [law for atom in context.atoms[listed:] for law in _laws_of(atom, context, tier)]:
         _cite(context, law)
 
 
@@ -341,15 +342,5 @@ def _exponents(context: Context) -> Iterator[Poly]:
     """The normal form splits exp, so its factors are put together again."""
     for known in (known for known in context.stated if len(known.clause) == 1):
         for monomial in known.poly.terms:
-            if (whole := _exponent(flatten(monomial).factors)).terms:
+            if (whole := exponent_of(flatten(monomial).factors)).terms:
                 yield generic(whole, whole.free - context.fixed)
-
-
-def _exponent(factors: tuple[Node, ...]) -> Poly:
-    above = [atom.polys[0] for atom in factors if atom.kind == "exp"]
-    below = [
-        min(atom.polys[0].terms)
-        for atom in factors
-        if atom.kind == "inverse" and len(atom.polys[0].terms) == 1
-    ]
-    return Poly.total([*above, *(-_exponent(monomial) for monomial in below)])
