@@ -5,13 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
-from typing import Any, Self
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from verify.files import at_file, read_text, suffix
 from verify.files.layout import Layout
 from verify.files.text import FileName
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
 from verify.kernel.mdp.question import Question
@@ -31,9 +33,22 @@ from verify.plaintext import show
 from verify.progress import progress
 from verify.results import Result, checked, every, unknown
 
+if TYPE_CHECKING:
+    from verify.mdp.criteria import Criterion
+
 Problem = dict[str, Any]
 
-_CRITERION = ("minimize", "horizon", "terminal", "reach", "until", "labels", "actions_by")
+_CRITERION = (
+    "minimize",
+    "horizon",
+    "terminal",
+    "reach",
+    "until",
+    "average",
+    "temperature",
+    "labels",
+    "actions_by",
+)
 
 
 class MDP:
@@ -45,6 +60,9 @@ class MDP:
     With `horizon`, the process ends after that many steps and pays `terminal`. With `reach`, the value is the
     probability of reaching those states, and with `until` the reward before they are reached. Either is a
     list of states, a mask, or text that combines `labels` with &, | and !.
+
+    With `average`, a state's value is its long-run reward per step, and there is no discount. With a
+    `temperature`, values are soft: each step also pays that much times the entropy of the action.
 
     `available[s][a]` marks the actions that may be taken, as does a reward of None or -inf. `states` and
     `actions` are names. If actions are named by numbers, `actions_by` says whether a number in a policy is a
@@ -62,6 +80,8 @@ class MDP:
         terminal: Any = None,
         reach: Any = None,
         until: Any = None,
+        average: bool = False,
+        temperature: Any = None,
         labels: Mapping[str, Any] | None = None,
         states: Any = None,
         actions: Any = None,
@@ -79,7 +99,8 @@ class MDP:
         else:
             layout = {"states": states, "actions": actions, "available": available, "start": start}
             self.model = from_tables(P, R, minimize=minimize, normalize=normalize, **layout)
-        if discount is None and reach is None and until is None and horizon is None:
+        self._average = average = flag({"average": average}, "average")
+        if discount is None and reach is None and until is None and horizon is None and not average:
             raise InputError("discount is missing; give 1 for the total reward")
         self._normalize, self.actions_by = normalize, read_by(actions_by)
         self._unit = unit_of(discount, self.model.transitions.weights, self.model.rewards)
@@ -95,6 +116,7 @@ class MDP:
                 self._problem[name] = np.flatnonzero(goal_of(self.model, goal, labels, name))
         self._question = Question({**self._problem, "horizon": horizon})
         self._problem["horizon"] = self._question.horizon or None
+        self._criterion = _stored_criterion(self._question, average, temperature)
 
     @property
     def question(self) -> Question:
@@ -103,6 +125,8 @@ class MDP:
         It has `model`, `discount`, `horizon`, `terminal`, `sign` (-1 to minimize), the flags `reach` and
         `until`, and the mask `goal`.
         """
+        if self._criterion is not None:
+            raise InputError(f"this needs an MDP with a discount or a horizon, and not its {self._criterion}")
         return self._question
 
     @property
@@ -115,6 +139,8 @@ class MDP:
         return self._question.horizon
 
     def __repr__(self) -> str:
+        if self._criterion is not None:
+            return f"<MDP: the {self._criterion} of this {self.model.shown:,}-state model>"
         return f"<MDP: {self._question}>"
 
     @classmethod
@@ -130,18 +156,20 @@ class MDP:
                 raise InputError("only a DRN file has named reward models")
             model, fields = read_model(
                 path,
-                ("discount", "minimize", "horizon", "terminal", "labels"),
+                ("discount", "minimize", "horizon", "terminal", "average", "temperature", "labels"),
                 normalize=normalize,
                 minimize=given.get("minimize", False),
                 needs_rewards=needs_rewards,
             )
+            if given.get("average"):
+                fields.pop("discount", None)
             return cls(model, **(fields | given))
 
     @classmethod
     def from_quantecon(cls, ddp: Any, **options: Any) -> Self:
         """A quantecon `DiscreteDP`, in either layout, with its own discount."""
         criterion = _criterion(options)
-        discount = options.pop("discount", getattr(ddp, "beta", None))
+        discount = options.pop("discount", None if criterion.get("average") else getattr(ddp, "beta", None))
         return cls(quantecon_model(ddp, **options), discount=discount, **criterion)._with_known_axes()
 
     @classmethod
@@ -152,8 +180,8 @@ class MDP:
         """
         criterion = _criterion(options)
         mdp = cls(gymnasium_model(env, **options), discount=discount, **criterion)
-        if mdp.question.goal.any():
-            mdp = cls(gymnasium_model(env, mdp.question.goal, **options), discount=discount, **criterion)
+        if mdp._question.goal.any():
+            mdp = cls(gymnasium_model(env, mdp._question.goal, **options), discount=discount, **criterion)
         if (limit := time_limit(env)) and not 0 < mdp.horizon <= limit:
             mdp._problem["time_limit"] = limit
             mdp._question = Question(mdp._problem)
@@ -208,7 +236,7 @@ class MDP:
             precise = replace(request, unit=max(self._unit, units[name], answer_unit(None, problem)))
             if name != "policy":
                 precise = precise.printed(answer.floats, given[name])
-            result = _judged(name, problem, answer, precise)
+            result = self._judged(name, problem, answer, precise)
             if result.verdict is Verdict.REFUTED:
                 result = self._reconsidered(result, name, given[name], under, precise)
             results[name.replace("_", "-")] = result
@@ -230,7 +258,7 @@ class MDP:
                 read = self._read(name, answer)
                 read = read | changes if name == "policy" else read
                 return (
-                    _judged(name, problem | changes, read, replace(request, unit=unit)).verdict
+                    self._judged(name, problem | changes, read, replace(request, unit=unit)).verdict
                     is not Verdict.REFUTED
                 )
             return False
@@ -253,6 +281,8 @@ class MDP:
 
     def _read(self, name: str, answer: Any) -> Any:
         """Values as `Numbers`, or the problem of following a policy."""
+        if name == "values" and self._average and isinstance(answer, Real | str):
+            return Numbers.read(answer, name, 0)  # one gain for every state
         if name == "values":
             return answers.read_values(self.model, answer, self.horizon)
         if name == "q_values":
@@ -270,10 +300,23 @@ class MDP:
         policies = answers.read_policies(self.model, policy, self.horizon, self._normalize, self.actions_by)
         return {**self._problem, "policy": policies}
 
+    def _judged(self, name: str, problem: Problem, answer: Any, request: Request) -> Result:
+        from verify.mdp.judging import judge_policy, judge_values
+
+        if self._criterion is not None:
+            return self._criterion.judge(name, problem, answer, request)
+        return (
+            judge_policy(answer, request)
+            if name == "policy"
+            else judge_values(name, problem, answer, request)
+        )
+
     @np.errstate(all="ignore")
     def _solved(self, problem: Problem, insist: bool | None, rtol: Any, q_values: bool) -> Result:
         from verify.mdp.search import FULL_WORK, QUICK_WORK, Search, first_decided
 
+        if self._criterion is not None:
+            return self._criterion.solve(problem, insist, q_values)
         aim = nearest_float(Tolerance.read(rtol, 0).rtol)
         problem, question = {**problem, "with_q_values": q_values}, Question(problem)
         with progress("solving") as report:
@@ -299,10 +342,25 @@ def _criterion(options: dict[str, Any]) -> dict[str, Any]:
     return taken | {"normalize": options.get("normalize", False)}
 
 
-def _judged(name: str, problem: Problem, answer: Any, request: Request) -> Result:
-    from verify.mdp.judging import judge_policy, judge_values
+def _stored_criterion(question: Question, average: bool, temperature: Any) -> "Criterion | None":
+    """The criterion, if its certificates are stored theorems. Each loads its search only when it is asked."""
+    if not average and temperature is None:
+        return None
+    if question.horizon or question.reach or question.until or (average and temperature is not None):
+        raise InputError(
+            "average and temperature go neither with each other nor with horizon, reach or until"
+        )
+    if average:
+        from verify.mdp.average import Average
 
-    return judge_policy(answer, request) if name == "policy" else judge_values(name, problem, answer, request)
+        if question.discount != 1:
+            raise InputError("the average reward has no discount; leave it out")
+        return Average()
+    from verify.mdp.soft import Soft
+
+    if question.discount == 1:
+        raise InputError("a temperature needs a discount below 1")
+    return Soft(temperature)
 
 
 def _explained(model: Model, result: Result) -> Iterator[str]:

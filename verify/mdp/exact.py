@@ -80,8 +80,13 @@ def missing_policy(question: Question) -> Indices:
     return rows
 
 
-def total(question: Question, system: System, rows: Indices, budget: Budget) -> Evidence:
-    """Improve the gain first, then the bias, and last the potential, which breaks ties toward ending well."""
+def gain_and_bias(
+    question: Question, system: System, rows: Indices, budget: Budget
+) -> tuple["_Limits", Vector, Vector, list[Objects]]:
+    """Howard's multichain policy iteration, on `rows` in place.
+
+    Gives the last chain, its gain g and bias h, and by row positive multiples of Pg - g and R + Ph - g - h.
+    """
     sign = question.sign
     while True:
         limits = _Limits(system.take(rows), budget)
@@ -91,8 +96,15 @@ def total(question: Question, system: System, rows: Indices, budget: Budget) -> 
         levels = [system.drift(gain) * sign, system.less(system.advantage(x), x, gain) * sign]
         if _improve(system, rows, levels[0], budget):
             continue
-        if _improve(system, rows, np.where(levels[0] == 0, levels[1], 0), budget):
-            continue
+        if not _improve(system, rows, np.where(levels[0] == 0, levels[1], 0), budget):
+            return limits, gain, x, levels
+
+
+def total(question: Question, system: System, rows: Indices, budget: Budget) -> Evidence:
+    """Improve the gain first, then the bias, and last the potential, which breaks ties toward ending well."""
+    sign = question.sign
+    while True:
+        limits, gain, x, levels = gain_and_bias(question, system, rows, budget)
         tight = np.flatnonzero(leading_signs(levels) == 0)
         potential = zeros(len(rows)) if question.policies else _easy_potential(system.take(tight), x, sign)
         if potential is None:

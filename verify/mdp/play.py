@@ -81,14 +81,14 @@ class Play:
         mix = self._mix(0)
         chain = mix @ self._P
         # Where nothing is paid, a float solution may still hold noise, so the graph decides.
-        paid = _largest_reached(chain, 1.0 * (mix @ self._rewards > 0)) > 0
+        paid = largest_reached(chain, 1.0 * (mix @ self._rewards > 0)) > 0
         by_choice = self._rewards + self._discount * (self._P @ (self._values[0] * paid))
         step, slips = paid * (mix @ by_choice), paid * (mix @ (self._units * by_choice))
         onward = sparse.diags_array(self._discount * paid, format="csr") @ chain
-        return Sizes(step[None], _largest_reached(chain, step)[None], _summed(onward, slips)[None])
+        return Sizes(step[None], largest_reached(chain, step)[None], _summed(onward, slips)[None])
 
 
-def _largest_reached(chain: sparse.csr_array, sizes: Floats) -> Floats:
+def largest_reached(chain: sparse.csr_array, sizes: Floats) -> Floats:
     """Shortest paths to a new last state, which each state enters at a cost that ranks its size."""
     count, (distinct, ranks) = len(sizes), np.unique(-sizes, return_inverse=True)
     sources = np.concatenate([owners(chain.indptr), np.arange(count)])

@@ -28,6 +28,13 @@ def command(
         str | None, typer.Option(metavar="LABELS", help="The probability of reaching these; use &, | and !.")
     ] = None,
     until: Annotated[str | None, typer.Option(metavar="LABELS", help="The reward until these.")] = None,
+    average: Annotated[bool, typer.Option("--average", help="The long-run reward per step.")] = False,
+    gain: Annotated[
+        str | None, typer.Option(metavar="X", help="Judge this average, for every state.")
+    ] = None,
+    temperature: Annotated[
+        str | None, typer.Option(metavar="X", help="Soft values: pay this much for entropy.")
+    ] = None,
     reward: Annotated[str | None, typer.Option(metavar="NAME", help="A DRN file's reward model.")] = None,
     rtol: Annotated[
         str | None, typer.Option(metavar="X", help="Relative tolerance: 1e-6 to judge, 1e-9 for bounds.")
@@ -56,12 +63,15 @@ def command(
     check_outputs([file, *paths.values()], certificate, plot)
     layouts = tables.table_layouts(paths.values(), [], **table_options or {})
     criterion = {"minimize": minimize or None, "horizon": horizon, "reach": reach, "until": until}
+    criterion |= {"average": average or gain is not None or None, "temperature": temperature}
     mdp = MDP.load(file, discount, reward=reward, normalize=normalize, actions_by=actions_by, **criterion)
     answers = {
         name: mdp.read_answer(path, "policy" if name == "under" else name, layouts[path])
         for name, path in paths.items()
         if path
     }
+    if gain is not None and answers.setdefault("values", gain) is not gain:
+        raise InputError("give either --gain or --values")
     tolerance: dict[str, Any] = {} if rtol is None else {"rtol": rtol}
     judging = bool(answers.keys() - {"under"})
     if (exact is not None) if judging else (atol is not None):

@@ -18,6 +18,8 @@ _TOPICS = (
     "definite",
     "integrals",
     "lp_certificates",
+    "average_reward",
+    "soft_values",
 )
 for _topic in _TOPICS:
     import_module(f"{__name__}.{_topic}")

@@ -1,0 +1,119 @@
+"""The average reward, against every deterministic policy at a discount that is nearly 1."""
+
+import itertools
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import verify
+from tests.mdp.helpers import gauss, random_mixture, random_model
+from verify import MDP, InputError
+from verify.kernel.certificate import replay
+from verify.kernel.errors import Rejected
+from verify.testing import assert_optimal_policy
+
+# From state 0, action 0 pays 100 once and leads to a loop that pays 1. Action 1 leads to a cycle of 0 and 4.
+FORK = ([np.eye(4)[[1, 1, 3, 2]], np.eye(4)[[2, 1, 3, 2]]], [[100, 0], [1, 1], [0, 0], [4, 4]])
+
+
+def gain_of(P, R, mixture):
+    """(1 - discount) times the values tends to the gain, whose denominator is small here."""
+    n, leak = len(R), Fraction(1, 10**40)
+    rows = [[sum(p * P[a][s][t] for a, p in enumerate(mixture[s])) for t in range(n)] for s in range(n)]
+    A = [[(s == t) - (1 - leak) * rows[s][t] for t in range(n)] for s in range(n)]
+    values = gauss(A, [np.dot(mixture[s], R[s]) for s in range(n)])
+    return [(leak * value).limit_denominator(10**12) for value in values]
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_against_every_policy(seed):
+    (P, R), best = random_model(seed, rewards=(-3, -1, 0, 1, 2, 7), most_states=4), [max, min][seed % 2]
+    n, k = len(R), len(P)
+    if seed % 4:  # so that the last state is not the only one that lasts
+        P[0][0] = [Fraction(t == 0) for t in range(n)]
+    gains = {
+        p: gain_of(P, R, np.eye(k, dtype=object)[list(p)]) for p in itertools.product(range(k), repeat=n)
+    }
+    truth = [best(column) for column in zip(*gains.values(), strict=True)]
+    mdp = MDP(P, R, average=True, minimize=best is min)
+    result = mdp.solve()
+    assert result.verdict == "certified" and result.values == truth == gains[tuple(result.policy)]
+    policy, gain = list(gains.items())[seed % len(gains)]
+    assert mdp.check(policy=policy).verdict == ("certified" if gain == truth else "refuted")
+    mixture = random_mixture(seed, n, k)
+    assert mdp.evaluate(mixture).values == gain_of(P, R, mixture)
+
+
+def test_a_periodic_multichain_model():
+    mdp = MDP(*FORK, average=True)
+    assert (mdp.solve().values, mdp.solve().policy[0]) == ([2, 1, 2, 2], 1)
+    assert_optimal_policy(*FORK, None, [1, 0, 0, 0], average=True)
+    wrong = mdp.check(policy=[0, 0, 0, 0])
+    assert (wrong.verdict, wrong.state, wrong.claimed, wrong.true) == ("refuted", 0, 1, 2)
+    answers = ([2, 1, 2, 2 + 1e-9], [2, 2, 2, 2], [1, 1, 2, 2], 2, 3)
+    verdicts = [mdp.check(values=gains).verdict for gains in answers]
+    assert verdicts == ["certified", "refuted", "refuted", "unknown", "refuted"]
+    assert [mdp.check(values=x, under=[0] * 4).verdict for x in ([1, 1, 2, 2], [2, 1, 2, 2])] == verdicts[:2]
+
+
+def test_relative_value_iteration_passes_and_a_discounted_estimate_fails():
+    rng = np.random.default_rng(0)
+    P, R, h = rng.dirichlet(np.ones(25), (2, 25)), rng.random((25, 2)), np.zeros(25)
+    for _ in range(60):
+        q = R + (P @ h).T
+        gain, h = q[0].max(), q.max(axis=1) - q[0].max()
+    mdp = MDP(P, R, average=True)
+    assert mdp.check(values=gain, policy=q.argmax(axis=1)).verdict == "certified"
+    assert mdp.check(values=0.01 * MDP(P, R, 0.99).solve(exact=False).values).verdict == "refuted"
+
+
+def test_scale_is_local_and_a_gain_of_zero_has_none():
+    mdp = MDP(np.eye(3), [1e-9, 1e9, 0], average=True)
+    assert mdp.check(values=[2e-9, 1e9, 0]).verdict == "unknown"
+    assert MDP(np.eye(2), [1, 1e12], average=True).check(values=[1.1, 1e12]).verdict == "refuted"
+    cycle = MDP([[0, 1], [1, 0]], [1, -1], average=True)
+    assert [cycle.check(values=x).verdict for x in (1e-15, 1e-8, 1e-3)] == ["certified", "unknown", "refuted"]
+    assert cycle.check(values=1e-8, atol=cycle.check(values=1e-8).atol).verdict == "certified"
+    third = MDP([[1]], ["1/3"], average=True)
+    assert [third.check(values=x, rtol=0, atol=0).verdict for x in ("1/3", 1 / 3)] == ["certified", "refuted"]
+
+
+def test_unavailable_actions_repeated_successors_and_an_end():
+    table = {
+        0: {0: [(0.5, 0, 1, False), (0.5, 0, 3, False)], 1: [(1.0, 1, 50, True)]},
+        1: {0: [(1.0, 1, -1, False)]},
+    }
+    mdp = MDP.from_gymnasium(table, average=True)
+    assert (mdp.solve().values, mdp.evaluate([1, 0]).values) == ([2, -1], [0, -1])
+    assert mdp.check(values=[2, -1], policy=[0, 0]).verdict == "certified"
+
+
+@pytest.mark.parametrize(
+    ("name", "entries"), [("g", ["1", "1", "2", "2"]), ("h", ["0"] * 4), ("sense", "-1")]
+)
+def test_a_damaged_certificate_is_rejected(name, entries):
+    document = json.loads(json.dumps(MDP(*FORK, average=True).solve().certificate.document()))
+    assert replay(document).conclusion.facts["value"] == 2
+    document["problem"]["at"][name] = entries
+    with pytest.raises(Rejected):
+        replay(document)
+
+
+def test_the_command_sets_a_files_discount_aside(cli):
+    Path("m.json").write_text('{"P": [[0, 1], [1, 0]], "R": [1, 2], "discount": 0.9}')
+    assert cli("mdp", "m.json", "--average", "--json", "--certificate", "c.json").json["value"] == "3/2"
+    assert verify.replay("c.json").verdict == "certified"
+    assert [cli("mdp", "m.json", "--gain", gain).status for gain in ("1.5", "1.6")] == [0, 1]
+    assert "no discount" in cli("mdp", "m.json", "--average", "--discount", "0.9").err
+
+
+def test_what_does_not_go_with_an_average_is_refused():
+    with pytest.raises(InputError, match="horizon"):
+        MDP(*FORK, average=True, horizon=3)
+    with pytest.raises(InputError, match="no q-values"):
+        MDP(*FORK, average=True).check(q_values=np.zeros((4, 2)))
+    with pytest.raises(InputError, match="average reward"):
+        _ = MDP(*FORK, average=True).question
