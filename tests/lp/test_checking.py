@@ -112,6 +112,18 @@ def test_with_no_tolerance_only_an_exact_answer_passes():
     assert [lp.check([x], **exactly).verdict for x in ("1/3", 1 / 3)] == ["certified", "refuted"]
 
 
+def test_equations_that_are_redundant_but_for_rounding():
+    rng = np.random.default_rng(1)
+    P, R = rng.dirichlet(np.ones(4), (2, 4)), rng.random(8)
+    balance = np.hstack([np.eye(4) - p.T for p in P])
+    data = {"A_eq": np.vstack([balance, np.ones(8)]), "b_eq": [0, 0, 0, 0, 1]}
+    lp, best = LP(-R, **data), linprog(-R, **data)
+    assert any("rounded" in note for note in lp.solve().notes)
+    assert_lp_optimal(lp, best.x)
+    assert lp.check(value=best.fun).verdict != "refuted"
+    assert lp.check(linprog(R, **data).x).verdict == "refuted"
+
+
 def test_no_answer_is_optimal_where_there_is_no_optimum():
     assert LP([1], [[1]], [-1e-9]).check([0]).feasible is False
     assert LP([-1]).check([1e20]).bounded is False

@@ -18,11 +18,11 @@ from verify.kernel.errors import InputError
 from verify.kernel.numbers import Tolerance, nearest_float
 from verify.lp.arrays import Bounds, Matrix, from_arrays, rationals
 from verify.lp.certificates import LPResult, conclude
-from verify.lp.judging import completed, infeasibility, judge
+from verify.lp.judging import completed, judge, rounding_notes
 from verify.lp.mps import read_mps
 from verify.lp.program import Program, floats
 from verify.lp.search import Clock, OutOfTime, settle
-from verify.lp.simplex import Infeasible, Outcome
+from verify.lp.simplex import Outcome
 from verify.lp.tolerances import ROUNDING, ROUNDING_FLOAT32, RTOL, RTOL_FLOAT32, Request
 from verify.lp.variables import NamedVariables, Variables
 from verify.progress import progress
@@ -113,11 +113,8 @@ class LP:
         """
 
         def solved(outcome: Outcome, clock: Clock) -> LPResult:
-            result = conclude(self._program, self._variables, outcome)
-            if isinstance(outcome, Infeasible) and infeasibility(self._program, outcome) <= ROUNDING:
-                note = 'The conflict is as small as rounding. Give exact numbers, such as "1/3" for 0.333...'
-                return result.annotated(notes=[note])
-            return result
+            notes = rounding_notes(self._program, outcome)
+            return conclude(self._program, self._variables, outcome).annotated(notes=notes)
 
         return self._settled(solved, seconds)
 

@@ -13,13 +13,14 @@ from verify.lp.certificates import LPResult, by_row, conclude, optimality, scale
 from verify.lp.program import ZERO, Program, floats, fraction, rational
 from verify.lp.search import Clock, elastic, settle
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
-from verify.lp.tolerances import Band, Floats, Request, Scales
+from verify.lp.tolerances import ROUNDING, RTOL, Band, Floats, Request, Scales
 from verify.lp.variables import Variables
 from verify.numeric import apply_theorem
 from verify.results import unknown
 
 _ASKED = "The answer is optimal for this linear program"
 _HANGS = "Whether that matters hangs on a scale that only you know"
+_ADVICE = 'If those are rounded, give exact numbers, such as "1/3", or leave out a redundant row.'
 
 
 def infeasibility(program: Program, outcome: Infeasible) -> float:
@@ -28,6 +29,18 @@ def infeasibility(program: Program, outcome: Infeasible) -> float:
         w * direction * bound for w, (_, direction, bound) in zip(outcome.weights, program.sides, strict=True)
     ]
     return float(sum(parts, ZERO) / sum(map(abs, parts), ZERO))
+
+
+def rounding_notes(program: Program, outcome: Outcome) -> list[str]:
+    """Where the exact outcome may not be what the user meant by the floats."""
+    if isinstance(outcome, Infeasible) and infeasibility(program, outcome) <= ROUNDING:
+        return [f"The conflict is as small as rounding. {_ADVICE}"]
+    # Only nearly dependent rows give prices that are far above the costs.
+    if isinstance(outcome, Optimal) and max(map(abs, outcome.prices)) > 10**6 * max(map(abs, program.costs)):
+        scales = Scales(program, outcome.x, outcome.x, Request(RTOL, None, None, ROUNDING))
+        if scales.is_unstable(by_side(program, outcome.prices)):
+            return [f"The optimum hangs on the 16th digit of the data. {_ADVICE}"]
+    return []
 
 
 def completed(program: Program, variables: Variables, known: list[fmpq], clock: Clock) -> list[fmpq]:
@@ -61,7 +74,15 @@ def judge(
     """The verdict on a point, or on a value."""
     if isinstance(outcome, Optimal):
         case = _Case(program, variables, outcome, request)
-        return case.point(answer) if isinstance(answer, list) else case.value(answer)
+        result = case.point(answer) if isinstance(answer, list) else case.value(answer)
+        if result.verdict != "unknown" or not (notes := rounding_notes(program, outcome)):
+            return result
+        if isinstance(answer, list) and case.misses_by_rounding(answer):
+            eased = _meeting(program, answer)
+            if isinstance(best := settle(eased, clock), Optimal):
+                result = _Case(eased, variables, best, request).point(answer)
+                notes.append("x misses its bounds by rounding alone, so those are moved to x.")
+        return result.annotated(notes=notes)
     if isinstance(outcome, Unbounded):
         gains = [cost * step for cost, step in zip(program.costs, outcome.ray, strict=True)]
         if -sum(gains, ZERO) <= rational(request.rounding) * sum(map(abs, gains), ZERO):
@@ -125,10 +146,17 @@ class _Case:
             "lp.value", {"claimed": fraction(claimed)}, claimed, band, "The claimed value"
         )
 
+    def _slacks(self, u: list[fmpq]) -> list[fmpq]:
+        levels = self.program.levels(u)
+        return [direction * (levels[k] - bound) for k, direction, bound in self.program.sides]
+
+    def misses_by_rounding(self, u: list[fmpq]) -> bool:
+        scales = Scales(self.program, u, u, self.request)
+        return _worst(self._slacks(u), _exact(ROUNDING * scales.terms[scales.levels])) is None
+
     def point(self, u: list[fmpq]) -> LPResult:
         program, scales = self.program, Scales(self.program, self.optimum.x, u, self.request)
-        levels, band = program.levels(u), scales.constraints()
-        slacks = [direction * (levels[k] - bound) for k, direction, bound in program.sides]
+        slacks, band = self._slacks(u), scales.constraints()
         passes, fails = _exact(band.passes), _exact(band.fails)
         if (worst := _worst(slacks, fails)) is not None:
             at = system(program) | {"u": scaled(u), "slack": by_row(fails)}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from verify.interruptible import interruptible
 from verify.lp.program import ONE, ZERO, Program, Row, floats
-from verify.lp.simplex import Basis, Infeasible, Optimal, Outcome, at_bounds, by_side, pivoted
+from verify.lp.simplex import Basis, Infeasible, Optimal, Outcome, Unbounded, at_bounds, by_side, pivoted
 
 _REFINEMENTS = 12
 _FAR = 1e9  # beside errors scaled to 1, a larger cost would only add rounding
@@ -45,15 +45,28 @@ def settle(program: Program, clock: Clock) -> Outcome:
     for k, (low, high) in enumerate(zip(program.lower, program.upper, strict=True)):
         if low is not None and high is not None and low > high:
             return Infeasible([ONE if level == k else ZERO for level, _, _ in program.sides])
-    basis, seems_infeasible = _refined(program, clock)
-    if seems_infeasible and basis.violations:
+    basis, seems_optimal = _refined(program, clock)
+    if not seems_optimal and basis.violations:
         basis = _refined(elastic(program), clock)[0]
         nearest = pivoted(basis, clock.tick)
         if isinstance(nearest, Optimal) and any(nearest.x[program.width :]):
             prices = [*nearest.prices[: program.width], *nearest.prices[basis.program.width :]]
             return Infeasible(by_side(program, prices))
         basis = _without_elastic(program, basis)
+    if not seems_optimal and not basis.violations:
+        steepest = pivoted(_refined(_directions(program), clock)[0], clock.tick)
+        if isinstance(steepest, Optimal) and program.cost(steepest.x) < 0:
+            return Unbounded(basis.x, steepest.x)
     return pivoted(basis, clock.tick)
+
+
+def _directions(program: Program) -> Program:
+    """The same costs, over the rays of the feasible set whose entries are at most 1 in size."""
+    lower, upper = (
+        [ZERO if bound is not None else end if k < program.width else None for k, bound in enumerate(bounds)]
+        for bounds, end in ((program.lower, -ONE), (program.upper, ONE))
+    )
+    return Program(program.costs, program.rows, lower, upper)
 
 
 def elastic(program: Program) -> Program:
@@ -77,7 +90,7 @@ def _without_elastic(program: Program, basis: Basis) -> Basis:
 
 
 def _refined(program: Program, clock: Clock) -> tuple[Basis, bool]:
-    """The best basis that floats can find, and whether they find the program infeasible.
+    """The best basis that floats can find, and whether they find it optimal.
 
     This is iterative refinement (Gleixner, Steffy and Wolter, 2016): the program is moved to the exact basic
     solution, its errors are scaled up to 1, and HiGHS solves it again.
@@ -102,7 +115,7 @@ def _refined(program: Program, clock: Clock) -> tuple[Basis, bool]:
         basis = better
         if status != HighsModelStatus.kOptimal:
             break
-    return basis or at_bounds(program), status != HighsModelStatus.kOptimal
+    return basis or at_bounds(program), status == HighsModelStatus.kOptimal
 
 
 def _correction(basis: Basis) -> "_Highs":

@@ -143,9 +143,15 @@ class Scales:
             typical = np.median(self._costs[self._costs > 0]) if self._costs.any() else 0
             slips += min(typical * 1e-5 * (self._exact.max() or 0.1), _SOLVER_ATOL)
             slips += request.printing(np.array([whole]))[0]
-        unstable = _sizes(weights) @ self.terms[self.levels] * request.rounding / 100
-        fails = request.rtol * max(own, whole * is_value) + rounding + slips + unstable
+        fails = request.rtol * max(own, whole * is_value) + rounding + slips + self.instability(weights)
         return Band(np.array([relative + rounding]), np.array([fails]))
+
+    def instability(self, weights: Sequence[fmpq]) -> float:
+        """About how far the optimum moves if the last digit of each float in the rows does."""
+        return float(_sizes(weights) @ self.terms[self.levels] * self.request.rounding / 100)
+
+    def is_unstable(self, weights: Sequence[fmpq]) -> bool:
+        return bool(self.instability(weights) > RTOL * (self._costs @ self._exact) > 0)
 
     def is_wasteful(self, weights: Sequence[fmpq], slacks: Sequence[fmpq]) -> bool:
         """Whether the answer leaves much slack where that has a price, however large the optimum is.
