@@ -139,6 +139,23 @@ def test_where_the_scale_decides_the_message_gives_the_atol():
     assert mdp.check(values=values + 1e-4).verdict == "refuted"
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_solver_that_stops_at_an_absolute_tolerance_is_not_refuted(seed):
+    P, R, discount = float_model(len(FAMILIES) * seed + FAMILIES.index("episodic"))
+    mdp = verify.MDP(P, R / R.max(), discount)
+    values = np.array(mdp.solve().values, dtype=float) + 1e-7
+    result = mdp.check(values=values)
+    assert result.verdict == "unknown"
+    assert [mdp.check(values=values, atol=x).verdict for x in (result.atol, 0)] == ["certified", "refuted"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_policy_of_a_continuing_task_is_certified_at_discount_1(seed):
+    rng = np.random.default_rng(seed)
+    P, R = rng.multinomial(8, np.full(4, 0.25), (2, 4)) / 8, rng.integers(1, 9, (4, 2))
+    assert verify.MDP(P, R, 1).check(policy=R.argmin(axis=1)).verdict == "unknown"
+
+
 def test_float32_gets_what_it_can_give_at_that_discount():
     def verdict(discount, error, form=np.float32, **limits):
         values = form(np.array([(1 + error) / (1 - discount)]))

@@ -154,6 +154,25 @@ def test_a_plan_is_judged_for_its_own_marginals():
     )
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_plan_is_optimal_for_nearby_weights_and_held_to_each_of_them(seed):
+    rng, (a, b, cost) = np.random.default_rng(seed), problem(FAMILIES[seed], seed)
+    transport, lightest = Transport(a, b, cost), np.arange(len(a)) == a.argmin()
+    for near, verdict in (
+        (a * rng.uniform(1 - 3e-6, 1 + 3e-6, len(a)), "certified"),
+        (a - a * lightest / 50, "refuted"),
+    ):
+        assert transport.check(ot.emd(near, b * near.sum(), cost)).verdict == verdict
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_small_error_at_an_optimum_of_0_is_unknown(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random((8, 2)) * 10.0 ** rng.integers(2, 6)
+    cost = ot.dist(x, x, "cityblock")
+    assert_doubted(partial(Transport(None, None, cost).check_cost, 1e-7 * cost.mean()))
+
+
 @pytest.mark.parametrize("heavy", [2e6, 1e9, 1e14])
 def test_a_small_depot_must_ship(heavy):
     transport = Transport([1, heavy], [1, heavy], 1 + 4 * SWAP)
