@@ -16,6 +16,7 @@ from verify import InputError
 from verify.kernel.certificate import replay
 from verify.kernel.errors import Rejected
 from verify.numeric import apply_theorem, enclose
+from verify.symbolic.inputs import Reader
 
 CHAIN = ["0 <= g < 1", "P in Simplex(S, S)", "r, u, v in Real(S)", "v == r + g*P @ v"]
 DATA = {"P": [[0.5, 0.5], [0, 1]], "r": [1, 0], "g": 0.5, "u": ["4/3", 0], "eps": 0}
@@ -199,3 +200,18 @@ def test_only_a_negation_that_rests_on_nothing_refutes():
     assert apply_theorem(negation, {"x": 0, "y": 0}, refutes=True).verdict == "unknown"
     plain = verify.prove("x > y", given="x >= y + 1").certificate
     assert apply_theorem(plain, {"x": 2, "y": 0}, refutes=True).verdict == "unknown"
+
+
+def test_an_array_may_be_a_term_in_the_others():
+    def with_term(text, **at):
+        term = Reader().statement(f"E(p, {text}) >= 0", "p, x, y in Real(I)", None)[0].goal[1][2]
+        at = {"p": [1, 0], "y": [4, 9], "top": 3} | at
+        return apply_theorem(mean().certificate, at, terms={"x": term})
+
+    assert "x = sqrt(y)" in with_term("sqrt(y)").statement and with_term("sqrt(y)").verdict == "certified"
+    assert with_term("sqrt(y)", y=[4, 9.001]).verdict == "unknown"
+    assert with_term("0*log(y)", y=[4, -1]).verdict == "unknown"
+    assert with_term("x + y").verdict == with_term("y - 9", x=[0, 0]).verdict == "unknown"
+    over_another_set = ("array", "j", "J", ("var", "y", ("j", 0)))
+    at = {"p": [1, 0], "y": [1], "top": 3}
+    assert apply_theorem(mean().certificate, at, terms={"x": over_another_set}).verdict == "unknown"

@@ -14,7 +14,7 @@ from verify.kernel.numeric.tables import Data
 from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import subterms
+from verify.kernel.symbolic.terms import Term, subterms
 from verify.numeric.values import read_values, rescaled, stochastic_name
 from verify.results import Result, unknown
 from verify.theorems import stored
@@ -26,15 +26,18 @@ def apply_theorem(
     existence: Certificate | str | None = None,
     *,
     refutes: bool = False,
+    terms: Mapping[str, Term] | None = None,
 ) -> Result:
     """`verify.certify` with no search. A string is the id of a stored theorem.
 
     `existence` proves `any(HYPOTHESES for NAME in SPACE)` for the names that `at` leaves out.
+    `terms` gives arrays as formulas in the others, so that they need not be written out.
     With `refutes`, the theorem concludes `not claim`, and the result is that the claim is `refuted`.
     """
     proof, *others = (stored(x) if isinstance(x, str) else x for x in (theorem, existence) if x is not None)
     statements = [Statement.read(each.problem) for each in (proof, *others)]
-    values = read_values(Signature.of(formula for x in statements for formula in x.formulas), at)
+    formulas = [formula for x in statements for formula in x.formulas]
+    values = read_values(Signature.of([*formulas, *(("declared", x) for x in (terms or {}).values())]), at)
     notes = []
     for name in filter(None, dict.fromkeys(map(stochastic_name, split(statements[0].given, values)[0]))):
         if (scaled := rescaled(values[name], name)) is not None:
@@ -44,6 +47,7 @@ def apply_theorem(
     if others:
         evidence["existence"] = {"problem": others[0].problem, **others[0].evidence}
     problem = {**proof.problem, "at": values} | ({"refutes": True} if refutes else {})
+    problem |= {"terms": terms} if terms else {}
     try:
         return Result(Certificate("numeric.instance", problem, evidence), tuple(notes))
     except Rejected as error:

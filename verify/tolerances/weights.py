@@ -28,8 +28,8 @@ from verify.tolerances.terms import (
 def marginal_limits(plan: Plan, terms: Terms, entropic: bool) -> tuple[dict[str, Fraction], Fraction | None]:
     """The kernel's `marginals`, and the `marginal_atol` that they presume if the verdict hangs on one."""
     model, rate = plan.model, min(terms.rate, 1e-4)  # a loose rtol does not make lost mass a residual
-    rtol = min(10 * terms.rtol, max(terms.rtol, Fraction(1, 100)))
-    atol = _floor(model, terms) + (terms.marginal_atol or 0)
+    rtol = marginal_share(terms)
+    atol = marginal_floor(model, terms, model.mass) + (terms.marginal_atol or 0)
     weights = np.concatenate([shares(side, model.mass) for side in (model.a, model.b)])
     amounts, floor = shares(plan.amounts, model.mass), min(nearest_float(atol / model.mass), HUGE)
     negative, forbidden = (abs(_by_point(plan, amounts, part)) for part in plan.strays.values())
@@ -50,9 +50,14 @@ def marginal_limits(plan: Plan, terms: Terms, entropic: bool) -> tuple[dict[str,
     return {"rtol": rtol, "atol": atol} | limits, doubt
 
 
-def _floor(model: Model, terms: Terms) -> Fraction:
+def marginal_share(terms: Terms) -> Fraction:
+    """Of its own weight, by which a marginal may miss."""
+    return min(10 * terms.rtol, max(terms.rtol, Fraction(1, 100)))
+
+
+def marginal_floor(model: Model, terms: Terms, mass: Fraction) -> Fraction:
     """What rounding can leave at a point of no weight. Among whole weights, that is never a unit."""
-    noise = min(terms.rtol, Fraction(1, 10**12)) * model.mass
+    noise = min(terms.rtol, Fraction(1, 10**12)) * mass
     if model.a.denominator == model.b.denominator == 1:
         noise = min(noise, Fraction(1, 100))
     return rounded(noise + 2 * (_imbalance(model) + model.moved)) if terms.rtol else Fraction()

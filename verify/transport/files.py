@@ -20,15 +20,17 @@ from verify.transport.problem import Transport
 
 
 def read_problem(
-    paths: list[Path], layouts: Mapping[Path, Layout], *, images: bool, metric: str | None, normalize: bool
+    paths: list[Path], layouts: Mapping[Path, Layout], *, images: bool, metric: str | None, **options: Any
 ) -> Transport:
-    """One file of `a`, `b` and `cost`, or two of points or images."""
+    """One file of `a`, `b` and `cost`, or two of points or images. The `options` are `Transport`'s."""
     if len(paths) == 1:
         if images or metric:
             raise InputError("--images and --metric need two files; a single file brings its own cost")
-        fields = read_record(paths[0], ["a", "b", "cost"])
+        fields = read_record(paths[0], ["a", "b", "cost"], ["mass"])
+        if "mass" in fields and options.get("mass") is not None:
+            raise InputError(f"{paths[0]} has a mass, so --mass cannot give another")
         with at_file(paths[0]):
-            return Transport(**fields, normalize=normalize)
+            return Transport(**options | fields)
     if len(paths) != 2:
         raise InputError(f"give one problem file, or two files of points or images, not {len(paths)}")
     if metric is None or metric.lower() not in METRICS:
@@ -41,9 +43,9 @@ def read_problem(
             sides.append((_image if images else _cloud)(table))
     with at_file(f"{paths[0]} and {paths[1]}"):
         if images:
-            return Transport.from_images(*sides, metric=metric.lower(), normalize=normalize)
+            return Transport.from_images(*sides, metric=metric.lower(), **options)
         first, second = _with_shared_axes(sides, [layouts[path] for path in paths])
-        return Transport.from_points(first, second, metric=metric.lower(), normalize=normalize)
+        return Transport.from_points(first, second, metric=metric.lower(), **options)
 
 
 @dataclass(frozen=True, eq=False)

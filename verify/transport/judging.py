@@ -21,9 +21,10 @@ from verify.results import Result, unknown
 from verify.tolerances.costs import Scales, is_free, slacks_of, value_error
 from verify.tolerances.digits import Digits
 from verify.tolerances.terms import Terms, covering, shares
-from verify.tolerances.weights import marginal_limits, transposed
+from verify.tolerances.weights import marginal_limits
 from verify.transport.cycles import improvement
 from verify.transport.forest import Forest
+from verify.transport.instances import either_way
 from verify.transport.nearby import marginals
 from verify.transport.posed import Posed
 from verify.transport.repair import quick_bracket
@@ -44,7 +45,7 @@ def check_plan(
         claim = {"plan": entries, "marginals": limits, "gap": gap}
         if doubt is None and _holds(result := posed.checked("plan", claim, evidence)):
             return result
-    return _either_way(posed, entries, partial(_as_printed, posed, check_moves, terms, digits, None))
+    return either_way(posed.model, entries, partial(_as_printed, posed, check_moves, terms, digits, None))
 
 
 def check_moves(posed: Posed, entries: Fields, terms: Terms) -> Result:
@@ -62,7 +63,7 @@ def check_entropic_plan(
             posed, entries, terms, partial(_judge_entropic, posed, terms, epsilon, bounded), epsilon
         )
 
-    return _either_way(posed, entries, partial(_as_printed, posed, check, terms, digits, epsilon))
+    return either_way(posed.model, entries, partial(_as_printed, posed, check, terms, digits, epsilon))
 
 
 def _as_printed(
@@ -104,25 +105,6 @@ def _holds(result: Result) -> bool:
 
 def _undecided(result: Result, reason: str, **facts: Fraction) -> Result:
     return unknown(result.statement, reason, **{**result.facts, **facts})
-
-
-def _either_way(posed: Posed, entries: Fields, check: Callable[[Fields], Result]) -> Result:
-    result, (m, n) = check(entries), posed.model.shape
-    if result.verdict is not Verdict.REFUTED or m != n:
-        return result
-    if _fits_only_as_given(posed.model, entries) or check(transposed(entries)).verdict is Verdict.REFUTED:
-        return result
-    reason = (
-        "The plan fails, but not when transposed. Its rows must be the sources, and its columns the targets."
-    )
-    return _undecided(result, reason).annotated(notes=result.notes)
-
-
-def _fits_only_as_given(model: Model, entries: Fields) -> bool:
-    """Whether a square plan misses its weights by far more when transposed, which saves a second check."""
-    amounts, a = shares(entries["amounts"], model.mass), shares(model.a, model.mass)
-    given, turned = (abs(np.bincount(entries[x], amounts, len(a)) - a).sum() for x in ("rows", "columns"))
-    return bool(turned > 2 * given + 0.1)
 
 
 def _audited(posed: Posed, entries: Fields, terms: Terms, judge: Judge, epsilon: Fraction | None) -> Result:

@@ -28,8 +28,7 @@ class Posed:
 
     def solve(self, method: str) -> tuple[Forest, bool]:
         """The optimum, and whether the solver gave an answer to start from. Raises `Infeasible`."""
-        proposer = {"cvxpy": proposers.linear_programs, "pot": proposers.network_simplex}.get(method)
-        proposal = proposers.propose(self.model, proposer)
+        proposal = proposers.propose(self.model, proposers.BY_NAME[method])
         try:
             self._optimum = optimize(self.model, proposal, refining=method == "pot")
         except Infeasible as obstacle:

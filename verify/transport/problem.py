@@ -1,7 +1,8 @@
 """`Transport`: a problem, and the questions that can be asked of it."""
 
 from collections.abc import Callable
-from typing import Any
+from fractions import Fraction
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,9 +20,14 @@ from verify.results import Result, unknown
 from verify.tolerances.digits import Digits
 from verify.tolerances.terms import Terms, is_single
 from verify.transport import inputs, judging
+from verify.transport.entropic_values import Balanced, read_convention
+from verify.transport.instances import as_given
+from verify.transport.partial import Partial
+from verify.transport.partial_plans import check_partial_plan
 from verify.transport.posed import Posed
 from verify.transport.simplex import Infeasible
 from verify.transport.sinkhorn import Sinkhorn
+from verify.transport.unbalanced import Penalties, Unbalanced, read_penalties
 
 _NOBODY = "exact network simplex started from nothing"
 # For each method, what happened if its solver answered, and if it did not.
@@ -44,12 +50,22 @@ class Transport:
     An infinite cost forbids its pair, and None stands for equal weights that sum to 1. Totals that differ by
     rounding, or by anything if `normalize` is set, are reconciled by scaling `b`. The arrays are copied.
     Weights and plans in pandas are matched by label with the cost or the points.
+
+    With `mass`, only that much is moved, and the weights are upper limits. With `unbalanced`, a number or
+    one for each side, missing the weights costs that multiple of a KL divergence.
+
+    >>> Transport([1, 1], [1, 1, 1], [[4, 2, 8], [3, 1, 9]], mass=2).solve().value
+    Fraction(5, 1)
     """
 
-    def __init__(self, a: Any, b: Any, cost: Any, *, normalize: bool = False) -> None:
+    def __init__(
+        self, a: Any, b: Any, cost: Any, *, normalize: bool = False, mass: Any = None, unbalanced: Any = None
+    ) -> None:
         table = headed(cost)
         matrix = inputs.frozen(table.entries, "cost", 2, infinite=True)
-        self._pose(a, b, matrix.shape, (table.rows, table.columns), {"cost": matrix}, normalize)
+        self._pose(
+            a, b, matrix.shape, (table.rows, table.columns), {"cost": matrix}, normalize, mass, unbalanced
+        )
 
     @classmethod
     def from_points(
@@ -61,6 +77,8 @@ class Transport:
         *,
         metric: str = "sqeuclidean",
         normalize: bool = False,
+        mass: Any = None,
+        unbalanced: Any = None,
     ) -> "Transport":
         """Two clouds, one point to a row. The metric is sqeuclidean, cityblock or euclidean."""
         x, y = headed(x), headed(y)
@@ -68,19 +86,33 @@ class Transport:
         sources, targets = inputs.points(x.entries, "x"), inputs.points(aligned, "y")
         transport = cls.__new__(cls)
         shape = (sources.shape[0], targets.shape[0])
-        transport._pose(
-            a, b, shape, (x.rows, y.rows), {"x": sources, "y": targets, "metric": metric}, normalize
-        )
+        costs = {"x": sources, "y": targets, "metric": metric}
+        transport._pose(a, b, shape, (x.rows, y.rows), costs, normalize, mass, unbalanced)
         return transport
 
     @classmethod
     def from_images(
-        cls, first: Any, second: Any, *, metric: str = "sqeuclidean", normalize: bool = False
+        cls,
+        first: Any,
+        second: Any,
+        *,
+        metric: str = "sqeuclidean",
+        normalize: bool = False,
+        mass: Any = None,
+        unbalanced: Any = None,
     ) -> "Transport":
         """Two matrices of masses. A pixel lies at its row and column, and pixels are numbered row by row."""
         images = [inputs.frozen(first, "the first image", 2), inputs.frozen(second, "the second image", 2)]
         x, y = (np.argwhere(np.ones(image.shape, dtype=bool)) for image in images)
-        return cls.from_points(x, y, *map(inputs.flattened, images), metric=metric, normalize=normalize)
+        return cls.from_points(
+            x,
+            y,
+            *map(inputs.flattened, images),
+            metric=metric,
+            normalize=normalize,
+            mass=mass,
+            unbalanced=unbalanced,
+        )
 
     def _pose(
         self,
@@ -90,6 +122,8 @@ class Transport:
         names: tuple[Names, Names],
         costs: Fields,
         normalize: bool,
+        mass: Any,
+        unbalanced: Any,
     ) -> None:
         a, b = headed(inputs.as_vector(a)), headed(inputs.as_vector(b))
         self._names = sources, targets = inputs.labels(names[0], a.rows), inputs.labels(names[1], b.rows)
@@ -98,7 +132,19 @@ class Transport:
         unrounded = inputs.are_exact(a, supply) and inputs.are_exact(b, demand)
         self._posed = Posed({"a": supply, "b": demand, **costs}, unrounded)
         model = self._model
-        if not normalize and abs(model.factor - 1) > max(supply.rounding, demand.rounding):
+        self._partial: Partial | None = None
+        self._penalties = None if unbalanced is None else read_penalties(unbalanced)
+        self._given = model if mass is None and unbalanced is None else as_given(model, normalize)
+        if mass is not None and unbalanced is not None:
+            raise InputError("give mass for partial transport, or unbalanced, but not both")
+        if mass is not None:
+            amount = _scalar(mass, "mass")
+            self._partial = Partial(self._given, amount, unrounded and inputs.are_exact([mass], amount))
+        elif (
+            unbalanced is None
+            and not normalize
+            and abs(model.factor - 1) > max(supply.rounding, demand.rounding)
+        ):
             raise InputError(
                 f"the total masses differ: a sums to {brief(model.mass, 12)} and b to "
                 f"{brief(model.mass / model.factor, 12)}; ask to normalize, and b is scaled to the total of a"
@@ -119,7 +165,7 @@ class Transport:
         return self._names
 
     def __repr__(self) -> str:
-        return f"<Transport: {self._model}>"
+        return f"<Transport: {self._partial or self._given}{', unbalanced' if self._penalties else ''}>"
 
     def solve(self, method: str = "auto") -> Result:
         """The exact `value`, an optimal `plan` and its `potentials`; `refuted` if no plan exists.
@@ -131,6 +177,8 @@ class Transport:
             raise InputError(f"the method must be one of auto, {', '.join(_METHODS)}, not {method!r}")
         if method == "auto":
             method = "pot" if self._posed.large else "cvxpy"
+        if self._partial:
+            return self._partial.solve(method)
 
         def decide() -> Result:
             forest, answered = self._posed.solve(method)
@@ -144,7 +192,7 @@ class Transport:
             ]
             return result.annotated(explanation=steps)
 
-        return self._posed.if_feasible(decide)
+        return self._balanced.if_feasible(decide)
 
     def check(
         self,
@@ -162,6 +210,8 @@ class Transport:
         hint = None if potentials is None else inputs.potential_floats(potentials, self._model)
         entries = self._entries(plan)
         terms = self._terms(entries["amounts"], rtol, atol, marginal_atol)
+        if self._partial:
+            return check_partial_plan(self._partial, entries, terms, _digits(plan, entries, terms))
         return self._ask(judging.check_plan, entries, terms, _digits(plan, entries, terms), hint)
 
     def check_map(
@@ -174,6 +224,8 @@ class Transport:
     def check_cost(self, cost: Any, *, rtol: Any = None, atol: Any = None) -> Result:
         """Is this number the least cost?"""
         value = _scalar(cost, "the cost")
+        if self._partial:
+            return self._partial.check_cost(value[0], self._terms(value, rtol, atol))
         return self._ask(judging.check_value, value[0], None, self._terms(value, rtol, atol))
 
     def check_distance(
@@ -199,10 +251,19 @@ class Transport:
         claim = {"plan": self._entries(plan)}
         return self._ask(lambda posed: posed.checked("bracket", claim, posed.optimum().evidence()))
 
-    def entropic(self, epsilon: Any, *, rtol: Any = None, atol: Any = None) -> Result:
+    def entropic(
+        self, epsilon: Any, *, convention: str | None = None, rtol: Any = None, atol: Any = None
+    ) -> Result:
         """`bounds`, as close as the tolerance, on the least cost - epsilon * entropy, and `cost_bounds` on
-        the least cost. The entropy is -sum p log p. `atol` defaults to 1e-4 * rtol * epsilon * mass."""
+        the least cost. The entropy is -sum p log p. `atol` defaults to 1e-4 * rtol * epsilon * mass.
+
+        An unbalanced problem gets `bounds` and a `plan`, and needs the `convention`, "kl" or "entropy".
+        """
         epsilon, terms = read_epsilon(epsilon, self._model), Terms.read(rtol, atol)
+        if self._penalties:
+            return self._unbalanced(epsilon, convention).bounds(terms)
+        if read_convention(convention or "entropy") != "entropy":
+            raise InputError('a balanced problem is bounded as "entropy"; check_entropic_value takes "kl"')
 
         def decide(posed: Posed) -> Result:
             result, narrow = judging.entropic_bounds(posed, epsilon, terms)
@@ -214,19 +275,76 @@ class Transport:
         return self._ask(decide)
 
     def check_entropic(
-        self, plan: Any, epsilon: Any, *, rtol: Any = None, atol: Any = None, marginal_atol: Any = None
+        self,
+        plan: Any,
+        epsilon: Any,
+        *,
+        convention: str | None = None,
+        rtol: Any = None,
+        atol: Any = None,
+        marginal_atol: Any = None,
     ) -> Result:
         """Is this plan feasible, and within `rtol` of the mass, in the 1-norm, of the plan that minimizes
-        cost - epsilon * entropy? Given `atol`, a plan also passes if its objective is that close."""
+        cost - epsilon * entropy? Given `atol`, a plan also passes if its objective is that close.
+
+        An unbalanced plan depends on the `convention`, "kl" or "entropy", and is judged by its objective.
+        """
         epsilon, entries = read_epsilon(epsilon, self._model), self._entries(plan)
         terms = self._terms(entries["amounts"], rtol, atol, marginal_atol)
+        if self._penalties:
+            return self._unbalanced(epsilon, convention).check_plan(
+                entries, terms, _digits(plan, entries, terms)
+            )
+        read_convention(convention or "entropy")  # A balanced plan is the same in both.
         return self._ask(judging.check_entropic_plan, entries, terms, _digits(plan, entries, terms), epsilon)
 
-    def entropic_plan(self, epsilon: Any) -> Floats:
+    def check_entropic_value(
+        self, value: Any, epsilon: Any, convention: str, *, rtol: Any = None, atol: Any = None
+    ) -> Result:
+        """Is this number the least entropic objective? The `convention` is POT's `reg_type`: "entropy" adds
+        epsilon * sum p log p to the cost, and "kl" adds epsilon * sum p log(p / (a b)).
+
+        >>> Transport([1], [1], [[3]]).check_entropic_value(3, 0.1, "kl").verdict.value
+        'certified'
+        """
+        return self._check_entropic_number(value, epsilon, convention, rtol, atol, linear=False)
+
+    def check_entropic_cost(
+        self, cost: Any, epsilon: Any, *, convention: str | None = None, rtol: Any = None, atol: Any = None
+    ) -> Result:
+        """Is this number the cost alone of the entropic plan, as `ot.sinkhorn2` reports it?
+
+        Only an unbalanced problem needs the `convention`.
+
+        >>> Transport([1], [1], [[3]]).check_entropic_cost(3.1, 0.1).verdict.value
+        'refuted'
+        """
+        convention = convention if self._penalties else convention or "entropy"
+        # The cost is first order in an unbalanced solver's own tolerance, which in POT is 1e-6.
+        rtol = "1e-5" if rtol is None and self._penalties else rtol
+        return self._check_entropic_number(cost, epsilon, convention, rtol, atol, linear=True)
+
+    def _check_entropic_number(
+        self, number: Any, epsilon: Any, convention: str | None, rtol: Any, atol: Any, linear: bool
+    ) -> Result:
+        epsilon, value = read_epsilon(epsilon, self._model), _scalar(number, "the value")
+        convention, terms = read_convention(convention), self._terms(value, rtol, atol)
+        if self._penalties:
+            return self._unbalanced(epsilon, convention).check(value[0], terms, linear=linear)
+
+        def decide(posed: Posed) -> Result:
+            optimum = posed.optimum()  # first, since it may move the weights by rounding
+            return Balanced(posed.model, optimum, epsilon, convention).check(value[0], terms, linear=linear)
+
+        return self._ask(decide)
+
+    def entropic_plan(self, epsilon: Any, *, convention: str | None = None) -> Floats:
         """The entropic plan in floats. It is not certified: `check_entropic` does that."""
         epsilon = read_epsilon(epsilon, self._model)
+        if self._penalties:
+            return self._unbalanced(epsilon, convention).best.plan
         try:
-            optimum = self._posed.optimum()
+            optimum = self._balanced.optimum()
         except Infeasible:
             raise InputError("no plan avoids the forbidden pairs; solve() shows why") from None
         sinkhorn = Sinkhorn(self._model, optimum, epsilon)
@@ -240,7 +358,20 @@ class Transport:
         return Terms.read(rtol, atol, marginal_atol, is_single(answer, *self._posed.problem.values()))
 
     def _ask(self, question: Callable[..., Result], *arguments: object) -> Result:
-        return self._posed.if_feasible(lambda: question(self._posed, *arguments))
+        return self._balanced.if_feasible(lambda: question(self._posed, *arguments))
+
+    @property
+    def _balanced(self) -> Posed:
+        if self._partial:
+            raise InputError("a problem with a mass has only solve, check and check_cost")
+        if self._penalties:
+            raise InputError(
+                "an unbalanced problem is entropic, so it has only the questions that take epsilon"
+            )
+        return self._posed
+
+    def _unbalanced(self, epsilon: Fraction, convention: str | None) -> Unbalanced:
+        return Unbalanced(self._given, cast(Penalties, self._penalties), epsilon, read_convention(convention))
 
 
 def _digits(plan: Any, entries: Fields, terms: Terms) -> Digits | None:

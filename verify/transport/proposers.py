@@ -66,6 +66,9 @@ def network_simplex(a: Floats, b: Floats, cost: Any) -> Guess:
     return Guess(*support(plan), log["u"], log["v"])
 
 
+BY_NAME: dict[str, Proposer | None] = {"cvxpy": linear_programs, "pot": network_simplex, "pivots": None}
+
+
 def propose(model: Model, proposer: Proposer | None, weights: Weights | None = None) -> Proposal:
     """The proposer's answer, on costs that are first brought into a range that floats can handle."""
     costs, offset, unit = _conditioned(model.cost.floats)

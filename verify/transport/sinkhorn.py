@@ -28,6 +28,15 @@ _NEWTON_SIDE = 5000
 _MARGINAL_ERRORS = (1e-7, 1e-10, 1e-13)
 
 
+def newton_step(coupling: Floats, gradient: Floats, diagonal: float) -> Floats:
+    """Solves (diagonal - coupling.T @ coupling) x = gradient, on the smaller side."""
+    m, n = coupling.shape
+    if n <= m:
+        return np.asarray(np.linalg.solve(diagonal * np.eye(n) - coupling.T @ coupling, gradient), float)
+    inner = np.linalg.solve(diagonal * np.eye(m) - coupling @ coupling.T, coupling @ gradient)
+    return (gradient + inner @ coupling) / diagonal
+
+
 class Sinkhorn:
     """On the sources and targets that carry weight, the plan is mass * exp(f[i] + g[j] - costs[i, j])."""
 
@@ -85,16 +94,12 @@ class Sinkhorn:
         self._move_to(start)
 
     def _newton_direction(self) -> Floats:
-        """The damped Newton system, scaled by the marginals and reduced to its smaller side."""
+        """The damped Newton system, scaled by the marginals."""
         root = np.sqrt(np.maximum(self.received, self.b * 1e-3))
         coupling = self.shares / np.sqrt(self.a)[:, None] / root
         coupling[coupling < 1e-100] = 0
         gradient, diagonal = (self.b - self.received) / root, 1 + max(1e-14, 1e-4 * self.error)
-        m, n = coupling.shape
-        if n <= m:
-            return np.linalg.solve(diagonal * np.eye(n) - coupling.T @ coupling, gradient) / root
-        inner = np.linalg.solve(diagonal * np.eye(m) - coupling @ coupling.T, coupling @ gradient)
-        return (gradient + inner @ coupling) / diagonal / root
+        return newton_step(coupling, gradient, diagonal) / root
 
     def plan(self) -> Floats:
         plan = np.zeros(self.model.shape)
@@ -106,24 +111,24 @@ class Sinkhorn:
         evidence = self.optimum.evidence()
         least_cost = self.model.a.dot(self.base[0]) + self.model.b.dot(self.base[1])
         if self.epsilon * self.model.mass < abs(least_cost) / 10**7:
-            yield {**evidence, "entropic_potentials": self._potentials()}  # the entropy hardly counts
+            yield {**evidence, "entropic_potentials": self.potentials()}  # the entropy hardly counts
         for error in _MARGINAL_ERRORS:
             self.converge(error)
             # Forbidden or very dear pairs can force others to be empty. Those hold at most the plan's error.
             for dust in (0.0, 4 * self.error + 1e-15):
                 yield {
                     **evidence,
-                    "plan": self._feasible_plan(dust),
-                    "entropic_potentials": self._potentials(),
+                    "plan": self.feasible_plan(dust),
+                    "entropic_potentials": self.potentials(),
                 }
 
     def refinements(self) -> Iterator[dict[str, Scaled]]:
         """Potentials that meet the weights ever more closely."""
         for error in (_MARGINAL_ERRORS[0] / min(self.costs.shape), *_MARGINAL_ERRORS[1:], 0):
             self.converge(error)
-            yield self._potentials()
+            yield self.potentials()
 
-    def _feasible_plan(self, dust: float) -> dict[str, Any]:
+    def feasible_plan(self, dust: float) -> dict[str, Any]:
         plan = self.plan()
         plan[plan <= dust * float(self.model.mass)] = 0
         try:
@@ -136,7 +141,7 @@ class Sinkhorn:
         detours = np.clip(cost.floats - u[:, None] - v, 0, 1e300) + float(self.epsilon)
         return np.where(cost.allowed(slice(None), slice(None)), detours, np.inf)
 
-    def _potentials(self) -> dict[str, Scaled]:
+    def potentials(self) -> dict[str, Scaled]:
         f, g = self.f + math.log(self.model.mass), self.g
         unused = -(2 * max(abs(f).max(), abs(g).max()) + 100)
         potentials = {}

@@ -21,6 +21,16 @@ def command(
     entropic: Annotated[
         str | None, typer.Option(metavar="EPS", help="Bound the least cost - EPS * entropy.")
     ] = None,
+    mass: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="Move only this much; the weights are upper limits.")
+    ] = None,
+    unbalanced: Annotated[
+        str | None,
+        typer.Option(metavar="RHO[:RHO]", help="With --entropic, the price of missing the weights."),
+    ] = None,
+    convention: Annotated[
+        str | None, typer.Option(help="With --unbalanced, the regularizer: kl or entropy.")
+    ] = None,
     method: Annotated[
         str, typer.Option(help="Who proposes the optimum: auto, cvxpy, pot or pivots.")
     ] = "auto",
@@ -48,19 +58,26 @@ def command(
     Terms.read(rtol, atol, marginal_atol)
     if method != "auto" and (plan is not None or entropic is not None):
         raise InputError("--method applies to an exact solve, not to --plan or --entropic")
+    if entropic is None and (unbalanced is not None or convention is not None):
+        raise InputError("--unbalanced and --convention need --entropic")
+    if entropic is not None and mass is not None:
+        raise InputError("--mass applies to exact transport, not to --entropic")
     check_outputs([*files, plan], certificate, plot)
     layouts = tables.table_layouts([plan] if len(files) == 1 else files, [plan], **table_options or {})
-    transport = read_problem(files, layouts, images=images, metric=metric, normalize=normalize)
+    penalties = unbalanced.split(":") if unbalanced and ":" in unbalanced else unbalanced
+    transport = read_problem(
+        files, layouts, images=images, metric=metric, normalize=normalize, mass=mass, unbalanced=penalties
+    )
     if plan is None and entropic is None:
         result = transport.solve(method.lower())
     elif plan is None:
-        result = transport.entropic(entropic, rtol=rtol, atol=atol)
+        result = transport.entropic(entropic, convention=convention, rtol=rtol, atol=atol)
     else:
         answer = read_plan(plan, transport, layouts[plan])
         if entropic is None:
             result = transport.check(answer, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
         else:
             result = transport.check_entropic(
-                answer, entropic, rtol=rtol, atol=atol, marginal_atol=marginal_atol
+                answer, entropic, convention=convention, rtol=rtol, atol=atol, marginal_atol=marginal_atol
             )
     finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate, plot)

@@ -1,6 +1,6 @@
 """A proved theorem, at arrays that meet its hypotheses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -15,8 +15,18 @@ from verify.kernel.symbolic.deduction import conjuncts, restates
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.signatures import Signature
-from verify.kernel.symbolic.statements import Statement
-from verify.kernel.symbolic.terms import NAT, RELATIONS, Term, conjunction, free_names, subterms
+from verify.kernel.symbolic.statements import Statement, duties
+from verify.kernel.symbolic.terms import (
+    NAT,
+    RELATIONS,
+    Substitution,
+    Term,
+    conjunction,
+    free_names,
+    read,
+    space_of,
+    subterms,
+)
 from verify.kernel.symbolic.theorems import check_theorem
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
@@ -29,23 +39,30 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
     """The goal holds at the data, for all values of the other names that meet the hypotheses on them.
 
     Those hypotheses are the conclusion's conditions, unless a second theorem shows that they can be met.
+    An array may be given as one of the `terms`, over the data, which must then be defined there.
     With `refutes`, the goal is `not claim`, and the conclusion is about the claim.
     """
     statement, values = Statement.read(problem), problem["at"]
-    sources = check_theorem(problem, evidence).rests_on
-    settled, unsettled = split(statement.given, values)
-    formulas = list(statement.formulas)
+    terms = {read(name, "V"): read(term, "K") for name, term in problem.get("terms", {}).items()}
+    sources, given = check_theorem(problem, evidence).rests_on, {*values, *terms}
+    settled, unsettled = split(statement.given, given)
+    formulas = [*statement.formulas, *(("declared", term) for term in terms.values())]
     if "existence" in evidence:
         sources += check_theorem(evidence["existence"]["problem"], evidence["existence"]).rests_on
         existence = Statement.read(evidence["existence"]["problem"])
-        _require_existence(existence.goal, list(unsettled), values)
-        conditions, unknowable = split(existence.given, values)
+        _require_existence(existence.goal, list(unsettled), given)
+        conditions, unknowable = split(existence.given, given)
         require(not unknowable, "the hypotheses of the proof of existence must be settled by the data")
         settled, unsettled, formulas = conditions | settled, {}, [*formulas, *existence.formulas]
     signature = Signature.of(formulas)
     evaluator = Evaluator(data := Data(signature, values))
+    for name, term in terms.items():
+        fits = name in signature.axes.keys() - values.keys() and space_of(term) == signature.space(name)
+        require(fits and free_names(term) <= values.keys(), f"the term for {name} must fit it, and the data")
+        settled = {unfolded(duty): duty for duty in duties(term)} | settled
+    in_full = Substitution({name: unfolded(term) for name, term in terms.items()})
     for piece, hypothesis in settled.items():
-        if not evaluator.truth(piece, {}).low.all():
+        if not evaluator.truth(piece := in_full(piece), {}).low.all():
             raise Rejected(f"the hypothesis {show(hypothesis)} {_failure(evaluator, piece, {})}")
     sources += tuple(f"the hypothesis {show(x)}" for x in dict.fromkeys(unsettled.values()))
     scalars = {name: _entries(table)[0] for name, table in data.tables.items() if not table.shape}
@@ -56,23 +73,24 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
     return Conclusion(
         verdict,
         Scope.INSTANCE,
-        _described(statement, data),
+        _described(statement, data, terms),
         {name: scalars[name] for name in free_names(statement.goal) if name in scalars.keys() - _RESERVED},
         tuple(dict.fromkeys(sources)),
     )
 
 
-def split(given: Sequence[Term], values: Fields) -> tuple[dict[Term, Term], dict[Term, Term]]:
-    """The conjuncts that the values settle, and the others, each with the hypothesis that it is part of."""
+def split(given: Sequence[Term], names: Iterable[str]) -> tuple[dict[Term, Term], dict[Term, Term]]:
+    """The conjuncts that these names settle, and the others, each with the hypothesis that it is part of."""
     pieces = {piece: hypothesis for hypothesis in given for piece in conjuncts(unfolded(hypothesis))}
-    settled = {piece: x for piece, x in pieces.items() if free_names(piece) <= {NAT, *values}}
+    known = {NAT, *names}
+    settled = {piece: x for piece, x in pieces.items() if free_names(piece) <= known}
     return settled, {piece: x for piece, x in pieces.items() if piece not in settled}
 
 
-def _require_existence(goal: Term, unsettled: list[Term], values: Fields) -> None:
+def _require_existence(goal: Term, unsettled: list[Term], given: set[str]) -> None:
     goal = unfolded(goal)
     while goal[0] == "exists":
-        require(goal[1] not in values, f"the proof of existence chooses {goal[1]}, which is given")
+        require(goal[1] not in given, f"the proof of existence chooses {goal[1]}, which is given")
         goal = goal[3]
     require(restates(conjunction(unsettled), [goal]), "the proof of existence leaves out a hypothesis")
 
@@ -116,7 +134,7 @@ def _entries(table: Table) -> list[Fraction]:
     return [ends[0] for at in places if (ends := table.entries(at, exactly=True).interval())]
 
 
-def _described(statement: Statement, data: Data) -> str:
+def _described(statement: Statement, data: Data, terms: Mapping[str, Term]) -> str:
     signature, spelled = statement.signature(), {f"len({name})": str(n) for name, n in data.sizes.items()}
     for name, array in (data.tables | data.maps).items():
         if np.prod(array.shape) > _SPELLED_ENTRIES:
@@ -124,7 +142,8 @@ def _described(statement: Statement, data: Data) -> str:
         else:
             entries = list(map(brief, _entries(array))) if isinstance(array, Table) else array.ravel()
             spelled[name] = str(np.reshape(entries, array.shape).tolist()).replace("'", "")
-    others = sorted({*signature.sets, *signature.variables} - {*data.sizes, *data.tables, *data.maps})
+    spelled |= {name: show(unfolded(term)) for name, term in terms.items()}
+    others = sorted({*signature.sets, *signature.variables} - {*data.sizes, *spelled})
     lines = [f"for every such {', '.join(others)}"] if others else []
     lines += ["at " + ", ".join(f"{name} = {x}" for name, x in spelled.items())] if spelled else []
     return "\n".join([str(statement), *lines])

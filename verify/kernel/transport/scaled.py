@@ -41,8 +41,8 @@ class Scaled:
         return cls.of([Decimal(repr(x)).as_integer_ratio() for x in distinct.tolist()]).take(where)
 
     @classmethod
-    def of(cls, ratios: list[tuple[int, int]], limit: int = MAX_DENOMINATOR_BITS) -> "Scaled":
-        common = 1
+    def of(cls, ratios: list[tuple[int, int]], limit: int | None = None) -> "Scaled":
+        common, limit = 1, limit or MAX_DENOMINATOR_BITS
         for denominator in {bottom for _, bottom in ratios}:
             common = math.lcm(common, denominator)
             if common.bit_length() > limit:

@@ -20,6 +20,8 @@ _TOPICS = (
     "lp_certificates",
     "average_reward",
     "soft_values",
+    "partial_transport",
+    "entropic_transport",
 )
 for _topic in _TOPICS:
     import_module(f"{__name__}.{_topic}")
