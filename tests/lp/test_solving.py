@@ -120,6 +120,11 @@ def test_a_system_that_floats_cannot_solve():
     assert result.value == sum(sympy.Matrix(hilbert).inv()) == 14**2
 
 
+def test_entries_with_unrelated_denominators():
+    shares = [Fraction(1, 10**15 + i) for i in range(200)]
+    assert LP([-1] * 200, [shares], [1]).solve().value == -(10**15 + 199)
+
+
 def test_numbers_past_the_range_of_floats():
     assert LP(["-1e-400"], [["1e-500"]], ["1e400"]).solve().value == -(10**500)
     assert LP([-1], bounds=(0, 1e25)).solve().value == -(10**25)

@@ -1,5 +1,6 @@
 """A program and its outcome as the arrays of the theorems in `verify.symbolic.library.lp_certificates`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from verify.lp.program import ONE, ZERO, Program, Row, fraction, over_one_denominator
+from verify.lp.program import ONE, ZERO, Program, fraction
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.variables import Point, Variables
 from verify.numeric import Scaled, TypedResult, apply_theorem, sparse_array
@@ -34,32 +35,32 @@ class LPResult(TypedResult):
     constraint_atol: float | None = None
 
 
-def scaled(entries: Sequence[fmpq]) -> Scaled:
-    tops, bottom = over_one_denominator(entries)
-    return Scaled(np.array(list(map(int, tops)), dtype=object), int(bottom))
+def scaled(entries: Sequence[fmpq]) -> Scaled | list[Fraction]:
+    """Over one denominator, unless that is much longer than each of their own."""
+    denominators, common = {int(entry.q) for entry in entries if entry}, 1
+    longest = 1024 + 4 * max(denominators, default=1).bit_length()
+    for denominator in denominators:
+        if (common := math.lcm(common, denominator)).bit_length() > longest:
+            return list(map(fraction, entries))
+    tops = [int(entry.p) * (common // int(entry.q)) if entry else 0 for entry in entries]
+    return Scaled(np.array(tops, dtype=object), common)
 
 
-def by_row(entries: Sequence[fmpq]) -> Scaled:
+def by_row(entries: Sequence[fmpq]) -> Scaled | list[Fraction]:
     """An index set has a member, so a program with no bound at all gets the row 0 >= 0."""
     return scaled(entries or [ZERO])
 
 
-def side_rows(program: Program) -> list[Row]:
-    """The coefficients of the level that each side bounds."""
-    n = program.width
-    return [{k: ONE} if k < n else program.rows[k - n] for k, _, _ in program.sides]
-
-
 def system(program: Program) -> Arrays:
     """G and h."""
-    rows, directions = side_rows(program), np.array([side[1] for side in program.sides], dtype=int)
+    n, sides = program.width, program.sides
+    rows = [{k: ONE} if k < n else program.rows[k - n] for k, _, _ in sides]
     owners = np.repeat(np.arange(len(rows)), np.array(list(map(len, rows)), dtype=int))
     columns = np.array([j for row in rows for j in row], dtype=int)
-    entries = scaled([entry for row in rows for entry in row.values()])
-    signed = Scaled(entries.numerators * directions[owners].astype(object), entries.denominator)
+    entries = [a if side[1] > 0 else -a for side, row in zip(sides, rows, strict=True) for a in row.values()]
     return {
-        "G": sparse_array((len(rows) or 1, program.width), (owners, columns), signed),
-        "h": by_row([direction * bound for _, direction, bound in program.sides]),
+        "G": sparse_array((len(rows) or 1, n), (owners, columns), scaled(entries)),
+        "h": by_row([direction * bound for _, direction, bound in sides]),
     }
 
 

@@ -68,14 +68,10 @@ class Program:
         return self.sign * (cost + self.constant)
 
 
-def over_one_denominator(x: Sequence[fmpq]) -> tuple[list[fmpz], fmpz]:
-    bottom = reduce(fmpz.lcm, {entry.q for entry in x if entry}, fmpz(1))
-    return [entry.p * (bottom // entry.q) if entry else entry.p for entry in x], bottom
-
-
 def products(rows: Iterable[Mapping[int, fmpq]], x: Sequence[fmpq]) -> list[fmpq]:
     """Each row times x. Over one denominator, a row takes one long gcd, and not one for each entry."""
-    tops, bottom = over_one_denominator(x)
+    bottom = reduce(fmpz.lcm, {entry.q for entry in x if entry}, fmpz(1))
+    tops = [entry.p * (bottom // entry.q) if entry else 0 for entry in x]
     sums = (sum([a * tops[j] for j, a in row.items() if tops[j]], ZERO) if row else ZERO for row in rows)
     return [total / bottom if total else ZERO for total in sums]
 

@@ -12,6 +12,7 @@ def _number(meaning: str) -> Any:
     return typer.Option(metavar="NUMBER", help=meaning)
 
 
+@tables.with_options
 def command(
     file: Annotated[Path, typer.Argument(help="An MPS file, free or fixed, which may be compressed.")],
     solution: Annotated[
@@ -25,12 +26,7 @@ def command(
     atol: Annotated[str | None, _number("Absolute tolerance on the objective.")] = None,
     constraint_atol: Annotated[str | None, _number("Absolute tolerance on each constraint.")] = None,
     seconds: Annotated[float, _number("Processor time for the search.")] = 300.0,
-    header: tables.Header = None,
-    index: tables.Index = None,
-    totals: tables.Totals = None,
-    columns: tables.Columns = None,
-    separator: tables.Separator = None,
-    decimal: tables.DecimalMark = None,
+    table_options: tables.Options | None = None,
     as_json: AsJson = False,
     certificate: SaveCertificate = None,
 ) -> None:
@@ -42,15 +38,7 @@ def command(
     if not judging and (rtol, atol, constraint_atol) != (None, None, None):
         raise InputError("a tolerance goes with --solution or --value; solving is exact")
     check_outputs([file, solution], certificate)
-    layouts = tables.table_layouts(
-        [solution],
-        header=header,
-        index=index,
-        totals=totals,
-        columns=columns,
-        separator=separator,
-        decimal=decimal,
-    )
+    layouts = tables.table_layouts([solution], [], **table_options or {})
     lp = LP.load(file, maximize=maximize)
     if judging:
         x = None if solution is None else lp.read_answer(solution, layouts[solution])
