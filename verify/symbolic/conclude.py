@@ -182,10 +182,15 @@ class Question:
             return position
         steps = [n for n in using if not _is_heavy(self.derivation.known[n])]
         simplest = [n for n in plain if n in steps]
-        tries = [(simplest, GLANCE)]
+        tries = [(light, simplest, GLANCE)]
         # A glance cites no law, so it misses even k + 1 != 0, and the next one looks into every heavy fact.
-        tries += [(steps, GLANCE), (simplest, 0)] if len(steps) < len(using) else []
-        shown = (self.prover.search(light, facts, [level], deadline) for facts, level in tries)
+        if len(steps) < len(using):
+            tries += [(light, steps, GLANCE), (light, simplest, 0)]
+            if not any(x[0] == "call" for x in subterms(_unguarded(light))):
+                names = free_names(_conclusion(light))
+                near = [n for n in simplest if any(x in names for x in free_names(self.derivation.known[n]))]
+                tries.insert(0, (_unguarded(light), near, 0))
+        shown = (self.prover.search(claim, facts, [level], deadline) for claim, facts, level in tries)
         return next((n for n in shown if n is not None), None)
 
     def _vacuity(self, possible: bool | None) -> str | None:
