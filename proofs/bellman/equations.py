@@ -29,7 +29,8 @@ def the_optimality_equation_for_v() -> Result:
     shared = proof.apply(optimal_policies_share_their_values, {"v": "w"})
     attained = proof.have("value(pi) == w", using=[shared, "optimal"], unfold=[])
     same = proof.have("v == w", using=[attained, "values"], unfold=[])
-    return proof.qed(using=proof.have("T(v) == v", using=[fixed, same], unfold=[]))
+    solves = proof.have("T(v) == v", using=[fixed, same], unfold=[])
+    return proof.qed(using=proof.have(closed, using=solves, unfold=["T", "Q"]))
 
 
 @claim("bellman.optimality-v.unique")

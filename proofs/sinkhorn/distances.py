@@ -240,9 +240,7 @@ def zeroing_the_diagonal() -> Result:
         with proof.suppose("x == y"):
             equal = proof.have("d(x, y) == 0", [])
         with proof.suppose("x != y"):
-            differs = proof.obtain("k in I", "x[k] != y[k]", [])
-            proof.let("same", "1 if all(x == y) else 0")
-            other = proof.have("d(x, y) == F(x, y)", proof.have("0 <= same <= 0", differs))
+            other = proof.have("d(x, y) == F(x, y)", [], unfold="d")
         either = proof.have(
             "(x == y and d(x, y) == 0) or (x != y and d(x, y) == F(x, y))", [equal, other], unfold=[]
         )

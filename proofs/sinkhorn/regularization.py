@@ -125,7 +125,8 @@ def the_price_of_entropy() -> Result:
         [*facts, optimal],
         unfold=["objective", "information"],
     )
-    return proof.qed([gap, proof.apply(least, {"P": "P"}, plan), "lam"])
+    above = proof.have("cost(P) - W(a, b) <= min(entropy(a), entropy(b))/lam", [gap, "lam"], unfold=[])
+    return proof.qed([above, proof.apply(least, {"P": "P"}, plan)])
 
 
 @claim("sinkhorn.gap.example", expect="certified")
@@ -170,6 +171,9 @@ MARGINS = ENTROPIC | {
     "Cheaper(P)": "Plan(P, a, b) and over(P) < 0",
 }
 CHEAPEST = "all(cost(S) <= cost(R) for R in Real(I, J) if Inside(R, a, b, alpha))"
+# Seconds. The search for a point that meets these hypotheses finds none, so it is cut short. One is SWAP at
+# alpha = 1/10, where the diagonal plan is cheaper than any plan inside U_alpha, and the product is inside.
+BRIEF = 3
 
 
 @claim("sinkhorn.alpha-lambda.mixture")
@@ -178,7 +182,7 @@ def no_mixture_beats_the_distance() -> Result:
     that make up alpha. Entropy is concave, so the mixture is inside, and costs at least as much as S."""
     given = LAWS | {"plans": "P, Q, S in Real(I, J)", "ends": "Plan(P, a, b) and Plan(Q, a, b)"}
     given |= {"cheapest": CHEAPEST, "sides": "excess(Q) < 0 < excess(P)"}
-    proof = Proof("excess(P)*over(Q) >= excess(Q)*over(P)", given, let=MARGINS)
+    proof = Proof("excess(P)*over(Q) >= excess(Q)*over(P)", given, let=MARGINS, seconds=BRIEF)
     proof.let("t", "excess(Q)/(excess(Q) - excess(P))")
     proof.let("R", "t*P + (1 - t)*Q")
     share = proof.have("0 < t < 1 and t*excess(P) + (1 - t)*excess(Q) == 0", "sides", unfold="t")
@@ -201,7 +205,7 @@ def the_constraint_has_a_price() -> Result:
         " for lam in Real)"
     )
     given = LAWS | {"plans": "C, S in Real(I, J)", "cheapest": CHEAPEST, "cheaper": "Cheaper(C)"}
-    proof = Proof(some, given, let=MARGINS)
+    proof = Proof(some, given, let=MARGINS, seconds=BRIEF)
     proof.let("Safe(lam)", "lam >= 0 and all(lam*over(Q) + excess(Q) >= 0 for Q in Real(I, J) if Cheaper(Q))")
     with proof.fix("Q in Real(I, J)"), proof.suppose("Cheaper(Q)"):
         with proof.suppose("excess(Q) <= 0"):
@@ -251,7 +255,7 @@ def each_alpha_has_a_lambda() -> Result:
     some = (
         "any(lam >= 0 and Entropic(P, lam) and cost(P) == D(a, b, alpha) for lam in Real for P in Real(I, J))"
     )
-    proof = Proof(some, LAWS | ALPHA | {"binding": "D(a, b, alpha) != W(a, b)"}, let=MARGINS)
+    proof = Proof(some, LAWS | ALPHA | {"binding": "D(a, b, alpha) != W(a, b)"}, let=MARGINS, seconds=BRIEF)
     least, lowest = least_inside(proof, "a", "b"), least_cost(proof, "a", "b")
     cheapest = cheapest_inside(proof, "S", "a", "b")
     optimal = proof.obtain("C in Real(I, J)", "Plan(C, a, b) and cost(C) == W(a, b)", lowest)

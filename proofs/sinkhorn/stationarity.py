@@ -55,7 +55,9 @@ def stationarity() -> Result:
         inverse = proof.apply(inverse, {"p": "P[i, j]", "x": "exponent[i, j]"}, "positive")
     with proof.suppose("slope == 0"):
         logs = proof.have("log(P) == exponent", "lam")
-        solved = proof.have(form, proof.have("P == exp(exponent)", [logs, inverse], unfold=[]))
+        solved = proof.have(
+            form, proof.have("P == exp(exponent)", [logs, inverse], unfold=[]), unfold="exponent"
+        )
     with proof.suppose(form):
         logs = proof.have("log(P) == exponent", [proof.have("P == exp(exponent)", []), inverse], unfold=[])
         flat = proof.have("slope == 0", [logs, "lam"])

@@ -80,10 +80,10 @@ def a_vertex_is_a_forest() -> Result:
         proof.let("flow", "sum(Q*X, axis=0)")
         rows = proof.have("sum(Q*X, axis=1) == 0", "within")
         others = proof.have("flow == eye(J)[k]*flow", "within")
-        last = proof.have(
-            "flow[k] == 0", [others, proof.have("sum(flow) == 0", rows, unfold="flow")], unfold=[]
+        alone = verify.prove("y == 0", ["y in Real(J)", "k in J", "y == eye(J)[k]*y", "sum(y) == 0"])
+        columns = proof.apply(
+            alone, {"y": "flow"}, [others, proof.have("sum(flow) == 0", rows, unfold="flow")]
         )
-        columns = proof.have("flow == 0", [others, last], unfold=[])
         none = proof.apply(a_cycle_makes_a_midpoint, using=["vertex", "part", rows, columns])
         with proof.fix("i in I, j in J"):
             unused = verify.prove("x == 0", ["x == (x if q > 0 else 0)", "q*x == 0"])
