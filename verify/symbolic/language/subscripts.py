@@ -81,8 +81,8 @@ def require_uncaptured(reading: "Reading", name: str, outside: set[str]) -> None
 
 def _indexed(reading: "Reading", whole: Term, subscripts: Sequence[ast.expr]) -> Term:
     match subscripts:
-        case [ast.Name() as name] if axes_of(whole) and axes_of(subscript := reading.value(name)):
-            return arrays.along(whole, subscript)
+        case [ast.Name() as name] if axes_of(whole) and axes_of(array := reading.value(name)):
+            return arrays.along(whole, array)
     axes, indices, waiting = axes_of(whole), list[Index | slice | None](), list(subscripts)
     while waiting and (axes or _is_none(waiting[0])):
         match waiting[0]:
