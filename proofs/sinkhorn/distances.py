@@ -295,13 +295,9 @@ def one_lambda_breaks_the_triangle() -> Result:
         "signs": "min(r, s, u, v, x, y) >= 0",
         "plans": "Plan(P, a, b) and Plan(Q, b, c) and Plan(R, a, c)",
     }
-    point = {"M": [[abs(i - j) for j in range(4)] for i in range(4)], "lam": "log(5)"}
-    point |= {"a": ["1/2", 0, "1/2", 0], "b": ["1/2", 0, 0, "1/2"], "c": [0, "1/2", 0, "1/2"]}
-    point |= {
-        "r": [1, 0, 1, 0],
-        "s": ["25/52", 0, 0, "125/52"],
-        "u": [5, 0, 0, 1],
-        "v": [0, "25/52", 0, "25/52"],
-    }
-    point |= {"x": [5, 0, 1, 0], "y": [0, "5/12", 0, "25/12"]}
+    costs = {"M": [[abs(i - j) for j in range(4)] for i in range(4)], "lam": "log(5)"}
+    weights = {"a": ["1/2", 0, "1/2", 0], "b": ["1/2", 0, 0, "1/2"], "c": [0, "1/2", 0, "1/2"]}
+    rows = {"r": [1, 0, 1, 0], "u": [5, 0, 0, 1], "x": [5, 0, 1, 0]}
+    columns = {"s": ["25/52", 0, 0, "125/52"], "v": [0, "25/52", 0, "25/52"], "y": [0, "5/12", 0, "25/12"]}
+    point = {**costs, **weights, **rows, **columns}
     return verify.refute("cost(R) <= cost(P) + cost(Q)", given, let=plans | ENTROPIC, at=point)
