@@ -96,6 +96,7 @@ def test_a_witness_is_chosen_before_it_is_used():
         ("x/(1 + x) <= log(1 + x)", ["x > -1"]),
         ("sum(x)**2 <= len(I)*sum(x**2)", ["x in Real(I)"]),
         ("abs(p @ x) <= c", ["p in Simplex(I)", "x in Real(I)", "abs(x) <= c"]),
+        ("v == r/(1 - g)", ["0 <= g < 1", "v == w + g*v", "w == u", "u == r"]),
         ("1/a + 1/b >= 4/(a + b)", ["a > 0", "b > 0"]),
         ("a**3 + b**3 >= a*b*(a + b)", ["a >= 0", "b >= 0"]),
     ],

@@ -40,8 +40,9 @@ def inline(latex: str) -> str:
             fixed |= {start: rf"\{size}l", token.start(): rf"\{size}r"}
     latex = _TOKENS.sub(lambda token: fixed.get(token.start(), token[0]), latex)
     if width(latex) > _RIGID:
+        latex = re.sub(r"\\l(and|or)\\;|:\\;", r"\g<0>\\allowbreak ", latex)
         latex = re.sub(
-            r"(?<!\\),(?= |\\ )|\\,(?!\})|\\quad|\\big/|\\text\{ [a-z ]+\}", r"\g<0>\\penalty900{}", latex
+            r"(?<!\\),(?= |\\ )|\\,(?!\})|\\quad|\\big/|\\text\{ [a-z ]+\}", r"\g<0>\\penalty900 ", latex
         )
     return rf"\(\displaystyle {latex}\)"
 

@@ -14,7 +14,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.symbolic.atoms import inverse
 from verify.kernel.symbolic.binders import substitute, sum_over
 from verify.kernel.symbolic.clauses import Literal, Signs
-from verify.kernel.symbolic.polynomials import ONE, Poly
+from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.kernel.symbolic.rules import (
     Fact,
     Fixed,
@@ -196,3 +196,9 @@ def divided(p: Poly, divisor: Poly) -> Poly:
         quotient = Poly.product(above.elements()) * inverse(Poly.product(below.elements()))
         quotients.append(quotient * (own / weight))
     return Poly.total(quotients)
+
+
+def cleared(p: Poly, reciprocal: Node) -> Poly:
+    """Times what `reciprocal` is the reciprocal of, which is not 0."""
+    having = Poly({monomial: weight for monomial, weight in p.terms.items() if reciprocal in monomial})
+    return divided(having, Poly.of(reciprocal)) + (p - having) * reciprocal.polys[0]

@@ -13,9 +13,9 @@ from verify.kernel.errors import LimitError
 from verify.kernel.symbolic.atoms import variable
 from verify.kernel.symbolic.clauses import ANY_SIGN, Literal, Signs, holds
 from verify.kernel.symbolic.notation import show
-from verify.kernel.symbolic.polynomials import ONE, Poly
+from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.kernel.symbolic.rules import Fact, references
-from verify.kernel.symbolic.terms import RELATIONS, ZERO, Term, subterms
+from verify.kernel.symbolic.terms import RELATIONS, UNIT, ZERO, Term, subterms
 from verify.kernel.symbolic.theorems import opened_by, premises
 from verify.symbolic.printing.chains import (
     EQUAL,
@@ -24,6 +24,7 @@ from verify.symbolic.printing.chains import (
     Linear,
     Link,
     Replay,
+    cleared,
     denial,
     divided,
     joined,
@@ -45,7 +46,7 @@ _MAX_CASES, _MAX_INSTANCES = 4, 4
 _SHORT, _LONG = (
     70,
     150,
-)  # characters: a term in a chain is never too long below one, and always above the other
+)  # characters: the least and the most room for a term in a chain
 
 
 class _Indirect(Exception):
@@ -123,7 +124,7 @@ class Direct:
         facts = [*self._facts, *self._denial]
         replay = Replay(facts, [*self._grounds[:-1], ()], {len(facts) - 1: denial()})
         lines = self._argued(replay, self._step["refutation"], denied.signs)
-        if sum(line.formula is not None and line.above is None for line in lines) > _MAX_CASES:
+        if sum(bool(line.reason) and line.above is None for line in lines) > _MAX_CASES:
             raise _Indirect
         return lines
 
@@ -182,16 +183,27 @@ class Direct:
             raise _Indirect
         scale = Poly.of(min(sign) if multiplier.constant is None else 1 / multiplier.constant)
         multiplier, parts = multiplier * scale, [part.scaled(scale) for part in linear.parts]
-        chain = links(self._ends[0] * multiplier, self._ends[1] * multiplier, parts)
+        start, end = (side * multiplier for side in self._ends)
+        chain = links(start, end, parts)
         if chain is None or not denied.isdisjoint(-x for x in joined(chain).signs):
             raise _Indirect
-        if len(multiplier.terms) == 1:
-            chain = [link._replace(to=divided(link.to, multiplier)) for link in chain]
-            return list(self._linked(self._told.body[1:], chain, evident))
+        if len(multiplier.terms) > 1:
+            return self._multiplied(multiplier, chain, evident)
+        quotients = [link._replace(to=divided(link.to, multiplier)) for link in chain]
+        lines = self._linked(self._told.body[1:], quotients, evident)
+        for atom in _long_divisors(start - end) if multiplier == ONE and len(lines) == 1 else ():
+            whole = [part._replace(poly=cleared(part.poly, atom)) for part in parts]
+            chain = links(cleared(start, atom), cleared(end, atom), [x for x in whole if x.poly.terms])
+            if chain and evident.sign(atom.polys[0]) == POSITIVE:
+                return self._multiplied(atom.polys[0], chain, evident)
+        return lines
+
+    def _multiplied(self, multiplier: Poly, chain: Sequence[Link], evident: Evident) -> list[Line]:
+        """From a chain between positive multiples of the two sides."""
         if (factor := self._printable(multiplier, evident, _SHORT)) is None:
             raise _Indirect
         ends = [self._times(factor, side) for side in self._told.body[1:]]
-        if len(lines := list(self._linked(ends, chain, evident))) == 1:
+        if len(lines := self._linked(ends, chain, evident)) == 1:
             raise _Indirect
         conclusion = (_relation(joined(chain).signs), *self._told.body[1:])
         return [*lines, Line(0, ("Since ", (">", factor, ZERO), ", this gives "), conclusion)]
@@ -201,11 +213,21 @@ class Direct:
         value = partial(self._speller.value, scope=self._speller.scope)
         if side[0] == "div" and value(side[2]) == value(factor):
             return tuple(side[1])
+        if side[0] == "mul" and side[1][:2] == ("div", UNIT) and value(side[1][2]) == value(factor):
+            return product(side[2:])
         return side if side == ZERO else product([factor, side])
 
-    def _linked(self, ends: Sequence[Term], chain: Sequence[Link], evident: Evident) -> Iterator[Line]:
-        """A link joins the next if its end cannot be printed, or if one of the two has nothing to say."""
+    def _linked(self, ends: Sequence[Term], chain: Sequence[Link], evident: Evident) -> list[Line]:
+        """With terms about as long as the two ends. Longer ones are better than one leap over many links."""
         room = min(_LONG, max(_SHORT, sum(len(show(end)) for end in ends)))
+        lines = list(self._within(room, ends, chain, evident))
+        is_leap = len(lines) == 1 and sum(bool(link.grounds) for link in chain) > 2
+        return list(self._within(2 * room, ends, chain, evident)) if is_leap else lines
+
+    def _within(
+        self, room: int, ends: Sequence[Term], chain: Sequence[Link], evident: Evident
+    ) -> Iterator[Line]:
+        """A link joins the next if its end cannot be printed, or if one of the two has nothing to say."""
         ends_as_values = [chain[-1].to, *(self._speller.value(end, self._speller.scope) for end in ends)]
         terms, merged, waiting = [ends[0]], list[Link](), list[Link]()
         for link, following in pairwise(chain):
@@ -280,8 +302,13 @@ def _adds_nothing(link: Link, before: Link) -> bool:
 
 def _is_split(p: Poly) -> bool:
     """Whether one fraction is spread over several terms, as in x == x/(1 - g) - g*x/(1 - g)."""
-    divisors = Counter(atom for m in p.terms for atom in set(m) if atom.kind == "inverse")
-    return any(count > 1 and len(atom.polys[0].terms) > 1 for atom, count in divisors.items())
+    return any(count > 1 for count in _long_divisors(p).values())
+
+
+def _long_divisors(p: Poly) -> Counter[Node]:
+    """Such as 1/(1 - g), each with the number of terms that have it."""
+    atoms = (atom for monomial in p.terms for atom in dict.fromkeys(monomial))
+    return Counter(atom for atom in atoms if atom.kind == "inverse" and len(atom.polys[0].terms) > 1)
 
 
 def _bare(ground: Ground) -> Ground:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from verify.kernel.symbolic.notions import meaning
-from verify.kernel.symbolic.terms import Term, binds, free_names, nameless, rebuilt, same_power, space_of
+from verify.kernel.symbolic.terms import NAT, Term, binds, free_names, nameless, rebuilt, same_power, space_of
 from verify.symbolic.printing.checked import Checked
 from verify.symbolic.printing.lines import Definition, definitions_in
 
 
 class Glossary:
     def __init__(self, proof: Checked) -> None:
-        self._names = {*proof.signature.variables, *proof.signature.sets}
+        self._names = {NAT, *proof.signature.variables, *proof.signature.sets}
         self._bodies: dict[Term, Term] = {}
         self.given = {x.key for x in definitions_in(map(self.unambiguous, proof.statement.formulas))}
 

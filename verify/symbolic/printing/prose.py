@@ -42,16 +42,21 @@ def statement_of(lemma: Lemma, defined: Container[object]) -> Line:
 
 
 def clauses_in(formula: Term) -> Sequence[Term]:
-    """Declarations apart, for a list that has its own "and"."""
-    is_list = formula[0] == "and" and all(x[0] in ("declared", "Simplex") for x in formula[1:])
-    return formula[1:] if is_list else [formula]
+    """For a list that has its own "and". A chain such as `0 <= g < 1` stays whole."""
+    if formula[0] != "and":
+        return [formula]
+    first, second, *others = formula[1:]
+    is_chain = not others and first[0] in RELATIONS and first[2:] == second[1:2]
+    return [formula] if is_chain else formula[1:]
 
 
 class _Writer:
     def __init__(self, proof: Checked) -> None:
         self._proof, self._selection = proof, Selection(proof)
         self._labels: dict[int, str] = {}
-        self._reasons = Reasons(proof, self._labels)
+        self._reasons = Reasons(
+            proof, self._labels, [*proof.statement.formulas, *self._selection.shown.values()]
+        )
         self._glossary = Glossary(proof)
         self._stated: set[Lemma] = set()
         self._scoped = {n: self._scope(n) for n in self._selection.shown}
@@ -185,7 +190,8 @@ class _Writer:
     def _plain(self, n: int) -> Line:
         proof, (frames, body, _) = self._proof, self._scoped[n]
         visible = {*free_names(body), *proof.behind(proof.statement.formulas)}.union(*map(names_in, frames))
-        visible.update(name for name, m in proof.witnesses.items() if m in self._labels)
+        chosen = (m for m in self._labels if proof.rule(m) == "choice")
+        visible.update(name for m in chosen for name, _ in self._choices(m))
         reason = self._reasons.of(n, visible, is_own=n in self._selection.own)
         if proof.rule(n) == "induction":
             reason = ("induction from ", *reason)

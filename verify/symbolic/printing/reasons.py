@@ -1,6 +1,6 @@
 """Why a step holds: the lines, hypotheses, lemmas and laws behind it, through the steps that have no line."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from verify.kernel.symbolic.arrays import first_index
 from verify.kernel.symbolic.deduction import STEP_DEPTH
@@ -36,10 +36,10 @@ _PASSING = ("restatement", "discharge", "generalization", "modus_ponens", "choic
 
 
 class Reasons:
-    """`labels` grows as steps get their lines."""
+    """`labels` grows as steps get their lines. The reader knows the definitions in the formulas `seen`."""
 
-    def __init__(self, proof: Checked, labels: Mapping[int, str]) -> None:
-        self._proof, self._labels = proof, labels
+    def __init__(self, proof: Checked, labels: Mapping[int, str], seen: Iterable[Term]) -> None:
+        self._proof, self._labels, self._defined = proof, labels, set(_called_in(seen))
 
     def of(self, n: int, visible: Container[str], *, is_own: bool) -> Phrase:
         """What a step applies comes first, with the values that the reader has the names for."""
@@ -115,7 +115,7 @@ class Reasons:
             words = routine_words(lemma := proof.lemma(m))
             yield from [(lemma,)] if words is None else [(words,)] * bool(words)
         elif rule == "description":
-            yield (f"the definition of the {_DESCRIBED[step['term'][0]]}",)
+            yield (DEFINITION, f"the {_DESCRIBED[step['term'][0]]}")
         elif rule == "citation":
             yield (f"{' '.join(str(step['source']).split())} (cited, and not checked)",)
         elif rule in _RULES:
@@ -133,12 +133,18 @@ class Reasons:
         if proof.rule(n) not in ("refutation", "restatement") or not (names := proof.steps[n].get("unfold")):
             return
         formulas = [proof.known[m] for m in (n, *proof.uses[n])]
-        own = [x[1] for formula in formulas for x in subterms(formula) if x[0] == "call"]
+        own = _called_in(formulas)
         for name in (x for x in dict.fromkeys([*own, *_NOTIONS]) if x in names):
             uses = [_uses_of(name, formula) for formula in formulas]
             if any(sum(x in others for others in uses) == 1 for each in uses for x in each):
-                yield (DEFINITION, ("var", name) if name in own else _NOTIONS[name])
+                if name in self._defined or name not in own:
+                    yield (DEFINITION, ("var", name) if name in own else _NOTIONS[name])
                 formulas = [unfolded(formula, [name]) for formula in formulas]
+
+
+def _called_in(formulas: Iterable[Term]) -> list[str]:
+    """Each definition before those that it uses."""
+    return [x[1] for formula in formulas for x in subterms(formula) if x[0] == "call"]
 
 
 def _uses_of(name: str, formula: Term) -> set[object]:
