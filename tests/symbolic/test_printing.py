@@ -86,6 +86,7 @@ def test_a_witness_is_chosen_before_it_is_used():
     lines = told(verify.prove("exp(x) >= 1 + x + x**2/2", "x >= 0"))
     first = next(line for line in lines if re.search(r"\bc\b", line))
     assert "Choose c in Real with 0 < c < x" in first and "the mean value theorem" in first
+    assert any("-2*c + 2*exp(c) - 2 >= 0" in line for line in lines)  # the derivative's sign
     assert not any("*1" in line or "0*" in line for line in lines)
 
 

@@ -42,7 +42,7 @@ from verify.symbolic.search.matching import index_terms
 
 Cite = Callable[[Sequence[int | str | Phrase]], Phrase]
 
-_MAX_CASES, _MAX_INSTANCES = 4, 4
+_MAX_CASES, _MAX_INSTANCES, _FEW_LINKS = 4, 4, 5
 _SHORT, _LONG = (
     70,
     150,
@@ -98,7 +98,9 @@ class Direct:
         if len(self._told.frames) == len(self._told.indices):
             grounds = tuple(x for x in grounds if not isinstance(x, str))
         keys = [x for x in grounds if not isinstance(x, Law) or x.is_key]
-        told = keys if any(isinstance(x, Law) for x in keys) else grounds
+        told = tuple(keys) if any(isinstance(x, Law) for x in keys) else grounds
+        if told is grounds and any(step["rule"] == "cases" for step in self._step["refutation"][-1:]):
+            told = (*told, "a check of cases")
         evident = self._evident.with_facts(replay.sound)
         with suppress(_Indirect, LimitError):
             return self._introduced([Line(0, (), self._told.body, self._reason([*told, *unfolded], evident))])
@@ -124,7 +126,8 @@ class Direct:
         facts = [*self._facts, *self._denial]
         replay = Replay(facts, [*self._grounds[:-1], ()], {len(facts) - 1: denial()})
         lines = self._argued(replay, self._step["refutation"], denied.signs)
-        if sum(bool(line.reason) and line.above is None for line in lines) > _MAX_CASES:
+        count = sum(bool(line.reason) and line.above is None for line in lines)
+        if count > _MAX_CASES or any(line.depth > 1 for line in lines):
             raise _Indirect
         return lines
 
@@ -233,7 +236,11 @@ class Direct:
         for link, following in pairwise(chain):
             so_far = joined([*waiting, link])
             is_silent = so_far.signs == EQUAL and (not so_far.grounds or _is_split(link.to))
-            is_told = not is_silent and not _adds_nothing(following, so_far) and link.to not in ends_as_values
+            is_told = (
+                not is_silent
+                and not _adds_nothing(following, so_far, is_long=len(chain) > _FEW_LINKS)
+                and link.to not in ends_as_values
+            )
             term = self._printable(link.to, evident, room) if is_told else None
             if term is None:
                 waiting.append(link)
@@ -294,10 +301,15 @@ def _relation(signs: Signs) -> str:
     return relation_of(Literal(ONE, frozenset(-sign for sign in signs)))
 
 
-def _adds_nothing(link: Link, before: Link) -> bool:
+def _adds_nothing(link: Link, before: Link, *, is_long: bool) -> bool:
+    """In a long chain, links for the same reason are told together."""
     if link.signs == EQUAL and not link.grounds:
         return True
-    return link.signs == before.signs and {*map(_bare, link.grounds)} <= {*map(_bare, before.grounds)}
+    return (
+        is_long
+        and link.signs == before.signs
+        and {*map(_bare, link.grounds)} <= {*map(_bare, before.grounds)}
+    )
 
 
 def _is_split(p: Poly) -> bool:

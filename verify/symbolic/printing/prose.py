@@ -93,6 +93,8 @@ class _Writer:
         proof, selection = self._proof, self._selection
         if proof.rule(n) != "refutation" or n in selection.own:
             return False
+        if proof.known[n][0] == "==" and selection.is_about_a_slope(n):
+            return False
         if not selection.own or n != selection.goal:
             return True
         return not selection.is_rearrangement(n) and any(

@@ -62,6 +62,8 @@ class Selection:
         if rule == "lemma" and self._is_routine(n):
             is_bound = str(proof.lemma(n).name).startswith("bound.")
             is_telling = is_bound and not any(map(self._is_routine, self._users[n]))
+        elif rule == "refutation" and self.is_about_a_slope(n):
+            is_telling = True
         elif rule == "refutation":
             is_key = any(law.is_key for law in laws_in(proof.steps[n]["refutation"]))
             ends_a_case = not self.own and any(proof.rule(m) == "discharge" for m in self._users[n])
@@ -71,6 +73,16 @@ class Selection:
         else:
             is_telling = rule in ("lemma", "description")
         return is_telling and self.evident(n).is_defined(proof.known[n], {})
+
+    def is_about_a_slope(self, n: int) -> bool:
+        """Whether a step gives a derivative's sign, or the factors that show it."""
+        proof = self._proof
+        if proof.known[n][0] == "==":
+            return any(proof.known[m][0] != "==" and self.is_about_a_slope(m) for m in self._users[n])
+        lemmas = (
+            m for m in self._users[n] if self._is_routine(m) and n in map(proof.original, proof.uses[m][-1:])
+        )
+        return any(str(proof.lemma(m).name).startswith("slope.") for m in lemmas)
 
     def _is_routine(self, n: int) -> bool:
         return self._proof.rule(n) == "lemma" and routine_words(self._proof.lemma(n)) is not None
