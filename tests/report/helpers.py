@@ -28,7 +28,7 @@ def mean():
 
 @verify.claim("mine.few")
 def few():
-    return verify.prove("len(I)*x**2 <= 9*x**2", given={{"few": "len(I) <= 9"}})
+    return verify.prove("len(I)*x**2 <= 9999*x**2", given={{"few": "len(I) <= 9999"}})
 
 
 @verify.claim("mine.cancel")

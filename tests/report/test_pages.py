@@ -82,7 +82,7 @@ def test_only_needed_hypotheses_get_counterexamples_and_each_replays(page, site)
 
 
 def test_a_search_that_finds_nothing_claims_nothing(page, site):
-    visit(page, site, "claims/mine.few.html")  # The smallest counterexample has 10 members.
+    visit(page, site, "claims/mine.few.html")  # The smallest counterexample has 10,000 members.
     assert not page.locator(".dropped").count()
     assert "no counterexample without few. That does not show" in page.inner_text(".undecided")
 
