@@ -9,10 +9,9 @@ import numpy as np
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import Rejected
 from verify.kernel.numeric.evaluator import Evaluator
-from verify.kernel.numeric.instance import split
+from verify.kernel.numeric.instance import signature_of, split
 from verify.kernel.numeric.tables import Data
 from verify.kernel.symbolic.notions import unfolded
-from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import Term, subterms
 from verify.numeric.values import read_values, rescaled, stochastic_name
@@ -37,7 +36,7 @@ def apply_theorem(
     proof, *others = (stored(x) if isinstance(x, str) else x for x in (theorem, existence) if x is not None)
     statements = [Statement.read(each.problem) for each in (proof, *others)]
     formulas = [formula for x in statements for formula in x.formulas]
-    values = read_values(Signature.of([*formulas, *(("declared", x) for x in (terms or {}).values())]), at)
+    values = read_values(signature_of((*formulas, *(("declared", x) for x in (terms or {}).values()))), at)
     notes = []
     for name in filter(None, dict.fromkeys(map(stochastic_name, split(statements[0].given, values)[0]))):
         if (scaled := rescaled(values[name], name)) is not None:

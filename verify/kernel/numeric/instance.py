@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
         conditions, unknowable = split(existence.given, given)
         require(not unknowable, "the hypotheses of the proof of existence must be settled by the data")
         settled, unsettled, formulas = conditions | settled, {}, [*formulas, *existence.formulas]
-    signature = Signature.of(formulas)
+    signature = signature_of(tuple(formulas))
     evaluator = Evaluator(data := Data(signature, values))
     for name, term in terms.items():
         fits = name in signature.axes.keys() - values.keys() and space_of(term) == signature.space(name)
@@ -77,6 +78,12 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
         {name: scalars[name] for name in free_names(statement.goal) if name in scalars.keys() - _RESERVED},
         tuple(dict.fromkeys(sources)),
     )
+
+
+@lru_cache(maxsize=64)
+def signature_of(formulas: tuple[Term, ...]) -> Signature:
+    """It is shared by all instances of a theorem, so nothing may add to it."""
+    return Signature.of(formulas)
 
 
 def split(given: Sequence[Term], names: Iterable[str]) -> tuple[dict[Term, Term], dict[Term, Term]]:
@@ -135,7 +142,10 @@ def _entries(table: Table) -> list[Fraction]:
 
 
 def _described(statement: Statement, data: Data, terms: Mapping[str, Term]) -> str:
-    signature, spelled = statement.signature(), {f"len({name})": str(n) for name, n in data.sizes.items()}
+    signature, spelled = (
+        signature_of(statement.formulas),
+        {f"len({name})": str(n) for name, n in data.sizes.items()},
+    )
     for name, array in (data.tables | data.maps).items():
         if np.prod(array.shape) > _SPELLED_ENTRIES:
             spelled[name] = f"a {' x '.join(map(str, array.shape))} array"
