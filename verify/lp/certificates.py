@@ -1,6 +1,5 @@
 """A program and its outcome as the arrays of the theorems in `verify.symbolic.library.lp_certificates`."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
+from verify.kernel.errors import LimitError
 from verify.lp.program import ONE, ZERO, Program, fraction
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.variables import Point, Variables
@@ -37,13 +37,13 @@ class LPResult(TypedResult):
 
 def scaled(entries: Sequence[fmpq]) -> Scaled | list[Fraction]:
     """Over one denominator, unless that is much longer than each of their own."""
-    denominators, common = {int(entry.q) for entry in entries if entry}, 1
-    longest = 1024 + 4 * max(denominators, default=1).bit_length()
-    for denominator in denominators:
-        if (common := math.lcm(common, denominator)).bit_length() > longest:
-            return list(map(fraction, entries))
-    tops = [int(entry.p) * (common // int(entry.q)) if entry else 0 for entry in entries]
-    return Scaled(np.array(tops, dtype=object), common)
+    tops, bottoms = [int(entry.p) for entry in entries], [int(entry.q) for entry in entries]
+    try:
+        return Scaled.of(
+            list(zip(tops, bottoms, strict=True)), 1024 + 4 * max(bottoms, default=1).bit_length()
+        )
+    except LimitError:
+        return list(map(Fraction, tops, bottoms))
 
 
 def by_row(entries: Sequence[fmpq]) -> Scaled | list[Fraction]:
@@ -60,7 +60,7 @@ def system(program: Program) -> Arrays:
     entries = [a if side[1] > 0 else -a for side, row in zip(sides, rows, strict=True) for a in row.values()]
     return {
         "G": sparse_array((len(rows) or 1, n), (owners, columns), scaled(entries)),
-        "h": by_row([direction * bound for _, direction, bound in sides]),
+        "h": by_row([bound if direction > 0 else -bound for _, direction, bound in sides]),
     }
 
 

@@ -36,7 +36,9 @@ def rounding_notes(program: Program, outcome: Outcome) -> list[str]:
     if isinstance(outcome, Infeasible) and infeasibility(program, outcome) <= ROUNDING:
         return [f"The conflict is as small as rounding. {_ADVICE}"]
     # Only nearly dependent rows give prices that are far above the costs.
-    if isinstance(outcome, Optimal) and max(map(abs, outcome.prices)) > 10**6 * max(map(abs, program.costs)):
+    if isinstance(outcome, Optimal) and max(map(abs, filter(None, outcome.prices)), default=0) > 10**6 * max(
+        map(abs, program.costs)
+    ):
         scales = Scales(program, outcome.x, outcome.x, Request(RTOL, None, None, ROUNDING))
         if scales.is_unstable(by_side(program, outcome.prices)):
             return [f"The optimum hangs on the 16th digit of the data. {_ADVICE}"]

@@ -15,6 +15,7 @@ _GAPS = (0, 3, 12, 13, 22, 23, 36, 37, 38, 47, 48)
 _SENSES = {"MIN": 1, "MINIMIZE": 1, "MINIMISE": 1, "MAX": -1, "MAXIMIZE": -1, "MAXIMISE": -1}
 _INFINITE = fmpq(10**20)  # as CPLEX, Gurobi and HiGHS read a bound
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dD]")  # as in 1.5D+02
+_SHORT_DECIMAL = re.compile(r"-?(?=\.?\d)\d{0,20}\.?\d{0,20}", re.ASCII).fullmatch
 _NOT_LINEAR = {
     **dict.fromkeys(("QUADOBJ", "QMATRIX", "QSECTION", "QCMATRIX"), "quadratic terms"),
     **dict.fromkeys(("BV", "LI", "UI", "SI", "'MARKER'"), "integer variables"),
@@ -96,6 +97,9 @@ class _Reader:
         for number, line in _lines(source):
             try:
                 fields = self.split(line) if line[0].isspace() else line.split()
+                if len(fields) > 2 and self.kinds and section:
+                    sections[section](fields)
+                    continue
                 word = fields[0].upper()
                 takes_text = word in ("NAME", "OBJSENSE", "OBJSENS", "OBJNAME") and not self.kinds
                 if word == "ENDATA" and len(fields) == 1:
@@ -132,13 +136,13 @@ class _Reader:
     def _pairs(self, fields: list[str], read: Callable[[str], fmpq]) -> Iterator[tuple[str, fmpq]]:
         if len(fields) not in (2, 4):
             raise InputError("expected a name, and then one or two rows, each with a number")
-        for name, number in zip(fields[::2], fields[1::2], strict=True):
-            if name not in self.rows:
+        for place in range(0, len(fields), 2):
+            if (name := fields[place]) not in self.rows:
                 raise InputError(f"the row {name[:40]!r} is not declared in ROWS")
-            yield name, read(number)
+            yield name, read(fields[place + 1])
 
     def _column(self, fields: list[str]) -> None:
-        if len(fields) == 3 and fields[1].strip("'\"").upper() == "MARKER" and fields[1] not in self.rows:
+        if len(fields) == 3 and fields[1] not in self.rows and fields[1].strip("'\"").upper() == "MARKER":
             _refuse_nonlinear("'MARKER'")
         j = self.columns.setdefault(fields[0], len(self.columns))
         for name, entry in self._pairs(fields[1:], self.number):
@@ -259,4 +263,7 @@ class _Reader:
 
 
 def _number(field: str) -> fmpq:
+    if _SHORT_DECIMAL(field):  # as nearly all are, and this is several times as quick
+        whole, _, decimals = field.partition(".")
+        return fmpq(int(whole + decimals), 10 ** len(decimals))
     return rational(_FORTRAN_EXPONENT.sub("e", field), "the value")

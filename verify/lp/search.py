@@ -92,7 +92,7 @@ def _without_elastic(program: Program, basis: Basis) -> Basis:
 def _refined(program: Program, clock: Clock) -> tuple[Basis, bool]:
     """The best basis that floats can find, and whether they find it optimal.
 
-    This is iterative refinement (Gleixner, Steffy and Wolter, 2016): the program is moved to the exact basic
+    This is iterative refinement: the program is moved to the exact basic
     solution, its errors are scaled up to 1, and HiGHS solves it again.
     """
     largest = max(map(abs, program.costs)) or ONE

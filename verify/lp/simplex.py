@@ -40,7 +40,7 @@ Outcome = Optimal | Infeasible | Unbounded
 
 def by_side(program: Program, prices: Sequence[fmpq]) -> list[fmpq]:
     """Each price as a nonnegative weight on the bound that it belongs to."""
-    return [max(direction * prices[k], ZERO) for k, direction, _ in program.sides]
+    return [max(direction * prices[k], ZERO) if prices[k] else ZERO for k, direction, _ in program.sides]
 
 
 class Basis:
