@@ -12,7 +12,7 @@ from verify.kernel.symbolic.deduction import lemma_instance
 from verify.kernel.symbolic.terms import Binder, Term, free_names, nameless, space_of, subterms
 from verify.symbolic.derivation import instance_of
 from verify.symbolic.inputs import problem_of
-from verify.symbolic.lemmas import Lemma, Theorem, library
+from verify.symbolic.lemmas import Lemma, Theorem, library, searched
 from verify.symbolic.patterns import Match, open_subterms
 from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.unfolding import is_higher
@@ -55,7 +55,7 @@ class Applying:
             return
         targets = [x for formula in formulas for x in _lawless_terms(formula) if x[0][0] in tags]
         yield from (tending := self._tending(targets, using, task))
-        for lemma in library().values():
+        for lemma in searched():
             triggers = (
                 x for x, binders in _lawless_terms(lemma.statement.goal) if x[0] in tags and not binders
             )
@@ -65,7 +65,7 @@ class Applying:
     def concluding(self, claim: Term, using: Sequence[int], task: "Task") -> Iterator[int]:
         """Instances of the lemmas whose conclusion has the claim's shape."""
         using = [*using, *self._tending([(claim, [])], using, task)]
-        for lemma in library().values():
+        for lemma in searched():
             conclusions = [x for x in _conjuncts(lemma.statement.goal) if x[0] == claim[0]]
             matches = (
                 match for conclusion in conclusions for match in unmatched(lemma).all(conclusion, claim)
@@ -83,7 +83,7 @@ class Applying:
         sequences = [(x[1], binders) for x, binders in targets if x[0] in ("limit", "converges")]
         return [
             position
-            for lemma in (library().values() if sequences else ())
+            for lemma in (searched() if sequences else ())
             if (goal := lemma.statement.goal)[0] == "tends"
             for position in self._applied(lemma, _matches(lemma, goal[1], sequences), using, task)
         ]

@@ -101,6 +101,16 @@ def library() -> dict[str, Lemma]:
     return {each.id: each for each in takewhile(lambda each: each is not _PROVING.get(), _SHELF.values())}
 
 
+def shelved_ids() -> set[str]:
+    return set(_SHELF)
+
+
+def searched() -> list[Lemma]:
+    """Those that search may match with a goal."""
+    skipped = import_module("verify.symbolic.library").UNSEARCHED
+    return [x for x in library().values() if x.id not in skipped]
+
+
 def citable() -> list[Lemma]:
     """Those that search tries by the sums in their conclusions. The others have rules of their own."""
     return [x for x in library().values() if not x.minor and not is_higher(x.statement.goal)]

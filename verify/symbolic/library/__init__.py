@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+from verify.symbolic.lemmas import shelved_ids
+
 _TOPICS = (
     "signs",
     "products",
@@ -17,11 +19,23 @@ _TOPICS = (
     "positive_matrices",
     "definite",
     "integrals",
+)
+# What the subjects' certificates say. These are slow to read, and search has no use for them.
+_CERTIFICATES = (
     "lp_certificates",
     "average_reward",
     "soft_values",
     "partial_transport",
     "entropic_transport",
 )
-for _topic in _TOPICS:
-    import_module(f"{__name__}.{_topic}")
+
+
+def _shelved(topics: tuple[str, ...]) -> set[str]:
+    before = shelved_ids()
+    for topic in topics:
+        import_module(f"{__name__}.{topic}")
+    return shelved_ids() - before
+
+
+_shelved(_TOPICS)
+UNSEARCHED = _shelved(_CERTIFICATES)
