@@ -20,7 +20,7 @@ def chains() -> Iterator[tuple[str, Any]]:
     n, rng = 200_000, np.random.default_rng(0)
     places = rng.integers(n, size=3 * n), np.arange(0, 3 * n + 1, 3)
     yield "sparse, 200,000 states", sparse.csr_array((np.tile([0.25, 0.25, 0.5], n), *places), shape=(n, n))
-    yield "dense, 1,000 states", rng.multinomial(2**20, np.full(1000, 0.001), 1000) / 2**20
+    yield "dense, 1,000 states", rng.multinomial(10**6, np.full(1000, 0.001), 1000) / 10**6
     yield "the same, with rows to rescale", rng.dirichlet(np.ones(1000), 1000)
 
 

@@ -14,7 +14,7 @@ from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import NAT, Term, conjunction, free_names, quantified
 from verify.kernel.verdicts import Verdict
 from verify.numeric import apply_theorem
-from verify.numeric.values import under_indices
+from verify.numeric.values import read_values, under_indices
 from verify.results import Result, unknown
 from verify.symbolic.conclude import Question
 from verify.symbolic.derivation import instance_of
@@ -48,14 +48,12 @@ def certify(
         return proof
     if existence is not None:
         return other if isinstance(other := _proof(existence), Result) else apply_theorem(proof, at, other)
-    result = apply_theorem(proof, at)
-    if result.certificate is None:
-        return result
-    statement, values = Statement.read(proof.problem), result.certificate.problem["at"]
+    statement = Statement.read(proof.problem)
+    signature = statement.signature()
+    values = read_values(signature, at)
     settled, unsettled = split(statement.given, values)
     if not unsettled:
-        return result
-    signature = statement.signature()
+        return apply_theorem(proof, values)
     names = [x for x in free_names(conjunction(list(unsettled))) if x not in (NAT, *values)]
     spelled = ", ".join(names)
     if not _are_defined(names, list(unsettled), signature):
@@ -63,8 +61,9 @@ def certify(
     elif (found := _existence(tuple(settled), tuple(unsettled), tuple(names), seconds)) is None:
         note = f"No proof was found that the hypotheses on {spelled} can be met. Pass one as existence=."
     else:
-        return apply_theorem(proof, at, found)
-    return result.annotated(notes=[note])
+        return apply_theorem(proof, values, found)
+    result = apply_theorem(proof, values)
+    return result.annotated(notes=[note] if result.certificate else [])
 
 
 def _proof(source: Source) -> Certificate | Result:
