@@ -16,6 +16,7 @@ import verify
         ("(1 + x)*log(1 + x) - x >= x**2/(2 + 2*x/3)", "x >= 0"),
         ("exp(x) <= 1 + 2*x", "0 <= x <= 1"),
         ("exp(x) > 3*x - 1/2", []),
+        ("abs(log(1 + x)) >= 2*abs(x)/(2 + x)", "x > -1"),
         ("all(exp(-l[i]) <= 1 - l[i] + l[i]**2/2 for i in I)", "all(l[i] >= 0 for i in I)"),
     ],
 )

@@ -23,6 +23,7 @@ PLANS = [
     "all(D[i, k] <= D[i, j] + D[j, k] for i in I for j in I for k in I)",
 ]
 GLUED = "sum(quotient(X[i, j]*Y[j, k], b[j])*D[i, k]**{} for i in I for j in I for k in I)"
+COUPLING = ["a, b in Simplex(I)", "X in Real(I, I)", "X >= 0", "sum(X, axis=1) == a", "sum(X, axis=0) == b"]
 CHANNEL = ["p, q in Simplex(I)", "q > 0", "W in Simplex(I, J)", "W > 0"]
 CHAINS = ["0 <= g < 1", "K, L in Simplex(S, S)", "d, e in Simplex(S)", "m in Real(S)"]
 
@@ -56,6 +57,12 @@ CASES = {
         "1/2",
     ),
     "data processing": ("KL(p @ W, q @ W) <= {}*KL(p, q)", CHANNEL, "1", "1/2"),
+    "an identity in logs": (
+        "sum(xlogy(X, X/outer(a, b))) == {}*(entropy(a) + entropy(b)) + sum(xlogy(X, X))",
+        [*COUPLING, "a > 0 and b > 0"],
+        "1",
+        "2",
+    ),
     "1-norm": (
         "norm(d - e, 1) <= {}*sum(d[s]*norm(K[s] - L[s], 1) for s in S)",
         [*CHAINS, "d == m + g*(d @ K)", "e == m + g*(e @ L)"],
@@ -77,7 +84,7 @@ CASES = {
     ),
     "term by term": (
         "TV(a, b) <= {}*sum(X[i, j] for i in I for j in I if i != j)",
-        ["a, b in Simplex(I)", "X in Real(I, I)", "X >= 0", "sum(X, axis=1) == a", "sum(X, axis=0) == b"],
+        COUPLING,
         "1",
         "1/2",
     ),

@@ -34,7 +34,7 @@ from verify.symbolic.search.schedule import GLANCE
 if TYPE_CHECKING:
     from verify.symbolic.prover import Prover, Task
 
-_MAX_DEPTH, _MAX_SYMBOLS, _MAX_OPERATIONS = 7, 5, 150
+_MAX_DEPTH, _MAX_SYMBOLS, _MAX_OPERATIONS, _MAX_SIZES = 7, 5, 150, 2
 
 
 class _Stuck(Exception):
@@ -43,6 +43,9 @@ class _Stuck(Exception):
 
 def by_calculus(prover: "Prover", claim: Term, using: Sequence[int], task: "Task") -> int | None:
     """`claim` is an inequality between two numbers. `using` has what is known of its variables."""
+    sizes = [x for x in subterms(claim) if x[0] == "abs"]
+    if sizes:
+        return _by_sign(prover, claim, sizes[-1], using, task) if len(set(sizes)) <= _MAX_SIZES else None
     relation, larger, smaller = (
         claim if claim[0][0] == ">" else (claim[0].replace("<", ">"), claim[2], claim[1])
     )
@@ -54,6 +57,18 @@ def by_calculus(prover: "Prover", claim: Term, using: Sequence[int], task: "Task
     except Unsupported:
         pass
     return None
+
+
+def _by_sign(prover: "Prover", claim: Term, size: Term, using: Sequence[int], task: "Task") -> int | None:
+    """An absolute value has no derivative, so take cases on it."""
+    derivation, plain, cases = prover.derivation, replace(task, depth=0), []
+    for relation, value in ((">=", size[1]), ("<", ("neg", size[1]))):
+        assumption = derivation.assume((relation, size[1], ZERO))
+        shown = prover.prove(replaced(claim, size, value), [*using, assumption], replace(task, depth=1))
+        if shown is None or (position := prover.prove(claim, [shown, assumption], plain)) is None:
+            return None
+        cases.append(derivation.discharge(assumption, position))
+    return prover.prove(claim, cases, plain)
 
 
 class _Calculus:

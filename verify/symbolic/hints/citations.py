@@ -57,12 +57,16 @@ class Citation(NamedTuple):
         return self.missing, -self.shared
 
 
-def cited(board: Board, claim: Term, lemmas: Iterable[Theorem]) -> Iterator[int]:
-    """The best instances whose hypotheses search can show. Above level 0, one shared sum is too few."""
+def cited(board: Board, claim: Term, lemmas: Iterable[Theorem], *, is_exact: bool = False) -> Iterator[int]:
+    """The best instances whose hypotheses search can show. An exact one has all of the claim's sums."""
     formulas = [claim, *(board.known[n] for n in board.facts)]
     if _relations(claim) == {"=="}:
         lemmas = (lemma for lemma in lemmas if "==" in _relations(lemma.statement.goal))
     likely = [x for lemma in lemmas for x in citations(lemma, formulas) if x.missing < min(x.shared, 2)]
+    if is_exact:
+        likely = [
+            x for x in likely if not x.missing and x.shared >= max(2, len(_features(claim, deep=False)))
+        ]
     plausible = (
         x for x in sorted(likely, key=Citation.rank) if not any(map(board.seems_false, x.hypotheses))
     )

@@ -10,7 +10,7 @@ from verify.symbolic.hints.board import Board
 from verify.symbolic.hints.citations import cited, concluding, named
 from verify.symbolic.hints.conjectures import conjectured
 from verify.symbolic.hints.termwise import termwise
-from verify.symbolic.lemmas import citable, earlier_claims
+from verify.symbolic.lemmas import citable, earlier_claims, library
 from verify.symbolic.search.schedule import GLANCE
 from verify.symbolic.unfolding import is_higher
 
@@ -47,10 +47,12 @@ def _batches(board: Board, claim: Term) -> Iterator[list[int]]:
     if level == GLANCE:
         return
     own = earlier_claims() if prover.is_free else []
-    yield list(concluding(board, claim, own))
+    domains = [lemma for id, lemma in library().items() if id.endswith(".defined")]
+    yield list(concluding(board, claim, [*own, *domains]))
     if is_higher(claim):
         return
     if level == 0:
+        yield list(cited(board, claim, citable(), is_exact=True))
         likely = (x for x in termwise(board, claim) if board.has_samples and not board.seems_false(x))
         shown = (
             prover.by_calculus(x, board.facts, board.task)

@@ -14,6 +14,15 @@ fact(
     ENTRIES,
     "The log of a quotient, also where its weight is 0.",
 )
+fact("xlogy.defined", "p == 0 or p/q > 0", ENTRIES, "A term of a divergence is defined.", minor=True)
+fact("kl.defined", "p == 0 or quotient(p, q) > 0", ENTRIES, "The same, as KL writes it.", minor=True)
+fact(
+    "mixture.defined",
+    "t*x + (1 - t)*y != 0",
+    ["x > 0", "y > 0", "0 <= t <= 1"],
+    "A mixture of positive numbers can be a divisor.",
+    minor=True,
+)
 fact("xlogy.tangent", "xlogy(p, p/q) >= p - q", ENTRIES, "log x <= x - 1, weighted.")
 fact(
     "xlogy.tangents",
@@ -109,6 +118,70 @@ def pinskers_inequality(proof: Proof) -> Using:
         square = proof.apply("xlogy.pinsker", {"p": "p[i]", "q": "q[i]", "L": "L"}, PAIR)
     total = proof.have("KL(p, q) >= L*sum(abs(p - q)) - L**2/2", [square, "p", "q"], unfold="KL")
     return [proof.have("2*TV(p, q)**2 <= KL(p, q)", total, unfold=["L", "TV"])]
+
+
+@lemma(
+    "xlogy.convex",
+    "xlogy(t*p + (1 - t)*u, (t*p + (1 - t)*u)/(t*q + (1 - t)*v)) <= t*xlogy(p, p/q) + (1 - t)*xlogy(u, u/v)",
+    {"signs": "p >= 0 and u >= 0 and q > 0 and v > 0", "mix": "0 <= t <= 1"},
+    minor=True,
+)
+def a_term_of_a_divergence_is_convex(proof: Proof) -> Using:
+    """Both terms lie above the tangent at the ratio of the mixtures."""
+    proof.let("m", "t*p + (1 - t)*u")
+    proof.let("n", "t*q + (1 - t)*v")
+    signs = proof.have("m >= 0 and n > 0")
+    claim = "xlogy(m, m/n) <= t*xlogy(p, p/q) + (1 - t)*xlogy(u, u/v)"
+    with proof.suppose("m > 0"):
+        each = [
+            proof.apply("xlogy.tangents", {"p": x, "q": y, "c": "m/n"}, [signs, "signs"])
+            for x, y in ("pq", "uv")
+        ]
+        mixed = proof.have(
+            "t*xlogy(p, p/q) + (1 - t)*xlogy(u, u/v) >= m*log(m/n) + m - m/n*n",
+            [*each, "mix", proof.unfold("m"), proof.unfold("n")],
+            unfold=[],
+        )
+        some = proof.have(claim, [mixed, signs], unfold=[])
+    with proof.suppose("m == 0"):
+        none = proof.have(claim, proof.have("t*p == 0 and (1 - t)*u == 0"), unfold=[])
+    return [proof.have(claim, [some, none, signs], unfold=[]), signs]
+
+
+@lemma(
+    "kl.convex",
+    "KL(t*p + (1 - t)*u, t*q + (1 - t)*v) <= t*KL(p, q) + (1 - t)*KL(u, v)",
+    {
+        "vectors": "p, q, u, v in Real(I)",
+        "signs": "p >= 0 and u >= 0 and q > 0 and v > 0",
+        "mix": "0 <= t <= 1",
+    },
+)
+def the_divergence_is_convex(proof: Proof) -> Using:
+    """The divergence is convex in both arguments, since each of its terms is."""
+    with proof.fix("i in I"):
+        each = proof.apply("xlogy.convex", {x: f"{x}[i]" for x in "pquv"}, ["signs", "mix"])
+    return [each]
+
+
+HELLINGER = "sum((sqrt(p) - sqrt(q))**2)"
+BOTH = {"p": "p in Simplex(I)", "q": "q in Simplex(I)"}
+
+
+@lemma("le-cam", f"TV(p, q)**2 <= {HELLINGER}*(1 - {HELLINGER}/4)", BOTH)
+def le_cams_inequality(proof: Proof) -> Using:
+    """Le Cam's inequality, by Cauchy-Schwarz: p - q is the difference of the roots times their sum."""
+    proof.let("x", "abs(sqrt(p) - sqrt(q))")
+    proof.let("y", "sqrt(p) + sqrt(q)")
+    proof.let("H", HELLINGER)
+    product = proof.have("x @ y == 2*TV(p, q)", proof.have("x*y == abs(p - q)", ["p", "q"]), unfold="TV")
+    first = proof.have("sum(x**2) == H", proof.have("x**2 == (sqrt(p) - sqrt(q))**2", []), unfold="H")
+    second = proof.have("sum(y**2) == 4 - H", ["p", "q"])
+    return [
+        proof.have(
+            "TV(p, q)**2 <= H*(1 - H/4)", [proof.apply("cauchy-schwarz"), product, first, second], unfold=[]
+        )
+    ]
 
 
 @lemma("logsumexp.shift", "logsumexp(x) - logsumexp(y) <= max(x - y)", VECTORS)

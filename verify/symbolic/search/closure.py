@@ -65,7 +65,7 @@ class Closure:
             *(known for known in context.units if known.reason is None and rounds == _ALL_ROUNDS),
         ]
         self._usual_size = max((_size(m) for known in stated for m in known.poly.terms), default=1)
-        self._guide = Guide(wants_goal=any(known.relation != "==" for known in self._goals))
+        self._guide = Guide(context.deadline, wants_goal=any(known.relation != "==" for known in self._goals))
         self._seen: set[object] = set()
         self._spent = self._spent_in_order = 0
         if not equalities_only:

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count, product
@@ -19,6 +19,9 @@ from verify.symbolic.search.matching import Flat, Pattern, index_terms, names_in
 from verify.symbolic.search.samples import Samples
 
 _MAX_VALUES = 8  # for one index of a fact
+
+
+Refute = Callable[["Context"], Known | None]
 
 
 class OutOfTime(Exception):

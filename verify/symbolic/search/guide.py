@@ -9,6 +9,7 @@ import highspy
 from flint import fmpq
 
 from verify.kernel.symbolic.polynomials import Monomial
+from verify.symbolic.search.context import Deadline
 from verify.symbolic.search.weights import Candidate, Weights
 
 Need = tuple[Monomial, int]  # a monomial, and the sign of the coefficient that would cancel it
@@ -17,11 +18,13 @@ _INFINITY = highspy.kHighsInf
 _STRICT, _GOAL = 0, 1  # the rows that ask for a strict candidate, and for one that uses the negated goal
 _PRICE_WITHOUT_GOAL = 300.0
 _NEGLIGIBLE = 1e-9
-_MAX_PIVOTS = 20_000  # in one solve: a degenerate program can stall for minutes, and no deadline reaches it
+# A degenerate program can stall for minutes, and no deadline reaches into a run.
+_MAX_PIVOTS, _MAX_RUNS = 1_000, 20
 
 
 class Guide:
-    def __init__(self, *, wants_goal: bool) -> None:
+    def __init__(self, deadline: Deadline, *, wants_goal: bool) -> None:
+        self._deadline = deadline
         self._lp = highspy.Highs()
         self._lp.setOptionValue("output_flag", False)
         self._lp.setOptionValue("presolve", "off")
@@ -66,7 +69,7 @@ class Guide:
         """Rough weights of a proof with no need excused. None if there is no such proof."""
         excuses, zeros = list(self._excuses.values()), [0.0] * len(self._excuses)
         self._lp.changeColsBounds(len(excuses), excuses, zeros, zeros)
-        self._lp.run()
+        self._run()
         status, used = self._lp.getModelStatus(), self._used()
         self._lp.changeColsBounds(len(excuses), excuses, zeros, [_INFINITY] * len(excuses))
         if status == highspy.HighsModelStatus.kInfeasible:
@@ -74,12 +77,19 @@ class Guide:
         columns = ((self._candidates[n], value) for n, value in used.items() if n in self._candidates)
         return [(c, factor * fmpq(*value.as_integer_ratio())) for (c, factor), value in columns]
 
+    def _run(self) -> None:
+        for _ in range(_MAX_RUNS):
+            self._deadline.check()
+            self._lp.run()
+            if self._lp.getModelStatus() != highspy.HighsModelStatus.kIterationLimit:
+                return
+
     def _used(self) -> dict[int, float]:
         return {n: value for n, value in enumerate(self._lp.getSolution().col_value) if value > _NEGLIGIBLE}
 
     def open_needs(self) -> list[Need] | None:
         """None if the solver has no answer."""
-        self._lp.run()
+        self._run()
         if self._lp.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         used = self._used()

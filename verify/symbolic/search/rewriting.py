@@ -4,14 +4,14 @@ A step that loses too much shows at once, since the weaker goal then holds at a 
 """
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, combinations, count, islice
 
 from verify.kernel.symbolic.atoms import variable
 from verify.kernel.symbolic.binders import substitute
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Poly
 from verify.symbolic.search.conditions import MODEST, QUICK, at_once, knowing, meet_conditions
-from verify.symbolic.search.context import Context
+from verify.symbolic.search.context import Context, Refute
 from verify.symbolic.search.facts import Known, Summand, Use, by_combination, law_behind
 from verify.symbolic.search.ideas import marginal_bounds, weighted_square
 from verify.symbolic.search.matching import flatten, without
@@ -19,8 +19,6 @@ from verify.symbolic.search.products import Products
 from verify.symbolic.search.reductions import reductions, upright
 from verify.symbolic.search.theory import cite_laws
 from verify.symbolic.search.weighting import nonnegative_product, positive_means
-
-Refute = Callable[[Context], Known | None]
 
 _MAX_GOALS, _MAX_SEARCHED, _MAX_OFFERS, _MAX_REWRITES = 12, 2, 12, 60
 _CANCELING = ("inverse_cancels", "inverse_at_most_one", "inverse_absorbs", "root_power")
@@ -55,7 +53,7 @@ def by_rewriting(context: Context, refute: Refute) -> Known | None:
         for weaker in (simplified(context, x) for x in _weakenings(context, goal)):
             if not weaker.clause:
                 return weaker
-            if weaker.poly not in seen and not context.allows(weaker.clause[0]):
+            if weaker.poly not in {*seen, goal.poly} and not context.allows(weaker.clause[0]):
                 seen.add(weaker.poly)
                 heapq.heappush(agenda, (_length(weaker.poly), next(order), weaker))
     shortest = sorted(searched, key=lambda goal: _length(goal.poly))[:_MAX_SEARCHED]

@@ -1,17 +1,26 @@
 """Deepening the search for one step."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from verify.kernel.errors import LimitError
 from verify.kernel.symbolic.terms import Term
 from verify.kernel.symbolic.theorems import premises
-from verify.symbolic.search.conditions import MODEST, QUICK, THOROUGH
-from verify.symbolic.search.context import Context, Deadline, OutOfTime
+from verify.symbolic.search.conditions import MODEST, QUICK, THOROUGH, at_once
+from verify.symbolic.search.context import Context, Deadline, OutOfTime, Refute
 from verify.symbolic.search.estimates.planning import by_estimates
-from verify.symbolic.search.facts import Known, Summand, by_combination, write_refutation
+from verify.symbolic.search.facts import (
+    Case,
+    Known,
+    Summand,
+    Use,
+    by_cases,
+    by_combination,
+    by_law,
+    write_refutation,
+)
 from verify.symbolic.search.ideas import square_differences, written_squares
 from verify.symbolic.search.norms import at_worst, failing_indices, in_squares, is_recursive
 from verify.symbolic.search.rewriting import by_rewriting
@@ -31,6 +40,7 @@ GLANCE, _GLANCING = (
     -1,
     Effort(candidates=24, conditions=QUICK // 3, splits=2, tier=0, reductions=0, laws=False),
 )
+_LEFTOVER_SECONDS = 0.6
 _PATIENCE = 4  # failed side conditions before the first level takes samples
 _SKEPTICAL_LEVEL = 3  # from here on, a condition is tried even if it fails at a sample
 
@@ -61,13 +71,29 @@ def find_chain(claim: Term, used: Sequence[Term], deadline: Deadline) -> list[An
     with suppress(OutOfTime, LimitError):
         groups = [[Known(*fact) for fact in group] for group in premises(used, claim)]
         facts = [known for group in groups for known in group]
-        is_plain = groups[-1] and groups[-1][-1].is_ground_inequality
-        for tactic in (by_estimates, by_rewriting, by_sizes) if is_plain else ():
+        for tactic in (by_estimates, by_rewriting, by_sizes):
             context = Context(deadline, _samples(facts, 0), facts, trusts_samples=True)
             context.focus, context.goals = list(groups[-1]), list(groups[-1])
-            if found := context.contradiction or tactic(context, _modestly):
+            if found := context.contradiction or _on_each_side(context, tactic):
                 return write_refutation(found, facts)
     return None
+
+
+def _on_each_side(context: Context, tactic: Callable[[Context, Refute], Known | None]) -> Known | None:
+    """The tactics take an inequality, and an equation is two."""
+    goal = context.goals[-1] if context.goals else None
+    if goal is None or len(goal.clause) != 1 or goal.forall or goal.relation == "==":
+        return None
+    if goal.relation != "!=":
+        return tactic(context, _modestly)
+    source, cases = Use(by_law("trichotomy", goal.poly)), []
+    for literal in source.clause:
+        branch, assumption = context.assuming(literal, refocus=True)
+        found = at_once(branch, assumption, QUICK) if 0 in literal.signs else tactic(branch, _modestly)
+        if found is None:
+            return None
+        cases.append(Case(assumption, found))
+    return by_cases(source, cases, context.fixed)
 
 
 def _samples(facts: Sequence[Known], patience: int) -> Samples:
@@ -76,7 +102,12 @@ def _samples(facts: Sequence[Known], patience: int) -> Samples:
 
 
 def _modestly(context: Context) -> Known | None:
-    return refute(context.child(), EFFORTS[0]) or refute(context, EFFORTS[1])
+    """For the goals that a plan leaves, which are easy if it is right."""
+    brief = context.child()
+    brief.deadline = context.deadline.within(_LEFTOVER_SECONDS)
+    with suppress(OutOfTime):
+        return refute(brief, EFFORTS[0])
+    return None
 
 
 def _variants(effort: Effort, groups: list[list[Known]]) -> list[Effort]:

@@ -12,12 +12,12 @@ from verify.kernel.symbolic.binders import substitute, sum_over
 from verify.kernel.symbolic.clauses import holds
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly
 from verify.symbolic.search.conditions import MODEST, QUICK, establish_at
-from verify.symbolic.search.context import Context
+from verify.symbolic.search.context import Context, Refute
 from verify.symbolic.search.facts import Known, Summand, Use, by_combination, by_law
 from verify.symbolic.search.matching import factors_of, flatten, matches, patterns
 from verify.symbolic.search.products import Products
 from verify.symbolic.search.reductions import upright
-from verify.symbolic.search.rewriting import Refute, prepare, simplified
+from verify.symbolic.search.rewriting import prepare, simplified
 
 _MAX_DIFFERENCES, _MAX_LEMMAS, _MAX_STEPS = 3, 2, 12
 

@@ -12,7 +12,7 @@ from verify.kernel.symbolic.polynomials import ONE, Node, Poly
 from verify.kernel.symbolic.rules import read_poly
 from verify.kernel.symbolic.terms import NAT
 from verify.symbolic.search.conditions import MODEST, apply_law
-from verify.symbolic.search.context import Context
+from verify.symbolic.search.context import Context, Refute
 from verify.symbolic.search.estimates.means import Means
 from verify.symbolic.search.estimates.parametric import Parameters
 from verify.symbolic.search.estimates.soft import two_soft_maxima
@@ -28,7 +28,7 @@ from verify.symbolic.search.estimates.steps import (
     times,
     without_abs,
 )
-from verify.symbolic.search.estimates.suprema import Estimate, Refute, Suprema, indices_of, standard
+from verify.symbolic.search.estimates.suprema import Estimate, Suprema, indices_of, standard
 from verify.symbolic.search.facts import Case, Known, Use, by_cases, by_law, write_poly
 from verify.symbolic.search.matching import index_terms
 from verify.symbolic.search.reductions import cleared, rewritten, upright

@@ -10,13 +10,11 @@ from verify.kernel.symbolic.binders import substitute
 from verify.kernel.symbolic.clauses import holds
 from verify.kernel.symbolic.polynomials import ONE, Monomial, Node, Poly, node
 from verify.symbolic.search.conditions import MODEST, establish_at
-from verify.symbolic.search.context import Context
+from verify.symbolic.search.context import Refute
 from verify.symbolic.search.estimates.parametric import Parameters
 from verify.symbolic.search.estimates.steps import added, at, below_largest, needed, times
 from verify.symbolic.search.facts import Known, Summand, Use
 from verify.symbolic.search.matching import generic_names
-
-Refute = Callable[[Context], Known | None]
 
 _MAX_LANDMARKS = 12  # for one list of indices
 
