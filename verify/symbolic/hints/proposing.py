@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.terms import Term
 from verify.symbolic.hints.board import Board
 from verify.symbolic.hints.citations import cited, concluding, named
@@ -48,7 +49,7 @@ def _batches(board: Board, claim: Term) -> Iterator[list[int]]:
         return
     own = earlier_claims() if prover.is_free else []
     domains = [lemma for id, lemma in library().items() if id.endswith(".defined")]
-    yield list(concluding(board, claim, [*own, *domains]))
+    yield [*concluding(board, claim, own), *concluding(board, unfolded(claim), domains)]
     if is_higher(claim):
         return
     if level == 0:
