@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -106,12 +107,23 @@ def test_a_stack_of_sparse_matrices_with_repeated_entries():
         ({"top": np.inf}, "must be finite"),
         ({"x": sparse.coo_array(np.array([1, -np.inf]))}, "must be finite"),
         ({"x": [1, 2j]}, "must be a number"),
+        ({"x": pd.Series([3, 1]).sort_values()}, "labels of x are in another order"),
+        ({"p": pd.Series({"a": 1, "b": 0}), "x": pd.Series({"b": 1, "a": 3})}, "another order"),
         ({"x": {"a": 1}}, "x must be a number, an array"),
     ],
 )
 def test_bad_data_is_refused(change, message):
     with pytest.raises(InputError, match=message):
         verify.certify(mean(), {"p": [0.5, 0.5], "x": [1, 3], "top": 3} | change)
+
+
+def test_a_bound_on_a_norm_names_its_entry_and_a_map_its_range():
+    theorem = verify.prove("x[m] <= 1", ["x in Real(I)", "m in I", "norm(x, inf) <= 1"])
+    assert (
+        "fails at i = 2: its sides are 5 and 1" in verify.certify(theorem, {"x": [0, 1, -5], "m": 0}).notes[0]
+    )
+    with pytest.raises(InputError, match="m is -1, outside 0 to 1"):
+        verify.certify(theorem, {"x": [0, 1], "m": -1})
 
 
 def test_only_a_theorem_certifies():

@@ -181,6 +181,7 @@ def test_constructed_sets_and_step_counts():
     at = {"z": [1, 2, 3, 4, 5, 6], "w": [10, 20], "B": [True, False], "n": 3}
     given = ["z in Real(I*J)", "w in Real(I)", "B in Subset(I)", "n in Nat"]
     assert decide("sum(z[i, j] for i in B for j in J) == 2*n", given, **at)
+    assert decide("sum((-w)**n) == -9000", given, **at)
     assert decide("sum(w[i]*z[i, j] for i, j in I*J) == 360", given, **at)
 
 

@@ -8,6 +8,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
@@ -15,7 +16,7 @@ from verify.kernel.numbers import capped
 from verify.kernel.numeric.tables import MAX_SIZE, flat
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import BOOL, NAT, UNIT, Binder, Set, Term
-from verify.kernel.transport.scaled import Indices, Scaled
+from verify.kernel.transport.scaled import Scaled
 
 
 def sparse_array(shape: Sequence[int], positions: Sequence[Any], entries: Any) -> dict[str, Any]:
@@ -57,7 +58,21 @@ def read_values(signature: Signature, at: Mapping[str, Any]) -> dict[str, Any]:
                 origins.setdefault(named, f"{name} has the shape {shape}")
                 if sizes.setdefault(named, size) != size:
                     raise InputError(f"{name} has {size} entries along {named}, but {origins[named]}")
+    _require_one_order(signature, at)
     return sizes | arrays
+
+
+def _require_one_order(signature: Signature, at: Mapping[str, Any]) -> None:
+    """Entries are matched by position, so pandas labels that would match them otherwise are refused."""
+    seen: dict[Set, list[Any]] = {}
+    for name in (name for name in at if hasattr(at[name], "iloc")):
+        for axis, index in zip(signature.axes[name], at[name].axes, strict=True):
+            labels, positions = index.tolist(), list(range(len(index)))
+            orders = (positions, seen.setdefault(axis, labels))
+            if any(labels != order and set(labels) == set(order) for order in orders):
+                raise InputError(
+                    f"the labels of {name} are in another order along {spell_set(axis)}; sort them"
+                )
 
 
 def _measured(axis: Set, length: int, sizes: Mapping[str, int]) -> Iterator[tuple[str, int]]:
@@ -94,7 +109,7 @@ def _array(value: Any, name: str, target: Set | None) -> Any:
     )
 
 
-def _positions(value: Any, name: str, target: Set) -> Indices:
+def _positions(value: Any, name: str, target: Set) -> NDArray[Any]:
     """A map or a subset. Labels that are numbers could be read as positions, so those must coincide."""
     if target[0] == "labels" and any(x.isdecimal() and int(x) != n for n, x in enumerate(target[1:])):
         raise InputError(
@@ -104,7 +119,7 @@ def _positions(value: Any, name: str, target: Set) -> Indices:
     if array.dtype.kind not in ("iuf" if target != BOOL else "biuf"):
         needed = "True or False for each element" if target == BOOL else "positions, counted from 0"
         raise InputError(f"{name} must hold {needed}")
-    return indices(array, name, MAX_SIZE, array.ndim)
+    return array.astype(np.int64) if array.dtype == bool else array
 
 
 def _from_scipy(value: Any, name: str) -> dict[str, Any]:

@@ -149,6 +149,8 @@ class Evaluator:
                 return self.truth(condition, at).chosen(self.value(x, at), self.value(y, at))
             case ("sum" | "max_over" | "min_over", *_):
                 return self._loop(term, _used_by(term, at))
+            case ("pow", base, ("count", index)) if (steps := self._position(index, at)).size == 1:
+                return self.value(("pow", base, ("num", Fraction(steps.item()))), at)
             case ("pow", base, ("num", power)) if power.denominator == 1 and 0 < power <= MAX_POWER:
                 return self.value(base, at).power(int(power))
         if (simpler := _rewritten(term)) is not None:

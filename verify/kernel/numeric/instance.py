@@ -104,7 +104,7 @@ def _require_existence(goal: Term, unsettled: list[Term], given: set[str]) -> No
 
 def _failure(evaluator: Evaluator, formula: Term, at: At) -> str:
     """The first entry at which a formula is not shown to hold, and its two sides there."""
-    while formula[0] in ("all", "implies"):
+    while (formula := _by_entry(formula))[0] in ("all", "implies"):
         if formula[0] == "all":
             formula = formula if formula[1] in at else revealed(formula)
             name, size = formula[1], evaluator.data.size(formula[2])
@@ -127,6 +127,14 @@ def _failure(evaluator: Evaluator, formula: Term, at: At) -> str:
     if x is None or y is None:
         return f"fails{place}"
     return f"fails{place}: its sides are {_rough(x)} and {_rough(y)}"
+
+
+def _by_entry(formula: Term) -> Term:
+    """A bound on a maximum, as a bound on each entry."""
+    match formula:
+        case ("<" | "<=" as relation, ("max_over", k, over, entry), bound) if k not in free_names(bound):
+            return ("all", k, over, (relation, entry, bound))
+    return formula
 
 
 def _rough(interval: tuple[Fraction, Fraction]) -> str:

@@ -144,7 +144,9 @@ class Data:
 
     def size(self, over: Set) -> int:
         if over == NAT:
-            raise InputError(f"arrays and loops need finite index sets here; verify.confirm takes {NAT}")
+            raise InputError(
+                f"certify needs finite index sets; verify.confirm takes {NAT} and literal indices"
+            )
         if isinstance(over, str):
             if over not in self.sizes:
                 raise InputError(f"the size of {over} is not given")
