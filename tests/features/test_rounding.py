@@ -2,6 +2,7 @@
 
 import gymnasium
 import numpy as np
+import pytest
 
 import verify
 from verify.features import LinearTD, OneHot, check_binning, check_gradient, rank, represents
@@ -54,6 +55,25 @@ def test_a_huge_entry_of_a_float32_gradient_hides_no_wrong_one():
         ).verdict
 
     assert [verdict(2), verdict(1)] == ["tested", "unknown"]
+
+
+@pytest.mark.parametrize("factor", [0, -2, 5])
+def test_an_entry_that_rounding_hides_does_not_pass(factor):
+    result = check_gradient(lambda w: 1e18 * w[0] + w[1] ** 2, lambda w: [1e18, factor * w[1]], [3.0, 1.0])
+    assert result.verdict == "unknown" and "gradient[1]" in result.notes[0]
+
+
+def test_unused_and_tiny_entries_pass():
+    unused = check_gradient(lambda w: 1e18 * w[0], lambda w: [1e18, 0], [3.0, 1.0])
+    tiny = check_gradient(lambda w: w[0] + 1e-30 * w[1], lambda w: [1, 1e-30], [3.0, 1.0])
+    assert unused.verdict == tiny.verdict == "tested"
+    assert not unused.notes and "gradient[1] only to within" in tiny.notes[0]
+
+
+@pytest.mark.parametrize(("last", "verdict"), [(1, "tested"), (2, "unknown"), (0, "unknown")])
+def test_a_huge_entry_among_many_hides_no_wrong_one(last, verdict):
+    x = np.r_[1e9, np.ones(299)]
+    assert check_gradient(lambda w: w @ x, lambda w: np.r_[x[:-1], last], np.zeros(300)).verdict == verdict
 
 
 def test_td_says_that_it_leaves_out_a_time_limit():

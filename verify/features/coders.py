@@ -168,7 +168,8 @@ def _check_not_wide(probe: _Probe, widest: Floats) -> None:
             if extent > 2 * widest[axis] * (1 + _SLACK) or not _at_one_edge(probe, tile, first, axis):
                 raise _Fault(
                     f"Tile {tile} is active at both {probe.spell(first)} and {probe.spell(last)}, "
-                    f"which are {extent / widest[axis]:.3g} widths apart on axis {axis}"
+                    f"which are {extent / widest[axis]:.3g} widths apart on axis {axis}. "
+                    "If that is by design, test the coder before it hashes, or on part of an axis that wraps"
                 )
 
 

@@ -1,7 +1,7 @@
 """Comparing a user's gradient with finite differences that carry their own error estimates."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,27 @@ from verify.kernel.numbers import integer
 from verify.kernel.verdicts import Scope
 from verify.results import Result, tested, unknown
 
-# Up to this many entries are checked one by one. Beyond it, random directions test all entries at once.
+# Up to this many entries are checked one by one. Beyond it, random directions test many entries at once.
 _ENTRIES = 200
-_DIRECTIONS = 8
+_DIRECTIONS = 4
+_BANDS = 6  # of entries within a factor of 1,000, which share a direction
 # A difference settles a comparison only if its own error is below this share of the slope.
 _SHARP = 1e-2
 # A huge entry excuses no error past this in another, unless that is also small beside its own slope.
 _EXCUSED = 1e-3
+# An entry that differences cannot give to this share of its slope, or of 1, is not tested at all.
+_BLIND = 0.1
 
 
 class _Mismatch(Exception):
     """The gradient is wrong. The message says where."""
+
+
+class _Match(NamedTuple):
+    """Finite differences allow a slope. They confirm it if they are `sharp`, and it is not 0."""
+
+    sharp: bool
+    error: float
 
 
 def check_gradient(
@@ -46,14 +56,20 @@ def check_gradient(
         f"within rtol {rtol:g} and the error of finite differences"
     )
     rng = np.random.default_rng(seed)
-    settled = 0
+    settled, confirmed = 0, np.zeros(center.size, dtype=bool)
+    errors, slopes = np.full(center.size, np.inf), np.zeros(center.size)
     try:
         for point in _points(function, center, integer(samples, "samples", 1), rng):
             claimed = _claimed(gradient, point)
             # The given point may be a kink, which has no gradient. A random one is not.
             if point is not center and not np.isfinite(claimed).all():
                 raise _Mismatch(f"At {spelled(point)}, the gradient {spelled(claimed)} is not finite")
-            settled += _compare(function, claimed, point, rtol, rng)
+            matches = [(x, _compare(function, claimed, point, x, rtol, rng)) for x in _blocks(claimed)]
+            settled += any(match.sharp for _, match in matches)
+            slopes = np.fmax(slopes, abs(claimed.ravel()))
+            for block, match in matches:
+                confirmed[block] |= match.sharp
+                errors[block] = np.minimum(errors[block], match.error)
     except _Mismatch as mismatch:
         return unknown(statement, f"{mismatch} (seed {seed}).", Scope.SAMPLE)
     if not settled:
@@ -61,7 +77,30 @@ def check_gradient(
             "Finite differences settle nothing: at each point tried the function is flat, kinked or noisy."
         )
         return unknown(statement, reason, Scope.SAMPLE)
-    return tested(statement, [True] * settled, seed=seed)
+    result, unseen = tested(statement, [True] * settled, seed=seed), ~confirmed
+    if not _moves(function, center, unseen & (slopes == 0), rng):
+        unseen &= slopes > 0
+    if not unseen.any():
+        return result
+    lost = unseen & (errors > _BLIND * np.maximum(slopes, 1))
+    worst = int(np.where(lost if lost.any() else unseen, errors, -1).argmax())
+    reach = f"Finite differences check {_entry(worst, center)} only to within {errors[worst]:.1g}"
+    if not lost.any():
+        return result.annotated(notes=[f"{reach}."])
+    advice = "Test the function's small terms apart from its large ones, or in float64."
+    return unknown(statement, f"{reach}: its effect is lost in the function's value. {advice}", Scope.SAMPLE)
+
+
+def _moves(function: Any, center: Floats, entries: Any, rng: np.random.Generator) -> bool:
+    """Whether the function depends on these entries at all. Long steps show what rounding hides."""
+    direction = (entries * rng.normal(size=center.size)).reshape(center.shape) * np.maximum(abs(center), 1)
+    value = _value(function, center)
+    far = (_probe(function, center + sign * 100.0**k * direction) for k in range(8) for sign in (1, -1))
+    return any(np.isfinite(other) and other != value for other in far)
+
+
+def _entry(position: int, point: Floats) -> str:
+    return f"gradient{[int(k) for k in np.unravel_index(position, point.shape)] or ''}"
 
 
 def _points(function: Any, center: Floats, samples: int, rng: np.random.Generator) -> Iterator[Floats]:
@@ -104,24 +143,27 @@ def _claimed(gradient: Any, point: Floats) -> Floats:
     return claimed.reshape(point.shape).astype(claimed.dtype if claimed.dtype.kind == "f" else float)
 
 
-def _compare(function: Any, claimed: Floats, point: Floats, rtol: float, rng: np.random.Generator) -> bool:
-    """Whether finite differences confirm some nonzero slope here. Raises if they contradict any slope."""
-    entries = np.arange(point.size)
-    blocks = [[entry] for entry in entries] if point.size <= _ENTRIES else [entries] * _DIRECTIONS
-    return sum(_compare_block(function, claimed, point, block, rtol, rng) for block in blocks) > 0
+def _blocks(claimed: Floats) -> list[Any]:
+    """The entries to move together. They are alike in size, since a huge one would hide the others."""
+    if claimed.size <= _ENTRIES:
+        return [[entry] for entry in range(claimed.size)]
+    with np.errstate(divide="ignore"):
+        digits = np.log10(np.nan_to_num(abs(claimed.ravel()), posinf=0))
+    bands = np.digitize(digits, digits.max() - 3.0 * np.arange(_BANDS - 1, 0, -1))
+    return [np.flatnonzero(bands == band) for band in np.unique(bands)] * _DIRECTIONS
 
 
-def _compare_block(
+def _compare(
     function: Any, claimed: Floats, point: Floats, block: Any, rtol: float, rng: np.random.Generator
-) -> bool:
-    """Compare the slopes along a direction that moves the entries in the block."""
+) -> _Match:
+    """Compare the slopes along a direction that moves the entries in the block. Raises if they differ."""
     direction = np.zeros(point.shape)
     direction.flat[block] = 1 if len(block) == 1 else rng.normal(size=len(block))
     slope = float(claimed.flat[block] @ direction.flat[block])
     best, least = 0.0, np.inf
     for estimate, error in _differences(function, point, direction):
         if error <= rtol * abs(estimate) and abs(slope - estimate) <= rtol * abs(estimate) + error:
-            return estimate != 0
+            return _Match(estimate != 0, error)
         if error < least:
             best, least = estimate, error
     # A gradient computed in float32 has errors relative to its largest entry.
@@ -131,14 +173,14 @@ def _compare_block(
     rounding = min(rounding, max(_SHARP * abs(best), _EXCUSED))
     sharp = least < _SHARP * abs(best)
     if abs(slope - best) <= rtol * abs(best) + least + rounding or not (np.isfinite(slope) or sharp):
-        return sharp
+        return _Match(sharp, least)
     if np.isinf(least):
-        return False
+        return _Match(False, least)
     if len(block) > 1:
-        for half in np.array_split(block, 2):
-            _compare_block(function, claimed, point, half, rtol, rng)
-    entry = [int(k) for k in np.unravel_index(block[0], point.shape)]
-    part = "the slope along a random direction" if len(block) > 1 else f"gradient{entry or ''}"
+        halves = [_compare(function, claimed, point, half, rtol, rng) for half in np.array_split(block, 2)]
+        if all(half.sharp for half in halves):  # a long direction crosses many kinks, which look smooth
+            return _Match(False, least + abs(slope - best))
+    part = "the slope along a random direction" if len(block) > 1 else _entry(block[0], point)
     raise _Mismatch(
         f"At {spelled(point)}, {part} is {slope:.9g}, but finite differences give {best:.9g} "
         f"to within {least:.1g}" + (f", a ratio of {slope / best:.6g}" if sharp else "")
