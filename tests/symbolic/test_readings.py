@@ -56,6 +56,8 @@ def test_an_integer_size_may_be_negative():
         ((1 / 3) * sum(symbols("a b c")) >= Min(*symbols("a b c")), "looks rounded"),
         (Symbol("a") * 0.1 * 3 <= sympy.Rational(3, 10) * Symbol("a"), "looks rounded"),
         ("x < inf", "no real number"),
+        ("x < infty", "no real number"),
+        ("max(x, 1,000) >= 1000", "no comma"),
         ("x >= 0\n-x + y >= 0", "line 2"),
         ("x >= 0 and z > 0\r\n  +x - y >= 0", "line 2"),
     ],
@@ -112,3 +114,35 @@ def test_a_proof_says_when_no_point_is_known():
     drifting = ["all(d[k + 1] <= d[k] - 1 for k in Nat)", "all(d[k] >= 0 for k in Nat)"]
     assert NO_POINT in " ".join(verify.prove("d[0] >= 1", drifting).notes)
     assert not assert_proved("d[1] <= d[0]", "all(d[k + 1] <= d[k] for k in Nat)").notes
+
+
+SQUARE = ["A, B in Real(I, I)", "u, v in Real(I)"]
+
+
+@pytest.mark.parametrize(
+    ("goal", "given", "advice"),
+    [
+        ("A*B == B*A", SQUARE, "Write @"),
+        ("A*inv(A) == eye(I)", [*SQUARE, "invertible(A)"], "Write @"),
+        ("u.T*A.T*A*u >= 0", SQUARE, "Write @"),
+        ("u[i]*v[i] == 0", [*SQUARE, "i in I", "u.T*v == 0"], "Write @"),
+        ("2*ab <= a**2 + b**2", [], "Write a*b"),
+        ("\u03b3 < 1", ["gamma < 1"], "Write gamma"),
+        ("sum(u) >= 0", ["u in Real(I)", "u_i >= 0"], "write u[...]"),
+        ("Var(u, p) >= 0", ["u in Real(I)", "p in Simplex(I)"], "swap"),
+    ],
+    ids=str,
+)
+def test_no_verdict_hangs_on_a_habit_from_paper(goal, given, advice):
+    result = verify.prove(goal, given)
+    assert result.verdict == "unknown" and advice in result.notes[0]
+
+
+def test_a_verdict_stands_where_the_readings_agree_or_only_one_is_plausible():
+    assert_proved("(A*B).T == B.T*A.T", SQUARE)
+    assert_proved("sum(A*B) == sum(B*A)", SQUARE)
+    assert_proved("u[:, None]*A == A*u[:, None]", SQUARE)
+    assert_refuted("A*B == A", SQUARE)
+    assert_refuted("3*ab <= a**2 + b**2")
+    assert_refuted("2*ab <= a**2 + b**2", "ab in Real")
+    assert_refuted("sum(u) >= u_min", "u in Real(I)")

@@ -2,6 +2,7 @@
 
 A bare `pi` may be the constant, and a sympy range may be empty unless its size is declared positive.
 A limit that sympy evaluated is also tried as it stands.
+`A*B` may be a product of matrices, and `ab` one of numbers.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ from verify.kernel.symbolic.terms import TRUE, ZERO, Substitution, Term, free_na
 from verify.kernel.verdicts import Verdict
 from verify.plaintext import show as show_values
 from verify.results import Result, unknown
+from verify.symbolic import slips
 from verify.symbolic.conclude import CONTRADICTORY, UNDEFINED, Question
 from verify.symbolic.inputs import Reader
 
@@ -38,11 +40,13 @@ _OVER_NOTHING: dict[str, Term] = {
 def second_opinion(question: Question, reader: Reader, result: Result) -> Result:
     if reader.has_evaluated_limits and (own := _with_own_limits(question, reader, result)) is not None:
         return own
-    if result.verdict is Verdict.REFUTED and reader.doubts:
-        reason = f"It fails at {show_values(result.witness)}, if {reader.doubts[0]}."
+    if result.certificate is not None and (reason := _against_matrices(question, reader, result)):
         return unknown(result.statement, reason, question.scope)
     if result.verdict is Verdict.REFUTED:
-        return _unless_constant(question, reader, result)
+        for doubt in chain(reader.doubts, slips.doubts(question.statement)):
+            reason = f"It fails at {show_values(result.witness)}, if {doubt}."
+            return unknown(result.statement, reason, question.scope)
+        return _unless_misnamed(question, reader, result)
     return result if result.certificate is None else _unless_empty(question, reader, result)
 
 
@@ -57,6 +61,27 @@ def _with_own_limits(question: Question, first: Reader, result: Result) -> Resul
     return None
 
 
+def _against_matrices(question: Question, first: Reader, result: Result) -> str | None:
+    """Why the verdict does not stand, if it hangs on reading `A*B` entry by entry."""
+    if not first.words.doubtful_products:
+        return None
+    reader = Reader()
+    reader.words.multiplies_matrices = True
+    try:
+        statement, _ = reader.statement(*first.inputs)
+    except InputError:
+        return None
+    if not reader.words.doubtful_products:  # they were all in the steps of a proof
+        return None
+    other = _decide(statement, question.seconds / 5)
+    if (other.verdict is Verdict.REFUTED) == (result.verdict is Verdict.REFUTED):
+        return None
+    return (
+        f"It is {result.verdict} with {reader.words.doubtful_products[0]} entry by entry, but "
+        f"{other.verdict} with a product of matrices. Write @ for that, or index the entries."
+    )
+
+
 def _decide(statement: Statement, seconds: float) -> Result:
     positions = range(len(statement.given))
     return Question(statement, [f"H{n + 1}" for n in positions], seconds, None).conclude(
@@ -64,19 +89,21 @@ def _decide(statement: Statement, seconds: float) -> Result:
     )
 
 
-def _unless_constant(question: Question, reader: Reader, refuted: Result) -> Result:
+def _unless_misnamed(question: Question, reader: Reader, refuted: Result) -> Result:
     """A hypothesis on `e` alone shows that it is a variable. So does a sympy symbol named `pi` or `E`."""
     statement = question.statement
     axes, alone = statement.signature().axes, list(map(free_names, statement.given))
     symbols = reader.symbols.keys() - {"e"}  # sympify("e") is a symbol, whatever was meant
     names = [x for x in _CONSTANTS if axes.get(x) == () and {x} not in alone and x not in symbols]
-    if not names:
+    meant = {name: _CONSTANTS[name] for name in names}
+    meant |= {name: x for name, x in slips.misspelled(statement).items() if name not in reader.symbols}
+    if not meant:
         return refuted
-    replace = Substitution({name: _CONSTANTS[name] for name in names})
+    replace, first = Substitution(meant), next(iter(meant))
     other = _decide(
         Statement(tuple(map(replace, statement.given)), replace(statement.goal)), question.seconds / 2
     )
-    reading = " and ".join(f"{name} as {show(_CONSTANTS[name])}" for name in names)
+    reading = " and ".join(f"{name} as {show(term)}" for name, term in meant.items())
     if other.verdict is Verdict.REFUTED:
         return refuted.annotated(notes=[f"It also fails with {reading}."])
     if any(note.startswith(CONTRADICTORY) for note in other.notes):
@@ -84,8 +111,8 @@ def _unless_constant(question: Question, reader: Reader, refuted: Result) -> Res
     return unknown(
         refuted.statement,
         f"It fails at {show_values(refuted.witness)}, but with {reading} it is {other.verdict}. Write "
-        f"{show(_CONSTANTS[names[0]])} for the constant, "
-        f'or add the hypothesis "{names[0]} in Real" for a variable.',
+        f"{show(meant[first])} {'for the constant' if names else 'for that'}, "
+        f'or add the hypothesis "{first} in Real" for a variable.',
         question.scope,
     )
 

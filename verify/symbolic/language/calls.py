@@ -1,6 +1,7 @@
 """Calls of declared functions and of the language's own."""
 
 import ast
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from verify.kernel.symbolic.arrays import compares_arrays, revealed
@@ -59,7 +60,7 @@ def call(reading: "Reading", name: str, arguments: list[ast.expr], keywords: lis
         case [ast.GeneratorExp() | ast.ListComp() as loop], [] if name in loops.WORDS:
             return loops.comprehension(reading, name, loop)
         case [array], [] | [ast.keyword("axis")] if name in _REDUCTIONS:
-            return _reduction(reading, name, reading.number(array), keywords)
+            return _reduction(reading, name, replace(reading, is_reduced=True).number(array), keywords)
         case _, [] if name in FUNCTIONS and len(arguments) in FUNCTIONS[name][0]:
             return FUNCTIONS[name][1](*map(reading.number, arguments))
         case _, [] if (special := _special(reading, name, arguments)) is not None:

@@ -1,7 +1,9 @@
 """Syntax trees to values and formulas: the reader's entry, and arithmetic."""
 
 import ast
+import re
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 from verify.kernel.errors import LimitError
 from verify.kernel.numbers import exact
@@ -24,6 +26,7 @@ class Reading:
     source: Source
     words: Vocabulary
     scope: Scope = field(default_factory=dict)
+    is_reduced: bool = False  # as in sum(P*C), where a product is plainly entry by entry
     _sizes: dict[int, tuple[int, Term]] = field(default_factory=dict)  # by id, so each term is kept alive
 
     def within(self, names: Scope) -> "Reading":
@@ -93,6 +96,8 @@ class Reading:
 
     def _arithmetic(self, tree: ast.expr) -> Term | None:
         match tree:
+            case ast.Constant(0) if self.source.of(tree) == "000":
+                raise Misfit("may be part of a number such as 1,000; write that with no comma")
             case ast.Constant(value) if type(value) in (int, float):
                 return ("num", exact(self.source.of(tree).replace("_", "")))
             case ast.UnaryOp(ast.USub(), operand):
@@ -102,7 +107,7 @@ class Reading:
             case ast.BinOp(_, ast.Add() | ast.Sub()):
                 return self._sum(self._operands(tree, (ast.Add, ast.Sub)))
             case ast.BinOp(_, ast.Mult()):
-                return entrywise(lambda *xs: ("mul", *xs), *self._operands(tree, (ast.Mult,)))
+                return self._product(tree, self._operands(tree, (ast.Mult,)))
             case ast.BinOp(left, ast.Div(), right):
                 return entrywise(lambda x, y: ("div", x, y), self.number(left), self.number(right))
             case ast.BinOp(left, ast.Pow(), right):
@@ -128,6 +133,21 @@ class Reading:
             tree = tree.left
         return [self.number(tree), *reversed(operands)]
 
+    def _product(self, tree: ast.expr, operands: list[Term]) -> Term:
+        """Entry by entry. On paper, A*B and x.T*y are products of matrices, which is a second reading."""
+        product = _times(*operands)
+        factors = [x for x in operands if axes_of(x)]
+        if len(factors) < 2 or self.is_reduced or any(arrays.ANY in axes_of(x) for x in factors):
+            return product
+        if len(axes_of(product)) != 2 and not re.search(r"\.T ?\*", self.source.of(tree)):
+            return product
+        try:
+            on_paper = reduce(_matrix_product, operands)
+        except Misfit:
+            return product
+        self.words.doubtful_products.append(self.source.of(tree))
+        return on_paper if self.words.multiplies_matrices else product
+
     def _sum(self, operands: list[Term]) -> Term:
         """On paper, I - g*P has the identity in it. Here I would be a real, added to every entry."""
         total = entrywise(lambda *xs: ("add", *xs), *operands)
@@ -142,7 +162,7 @@ class Reading:
 
     def _reference(self, tree: ast.expr) -> Term:
         match tree:
-            case ast.Name(name) if name.lower() in ("inf", "infinity", "nan", "oo"):
+            case ast.Name(name) if name.lower() in ("inf", "infinity", "infty", "nan", "oo"):
                 raise Misfit("is no real number; every term is finite")
             case ast.Name() | ast.Subscript():
                 return subscripts.subscripted(self, tree)
@@ -166,6 +186,14 @@ class Reading:
 
 def _negated(value: Term) -> Term:
     return entrywise(lambda x: ("neg", x), value)
+
+
+def _times(*values: Term) -> Term:
+    return entrywise(lambda *xs: ("mul", *xs), *values)
+
+
+def _matrix_product(left: Term, right: Term) -> Term:
+    return arrays.matmul(left, right) if axes_of(left) and axes_of(right) else _times(left, right)
 
 
 def _factors(term: Term) -> list[str]:

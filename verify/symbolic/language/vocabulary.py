@@ -38,6 +38,8 @@ class Vocabulary:
     definitions: dict[str, Definition] = field(default_factory=dict)
     labels: dict[str, set[Term]] = field(default_factory=dict)  # the sets that list each label
     found: dict[Set, Set] = field(default_factory=dict)  # for each open set, the first axis that it indexed
+    multiplies_matrices: bool = False  # whether `A*B` is read as on paper, and not as in numpy
+    doubtful_products: list[str] = field(default_factory=list)  # the text of those that can be read both ways
     _bodies: dict[object, Term] = field(default_factory=dict)
 
     def declare(self, name: str, space: Term) -> None:

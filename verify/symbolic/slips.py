@@ -1,0 +1,48 @@
+"""Habits from paper that give a well-formed statement, but another one than was meant."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from verify.kernel.symbolic.notation import show
+from verify.kernel.symbolic.statements import Statement
+from verify.kernel.symbolic.terms import Term, subterms
+
+
+def misspelled(statement: Statement) -> dict[str, Term]:
+    """What undeclared names may stand for: `ab` for `a*b`, and a Greek letter for its name spelled out."""
+    reals, meant = _reals(statement), dict[str, Term]()
+    for name in _undeclared(statement):
+        if len(name) > 1 and set(name) <= set(reals):
+            meant[name] = ("mul", *(("var", letter) for letter in name))
+        elif (spelled := _greek_name(name)) in reals:
+            meant[name] = ("var", spelled)
+    return meant
+
+
+def doubts(statement: Statement) -> Iterator[str]:
+    """Readings on which no refutation may rest."""
+    axes = statement.signature().axes
+    for name in _undeclared(statement):
+        array, _, subscript = name.rpartition("_")
+        initials = "".join(x[0].lower() if isinstance(x, str) else "?" for x in axes.get(array, ()))
+        if initials and subscript in (initials, "ijk"[: len(initials)]):
+            yield f'{name} is no entry of {array}; write {array}[...] for one, or add "{name} in Real"'
+    distributions = [x[1] for formula in statement.given for x in subterms(formula) if x[0] == "Simplex"]
+    for term in (x for formula in statement.formulas for x in subterms(formula) if x[0] == "Var"):
+        if term[2] in distributions and term[1] not in distributions:
+            yield f"{show(term)} has the weights first; swap its arguments if {show(term[2])} holds them"
+
+
+def _reals(statement: Statement) -> list[str]:
+    signature = statement.signature()
+    return [name for name, axes in signature.axes.items() if not axes and name not in signature.targets]
+
+
+def _undeclared(statement: Statement) -> list[str]:
+    stated = {x for formula in statement.given for x in subterms(formula)}
+    return [name for name in _reals(statement) if ("declared", ("var", name)) not in stated]
+
+
+def _greek_name(name: str) -> str:
+    *kind, letter = unicodedata.name(name[0], "?").split()
+    return letter.lower() + name[1:] if kind == ["GREEK", "SMALL", "LETTER"] else ""
