@@ -12,6 +12,7 @@ from scipy import sparse
 from verify import MDP, InputError, Transport
 from verify.files.layout import Layout
 from verify.mdp.answers import read_values
+from verify.offpolicy import read_log
 from verify.transport.files import read_plan, read_problem
 
 
@@ -244,3 +245,34 @@ def test_the_header_may_be_given_by_its_line(cli):
     Path("y.csv").write_text("1,8\n6,6\n2,3\n")
     command = ("transport", "x.csv", "y.csv", "--metric", "sqeuclidean", "--method", "pivots", "--json")
     assert cli(*command, "--header", "x.csv=2").json["value"] == "12"
+
+
+def optimum(tmp_path, first, second, **options):
+    paths = [tmp_path / "x.csv", tmp_path / "y.csv"]
+    for path, text in zip(paths, (first, second), strict=True):
+        path.write_text(text)
+    layouts = {path: Layout(**options) for path in paths}
+    return read_problem(paths, layouts=layouts, metric="cityblock", images=False).solve("pivots").value
+
+
+def test_an_unlabeled_row_of_sums_is_not_taken_for_a_point(tmp_path):
+    files = "p,q\n15,11\n39,43\n3,2\n57,56\n", "p,q\n-1,1\n"
+    with pytest.raises(InputError, match="--totals"):
+        optimum(tmp_path, *files)
+    assert [optimum(tmp_path, *files, totals=x) * n for x, n in ((True, 3), (False, 4))] == [113, 226]
+    assert optimum(tmp_path, "x,y\n0,0\n1,0\n0,1\n1,1\n", "x,y\n0,0\n") == 1
+
+
+def test_an_unlabeled_row_of_sums_is_not_taken_for_a_logged_one(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("treatment,outcome,propensity,target\n1,2,0.5,1\n2,4,0.5,1\n3,9,0.5,1\n6,15,1.5,3\n")
+    with pytest.raises(InputError, match="--totals"):
+        read_log(path)
+    assert [len(read_log(path, totals=x).outcome) for x in (True, False)] == [3, 4]
+
+
+def test_years_above_counts_are_not_taken_for_a_point(tmp_path):
+    files = "2019,2020\n15,11\n39,43\n", "2019,2020\n15,12\n39,44\n"
+    with pytest.raises(InputError, match="--header"):
+        optimum(tmp_path, *files)
+    assert optimum(tmp_path, *files, header=True) == 1

@@ -254,6 +254,16 @@ def test_pandas_labels_are_matched():
     assert Transport(None, None, [[0, 1], [1, 0]]).check_map(pd.Series([0, 1], [1, 0])).verdict == "refuted"
 
 
+def test_weights_whose_index_is_out_of_order_need_costs_with_labels():
+    pd = pytest.importorskip("pandas")
+    a, b, cost = pd.Series([0, 1, 1, 1]).value_counts(normalize=True), [0.25, 0.75], [[0, 1], [1, 0]]
+    with pytest.raises(InputError, match="sort_index"):
+        Transport(a, b, cost)
+    for problem in (Transport(a.sort_index(), b, cost), Transport(a, b, pd.DataFrame(cost))):
+        assert problem.solve("pivots").value == 0
+    assert Transport(pd.Series(0.5, [1, 0]), b, cost).solve("pivots").value == Fraction(1, 4)
+
+
 def test_pandas_points_are_matched_by_coordinate():
     x = pytest.importorskip("pandas").DataFrame({"x": [0, 1], "y": [5, 7]})
     assert Transport.from_points(x, x[["y", "x"]]).solve("pivots").value == 0

@@ -7,6 +7,7 @@ is settled by the user's options or by the shape that the question needs. Failin
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, islice, pairwise
 
@@ -128,6 +129,10 @@ class TableReader:
     def _totals(self, grid: Grid, lines: list[int]) -> list[int]:
         """The rows that only sum up the others."""
         marked = [i for i, x in enumerate(grid[:, 0]) if is_summary(x) and x.casefold() not in self._known]
+        if not (marked or self.shapes) and self.layout.totals is not False and _ends_in_sums(grid):
+            if self.layout.totals is None:
+                raise self.layout.doubt(f"line {lines[-1]} may sum up the other rows", "totals")
+            return [len(grid) - 1]
         if len(marked) in (0, len(grid)) or self.layout.totals is not None:
             return marked if self.layout.totals and len(marked) < len(grid) else []
         what = f"line {lines[marked[0]]} may sum up the other rows"
@@ -192,6 +197,22 @@ class TableReader:
                 fault = f"{row[i][:40]!r} is not {wanted}" if row[i] else "the cell is empty"
                 raise InputError(f"line {line}, column {self._margin + i + 1}: {fault}{hint}")
             hint = ""
+
+
+def _ends_in_sums(grid: Grid) -> bool:
+    columns = []
+    for column in grid.T:
+        with suppress(ValueError):  # labels
+            columns.append(column.astype(float))
+    return bool(columns) and ends_in_sums(np.column_stack(columns))
+
+
+def ends_in_sums(rows: NDArray[np.float64]) -> bool:
+    """Whether the last row adds up the others, as AutoSum leaves it. A few small numbers do so by chance."""
+    with np.errstate(all="ignore"):
+        terms, last = rows[:-1], rows[-1]
+        telling = (np.count_nonzero(terms, axis=0) > 2) & ((abs(last) > 20) | (last % 1 != 0))
+        return bool(telling.any() and np.allclose(terms.sum(axis=0), last, rtol=1e-9, atol=0))
 
 
 def _length(cells: list[str]) -> int:

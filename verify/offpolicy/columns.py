@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from verify.files.cells import ALIGNED, Row, is_commented, is_counter, is_summary, is_word, split
 from verify.files.layout import Layout
 from verify.files.notation import is_number_in_any_notation, standardize
+from verify.files.tables import ends_in_sums
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, nearest_float
 
@@ -84,6 +85,10 @@ class Columns:
             cells = standard.split("\n")
             values[unusual] = [_float(cells[position], place(position)) for position in unusual.tolist()]
         rows = values.reshape(-1, len(names))
+        if not self._totals and self._layout.totals is not False and ends_in_sums(rows):
+            if self._layout.totals is None:
+                raise self._layout.doubt(f"line {self.lines[-1]} may sum up the other rows", "totals")
+            self._totals.append(self.lines[-1])
         if self._totals:
             with np.errstate(all="ignore"):
                 adds_up = len(rows) > 2 and np.allclose(rows[:-1].sum(axis=0), rows[-1], rtol=1e-6, atol=0)

@@ -11,7 +11,7 @@ from itertools import pairwise
 from verify.files.cells import is_counter, is_summary
 from verify.files.headings import Names
 from verify.files.layout import Layout
-from verify.files.tables import INDEX, Table, is_index_name
+from verify.files.tables import INDEX, Grid, Table, is_index_name
 from verify.kernel.errors import InputError
 
 _SHORT = 5  # rows
@@ -77,8 +77,19 @@ def _header_sign(table: Table) -> int:
         return _WEAK + decimals if titled else _NONE
     if not table.columns and (decimals or (len(first) > 3 and is_counter(first))):
         return _STRONG
+    if not table.columns and _is_scale(first, rest):
+        return _WEAK
     sized = first == list(map(str, rest.shape[: len(first)]))
     return _WEAK if sized or is_counter(first, (0, 1) if len(first) > 1 else [0]) else _NONE
+
+
+def _is_scale(first: list[str], rest: Grid) -> bool:
+    """Whether whole numbers rise evenly, as years or wavelengths do, and have more digits than all below."""
+    if not all(len(cell) < 10 for cell in first):
+        return False
+    steps = {int(b) - int(a) for a, b in pairwise(first)}
+    even = len(steps) == 1 and min(steps) > 0 and (len(first) > 2 or len(first[0]) == 4)
+    return even and all(len(str(x).lstrip("-").partition(".")[0]) < len(first[0]) for x in rest.flat)
 
 
 def _id_sign(table: Table, other: Table, position: int, image: bool) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verify.files.cells import is_counter
-from verify.files.headings import Names, are_positions, headed, matched, overlap
+from verify.files.headings import Headed, Names, are_positions, headed, matched, overlap
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.transport.model import Model, Moves
@@ -31,6 +31,17 @@ def labels(of_costs: Names, of_weights: Names) -> Names:
     """The names of one side. Those of the weights stand in where the costs have none but their numbers."""
     unnamed = not of_costs or (is_counter(of_costs, [0]) and not are_positions(of_weights))
     return of_weights if unnamed else of_costs
+
+
+def require_plain_order(of_costs: Names, given: Headed, name: str) -> None:
+    """`value_counts` leaves positions out of order, and unlabeled costs may follow either order."""
+    if of_costs or not given.rows or not are_positions(given.rows) or is_counter(given.rows):
+        return
+    if not np.array_equal(given.entries, matched(Headed(given.entries, given.rows), (), (), name)):
+        raise InputError(
+            f"the index of {name} holds positions out of order, and the costs have no labels to match; "
+            f"pass {name}.sort_index() to go by the index, or {name}.to_numpy() to keep the order"
+        )
 
 
 def as_vector(data: Any) -> Any:

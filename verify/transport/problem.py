@@ -126,6 +126,8 @@ class Transport:
         unbalanced: Any,
     ) -> None:
         a, b = headed(inputs.as_vector(a)), headed(inputs.as_vector(b))
+        for own, side, name in zip(names, (a, b), "ab", strict=True):
+            inputs.require_plain_order(own, side, name)
         self._names = sources, targets = inputs.labels(names[0], a.rows), inputs.labels(names[1], b.rows)
         a, b = inputs.by_name(a, sources, targets, "a"), inputs.by_name(b, targets, sources, "b")
         supply, demand = inputs.weights(a, "a", shape[0]), inputs.weights(b, "b", shape[1])
