@@ -12,6 +12,8 @@ OPERATORS = {
     "Q(v)": "R + g*(P @ v)",
     "T(v)": "max(Q(v), axis=1)",
     "B(p, v)": "sum(p*Q(v), axis=1)",
+    "K(p)[s, t]": "sum(p[s, a]*P[s, a, t] for a in A)",
+    "V(p)": "inv(eye(S) - g*K(p)) @ sum(p*R, axis=1)",
     "soft(v)[s]": "log(sum(exp(Q(v)[s, a]) for a in A))",
 }
 PLANS = [
@@ -32,6 +34,12 @@ CASES = {
     "greedy": (
         "u >= best - {}*norm(v - best, inf)/(1 - g)",
         [*OPTIMAL, *POLICY, "B(pi, v) == T(v)"],
+        "2*g",
+        "g",
+    ),
+    "an inverse": (
+        "V(pi) >= best - {}*norm(v - best, inf)/(1 - g)",
+        [*OPTIMAL, "pi in Simplex(S, A)", "B(pi, v) == T(v)"],
         "2*g",
         "g",
     ),

@@ -88,15 +88,13 @@ class Consequences:
         for unfold in (False, True)[: 1 + bool(names and (hides_terms or hides_triggers))]:
             stage = [unfolded(x, names - PREDICATES) for x in formulas] if unfold else formulas
             yield (instances := list(self.lemmas.about(stage, using, task)))
-            yield self._taken_apart(
-                [*self._descriptions(stage, using, task), *using, *instances], stage, task
-            )
+            yield self._taken_apart([*self.descriptions(stage, using, task), *using, *instances], stage, task)
 
     def for_witness(self, claim: Term, using: Sequence[int], task: "Task") -> list[int]:
         """The facts that may name a witness for an existential claim."""
         formulas = [claim, *(self.known[n] for n in reversed(using))]
         counts = map(self.prover.archimedes, _counted_past(claim))
-        start = [*self._descriptions(formulas, using, task), *using, *counts]
+        start = [*self.descriptions(formulas, using, task), *using, *counts]
         return self._taken_apart(start, formulas, task, naming=True)
 
     def _taken_apart(
@@ -203,7 +201,7 @@ class Consequences:
             )
         return position
 
-    def _descriptions(self, formulas: Sequence[Term], using: Sequence[int], task: "Task") -> list[int]:
+    def descriptions(self, formulas: Sequence[Term], using: Sequence[int], task: "Task") -> list[int]:
         found = {}
         for term, binders in (
             x for formula in filter(has_described, formulas) for x in open_subterms(formula)

@@ -23,6 +23,7 @@ from verify.kernel.symbolic.terms import (
     unused_names,
 )
 from verify.symbolic.bridge import hypotheses
+from verify.symbolic.bridge.numbers import unrounded
 from verify.symbolic.language import loops, sets
 from verify.symbolic.language.arrays import axes_of, shape
 from verify.symbolic.language.expressions import Reading
@@ -30,8 +31,6 @@ from verify.symbolic.language.text import Source, parse_head
 from verify.symbolic.language.vocabulary import Definition, Scope, Vocabulary
 
 Given = Mapping[str, Any] | Iterable[Any] | str
-
-_TYPED_DIGITS = 12
 
 
 def indices_in(binders: Sequence[Binder]) -> dict[str, Term]:
@@ -275,16 +274,6 @@ class Reader:
             if name in at
         }
         return Substitution(indices=values)(formula)
-
-
-def unrounded(number: Any) -> Any:
-    """A float with all its digits in use may be 1/3 or 0.3333333333333333, and a proof tells them apart."""
-    if isinstance(number, float) and float(f"{number:.{_TYPED_DIGITS}g}") != number:
-        raise InputError(
-            f"the float {number!r} looks rounded. Give the exact number, such as sympy.Rational(1, 3) or "
-            f'sympy.pi, or sympy.Rational("{number!r}") if these digits are meant'
-        )
-    return number
 
 
 def _named(given: Given) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from verify.kernel.symbolic.analysis import archimedean_property
 from verify.kernel.symbolic.deduction import pieces_of
@@ -22,6 +23,7 @@ from verify.symbolic.consequences import PREDICATES, Consequences, has_described
 from verify.symbolic.derivation import FALSE, Derivation, bound_names, first_found, used_positions
 from verify.symbolic.existence import by_witness
 from verify.symbolic.hints.proposing import by_hints
+from verify.symbolic.hints.solutions import by_systems
 from verify.symbolic.induction import by_induction
 from verify.symbolic.lemmas import Theorem
 from verify.symbolic.search.context import Deadline
@@ -152,6 +154,7 @@ class Prover:
             tactics = [self.by_introduction, self.by_refutation, partial(by_induction, self)]
         elif any(is_higher(self.known[n]) for n in using) or has_described(claim):
             tactics = [
+                partial(by_systems, self),
                 self.by_refutation,
                 self.by_introduction,
                 self.by_consequences,
@@ -217,15 +220,22 @@ class Prover:
             goal, *facts = (unfolded(formula, names) if names else formula for formula in (claim, *used))
             deadline = task.deadline.share(_SHARES.get(task.level, 1), at_least=1)
             if (steps := find_refutation(goal, facts, task.level, deadline, task.is_shallow)) is not None:
-                break
-        if steps is None and task.level == 0 and task.is_asked and not task.is_shallow:
-            steps = find_chain(goal, facts, task.deadline.share(_CHAIN_SHARE, at_least=2))
+                return self._refutation(claim, using, steps, names)
+        return self.by_plan(claim, using, task)
+
+    def by_plan(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
+        """It does not gain from effort, so it is tried at one level."""
+        if task.level != 0 or not task.is_asked or task.is_shallow:
+            return None
+        formulas = [claim, *(self.known[n] for n in using)]
+        names = unfolding.around_inverses(formulas) if task.unfold is None else [*task.unfold, "Simplex"]
+        goal, *facts = (unfolded(formula, names) for formula in formulas)
+        steps = find_chain(goal, facts, task.deadline.share(_CHAIN_SHARE, at_least=2))
+        return None if steps is None else self._refutation(claim, using, steps, names)
+
+    def _refutation(self, claim: Term, using: Sequence[int], steps: list[Any], names: Sequence[str]) -> int:
         opened = {"unfold": names} if names else {}
-        return (
-            None
-            if steps is None
-            else self.derivation.record(claim, "refutation", using, refutation=steps, **opened)
-        )
+        return self.derivation.record(claim, "refutation", using, refutation=steps, **opened)
 
     def _by_cases(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         """Where blocks have each reached the claim, it is left to show that one of their conditions holds."""

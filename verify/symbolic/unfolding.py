@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from verify.kernel.symbolic.deduction import pieces_of
 from verify.kernel.symbolic.notions import DEFINED, meaning, name_of, unfolded
-from verify.kernel.symbolic.terms import RELATIONS, Term, children
+from verify.kernel.symbolic.terms import RELATIONS, Term, children, subterms
 from verify.symbolic.language.arrays import is_formula
 
 
@@ -58,6 +58,17 @@ def options(claim: Term, used: Sequence[Term], level: int) -> list[list[str]]:
     }
     middle = _needed(claim, used, least | standard | ({"E"} & everything if "Var" in standard else set()))
     return [sorted(names) for names in dict.fromkeys([*([least] if level < 3 else []), middle, everything])]
+
+
+def around_inverses(formulas: Sequence[Term]) -> list[str]:
+    """Every definition but those of the form `inv(M) @ b`, which are best left as unknowns."""
+    calls = (x for formula in formulas for x in subterms(formula) if x[0] == "call")
+    solved = {x[1] for x in calls if _has_own_inverse(x[2])}
+    return sorted(frozenset().union(*map(every_name, formulas)) - solved)
+
+
+def _has_own_inverse(term: Term) -> bool:
+    return term[0] == "inv" or (term[0] != "call" and any(map(_has_own_inverse, children(term))))
 
 
 def _needed(claim: Term, used: Sequence[Term], names: frozenset[str]) -> frozenset[str]:

@@ -15,8 +15,8 @@ from verify.kernel.numbers import exact
 from verify.kernel.symbolic.terms import NAT, UNIT, ZERO, Index, Set, Term, quantified, space_of
 from verify.symbolic.bridge import matrices, ranges
 from verify.symbolic.bridge.expressions import BINDERS, Exists, ForAll, Quotient, XLogY
+from verify.symbolic.bridge.numbers import unrounded
 from verify.symbolic.bridge.symbols import SCALARS, fits, name_of, sign_of, survey
-from verify.symbolic.inputs import unrounded
 from verify.symbolic.language.arrays import axes_of, entry_of, shape, sliced
 from verify.symbolic.language.calls import BUILT_IN
 from verify.symbolic.language.elements import as_value
