@@ -7,6 +7,7 @@ import signal
 import site
 import sys
 import sysconfig
+import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Sequence
@@ -68,7 +69,9 @@ def _on_cores(
         return 0
     # loky says so when it replaces a worker that has grown, which loses nothing.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
-    pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(packed, sys.stdout is sys.stderr))
+    pool = ProcessPoolExecutor(
+        workers, initializer=_start, initargs=(packed, os.getpid(), sys.stdout is sys.stderr)
+    )
     try:
         for batch, future in [(batch, pool.submit(_run, batch)) for batch in _batches(len(items), workers)]:
             if (results := future.result()) is None:
@@ -107,14 +110,22 @@ def _own_modules() -> list[ModuleType]:
     ]
 
 
-def _start(packed: bytes, prints_to_stderr: bool) -> None:
+def _start(packed: bytes, parent: int, prints_to_stderr: bool) -> None:
     global _is_worker, _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     if prints_to_stderr:
         sys.stdout = sys.stderr
     _is_worker = True
     with suppress(Exception):  # It may name a module that only the parent can import.
         _work = pickle.loads(packed)
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers."""
+    while os.name != "posix" or os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _run(batch: range) -> list[Any] | None:

@@ -118,3 +118,17 @@ def test_work_that_cannot_be_sent_runs_here(held):
         (1, os.getpid()),
         (2, os.getpid()),
     ]
+
+
+def test_workers_end_when_their_parent_is_killed():
+    script = """
+import time
+from verify.workers import mapped
+list(mapped(lambda _: (print(flush=True), time.sleep(120)), range(2), 2))
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as run:
+        assert run.stdout.readline() == b"\n"
+        run.kill()
+        assert run.communicate(timeout=60)[0].strip() == b""  # The pipe stays open while a worker lives.
