@@ -150,8 +150,8 @@ def half_a_sweep_contracts() -> Result:
 @claim("sinkhorn.rate")
 def the_rate() -> Result:
     """Each half of a sweep contracts Hilbert's distance to the solution by kappa, which comes from the
-    largest cross-ratio theta of K. So the iteration converges, at the rate kappa**2."""
-    proof = Proof(RATE, PROBLEM | START | SOLUTION, let=SWEEP)
+    largest cross-ratio theta of K."""
+    proof = Proof(f"{RATE} and 0 <= kappa < 1", PROBLEM | START | SOLUTION, let=SWEEP)
     with proof.fix("i in I, l in I, j in J, k in J"):
         largest = proof.have("cross[i, l, j, k] <= theta", [], unfold="theta")
         crossed = proof.have("K[i, j]*K[l, k] <= theta*K[i, k]*K[l, j]", [largest, "kernel"], unfold="cross")
@@ -175,16 +175,39 @@ def the_rate() -> Result:
     )
     facts = ["kernel", "start", "positive", ratio, alike, sums, fitted, swept]
     half = proof.apply(half_a_sweep_contracts, {"r": "rows(s)", "k": "kappa"}, facts)
-    turned = {
-        "I": "J",
-        "J": "I",
-        "K": "K.T",
-        "s": "rows(s)",
-        "r": "columns(rows(s))",
-        "x": "y",
-        "y": "x",
-        "k": "kappa",
-    }
-    return proof.qed(
-        proof.have(RATE, [half, proof.apply(half_a_sweep_contracts, turned, facts), ratio], unfold=[])
-    )
+    turned = {"I": "J", "J": "I", "K": "K.T", "x": "y", "y": "x", "k": "kappa"}
+    other = proof.apply(half_a_sweep_contracts, turned | {"s": "rows(s)", "r": "columns(rows(s))"}, facts)
+    return proof.qed([ratio, proof.have(RATE, [half, other, ratio], unfold=[])])
+
+
+@claim("sinkhorn.iteration.limit")
+def sweeps_converge() -> Result:
+    """Each sweep shrinks Hilbert's distance to the solution by kappa**2, so that distance tends to 0. It is 0
+    only between scalings that differ by a factor, and those give the same plan."""
+    given = PROBLEM | SOLUTION | {"s": "s in Real(Nat, J)", "start": "s > 0"}
+    given["sweeps"] = "all(s[k + 1] == columns(rows(s[k])) for k in Nat)"
+    proof = Proof("tends(error, 0)", given, let=SWEEP | {"error[k]": "Hilbert(s[k], y)"})
+    with proof.fix("k in Nat"):
+        rate = proof.apply(the_rate, {"s": "s[k]"}, [*PROBLEM, *SOLUTION, "start"])
+        proof.let("u", "log(s[k + 1]) - log(y)")
+        proof.let("v", "log(columns(rows(s[k]))) - log(y)")
+        same = proof.have("u == v", "sweeps", unfold=["u", "v"])
+        same = proof.have("max(u) == max(v) and max(-u) == max(-v)", same, unfold=[])
+        same = proof.have(
+            "error[k + 1] == Hilbert(columns(rows(s[k])), y)", same, unfold=["error", "Hilbert", "u", "v"]
+        )
+        step = proof.have("error[k + 1] <= kappa**2*error[k]", [rate, same], unfold="error")
+    ratio = proof.apply(the_rate, {"s": "s[0]"}, [*PROBLEM, *SOLUTION, "start"])
+    ratio = proof.have("0 <= kappa**2 < 1", ratio, unfold=[])
+    signs = proof.have("error >= 0", [])
+    bound = proof.apply(errors_vanish, {"e": "error", "g": "kappa**2"}, [ratio, signs, step])
+    return proof.qed(bound)
+
+
+@claim("sinkhorn.iteration.errors")
+def errors_vanish() -> Result:
+    """Errors tend to 0 if each is at most a fixed fraction of the last."""
+    given = ["e in Real(Nat)", "e >= 0", "0 <= g < 1", "all(e[k + 1] <= g*e[k] for k in Nat)"]
+    proof = Proof("tends(e, 0)", given)
+    bound = proof.induct("all(e[k] <= e[0]*g**k for k in Nat)")
+    return proof.qed(proof.apply("limit.rate", {"x": "e", "a": 0, "c": "e[0]"}, [bound, "H2", "H3"]))
