@@ -162,13 +162,17 @@ class Question:
         plain = [n for n in using if n < len(self.names) and not _is_transcendental(self.derivation.known[n])]
         tries: list[tuple[Sequence[int], Sequence[int]]]
         tries = [(using, ALL_LEVELS)] if thorough else [(using, [GLANCE]), (plain, [0]), (using, [0])]
-        for duty in (duty for duty in duties(formula) if duty not in self._defined):
+        for duty in (duty for duty in duties(formula) if not self._is_shown(duty)):
             shown = (self.prover.search(duty, facts, levels, deadline) for facts, levels in tries)
             attempts = chain([self._at_sight(duty, using, plain, deadline)], shown)
             if (position := next((n for n in attempts if n is not None), None)) is None:
                 return duty
             self._defined[duty] = position
         return None
+
+    def _is_shown(self, duty: Term) -> bool:
+        """A conjunct guards those after it, which need not show again what it needed."""
+        return duty in self._defined or (duty[0] == "implies" and self._is_shown(duty[2]))
 
     def _at_sight(
         self, duty: Term, using: Sequence[int], plain: Sequence[int], deadline: Deadline
