@@ -10,7 +10,7 @@ from verify.symbolic.inputs import Reader
 from verify.symbolic.lemmas import library
 from verify.symbolic.points import tails
 from verify.symbolic.points.rivalry import Rivals
-from verify.symbolic.search.context import Deadline
+from verify.symbolic.search.context import Deadline, OutOfTime
 from verify.symbolic.witnesses import Witnesses
 from verify.testing import assert_refuted
 
@@ -197,3 +197,16 @@ def test_a_hypothesis_that_shows_its_own_domain_leaves_no_gap():
 
     assert gap("1/x > 0") is None
     assert "undefined when x = 0" in gap("1/x >= 0")
+
+
+def test_running_out_of_time_at_size_one_does_not_rule_hypotheses_out(monkeypatch):
+    unrolled = Witnesses._unrolled
+
+    def hurried(self, sizes, deadline):
+        if sizes["I"] > 1:
+            raise OutOfTime
+        return unrolled(self, sizes, deadline)
+
+    monkeypatch.setattr(Witnesses, "_unrolled", hurried)
+    statement, _ = Reader().statement("0 == 0", ["x in Real(I)", "max(x) > min(x)"], None)
+    assert not Witnesses(statement)._are_ruled_out(Deadline.after(5))

@@ -97,7 +97,8 @@ class Witnesses:
         return self.example.run(deadline) is not None or None
 
     def _are_ruled_out(self, deadline: Deadline) -> bool:
-        search, is_ruled_out = self.example, False
+        """Many hypotheses need two members in each set, so a search that ends before that tells nothing."""
+        search, is_ruled_out, is_far_enough = self.example, False, False
         with suppress(OutOfTime):
             for sizes in chain(search.small_sizes(), search.hinted_sizes(), search.large_sizes()):
                 answer = self._unrolled(sizes, deadline)
@@ -107,7 +108,9 @@ class Witnesses:
                 if answer not in ("unsat", None):
                     return False
                 is_ruled_out |= answer == "unsat"
-        return is_ruled_out
+                is_far_enough |= answer == "unsat" and min(sizes.values(), default=2) > 1
+            return is_ruled_out
+        return is_far_enough
 
     def _unrolled(self, sizes: Sizes, deadline: Deadline) -> str | None:
         """z3's answer on the hypotheses at the first step counts. No sequence is taken to become constant."""
