@@ -22,6 +22,7 @@ from verify.symbolic.unfolding import is_higher
 
 Source = Result | Callable[[], Result] | str
 
+_SECONDS = 60  # for a step. No user waits for it, since the proof is stored.
 _SHELF: dict[str, "Lemma"] = {}
 _PROVING: ContextVar["Lemma | None"] = ContextVar("proving", default=None)
 
@@ -64,7 +65,7 @@ class Lemma:
 
         token = _PROVING.set(self)
         try:
-            proof = Proof(self.goal, self.given, let=self.let)
+            proof = Proof(self.goal, self.given, let=self.let, seconds=_SECONDS)
             return proof.qed(using=self.steps(proof))
         finally:
             _PROVING.reset(token)
