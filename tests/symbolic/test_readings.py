@@ -130,6 +130,7 @@ SQUARE = ["A, B in Real(I, I)", "u, v in Real(I)"]
         ("\u03b3 < 1", ["gamma < 1"], "Write gamma"),
         ("sum(u) >= 0", ["u in Real(I)", "u_i >= 0"], "write u[...]"),
         ("Var(u, p) >= 0", ["u in Real(I)", "p in Simplex(I)"], "swap"),
+        ("x[k] >= 0", ["k in Nat", "x[0] >= 0", "x[k + 1] >= x[k]"], "for a recurrence"),
     ],
     ids=str,
 )
@@ -143,6 +144,8 @@ def test_a_verdict_stands_where_the_readings_agree_or_only_one_is_plausible():
     assert_proved("sum(A*B) == sum(B*A)", SQUARE)
     assert_proved("u[:, None]*A == A*u[:, None]", SQUARE)
     assert_refuted("A*B == A", SQUARE)
+    assert_refuted("A*B == A @ B", SQUARE)
+    assert_refuted("x[k + 1] >= 1", ["k in Nat", "x[k] >= 0", "x[k + 1] >= x[k]"])
     assert_refuted("3*ab <= a**2 + b**2")
     assert_refuted("2*ab <= a**2 + b**2", "ab in Real")
     assert_refuted("sum(u) >= u_min", "u in Real(I)")

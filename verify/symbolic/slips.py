@@ -31,6 +31,23 @@ def doubts(statement: Statement) -> Iterator[str]:
     for term in (x for formula in statement.formulas for x in subterms(formula) if x[0] == "Var"):
         if term[2] in distributions and term[1] not in distributions:
             yield f"{show(term)} has the weights first; swap its arguments if {show(term[2])} holds them"
+    for count in _recurrences(statement):
+        yield f"the hypotheses are on one {count} alone; write all(... for {count} in Nat) for a recurrence"
+
+
+def _recurrences(statement: Statement) -> Iterator[str]:
+    """The declared step counts k for which a hypothesis has x[k + 1] and x[k], if x[0] occurs too."""
+    starts = {
+        x[1]
+        for formula in statement.formulas
+        for x in subterms(formula)
+        if x[0] == "var" and (None, 0) in x[2:]
+    }
+    for formula in statement.given:
+        steps = {(x[1], *i) for x in subterms(formula) if x[0] == "var" and x[1] in starts for i in x[2:]}
+        for name, head, offset in steps:
+            if isinstance(head, tuple) and head[0] == "map" and (name, head, offset + 1) in steps:
+                yield head[1]
 
 
 def _reals(statement: Statement) -> list[str]:

@@ -139,6 +139,8 @@ class Reading:
         factors = [x for x in operands if axes_of(x)]
         if len(factors) < 2 or self.is_reduced or any(arrays.ANY in axes_of(x) for x in factors):
             return product
+        if "@" in self.source.of(self.source.tree):  # Its author knows which is which.
+            return product
         if len(axes_of(product)) != 2 and not re.search(r"\.T ?\*", self.source.of(tree)):
             return product
         try:
