@@ -199,3 +199,22 @@ def test_a_fault_of_ours_exits_4_without_a_traceback(cli, monkeypatch):
 def test_every_public_name_exists_and_is_documented(module):
     package = __import__(module, fromlist=["*"])
     assert all(getattr(package, name).__doc__ for name in package.__all__)
+
+
+def test_pytest_marks_go_above_or_below_a_claim(tmp_path):
+    marks = [
+        "skip",
+        "skip(reason='slow')",
+        "xfail(strict=True)",
+        "skipif('ON', reason='')",
+        "skipif(False, reason='')",
+    ]
+    source = "import pytest, verify\nON = True\n"
+    for k, mark in enumerate(marks * 2):
+        lines = [f"@pytest.mark.{mark}\n", f"@verify.claim('c{k}')\n"][:: 1 if k < len(marks) else -1]
+        source += f"{''.join(lines)}def c{k}(): return verify.tested('no', [False], seed=0)\n"
+    (tmp_path / "mine.py").write_text(source)
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "mine.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "2 failed, 6 skipped, 2 xfailed" in run.stdout

@@ -38,13 +38,13 @@ class LazyLines(Sequence[str]):
         return self._lines[place]
 
 
-def describe(result: "Result") -> str:
+def describe(result: "Result", with_notes: bool = True) -> str:
     """The verdict and statement, then the facts, steps, sources and notes."""
     facts = {name.replace("_", " "): show(x) for name, x in result.facts.items() if x is not None}
     details = [f"{name}: {fact}" for name, fact in facts.items() if fact]
     details += result.explanation
     details += [f"rests on: {source}" for source in result.rests_on]
-    details += [f"note: {note}" for note in result.notes]
+    details += [f"note: {note}" for note in result.notes if with_notes]
     lines = [f"{result.verdict} ({result.scope}): {result.statement}", *details]
     return "\n".join(lines).replace("\n", "\n  ")
 

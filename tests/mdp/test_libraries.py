@@ -52,7 +52,7 @@ def test_pymdptoolbox_value_iteration_has_the_right_policy_and_wrong_values():
     planner = mdptoolbox.mdp.ValueIteration(P, R, 0.99)
     planner.run()
     assert_optimal_policy(P, R, 0.99, planner.policy)
-    with pytest.raises(AssertionError, match=r"state 1: ~11\.7.* against the true 50300/301"):
+    with pytest.raises(AssertionError, match=r"state 1: ~11\.7.* against the true ~167\.1096"):
         assert_optimal_values(P, R, 0.99, planner.V)
 
 

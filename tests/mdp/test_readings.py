@@ -110,7 +110,7 @@ def test_a_failure_says_that_a_square_model_may_be_transposed():
         ((P, R.T), r"R\[action\]"),
         ((Q, R.T), r"R\[action\].* and .*Q"),
     ):
-        with pytest.raises(AssertionError, match=f"(?s)refuted.*transposed.*{words}"):
+        with pytest.raises(AssertionError, match=f"(?s)transposed.*{words}.*refuted"):
             assert_optimal_values(*model, 0.9, v)
     assert "transposed" not in repr(verify.MDP(P, R, 0.9).check(values=v + 1))
     R[0, 0] = -np.inf

@@ -67,7 +67,7 @@ def test_discrete_and_binned_baselines():
         (lambda: four_rows(bounds=(0, None)), "row 1: the treatment"),
         (lambda: four_rows(target=4, bounds=(-1, 3)), "the target"),
         (lambda: four_rows(bounds=(3, 1)), "below"),
-        (lambda: four_rows(prediction=1), "together"),
+        (lambda: four_rows(prediction=1), "needs target_prediction"),
         (lambda: op.Log([], [], []), "nonempty"),
         (lambda: op.ipw(four_rows(target=None), 1), "with_target"),
         (lambda: op.ipw(four_rows(), 0), "bandwidth"),

@@ -132,7 +132,7 @@ def test_one_bad_target_witness_among_many_is_found():
     ],
 )
 def test_an_error_in_a_map_fails_without_being_called_a_refutation(part, function, words):
-    with pytest.raises(AssertionError, match=f"(?s)got unknown.*{words}"):
+    with pytest.raises(AssertionError, match=f"(?s){words}.*got unknown"):
         assert_reduction(replace(THREE_SAT_TO_INDEPENDENT_SET, **{part: function}), FEW)
 
 

@@ -22,7 +22,7 @@ DECLARED = "__verify_claims__"
 _RUNNING: ContextVar[tuple["Claim", ...]] = ContextVar("running", default=())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # not frozen, since a mark of pytest's above `@claim` is stored on it
 class Claim:
     """Call it for its result, which is computed once, so that other claims can use it as a lemma."""
 
@@ -32,6 +32,9 @@ class Claim:
     corrected_by: str | None
     module: str
     earlier: tuple["Claim", ...] = field(default=(), repr=False)  # in its file
+
+    def __post_init__(self) -> None:
+        self.__name__ = self.check.__name__  # pytest marks only what has a name
 
     @property
     def lesson(self) -> str:

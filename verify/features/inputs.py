@@ -12,6 +12,7 @@ from verify.files.headings import Headed, Names, headed, matched
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief, integer, nearest_float
+from verify.tensors import to_numpy
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -19,7 +20,7 @@ Indices = NDArray[np.int64]
 
 def floats(data: Any, name: str, ndim: int | None = None) -> Floats:
     """Finite floats. A float64 array is shared, not copied."""
-    array = Numbers.read(data, name, ndim).floats
+    array = Numbers.read(to_numpy(data), name, ndim).floats
     if not np.isfinite(array).all():
         raise InputError(f"{name} is too large for a float")
     return array

@@ -27,6 +27,7 @@ from verify.lp.tolerances import ROUNDING, ROUNDING_FLOAT32, RTOL, RTOL_FLOAT32,
 from verify.lp.variables import NamedVariables, Variables
 from verify.progress import progress
 from verify.results import every, unknown
+from verify.tensors import takes_tensors
 from verify.tolerances.digits import Digits
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class LP:
     Fraction(-1, 2)
     """
 
+    @takes_tensors
     def __init__(
         self,
         c: ArrayLike,
@@ -118,6 +120,7 @@ class LP:
 
         return self._settled(solved, seconds)
 
+    @takes_tensors
     def check(
         self,
         x: Answer | None = None,

@@ -23,7 +23,7 @@ from verify.mdp import answers
 from verify.mdp.drn import read_drn
 from verify.mdp.files import read_answer, read_model
 from verify.mdp.labels import goal_of
-from verify.mdp.libraries import gymnasium_model, quantecon_model, time_limit
+from verify.mdp.libraries import gymnasium_model, quantecon_model, start_states, time_limit
 from verify.mdp.names import By, read_by, state_at
 from verify.mdp.precision import SINGLE, answer_unit, prints_as_single, unit_of
 from verify.mdp.tables import from_tables
@@ -32,6 +32,7 @@ from verify.mdp.transposed import TRANSPOSED, swapped_models
 from verify.plaintext import show
 from verify.progress import progress
 from verify.results import Result, checked, every, unknown
+from verify.tensors import takes_tensors
 
 if TYPE_CHECKING:
     from verify.mdp.criteria import Criterion
@@ -69,6 +70,7 @@ class MDP:
     "name" or a "position". `normalize` rescales rows that miss 1 by more than rounding.
     """
 
+    @takes_tensors
     def __init__(
         self,
         P: Any,
@@ -104,6 +106,7 @@ class MDP:
             raise InputError("discount is missing; give 1 for the total reward")
         self._normalize, self.actions_by = normalize, read_by(actions_by)
         self._unit = unit_of(discount, self.model.transitions.weights, self.model.rewards)
+        self._starts = np.array([self.model.start])
         self._from_arrays = True  # so that nothing but their order tells the axes apart
         self._problem: Problem = {
             "model": self.model,
@@ -182,6 +185,8 @@ class MDP:
         mdp = cls(gymnasium_model(env, **options), discount=discount, **criterion)
         if mdp._question.goal.any():
             mdp = cls(gymnasium_model(env, mdp._question.goal, **options), discount=discount, **criterion)
+        if options.get("start") is None and len(starts := start_states(env)):
+            mdp._starts = starts
         if (limit := time_limit(env)) and not 0 < mdp.horizon <= limit:
             mdp._problem["time_limit"] = limit
             mdp._question = Question(mdp._problem)
@@ -199,6 +204,7 @@ class MDP:
         """
         return self._solved(self._problem, exact, rtol, q_values)
 
+    @takes_tensors
     def evaluate(
         self, policy: Any, *, exact: bool | None = None, rtol: Any = 1e-9, q_values: bool = False
     ) -> Result:
@@ -206,6 +212,7 @@ class MDP:
         result = self._solved(self._following(policy), exact, rtol, q_values)
         return result.annotated(notes=answers.readings(self.model, self.horizon, None, policy))
 
+    @takes_tensors
     def check(
         self,
         *,
@@ -213,20 +220,27 @@ class MDP:
         q_values: Any = None,
         policy: Any = None,
         under: Any = None,
+        from_start: bool = False,
         rtol: Any = None,
         atol: Any = None,
     ) -> Result:
         """Judge an answer: `certified` if each entry is within `atol + rtol*|truth|`, or else `refuted`.
 
         `values` and `q_values` are held against the optimal ones or, with `under`, those of that policy. A
-        `policy` is judged by its value in each state. Several answers are judged separately, and the first
-        that fails is returned. `rtol` defaults to 1e-6, and `atol` to what rounding explains in each state.
+        `policy` is judged by its value in each state or, with `from_start`, only where play starts. Several
+        answers are judged separately, and the first that fails is returned.
+
+        `rtol` defaults to 1e-6, and `atol` to what rounding explains in each state.
         Where the verdict hangs on the scale, or on how the answer is read, it is `unknown` and says why.
         """
         if values is None and q_values is None and (policy is None or under is not None):
             raise InputError("give values, q_values or policy to check; under goes with the first two")
+        if flag({"from_start": from_start}, "from_start") and not (values is None and q_values is None):
+            raise InputError("from_start goes with a policy alone; check values and q_values in another call")
         given = {"values": values, "q_values": q_values, "policy": policy}
         read = {name: self._read(name, answer) for name, answer in given.items() if answer is not None}
+        scope = {"starts": self._starts} if from_start else {}
+        read |= {"policy": read["policy"] | scope} if scope else {}
         problem = self._problem if under is None else self._following(under)
         request, results = Request.read(rtol, atol), {}
         units = {name: answer_unit(given[name], answer) for name, answer in read.items()}
@@ -238,7 +252,7 @@ class MDP:
                 precise = precise.printed(answer.floats, given[name])
             result = self._judged(name, problem, answer, precise)
             if result.verdict is Verdict.REFUTED:
-                result = self._reconsidered(result, name, given[name], under, precise)
+                result = self._reconsidered(result, name, given[name], under, precise, scope)
             results[name.replace("_", "-")] = result
         parts = [
             f"{name}: {r.verdict}, error {show(r.facts.get('error', 'unknown'))}"
@@ -247,7 +261,9 @@ class MDP:
         notes = answers.readings(self.model, self.horizon, values, policy, under)
         return every(results.values()).annotated(notes=notes, explanation=parts if len(parts) > 1 else ())
 
-    def _reconsidered(self, failure: Result, name: str, answer: Any, under: Any, request: Request) -> Result:
+    def _reconsidered(
+        self, failure: Result, name: str, answer: Any, under: Any, request: Request, scope: Problem
+    ) -> Result:
         """A refutation, unless the answer passes as something else that the user may well have meant."""
 
         def passes(
@@ -256,7 +272,7 @@ class MDP:
             with suppress(InputError):
                 problem = self._problem if under is None or name == "policy" else self._following(under)
                 read = self._read(name, answer)
-                read = read | changes if name == "policy" else read
+                read = read | scope | changes if name == "policy" else read
                 return (
                     self._judged(name, problem | changes, read, replace(request, unit=unit)).verdict
                     is not Verdict.REFUTED

@@ -1,8 +1,11 @@
-"""Assertions on a planner's output. Each takes the options of `verify.MDP`, such as `minimize=True`."""
+"""Assertions on a planner's output.
+
+Each takes an `MDP` in place of `P`, `R` and `discount`, or else its options, such as `minimize=True`.
+"""
 
 from typing import Any
 
-from verify.assertions import expect
+from verify.assertions import expect, model_and_answers
 from verify.kernel.errors import InputError
 from verify.kernel.verdicts import Verdict
 from verify.mdp.api import MDP
@@ -10,40 +13,65 @@ from verify.results import Result
 
 
 def assert_optimal_values(
-    P: Any, R: Any, discount: Any, values: Any, *, rtol: Any = None, atol: Any = None, **options: Any
+    P: Any,
+    R: Any = None,
+    discount: Any = None,
+    values: Any = None,
+    *,
+    rtol: Any = None,
+    atol: Any = None,
+    **options: Any,
 ) -> Result:
-    """Pass only if each value is certified to be within the tolerance of the optimal one."""
+    """Pass only if each value is certified to be within the tolerance of the optimal one.
+
+    >>> assert_optimal_values(MDP([[1]], [1], 0.5), [2.0]).error
+    Fraction(0, 1)
+    """
     __tracebackhide__ = True
-    return expect(
-        MDP(P, R, discount, **options).check(values=values, rtol=rtol, atol=atol), Verdict.CERTIFIED
-    )
+    mdp, [values] = model_and_answers(MDP, (P, R, discount), options, values=values)
+    return expect(mdp.check(values=values, rtol=rtol, atol=atol), Verdict.CERTIFIED)
 
 
 def assert_optimal_q_values(
-    P: Any, R: Any, discount: Any, q_values: Any, *, rtol: Any = None, atol: Any = None, **options: Any
+    P: Any,
+    R: Any = None,
+    discount: Any = None,
+    q_values: Any = None,
+    *,
+    rtol: Any = None,
+    atol: Any = None,
+    **options: Any,
 ) -> Result:
     """Pass only if each `q_values[s][a]` is certified to be within the tolerance of the optimal one."""
     __tracebackhide__ = True
-    result = MDP(P, R, discount, **options).check(q_values=q_values, rtol=rtol, atol=atol)
-    return expect(result, Verdict.CERTIFIED)
+    mdp, [q_values] = model_and_answers(MDP, (P, R, discount), options, q_values=q_values)
+    return expect(mdp.check(q_values=q_values, rtol=rtol, atol=atol), Verdict.CERTIFIED)
 
 
 def assert_optimal_policy(
-    P: Any, R: Any, discount: Any, policy: Any, *, rtol: Any = None, atol: Any = None, **options: Any
+    P: Any,
+    R: Any = None,
+    discount: Any = None,
+    policy: Any = None,
+    *,
+    from_start: bool = False,
+    rtol: Any = None,
+    atol: Any = None,
+    **options: Any,
 ) -> Result:
-    """Pass only if the policy's value in each state is certified to be within the tolerance of the best."""
+    """Pass only if the policy's value is certified to be within the tolerance of the best, in each state or,
+    with `from_start`, at the start."""
     __tracebackhide__ = True
-    return expect(
-        MDP(P, R, discount, **options).check(policy=policy, rtol=rtol, atol=atol), Verdict.CERTIFIED
-    )
+    mdp, [policy] = model_and_answers(MDP, (P, R, discount), options, policy=policy)
+    return expect(mdp.check(policy=policy, from_start=from_start, rtol=rtol, atol=atol), Verdict.CERTIFIED)
 
 
 def assert_policy_values(
     P: Any,
-    R: Any,
-    discount: Any,
-    policy: Any,
-    values: Any,
+    R: Any = None,
+    discount: Any = None,
+    policy: Any = None,
+    values: Any = None,
     *,
     rtol: Any = None,
     atol: Any = None,
@@ -51,7 +79,7 @@ def assert_policy_values(
 ) -> Result:
     """Pass only if each value is certified to be within the tolerance of the given policy's own."""
     __tracebackhide__ = True
+    mdp, [policy, values] = model_and_answers(MDP, (P, R, discount), options, policy=policy, values=values)
     if policy is None:  # `under=None` would ask for the optimal values
         raise InputError("the policy is None")
-    result = MDP(P, R, discount, **options).check(values=values, under=policy, rtol=rtol, atol=atol)
-    return expect(result, Verdict.CERTIFIED)
+    return expect(mdp.check(values=values, under=policy, rtol=rtol, atol=atol), Verdict.CERTIFIED)

@@ -14,7 +14,7 @@ from verify.kernel.errors import InputError
 from verify.kernel.mdp.exact import System, Vector
 from verify.kernel.mdp.question import Question
 from verify.kernel.mdp.rows import Indices, Rows
-from verify.kernel.numbers import brief, exact
+from verify.kernel.numbers import brief, exact, nearest_float
 from verify.mdp.criteria import Arrays, MDPResult, Problem, Table, in_doubt, limits, scales
 from verify.mdp.discounted import iterate
 from verify.mdp.exact import gain_and_bias
@@ -137,9 +137,12 @@ def _judged(problem: Problem, answer: Numbers | Problem, request: Request, budge
     mix = matrix(solution.policy)
     allowed = limits(request, truth.floats, scales(model, mix, mix @ reward_sizes(question)), claimed.floats)
     errors = [abs(claimed[state] - truth[state]) for state in range(model.size)]
-    wrong = [state for state, error in enumerate(errors) if error > exact(allowed.failing[state])]
-    doubtful = [state for state, error in enumerate(errors) if error > exact(allowed.passing[state])]
-    worst = max(wrong or doubtful or range(model.size), key=errors.__getitem__)
+    judged = problem["starts"].tolist() if "starts" in problem else range(model.size)
+    for state in set(range(model.size)).difference(judged):  # the theorem bounds the error of every state
+        allowed.passing[state] = allowed.failing[state] = 2 * nearest_float(errors[state])
+    wrong = [state for state in judged if errors[state] > exact(allowed.failing[state])]
+    doubtful = [state for state in judged if errors[state] > exact(allowed.passing[state])]
+    worst = max(wrong or doubtful or judged, key=errors.__getitem__)
     place = f"Worst is state {model.state_name(worst)}: a gain of {_against(claimed[worst], truth[worst])}."
     asked = "The answer is right for the average reward of this model"
     if doubtful and not wrong:
@@ -149,7 +152,7 @@ def _judged(problem: Problem, answer: Numbers | Problem, request: Request, budge
     at["tol"] = allowed.failing if wrong else allowed.passing
     verdict = apply_theorem(theorem + ".wrong" * bool(wrong), at, refutes=bool(wrong))
     result = MDPResult.of(verdict.annotated(notes=[place] * bool(wrong) + table.notes(problem)))
-    result = replace(result, error=max(errors), exact=True)
+    result = replace(result, error=max(errors[state] for state in judged), exact=True)
     return replace(result, state=worst, claimed=claimed[worst], true=truth[worst]) if wrong else result
 
 

@@ -182,9 +182,10 @@ class _PolicyJudge(_Judge):
         apart = own.reach > 0
         if not apart.all():
             apart |= _first(Play(self.given, attained, self.request.unit).states, shape).reach > 0
-        return _Sides(
-            _table(attained.values, *shape).floats, _table(optimum.values, *shape), states, own, apart
-        )
+        at = np.s_[:1, self.problem["starts"]] if "starts" in self.problem else np.s_[:, :]
+        claimed, truth = (_table(side.values, *shape).take(at) for side in (attained, optimum))
+        own = Sizes(own.step[at], own.reach[at], own.rounding[at])
+        return _Sides(claimed.floats, truth, states, own, apart[at])
 
     def infinite_tie(self, evidence: Evidence) -> str | None:
         """Why equal values do not show the policy to be optimal, if they do not."""
@@ -194,6 +195,8 @@ class _PolicyJudge(_Judge):
         values = establish(question, evidence["optimum"]).values.center
         signs = question.sign * np.sign(values.floats) * values.infinite()
         state = int(signs.argmax()) if signs.max() > 0 else model.start
+        if (starts := self.problem.get("starts")) is not None:
+            state = int(starts[signs[starts].argmax() if signs[starts].max() > 0 else signs[starts].argmin()])
         gains = [_gain(evidence[side], model.size, state) for side in ("policy", "optimum")]
         # A dead end is worth the worst infinity whatever is done there. A task that never ends is not one.
         if not signs[state] or (signs[state] < 0 and (question.until or gains[0] == gains[1] is not None)):

@@ -16,7 +16,8 @@ from verify.kernel.numbers import capped
 from verify.kernel.numeric.tables import MAX_SIZE, flat
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import BOOL, NAT, UNIT, Binder, Set, Term
-from verify.kernel.transport.scaled import Scaled
+from verify.kernel.transport.scaled import Indices, Scaled
+from verify.tensors import to_numpy
 
 
 def sparse_array(shape: Sequence[int], positions: Sequence[Any], entries: Any) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def read_values(signature: Signature, at: Mapping[str, Any]) -> dict[str, Any]:
     """Copies of the values, after the size of each index set that they show."""
     if not isinstance(at, Mapping):
         raise InputError('at must be a dict, such as {"x": [1, 2], "eps": 1e-9}')
-    names = [*signature.sets, *signature.axes]
+    names, at = [*signature.sets, *signature.axes], to_numpy(dict(at))
     for key in (key for key in at if key not in names):
         near = get_close_matches(str(key), names) or sorted(names)
         raise InputError(

@@ -43,7 +43,8 @@ def assert_estimator(
 ) -> Result:
     """Pass if `estimator(log, h)` is the kernel estimator of this kind, on models with exactly known moments.
 
-    `kind` is "ipw", "self_normalized" or "doubly_robust". The log has the arrays `treatment`, `outcome`,
+    `kind` is "ipw", "self_normalized", "doubly_robust", or "doubly_robust_at_target", which subtracts the
+    prediction at the target, as Open Bandit Pipeline does. The log has the arrays `treatment`, `outcome`,
     `propensity`, `target`, `prediction` and `target_prediction`, the pair `bounds`, and `density(t)`.
     `boundary` says whether it corrects for the bounds; by default it may or may not, but not halfway.
     """

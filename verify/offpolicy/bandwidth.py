@@ -8,7 +8,7 @@ import numpy as np
 from verify.kernel.errors import InputError
 from verify.offpolicy.inputs import Floats
 from verify.offpolicy.kernels import KERNELS, Kernel, named
-from verify.offpolicy.logs import Log
+from verify.offpolicy.logs import Log, as_log
 from verify.offpolicy.regression import standardized
 from verify.offpolicy.weighting import clipped, weights
 
@@ -30,6 +30,7 @@ def plug_in_bandwidth(
     C is the self-normalized estimator's, or with `normalized=False` that of plain IPW. At this bandwidth
     the bias is half a standard error. `undersmooth` takes 0.6 of it, where intervals can ignore the bias.
     """
+    log = as_log(log)
     smoother, n = named(kernel), len(log)
     with np.errstate(over="ignore"):
         offset = log.treatment - log.target

@@ -8,6 +8,7 @@ from contextlib import suppress
 from io import BytesIO
 from itertools import chain, islice
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,10 @@ from verify.files.notation import is_number_in_any_notation, standardize
 from verify.files.tables import ends_in_sums
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, nearest_float
+from verify.offpolicy.inputs import floats
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _ROWS_AHEAD = 200
 _BATCH_CELLS = 100_000
@@ -28,7 +33,43 @@ def _key(name: str) -> str:
     return re.sub(r"(?![-+.]\d)[\W_]", "", name.casefold()) or name
 
 
-class Columns:
+class Header:
+    """The names of columns, which match in any letter case and spacing."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = list(names)
+        self._by_key = defaultdict(list)
+        for name in self.names:
+            self._by_key[_key(name)].append(name)
+
+    def find(self, name: str) -> str | None:
+        """The header's spelling of a name, if it is there."""
+        matches = self._by_key[_key(name)]
+        if len(matches) > 1 and matches.count(name) != 1:
+            raise InputError(f"{len(matches)} columns are named {name!r}")
+        return name if name in matches else next(iter(matches), None)
+
+    def position(self, name: str) -> int:
+        if (found := self.find(name)) is None:
+            raise InputError(f"the column {name!r} is missing; found {_listed(self.names)}")
+        return self.names.index(found)
+
+
+class FrameColumns(Header):
+    """The columns of a DataFrame."""
+
+    lines = None
+
+    def __init__(self, frame: "DataFrame") -> None:
+        super().__init__(map(str, frame.columns))
+        self._frame = frame
+
+    def read(self, names: Sequence[str]) -> list[NDArray[np.float64]]:
+        labels = list(self._frame.columns)
+        return [floats(self._frame[labels[self.position(name)]], name) for name in names]
+
+
+class Columns(Header):
     """A table whose header is the first row that has all the required names, in any letter case.
 
     After `read`, `lines` holds the line number of each row.
@@ -49,29 +90,15 @@ class Columns:
             if not (layout.index or is_counter(longer)):
                 raise layout.doubt("the first column may be an index that the header leaves out", "index")
             self.names.insert(0, "")
-        self._by_key = defaultdict(list)
-        for name in self.names:
-            self._by_key[_key(name)].append(name)
+        super().__init__(self.names)
         self._shortest = min(map(len, sample), default=0)
         self._last_number = max((i for row in sample for i, x in enumerate(row) if _is_numeric(x)), default=0)
         self.lines = array("q")
         self._totals: list[int] = []
 
-    def find(self, name: str) -> str | None:
-        """The header's spelling of a name, if it is there."""
-        matches = self._by_key[_key(name)]
-        if len(matches) > 1 and matches.count(name) != 1:
-            raise InputError(f"{len(matches)} columns are named {name!r}")
-        return name if name in matches else next(iter(matches), None)
-
     def read(self, names: Sequence[str]) -> list[NDArray[np.float64]]:
         """These columns, each cell a finite number. The rows can be read once."""
-        positions = []
-        for name in names:
-            if (found := self.find(name)) is None:
-                raise InputError(f"the column {name!r} is missing; found {_listed(self.names)}")
-            positions.append(self.names.index(found))
-        spelled = "\n".join(self._batches(positions))
+        spelled = "\n".join(self._batches(list(map(self.position, names))))
         if not self.lines:
             raise InputError("there are no rows of numbers below the header")
 

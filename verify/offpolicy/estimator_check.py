@@ -23,7 +23,7 @@ from verify.offpolicy.piecewise import Piecewise
 from verify.offpolicy.weighting import clipped, weights_at
 from verify.results import Result, tested, unknown
 
-_KINDS = ("ipw", "self_normalized", "doubly_robust")
+_KINDS = ("ipw", "self_normalized", "doubly_robust", "doubly_robust_at_target")
 # Each break of the models falls between two of these quantiles, so the midpoint rule is off by under 1e-3.
 _QUANTILES, _BALANCED_RTOL = 800, 1e-3
 _RANDOM_ROWS = (60, 201)
@@ -83,10 +83,11 @@ class _Definition:
         return weights_at(log.target, view, h, kernel or self.kernel, clipped(log, self.clip))
 
     def combine(self, log: ModelLog, w: Floats, kind: str | None = None) -> float:
-        if (kind or self.kind) == "self_normalized":
+        if (kind := kind or self.kind) == "self_normalized":
             return float(w @ log.outcome / w.sum())
-        logged, aimed = (log.predictions() if (kind or self.kind) == "doubly_robust" else None) or (0.0, 0.0)
-        return float(np.mean(aimed + w * (log.outcome - logged)))
+        logged, aimed = (log.predictions() if kind != "ipw" else None) or (0.0, 0.0)
+        subtracted = aimed if kind == "doubly_robust_at_target" else logged
+        return float(np.mean(aimed + w * (log.outcome - subtracted)))
 
     def exact_mean(self, model: Model, h: Fraction, corrected: bool) -> float:
         """For the self-normalized estimator, the ratio of two exact means."""
@@ -123,7 +124,9 @@ def check_estimator(
     return unknown(statement, reason.strip(), Scope.SAMPLE)
 
 
-def _model(setting: _Setting, unit: Fraction, robust: bool) -> Model:
+def _model(setting: _Setting, unit: Fraction, kind: str, flat: bool = False) -> Model:
+    """If `flat`, each context predicts for every treatment what it does for its target."""
+
     def placed(position: str) -> Fraction:
         return (exact(position) + setting.origin) * unit
 
@@ -132,10 +135,11 @@ def _model(setting: _Setting, unit: Fraction, robust: bool) -> Model:
         z = -setting.origin
         return [setting.scale * x for x in (a + b * z + c * z * z, (b + 2 * c * z) / unit, c / unit**2)]
 
-    regression = in_treatments(Fraction(1, 2), Fraction(-1, 5), 0) if robust else None
     contexts = []
     for ((breaks, heights), target), mean in zip(setting.contexts, _OUTCOMES, strict=True):
         density = Piecewise(list(map(placed, breaks.split())), [exact(x) / unit for x in heights.split()])
+        line = (Fraction(1, 2) - exact(target) / 5, 0) if flat else (Fraction(1, 2), Fraction(-1, 5))
+        regression = in_treatments(*map(Fraction, line), 0) if kind.startswith("doubly_robust") else None
         contexts.append(
             Context(density, in_treatments(*mean), placed(target), noise="1/4", regression=regression)
         )
@@ -149,11 +153,12 @@ def _trials(estimator: Callable[[Any, float], Any], definition: _Definition, see
     for name, setting in _SETTINGS.items():
         unit = _unit(setting, definition)
         bandwidths = [unit * Fraction(x) / exact(definition.kernel.reach) for x in ("2/5", "1/4")]
-        model = _model(setting, unit, definition.kind == "doubly_robust")
+        model = _model(setting, unit, definition.kind)
+        as_used = _model(setting, unit, definition.kind, flat=definition.kind == "doubly_robust_at_target")
         balanced = model.log_at(which, levels, noise, boundary=True)
         for bandwidth, rows in zip(bandwidths, _RANDOM_ROWS, strict=True):
             h = float(bandwidth)
-            means = {c: definition.exact_mean(model, bandwidth, c) for c in (True, False)}
+            means = {c: definition.exact_mean(as_used, bandwidth, c) for c in (True, False)}
             yield _Trial(
                 f"a balanced log with {name}", balanced, h, _call(estimator, balanced, h), means, True
             )
@@ -161,7 +166,7 @@ def _trials(estimator: Callable[[Any, float], Any], definition: _Definition, see
             values = {c: definition.combine(log, definition.weights(log, h, c)) for c in (True, False)}
             yield _Trial(f"{rows} random rows with {name}", log, h, _call(estimator, log, h), values, False)
     unit, rows = _unit(_EXTREME, definition), _RANDOM_ROWS[0]
-    model = _model(_EXTREME, unit, definition.kind == "doubly_robust")
+    model = _model(_EXTREME, unit, definition.kind)
     rare = 0.5 + _RARITY * rng.uniform(-0.5, 0.5, rows)
     log = model.log_at(np.arange(rows) % 2, rare, rng.normal(size=rows), boundary=True)
     h = float(unit) * 0.4 / definition.kernel.reach

@@ -10,7 +10,7 @@ import numpy as np
 from verify.kernel.errors import InputError, LimitError
 from verify.offpolicy.inputs import Floats, number
 from verify.offpolicy.kernels import Kernel
-from verify.offpolicy.logs import Log
+from verify.offpolicy.logs import Log, as_log
 from verify.offpolicy.weighting import matching_weights, weights
 
 
@@ -40,6 +40,7 @@ class Estimate:
 
 def ipw(log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, clip: Any = None) -> Estimate:
     """The mean of w*y, for the `weights` w."""
+    log = as_log(log)
     return weighted_mean(weights(log, bandwidth, kernel, clip=clip), log.outcome)
 
 
@@ -47,20 +48,32 @@ def self_normalized(
     log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, clip: Any = None
 ) -> Estimate:
     """sum(w*y) / sum(w), which shifts with the outcomes and stays in their range."""
+    log = as_log(log)
     return normalized_mean(weights(log, bandwidth, kernel, clip=clip), log.outcome)
 
 
 def doubly_robust(
-    log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, clip: Any = None
+    log: Log,
+    bandwidth: Any,
+    kernel: str | Kernel = "epanechnikov",
+    *,
+    clip: Any = None,
+    subtract: str = "treatment",
 ) -> Estimate:
-    """The mean of r(target) + w*(y - r(treatment)), for the log's predictions r."""
-    logged, aimed = _predictions(log)
+    """The mean of r(target) + w*(y - r(treatment)), for the log's predictions r.
+
+    With `subtract="target"` it is that of r(target) + w*(y - r(target)), as in Open Bandit Pipeline.
+    """
+    if subtract not in ("treatment", "target"):
+        raise InputError(f'subtract must be "treatment" or "target", not {subtract!r}')
+    log = as_log(log)
+    logged, aimed = _predictions(log) if subtract == "treatment" else [_at_targets(log)] * 2
     return weighted_mean(weights(log, bandwidth, kernel, clip=clip), log.outcome - logged, aimed)
 
 
 def direct(log: Log) -> Estimate:
     """The mean prediction at the targets. Its error is the outcome model's, which the log cannot show."""
-    return Estimate(float(_predictions(log)[1].mean()))
+    return Estimate(float(_at_targets(as_log(log)).mean()))
 
 
 def discrete_ipw(log: Log, *, bins: Any = None, clip: Any = None) -> Estimate:
@@ -68,7 +81,14 @@ def discrete_ipw(log: Log, *, bins: Any = None, clip: Any = None) -> Estimate:
 
     With `bins`, they are densities, and a treatment counts if it is in its target's bin.
     """
+    log = as_log(log)
     return weighted_mean(matching_weights(log, bins, clip), log.outcome)
+
+
+def _at_targets(log: Log) -> Floats:
+    if (found := log.predicted_at_targets()) is None:
+        raise InputError("this estimator needs target_prediction, or covariates to fit it")
+    return found
 
 
 def _predictions(log: Log) -> tuple[Floats, Floats]:

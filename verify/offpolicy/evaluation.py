@@ -12,7 +12,7 @@ from verify.offpolicy.bandwidth import plug_in_bandwidth
 from verify.offpolicy.estimators import Estimate, direct, discrete_ipw, normalized_mean, weighted_mean
 from verify.offpolicy.inputs import Floats, number
 from verify.offpolicy.kernels import Kernel, named
-from verify.offpolicy.logs import Log
+from verify.offpolicy.logs import Log, as_log
 from verify.offpolicy.weighting import clipped, in_window, matching_weights, weights
 
 _LABELS = {
@@ -99,6 +99,7 @@ def evaluate(
     With no bandwidth, the plug-in rule chooses an undersmoothed one. `bins` adds the binned baseline. With
     `discrete`, propensities are probabilities, and a row counts only if its treatment is its target.
     """
+    log = as_log(log)
     confidence, smoother, notes = number(level, "the level", above=0, below=1), named(kernel), [*log.notes]
     if discrete:
         if bandwidth is not None or bins is not None or smoother.name != "epanechnikov":
@@ -130,7 +131,7 @@ def evaluate(
         ipw=weighted_mean(w, log.outcome),
         self_normalized=normalized_mean(w, log.outcome),
         doubly_robust=weighted_mean(w, log.outcome - predicted[0], predicted[1]) if predicted else None,
-        direct=direct(log) if predicted else None,
+        direct=None if log.predicted_at_targets() is None else direct(log),
         binned_ipw=None if bins is None else discrete_ipw(log, bins=bins, clip=clip),
         rows=len(log),
         kernel=None if discrete else smoother.name,

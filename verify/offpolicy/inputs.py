@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import exact, nearest_float
+from verify.tensors import to_numpy
 
 Floats = NDArray[np.float64]
 
 
 def floats(data: Any, name: str) -> Floats:
     """A copy that nobody can change, so that neither the caller nor an estimator under test spoils it."""
-    values = np.array(Numbers.read(data, name).floats)
+    values = np.array(Numbers.read(to_numpy(data), name).floats)
     if not np.isfinite(values).all():
         raise LimitError(f"{name} has an entry past the limit of a float")
     values.flags.writeable = False
@@ -24,7 +25,7 @@ def floats(data: Any, name: str) -> Floats:
 
 def number(value: Any, name: str, above: float = -math.inf, below: float = math.inf) -> float:
     """A finite number strictly between the two limits."""
-    found = nearest_float(exact(value, name))
+    found = nearest_float(exact(to_numpy(value), name))
     if not above < found < below:
         limits = [f"above {above:g}"] * (above > -math.inf) + [f"below {below:g}"] * (below < math.inf)
         raise InputError(

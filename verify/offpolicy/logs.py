@@ -4,7 +4,8 @@ import copy
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,9 +13,12 @@ from verify.files import at_file, read_text
 from verify.files.layout import Layout
 from verify.files.text import FileName
 from verify.kernel.errors import InputError
-from verify.offpolicy.columns import Columns
+from verify.offpolicy.columns import Columns, FrameColumns, Header
 from verify.offpolicy.inputs import Floats, floats, number
 from verify.offpolicy.regression import OutcomeCurves, check_covariate_count, fit_outcomes
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _COVARIATE = re.compile(r"(x|covariate)[ _]?\d*|(x|covariate)_.+", re.IGNORECASE)
 _MODELED = ("treatment", "outcome", "target")
@@ -65,8 +69,8 @@ class Log:
                     f"covariates needs {len(self)} rows, but its shape is {self.covariates.shape}"
                 )
             self.covariates = self.covariates.reshape(len(self), -1)
-        if (prediction is None) != (target_prediction is None):
-            raise InputError("prediction and target_prediction are needed together")
+        if prediction is not None and target_prediction is None:
+            raise InputError("prediction needs target_prediction")
         self.prediction = None if prediction is None else self._column(prediction, "prediction")
         self._aim(target, target_prediction)
 
@@ -84,8 +88,6 @@ class Log:
 
     def with_target(self, target: Any, target_prediction: Any = None) -> "Log":
         """The same rows under another policy. Predictions are kept only if the new target's are given."""
-        if target_prediction is not None and self.prediction is None:
-            raise InputError("prediction and target_prediction are needed together")
         log = copy.copy(self)
         log.prediction = None if target_prediction is None else self.prediction
         log._aim(target, target_prediction)
@@ -101,11 +103,16 @@ class Log:
 
     def predictions(self) -> tuple[Floats, Floats] | None:
         """Predicted outcomes at the logged and the target treatments: the given ones, or else fitted ones."""
-        if self.prediction is not None and self.target_prediction is not None:
-            return self.prediction, self.target_prediction
+        if self.target_prediction is not None:
+            return None if self.prediction is None else (self.prediction, self.target_prediction)
         if self.covariates is None:
             return None
         return self.fitted_curves()(self.treatment), self.fitted_curves()(self.target)
+
+    def predicted_at_targets(self) -> Floats | None:
+        """The second of the `predictions`, which a log may have without the first."""
+        both = self.predictions()
+        return self.target_prediction if both is None else both[1]
 
     def place(self, row: int) -> str:
         """A row as a message names it: by its line, if the log came from a file."""
@@ -157,8 +164,18 @@ def _read_bounds(bounds: Sequence[Any] | None) -> tuple[float, float] | None:
     return None if math.isinf(low) and math.isinf(high) else (low, high)
 
 
+def as_log(log: "Log | DataFrame") -> Log:
+    """A DataFrame is read by the usual names of its columns."""
+    if isinstance(log, Log):
+        return log
+    if not hasattr(log, "columns"):
+        raise InputError(f"expected a Log or a DataFrame, not {type(log).__name__}; read_log reads a file")
+    find = FrameColumns(log).find
+    return read_log(log, target=find("target"), target_prediction=find("target_prediction"))
+
+
 def read_log(
-    path: FileName,
+    path: "FileName | DataFrame",
     *,
     treatment: str = "treatment",
     outcome: str = "outcome",
@@ -173,7 +190,7 @@ def read_log(
     index: bool | None = None,
     totals: bool | None = None,
 ) -> Log:
-    """Read a delimited file, whose columns the arguments name.
+    """Read a delimited file or a DataFrame, whose columns the arguments name.
 
     Unless others are named, columns called `prediction` and `target_prediction` are used, and those called
     `x1`, `x_age` or `covariate_age` are the covariates. Those predictions are passed over if covariates are
@@ -183,12 +200,15 @@ def read_log(
     layout = Layout(separator=separator, decimal=decimal, index=index, totals=totals)
     roles = {"treatment": treatment, "outcome": outcome, "propensity": propensity}
     roles |= {"target": target} if target else {}
-    with at_file(path):
-        table = Columns(read_text(path), list(roles.values()), layout)
+    is_frame = hasattr(path, "columns")
+    with nullcontext() if is_frame else at_file(path):
+        table = FrameColumns(path) if is_frame else Columns(read_text(path), list(roles.values()), layout)
         predictions = {"prediction": prediction, "target_prediction": target_prediction}
         usual = all(table.find(role) in (None, table.find(roles.get(role, role))) for role in _MODELED)
         if any(predictions.values()) or (usual and not covariates and all(map(table.find, predictions))):
             roles |= {role: name or role for role, name in predictions.items()}
+            if not (prediction or table.find("prediction")):
+                del roles["prediction"]
         _check_distinct(table, roles)
         used = set(map(table.find, roles.values()))
         spare = [name for name in table.names if name and name not in used]
@@ -198,7 +218,7 @@ def read_log(
             if table.find(name) in (table.find(outcome), table.find(treatment)):
                 raise InputError(f"{name!r} cannot be a covariate, which is known before the treatment")
         columns = table.read([*roles.values(), *chosen])
-        fitted = [] if "prediction" in roles else chosen
+        fitted = [] if "target_prediction" in roles else chosen
         used.update(map(table.find, fitted))
         unused = [name for name in spare if name not in used]
         notes = {
@@ -216,7 +236,7 @@ def read_log(
         )
 
 
-def _check_distinct(table: Columns, roles: dict[str, str]) -> None:
+def _check_distinct(table: Header, roles: dict[str, str]) -> None:
     """Names match loosely, so a column `t*` that is missing could be taken for `t`."""
     asked: dict[str, str] = {}
     for name in roles.values():

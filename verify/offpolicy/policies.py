@@ -13,7 +13,7 @@ from verify.kernel.numbers import capped, exact
 from verify.offpolicy.bandwidth import plug_in_bandwidth
 from verify.offpolicy.inputs import Floats, floats, number
 from verify.offpolicy.kernels import Kernel, named
-from verify.offpolicy.logs import Log
+from verify.offpolicy.logs import Log, as_log
 from verify.offpolicy.regression import standardized
 from verify.offpolicy.weighting import clipped, weights, weights_at
 
@@ -59,6 +59,7 @@ def optimize_linear(
     """
     if goal not in ("minimize", "maximize") or estimator not in _ESTIMATORS:
         raise InputError(f"goal must be minimize or maximize, and estimator one of {', '.join(_ESTIMATORS)}")
+    log = as_log(log)
     if log.covariates is None:
         raise InputError("a linear policy needs a log with covariates")
     if exact(caution, "caution") < 0:

@@ -8,7 +8,7 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import capped, exact
 from verify.offpolicy.inputs import Floats, number
 from verify.offpolicy.kernels import Kernel, named
-from verify.offpolicy.logs import Log
+from verify.offpolicy.logs import Log, as_log
 
 MAX_WEIGHT = 1e150
 
@@ -18,7 +18,7 @@ def weights(log: Log, bandwidth: Any, kernel: str | Kernel = "epanechnikov", *, 
 
     If the log has bounds, each weight is divided by the share of its kernel that lies between them.
     """
-    smoother, h = named(kernel), number(bandwidth, "the bandwidth", above=0)
+    log, smoother, h = as_log(log), named(kernel), number(bandwidth, "the bandwidth", above=0)
     found = weights_at(log.target, log, h, smoother, clipped(log, clip))
     if not (found[in_window(log, h, smoother)] > 0).any():
         with np.errstate(over="ignore"):

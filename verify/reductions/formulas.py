@@ -58,11 +58,20 @@ class Satisfiability(Problem):
         return isinstance(other, Satisfiability) and self.width in (None, other.width)
 
     def read(self, data: Any) -> Formula:
+        if hasattr(data, "nv") and hasattr(data, "clauses"):
+            return self._from_pysat(data)
         try:
             variables, clauses = Formula(**data) if isinstance(data, Mapping) else data
             return Formula(_literal(variables), tuple(map(_clause, clauses)))
         except (TypeError, ValueError):
             raise InputError(f"expected Formula(variables, clauses of integers), not {shown(data)}") from None
+
+    def _from_pysat(self, cnf: Any) -> Formula:
+        """Its count of variables falls behind when the list of clauses is changed directly."""
+        if getattr(cnf, "atmosts", None):
+            raise InputError("this CNFPlus has cardinality constraints; encode them as clauses, with CardEnc")
+        variables, clauses = self.read((cnf.nv, cnf.clauses))
+        return Formula(max([variables, *(abs(literal) for clause in clauses for literal in clause)]), clauses)
 
     def pose(self, instance: Formula) -> Posed:
         variables, clauses = instance

@@ -1,8 +1,11 @@
-"""Assertions on a transport solver's answers. Each returns its result."""
+"""Assertions on a transport solver's answers. Each returns its result.
+
+Each takes a `Transport` in place of the arrays, or else its options, such as `normalize=True`.
+"""
 
 from typing import Any
 
-from verify.assertions import expect
+from verify.assertions import expect, model_and_answers
 from verify.kernel.errors import InputError
 from verify.kernel.verdicts import Verdict
 from verify.results import Result
@@ -17,27 +20,37 @@ _GROUND_COSTS = {
 
 def assert_optimal_plan(
     a: Any,
-    b: Any,
-    cost: Any,
-    plan: Any,
+    b: Any = None,
+    cost: Any = None,
+    plan: Any = None,
     potentials: Any = None,
     *,
     rtol: Any = None,
     atol: Any = None,
     marginal_atol: Any = None,
+    **options: Any,
 ) -> Result:
     """Pass only if the dense or sparse plan meets the weights and has the least cost."""
     __tracebackhide__ = True
-    result = Transport(a, b, cost).check(plan, potentials, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
+    transport, answers = model_and_answers(Transport, (a, b, cost), options, plan=plan, potentials=potentials)
+    result = transport.check(*answers, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
     return expect(result, Verdict.CERTIFIED)
 
 
 def assert_optimal_cost(
-    a: Any, b: Any, cost: Any, value: Any, *, rtol: Any = None, atol: Any = None
+    a: Any,
+    b: Any = None,
+    cost: Any = None,
+    value: Any = None,
+    *,
+    rtol: Any = None,
+    atol: Any = None,
+    **options: Any,
 ) -> Result:
     """Pass only if the value, such as that of `ot.emd2`, is the least cost."""
     __tracebackhide__ = True
-    return expect(Transport(a, b, cost).check_cost(value, rtol=rtol, atol=atol), Verdict.CERTIFIED)
+    transport, [value] = model_and_answers(Transport, (a, b, cost), options, value=value)
+    return expect(transport.check_cost(value, rtol=rtol, atol=atol), Verdict.CERTIFIED)
 
 
 def assert_wasserstein(
@@ -65,17 +78,23 @@ def assert_wasserstein(
 
 def assert_entropic_plan(
     a: Any,
-    b: Any,
-    cost: Any,
-    epsilon: Any,
-    plan: Any,
+    b: Any = None,
+    cost: Any = None,
+    epsilon: Any = None,
+    plan: Any = None,
     *,
+    convention: str | None = None,
     rtol: Any = None,
     atol: Any = None,
     marginal_atol: Any = None,
+    **options: Any,
 ) -> Result:
     """Pass only if the plan meets the weights and minimizes cost - epsilon * entropy."""
     __tracebackhide__ = True
-    transport = Transport(a, b, cost)
-    result = transport.check_entropic(plan, epsilon, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
+    transport, [epsilon, plan] = model_and_answers(
+        Transport, (a, b, cost), options, epsilon=epsilon, plan=plan
+    )
+    result = transport.check_entropic(
+        plan, epsilon, convention=convention, rtol=rtol, atol=atol, marginal_atol=marginal_atol
+    )
     return expect(result, Verdict.CERTIFIED)

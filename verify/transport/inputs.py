@@ -45,7 +45,12 @@ def require_plain_order(of_costs: Names, given: Headed, name: str) -> None:
 
 
 def as_vector(data: Any) -> Any:
-    """A pandas table of a single row or column as a Series, whose index then names the weights."""
+    """A pandas table of a single row or column as a Series, whose index then names the weights.
+
+    An empty vector is POT's way to leave the weights out.
+    """
+    if getattr(data, "shape", None) == (0,) or (isinstance(data, list | tuple) and not data):
+        return None
     if hasattr(data, "iloc") and data.ndim == 2 and 1 in data.shape:
         return data.iloc[:, 0] if data.shape[1] == 1 else data.iloc[0]
     return data

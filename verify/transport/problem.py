@@ -1,8 +1,10 @@
 """`Transport`: a problem, and the questions that can be asked of it."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from fractions import Fraction
-from typing import Any, cast
+from functools import partial, wraps
+from typing import Any, Concatenate, cast
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from verify.kernel.transport.optimum import spelled
 from verify.kernel.transport.scaled import Floats
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
+from verify.tensors import Arguments, takes_tensors
 from verify.tolerances.digits import Digits
 from verify.tolerances.terms import Terms, is_single
 from verify.transport import inputs, judging
@@ -27,6 +30,8 @@ from verify.transport.partial_plans import check_partial_plan
 from verify.transport.posed import Posed
 from verify.transport.simplex import Infeasible
 from verify.transport.sinkhorn import Sinkhorn
+from verify.transport.solutions import is_solution, part_of
+from verify.transport.sparse_costs import ADVICE, FORBIDDEN, densified
 from verify.transport.unbalanced import Penalties, Unbalanced, read_penalties
 
 _NOBODY = "exact network simplex started from nothing"
@@ -44,12 +49,37 @@ _METHODS = {
 }
 
 
+def _question(
+    ask: Callable[Concatenate["Transport", Arguments], Result],
+) -> Callable[Concatenate["Transport", Arguments], Result]:
+    """It takes tensors, and gives no refutation that hangs on what a sparse cost leaves out."""
+
+    @takes_tensors
+    @wraps(ask)
+    def asked(self: "Transport", /, *positional: Arguments.args, **named: Arguments.kwargs) -> Result:
+        result = ask(self, *positional, **named)
+        if self._with_zeros is None:
+            return result
+        if result.verdict is Verdict.REFUTED:
+            other = ask(self._with_zeros(), *positional, **named)
+            if other.verdict is not Verdict.REFUTED:
+                reason = (
+                    f"That fails if pairs that are not stored are forbidden, but not at cost 0; {ADVICE}."
+                )
+                return unknown(result.statement, reason).annotated(notes=result.notes)
+        return result.annotated(notes=[FORBIDDEN])
+
+    return asked
+
+
 class Transport:
     """Move the weights `a` onto the weights `b`, paying `cost[i][j]` for each unit from source i to target j.
 
     An infinite cost forbids its pair, and None stands for equal weights that sum to 1. Totals that differ by
     rounding, or by anything if `normalize` is set, are reconciled by scaling `b`. The arrays are copied.
     Weights and plans in pandas are matched by label with the cost or the points.
+
+    A pair that a sparse cost leaves out is forbidden, as in POT, unless `absent` is "zero".
 
     With `mass`, only that much is moved, and the weights are upper limits. With `unbalanced`, a number or
     one for each side, missing the weights costs that multiple of a KL divergence.
@@ -58,16 +88,32 @@ class Transport:
     Fraction(5, 1)
     """
 
+    _with_zeros: Callable[[], "Transport"] | None = None
+
+    @takes_tensors
     def __init__(
-        self, a: Any, b: Any, cost: Any, *, normalize: bool = False, mass: Any = None, unbalanced: Any = None
+        self,
+        a: Any,
+        b: Any,
+        cost: Any,
+        *,
+        normalize: bool = False,
+        mass: Any = None,
+        unbalanced: Any = None,
+        absent: str | None = None,
     ) -> None:
-        table = headed(cost)
+        dense, is_guess = densified(cost, absent)
+        if is_guess:
+            options = {"normalize": normalize, "mass": mass, "unbalanced": unbalanced, "absent": "zero"}
+            self._with_zeros = partial(Transport, *deepcopy((a, b, cost)), **options)
+        table = headed(dense)
         matrix = inputs.frozen(table.entries, "cost", 2, infinite=True)
         self._pose(
             a, b, matrix.shape, (table.rows, table.columns), {"cost": matrix}, normalize, mass, unbalanced
         )
 
     @classmethod
+    @takes_tensors
     def from_points(
         cls,
         x: Any,
@@ -91,6 +137,7 @@ class Transport:
         return transport
 
     @classmethod
+    @takes_tensors
     def from_images(
         cls,
         first: Any,
@@ -169,6 +216,7 @@ class Transport:
     def __repr__(self) -> str:
         return f"<Transport: {self._partial or self._given}{', unbalanced' if self._penalties else ''}>"
 
+    @_question
     def solve(self, method: str = "auto") -> Result:
         """The exact `value`, an optimal `plan` and its `potentials`; `refuted` if no plan exists.
 
@@ -196,6 +244,7 @@ class Transport:
 
         return self._balanced.if_feasible(decide)
 
+    @_question
     def check(
         self,
         plan: Any,
@@ -209,6 +258,7 @@ class Transport:
 
         `rtol` defaults to 1e-6, or to 1e-5 in float32. `atol` is a cost, and `marginal_atol` a mass.
         """
+        plan, potentials = part_of(plan, "plan"), part_of(potentials, "potentials")
         hint = None if potentials is None else inputs.potential_floats(potentials, self._model)
         entries = self._entries(plan)
         terms = self._terms(entries["amounts"], rtol, atol, marginal_atol)
@@ -216,6 +266,7 @@ class Transport:
             return check_partial_plan(self._partial, entries, terms, _digits(plan, entries, terms))
         return self._ask(judging.check_plan, entries, terms, _digits(plan, entries, terms), hint)
 
+    @_question
     def check_map(
         self, targets: Any, *, rtol: Any = None, atol: Any = None, marginal_atol: Any = None
     ) -> Result:
@@ -223,13 +274,15 @@ class Transport:
         entries = inputs.map_entries(inputs.by_name(targets, *self._names, "the map"), self._model)
         return self._ask(judging.check_moves, entries, self._terms(None, rtol, atol, marginal_atol))
 
+    @_question
     def check_cost(self, cost: Any, *, rtol: Any = None, atol: Any = None) -> Result:
         """Is this number the least cost?"""
-        value = _scalar(cost, "the cost")
+        value = _scalar(part_of(cost, "value"), "the cost")
         if self._partial:
             return self._partial.check_cost(value[0], self._terms(value, rtol, atol))
         return self._ask(judging.check_value, value[0], None, self._terms(value, rtol, atol))
 
+    @_question
     def check_distance(
         self, distance: Any, p: int | None = None, *, rtol: Any = None, atol: Any = None
     ) -> Result:
@@ -245,14 +298,18 @@ class Transport:
             raise InputError(f"the metric {metric} gives the Wasserstein distance for p = {power}, not {p}")
         if self._model.cost.has_negative():
             raise InputError("a distance needs costs that are not negative")
+        if is_solution(distance):
+            raise InputError("a solver's result holds a cost, and not its root; give it to check_cost")
         value = _scalar(distance, "the distance")
         return self._ask(judging.check_value, value[0], p, self._terms(value, rtol, atol))
 
+    @_question
     def bracket(self, plan: Any) -> Result:
         """`bounds` on the least cost, and the `excess` over it of an approximate plan, like Sinkhorn's."""
-        claim = {"plan": self._entries(plan)}
+        claim = {"plan": self._entries(part_of(plan, "plan"))}
         return self._ask(lambda posed: posed.checked("bracket", claim, posed.optimum().evidence()))
 
+    @_question
     def entropic(
         self, epsilon: Any, *, convention: str | None = None, rtol: Any = None, atol: Any = None
     ) -> Result:
@@ -276,6 +333,7 @@ class Transport:
 
         return self._ask(decide)
 
+    @_question
     def check_entropic(
         self,
         plan: Any,
@@ -291,6 +349,7 @@ class Transport:
 
         An unbalanced plan depends on the `convention`, "kl" or "entropy", and is judged by its objective.
         """
+        plan = part_of(plan, "plan")
         epsilon, entries = read_epsilon(epsilon, self._model), self._entries(plan)
         terms = self._terms(entries["amounts"], rtol, atol, marginal_atol)
         if self._penalties:
@@ -300,6 +359,7 @@ class Transport:
         read_convention(convention or "entropy")  # A balanced plan is the same in both.
         return self._ask(judging.check_entropic_plan, entries, terms, _digits(plan, entries, terms), epsilon)
 
+    @_question
     def check_entropic_value(
         self, value: Any, epsilon: Any, convention: str, *, rtol: Any = None, atol: Any = None
     ) -> Result:
@@ -311,6 +371,7 @@ class Transport:
         """
         return self._check_entropic_number(value, epsilon, convention, rtol, atol, linear=False)
 
+    @_question
     def check_entropic_cost(
         self, cost: Any, epsilon: Any, *, convention: str | None = None, rtol: Any = None, atol: Any = None
     ) -> Result:
@@ -329,6 +390,7 @@ class Transport:
     def _check_entropic_number(
         self, number: Any, epsilon: Any, convention: str | None, rtol: Any, atol: Any, linear: bool
     ) -> Result:
+        number = part_of(number, "value_linear" if linear else "value")
         epsilon, value = read_epsilon(epsilon, self._model), _scalar(number, "the value")
         convention, terms = read_convention(convention), self._terms(value, rtol, atol)
         if self._penalties:
@@ -340,6 +402,7 @@ class Transport:
 
         return self._ask(decide)
 
+    @takes_tensors
     def entropic_plan(self, epsilon: Any, *, convention: str | None = None) -> Floats:
         """The entropic plan in floats. It is not certified: `check_entropic` does that."""
         epsilon = read_epsilon(epsilon, self._model)

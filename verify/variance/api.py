@@ -25,6 +25,7 @@ from verify.mdp.tables import from_tables
 from verify.mdp.transposed import CHECK_AXES, is_square
 from verify.progress import progress
 from verify.results import Result, checked, unknown
+from verify.tensors import takes_tensors
 from verify.variance.aware import Graph
 from verify.variance.cases import Clock
 from verify.variance.forgetting import forget
@@ -60,6 +61,7 @@ class MeanVariance:
     _actions_by: By = None
     _rounding, _is_square = Rounding(), False
 
+    @takes_tensors
     def __init__(self, P: Any, R: Any, horizon: Any, discount: Any = 1, **options: Any) -> None:
         for name in options:
             if name not in _OPTIONS:
@@ -117,6 +119,7 @@ class MeanVariance:
     def __repr__(self) -> str:
         return f"<MeanVariance: {self.model}>"
 
+    @takes_tensors
     def evaluate(self, policy: Any, sees: str = "markov") -> Result:
         """A policy's exact `mean`, `variance` and `distribution`, which lists (return, probability).
 

@@ -21,6 +21,9 @@ def command(
     q_values: Annotated[Path | None, _file("--q-values", "Judge these q-values.")] = None,
     policy: Annotated[Path | None, _file("--policy", "Judge whether this policy is optimal.")] = None,
     under: Annotated[Path | None, _file("--under", "Use this policy's values, not the optimal ones.")] = None,
+    from_start: Annotated[
+        bool, typer.Option("--from-start", help="Judge the policy at the start only.")
+    ] = False,
     discount: Annotated[str | None, typer.Option(metavar="X", help="Override the file's discount.")] = None,
     minimize: Annotated[bool, typer.Option("--minimize", help="Take the rewards as costs.")] = False,
     horizon: Annotated[str | None, typer.Option(metavar="T", help="End after this many steps.")] = None,
@@ -76,9 +79,11 @@ def command(
     judging = bool(answers.keys() - {"under"})
     if (exact is not None) if judging else (atol is not None):
         raise InputError("--exact and --bounds go with solving, and --atol with an answer to judge")
+    if from_start and policy is None:
+        raise InputError("--from-start goes with --policy")
     with at_file(file):
         if judging:
-            result = mdp.check(**answers, atol=atol, **tolerance)
+            result = mdp.check(**answers, from_start=from_start, atol=atol, **tolerance)
         else:
             with_q = mdp.discount < 1 and len(mdp.model.actions) <= _Q_VALUES_SHOWN
             options = {"exact": exact, "q_values": with_q, **tolerance}

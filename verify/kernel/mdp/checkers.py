@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.kernel.arrays import Numbers
+from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, require
 from verify.kernel.mdp import bounded, exact, horizon
@@ -116,7 +116,7 @@ def check_q_values(problem: Fields, evidence: Fields) -> Conclusion:
 
 @np.errstate(all="ignore")
 def check_policy(problem: Fields, evidence: Fields) -> Conclusion:
-    """Whether the policy's value in each state is within the tolerance of the optimum."""
+    """Whether the policy's value in each state, or at the `starts`, is within tolerance of the optimum."""
     given, question = Question(problem), Question({**problem, "policy": None})
     width = question.model.shown
     if not given.policies:
@@ -124,22 +124,32 @@ def check_policy(problem: Fields, evidence: Fields) -> Conclusion:
     with reading_evidence():
         of_optimum, of_policy = evidence["optimum"], evidence.get("policy")
     optimum, place = establish(question, of_optimum), {}
-    truth = _flat(optimum.values, width)
+    starts = indices(problem["starts"], "starts", width) if "starts" in problem else None
+    require(starts is None or len(starts), "there is no start")
+    judged = slice(None) if starts is None else starts
+    truth = _flat(optimum.values, width).take(judged)
     if of_policy is None:
         _require_only_best(question, given.policies[0], optimum)
         outcome, is_exact = Comparison(truth, truth, None, Fraction(0)), True
     else:
         attained = establish(given, of_policy)
-        strays = _strays(given, optimum).ravel()
-        outcome = compare(problem, _flat(attained.values, width), truth, strays)
+        strays = _strays(given, optimum).ravel()[judged]
+        outcome = compare(problem, _flat(attained.values, width).take(judged), truth, strays)
         is_exact = optimum.exact and attained.exact
     if outcome.worst is not None:
-        stage, state = divmod(outcome.worst, width)
+        stage, state = divmod(outcome.worst if starts is None else int(starts[outcome.worst]), width)
         place, policy = _place(question, optimum, stage, state), given.policies[stage % len(given.policies)]
         if policy.offsets[state + 1] - policy.offsets[state] == 1:
             place["action"] = int(policy.columns[policy.offsets[state]])
-    claim = f"The values of the given policy {_relation(problem, outcome, width)} {question}."
+    where = "" if starts is None else f" at {_starts(question.model, starts.tolist())}"
+    claim = f"The values of the given policy{where} {_relation(problem, outcome, width)} {question}."
     return _judgment(given, claim, outcome, place, is_exact)
+
+
+def _starts(model: Model, starts: list[int]) -> str:
+    if len(starts) > 4:
+        return f"the {len(set(starts)):,} listed start states"
+    return f"the start, state {' or '.join(map(model.state_name, starts))},"
 
 
 def _strays(given: Question, optimum: Solution) -> Mask:

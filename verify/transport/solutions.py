@@ -1,0 +1,27 @@
+"""The answer within what a solver returns: an object such as POT's `OTResult`, or a pair with a log."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from verify.kernel.errors import InputError
+from verify.results import Result
+from verify.tensors import to_numpy
+
+
+def part_of(solution: Any, name: str) -> Any:
+    """The `plan`, `potentials`, `value` or `value_linear`. A bare answer is its own part."""
+    if type(solution) is tuple and len(solution) == 2 and isinstance(solution[1], Mapping):
+        return solution[name == "potentials"]  # as with POT's log=True
+    if not is_solution(solution):
+        return solution
+    part = getattr(solution, name, None)
+    if part is None and name == "plan":
+        lazy = getattr(solution, "lazy_plan", None)
+        part = getattr(solution, "sparse_plan", None) if lazy is None else lazy[:]
+    if part is None:
+        raise InputError(f"this {type(solution).__name__} has no {name}")
+    return to_numpy(part)
+
+
+def is_solution(answer: Any) -> bool:
+    return isinstance(answer, Result) or (hasattr(type(answer), "plan") and hasattr(type(answer), "value"))
