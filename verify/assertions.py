@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -18,21 +19,24 @@ _DIGITS = (7, 12, 17, 40)
 _FRACTION = re.compile(r"""(?<![\w*/.^'"])(\d{1,99})/([1-9]\d{0,99})(?![\w*/^'"]|\.\d)( \(about [^)]*\))?""")
 
 
-def expect(result: Result, *verdicts: Verdict) -> Result:
+def expect(result: Result, *verdicts: Verdict, diagnosed: bool = False) -> Result:
     """Fail the calling test unless the result has one of the verdicts."""
     __tracebackhide__ = True
     if result.verdict not in verdicts:
-        raise AssertionError(failure(result, *verdicts))
+        raise AssertionError(failure(result, *verdicts, diagnosed=diagnosed))
     return result
 
 
-def failure(result: Result, *verdicts: Verdict) -> str:
-    """What is wrong, in decimals, and then the verdict with its statement."""
+def failure(result: Result, *verdicts: Verdict, diagnosed: bool = False) -> str:
+    """What is wrong, in decimals, and then the verdict with its statement.
+
+    The notes say what is wrong, and so does the explanation of a result that is `diagnosed`.
+    """
     expected = f"expected {' or '.join(verdicts)}, but got"
     if result.verdict not in (Verdict.REFUTED, Verdict.UNKNOWN):
         return f"{expected} {result!r}"
-    rest = describe(result, with_notes=False)
-    notes = list(map(in_decimals, result.notes))
+    rest = describe(replace(result, explanation=()) if diagnosed else result, with_notes=False)
+    notes = [*(result.explanation if diagnosed else ()), *map(in_decimals, result.notes)]
     if isinstance(point := result.facts.get("witness"), Mapping) and point:
         # A counterexample is of use only if it is exact.
         return "\n".join([f"It fails at {show(point)}.", *notes, f"{expected} {rest}"])

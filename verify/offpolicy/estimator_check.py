@@ -138,8 +138,9 @@ def _model(setting: _Setting, unit: Fraction, kind: str, flat: bool = False) -> 
     contexts = []
     for ((breaks, heights), target), mean in zip(setting.contexts, _OUTCOMES, strict=True):
         density = Piecewise(list(map(placed, breaks.split())), [exact(x) / unit for x in heights.split()])
-        line = (Fraction(1, 2) - exact(target) / 5, 0) if flat else (Fraction(1, 2), Fraction(-1, 5))
-        regression = in_treatments(*map(Fraction, line), 0) if kind.startswith("doubly_robust") else None
+        level, slope = Fraction(1, 2), Fraction(-1, 5)
+        line = (level + slope * exact(target), Fraction()) if flat else (level, slope)
+        regression = in_treatments(*line, 0) if kind.startswith("doubly_robust") else None
         contexts.append(
             Context(density, in_treatments(*mean), placed(target), noise="1/4", regression=regression)
         )

@@ -15,4 +15,4 @@ def assert_reduction(reduction: Reduction, instances: Iterable[Any] | None = Non
     The result is `certified`, or `tested` where a problem is defined by a predicate.
     """
     __tracebackhide__ = True
-    return expect(reduction.check(instances, **options), Verdict.CERTIFIED, Verdict.TESTED)
+    return expect(reduction.check(instances, **options), Verdict.CERTIFIED, Verdict.TESTED, diagnosed=True)
