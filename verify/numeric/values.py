@@ -16,7 +16,7 @@ from verify.kernel.numbers import capped
 from verify.kernel.numeric.tables import MAX_SIZE, flat
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import BOOL, NAT, UNIT, Binder, Set, Term
-from verify.kernel.transport.scaled import Indices, Scaled
+from verify.kernel.transport.scaled import Scaled
 from verify.tensors import to_numpy
 
 
