@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.symbolic.deduction import lemma_instance
+from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.terms import Binder, Term, free_names, nameless, space_of, subterms
 from verify.symbolic.derivation import instance_of
 from verify.symbolic.inputs import problem_of
@@ -38,6 +39,12 @@ def _lawless_terms(formula: Term) -> list[Target]:
     """A lemma about an inverse is about all of its entries."""
     found = ((described_part(x), binders) for x, binders in open_subterms(formula) if x[0] in _LAWLESS)
     return [(x, [binder for binder in binders if binder[0] in free_names(x)]) for x, binders in found]
+
+
+@lru_cache(maxsize=1 << 10)
+def signature_of(lemma: Theorem) -> Signature:
+    """Search asks for each lemma's at every step. It is shared, so it must not be changed."""
+    return lemma.statement.signature()
 
 
 def described_part(term: Term) -> Term:
@@ -121,7 +128,7 @@ class Applying:
     @staticmethod
     def with_sets(lemma: Theorem, match: Match) -> Match:
         """The match with the sets that its values range over."""
-        signature = lemma.statement.signature()
+        signature = signature_of(lemma)
         for name, value in match.variables.items():
             match = match.with_set(signature.space(name), space_of(value)) or match
         return match
@@ -131,7 +138,7 @@ class Applying:
 
         Failing that, the last one may be any real at hand, such as a bound or a ratio.
         """
-        signature, match = lemma.statement.signature(), self.with_sets(lemma, match)
+        signature, match = signature_of(lemma), self.with_sets(lemma, match)
         if not (lacking := sorted(signature.variables - match.variables.keys())):
             yield from [match] if signature.sets.keys() <= match.sets.keys() else []
             return
@@ -167,5 +174,5 @@ def _conjuncts(formula: Term) -> Sequence[Term]:
 
 
 def unmatched(lemma: Theorem) -> Match:
-    signature = lemma.statement.signature()
+    signature = signature_of(lemma)
     return Match(frozenset([*signature.variables, *signature.sets]))

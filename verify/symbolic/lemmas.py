@@ -128,6 +128,8 @@ class Theorem(Protocol):
 
     def __call__(self) -> Result: ...
 
+    def __hash__(self) -> int: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Proved:

@@ -26,7 +26,7 @@ from verify.kernel.symbolic.terms import (
     subterms,
     whole,
 )
-from verify.symbolic.applying import Applying, unmatched
+from verify.symbolic.applying import Applying, signature_of, unmatched
 from verify.symbolic.derivation import instance_of
 from verify.symbolic.hints.board import Board
 from verify.symbolic.inputs import problem_of
@@ -100,7 +100,7 @@ def instances(
     lemma: Theorem, formulas: Sequence[Term], names: Signature, start: Match | None = None
 ) -> list[Citation]:
     """Best first: those that conclude the claim or share its sums, and the one that keeps every name."""
-    signature, start = lemma.statement.signature(), start or unmatched(lemma)
+    signature, start = signature_of(lemma), start or unmatched(lemma)
     same = {x: whole(x, names.space(x)) for x in signature.variables if x in names.axes}
     kept = replace(start, variables={**same, **start.variables})
     is_whole = signature.variables <= kept.variables.keys()
