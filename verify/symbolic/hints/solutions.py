@@ -24,7 +24,7 @@ def by_systems(prover: "Prover", claim: Term, using: Sequence[int], task: "Task"
     names, known = around_inverses(formulas), frozenset[str]().union(*map(free_names, formulas))
     calls = (x for formula in formulas for x, _ in open_subterms(unfolded(formula, names)) if x[0] == "call")
     systems = {nameless(x): x for x in map(_system, calls) if x and free_names(x) <= known}
-    shown = []
+    shown: list[int] = []
     for system in list(systems.values())[:_MAX_SYSTEMS]:
         inverts = prover.consequences.descriptions([unfolded(system)], facts, task)
         shown += filter(None, [prover.by_refutation(system, inverts, replace(task, depth=0))])
