@@ -53,6 +53,8 @@ def test_a_mistake_of_shape_names_the_expression_and_the_shapes(text, words):
         ("M**n == N", "power of the matrix"),
         ("(g*M)**(n + 1) == N", "power of the matrix"),
         ("M**-2 == N", "power of the matrix"),
+        ("M - u @ (u - g*v).T == N", r"Write outer\(u, v\)"),
+        ("M == u*v.T", r"Write outer\(u, v\)"),
         ("norm(M, inf) > 0", "operator norm"),
         ("V[-1] > 0", "negative"),
         ("all(k >= 0 for k in range(-1, 3))", "negative"),

@@ -106,14 +106,14 @@ class Reading:
                 return self.number(operand)
             case ast.BinOp(_, ast.Add() | ast.Sub()):
                 return self._sum(self._operands(tree, (ast.Add, ast.Sub)))
-            case ast.BinOp(_, ast.Mult()):
-                return self._product(tree, self._operands(tree, (ast.Mult,)))
+            case ast.BinOp(_, ast.Mult(), right):
+                return self._product(tree, _unless_outer(self._operands(tree, (ast.Mult,)), right))
             case ast.BinOp(left, ast.Div(), right):
                 return entrywise(lambda x, y: ("div", x, y), self.number(left), self.number(right))
             case ast.BinOp(left, ast.Pow(), right):
                 return _power(self.number(left), self.number(right))
             case ast.BinOp(left, ast.MatMult(), right):
-                return arrays.matmul(self.number(left), self.number(right))
+                return arrays.matmul(*_unless_outer([self.number(left), self.number(right)], right))
             case ast.BinOp(_, ast.BitXor()):
                 raise Misfit("uses ^; write ** for a power")
             case ast.BinOp(_, ast.BitAnd() | ast.BitOr()):
@@ -196,6 +196,17 @@ def _times(*values: Term) -> Term:
 
 def _matrix_product(left: Term, right: Term) -> Term:
     return arrays.matmul(left, right) if axes_of(left) and axes_of(right) else _times(left, right)
+
+
+def _unless_outer(factors: list[Term], last: ast.expr) -> list[Term]:
+    """On paper, u @ v.T is a matrix. In numpy, .T leaves a vector as it is."""
+    *before, own = (len(axes_of(x)) for x in factors)
+    if isinstance(last, ast.Attribute) and own == 1 and 1 in before:
+        raise Misfit(
+            "transposes a vector, which makes a row on paper and changes nothing in numpy. "
+            "Write outer(u, v) for a matrix, u @ v for a number, or u*v for each entry"
+        )
+    return factors
 
 
 def _factors(term: Term) -> list[str]:
