@@ -227,3 +227,18 @@ def test_a_forged_proof_at_a_point_is_rejected(change):
 def test_a_formula_uses_only_values_that_are_listed(formula):
     result = verify.confirm("e[0] == y[0]", "e, y in Real(Nat)", at={"e[k]": formula, "y[k]": "k"})
     assert result.verdict == "unknown" and "cannot depend" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("statement", "x", "verdict"),
+    [
+        ("x*x == 2", 2**0.5, "unknown"),
+        ("x*x - 2 <= 0", 2**0.5, "unknown"),
+        ("x == log(2)", 0.6931471805599453, "unknown"),
+        ("x*x == 2.000000001", 2**0.5, "refuted"),
+        ("x*x == 2", "1.4142135623730951", "refuted"),
+        ("x <= 0", 2**0.5 * 1e-20, "refuted"),
+    ],
+)
+def test_the_rounding_of_a_float_refutes_nothing(statement, x, verdict):
+    assert verify.confirm(statement, at={"x": x}).verdict == verdict

@@ -42,12 +42,13 @@ def confirm(
     """
     if not isinstance(at or {}, Mapping):
         raise InputError('at must be a dict, such as {"x": [1, 2]}')
-    result = _evaluated(statement, given, at or {}, let, within_limit(seconds))
     rounded: dict[float, Fraction] = {}
     meant = {key: _as_fractions(value, rounded) for key, value in (at or {}).items()}
+    inexact = max(map(abs, _long_floats(meant)), default=0.0)
+    result = _evaluated(statement, given, at or {}, let, within_limit(seconds), inexact)
     if (
         not rounded
-        or (verdict := _evaluated(statement, given, meant, let, seconds).verdict) is result.verdict
+        or (verdict := _evaluated(statement, given, meant, let, seconds, inexact).verdict) is result.verdict
     ):
         return result
     number, fraction = next(iter(rounded.items()))
@@ -68,9 +69,24 @@ def _as_fractions(value: Any, rounded: dict[float, Fraction]) -> Any:
     return value
 
 
+def _long_floats(value: Any) -> Iterator[float]:
+    """Those with too many digits to have been typed, such as `math.sqrt(2)`."""
+    if isinstance(value, list | Mapping):
+        for entry in value.values() if isinstance(value, Mapping) else value:
+            yield from _long_floats(entry)
+    elif isinstance(value, float) and np.isfinite(value) and float(f"{value:.12g}") != value:
+        yield float(value)
+
+
 def _evaluated(
-    statement: Any, given: Given, at: Mapping[Any, Any], let: Mapping[str, Any] | None, seconds: float
+    statement: Any,
+    given: Given,
+    at: Mapping[Any, Any],
+    let: Mapping[str, Any] | None,
+    seconds: float,
+    inexact: float,
 ) -> Result:
+    """`inexact` is the size of the largest float in `at` that looks rounded, or 0."""
     reader = Reader()
     keyed = {(head := _head(key, reader)).name: (head, value) for key, value in at.items()}
     if len(keyed) < len(at):
@@ -91,7 +107,11 @@ def _evaluated(
     if result.verdict is Verdict.CERTIFIED:
         return result
     try:
-        return Judged(parsed, point, Decider(Deadline.after(seconds))).result()
+        judged = Judged(parsed, point, Decider(Deadline.after(seconds)))
+        if inexact and not judged.holds and judged.fails_by_rounding(inexact):
+            reason = "It fails at the floats as printed, but by no more than their rounding."
+            return unknown(str(parsed), f'{reason} Give exact numbers, such as "sqrt(2)".')
+        return judged.result()
     except Rejected as reason:
         return unknown(str(parsed), f"It is not settled at this point: {reason}.")
     except OutOfTime:

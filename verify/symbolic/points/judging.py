@@ -22,6 +22,8 @@ from verify.symbolic.points.sequences import as_term
 from verify.symbolic.points.showing import Showing
 from verify.symbolic.search.context import OutOfTime
 
+_ROUNDING = 1e-14
+
 
 class Judged:
     """`holds` is the likely truth of the goal. Raises `Rejected` unless the hypotheses seem to hold."""
@@ -46,6 +48,16 @@ class Judged:
             for note in self._notes():
                 notes.append(note)
         return result.annotated(notes=notes)
+
+    def fails_by_rounding(self, size: float) -> bool:
+        """Whether the sides of the failing comparison differ in their last digits, or those of `size`."""
+        with suppress(Rejected, InputError, OutOfTime):
+            failing = self._failing(self.point.with_formulas(self.statement.goal), [])
+            if failing[0] in RELATIONS:
+                sides = (minus(*failing[1:]), failing[1])
+                gap, left = (abs(enclose(self.point.value(x, {}), 256)) for x in sides)
+                return bool(0 < gap < _ROUNDING * (left + size))
+        return False
 
     def _notes(self) -> Iterator[str]:
         """Where the goal fails, and by how much, so that a reader can check it by hand."""
