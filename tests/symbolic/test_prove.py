@@ -62,6 +62,8 @@ def test_false_statements_are_refuted(statement, given):
         ("x/x == 1", [], "x/x is undefined when x = 0"),
         ("sum(q[i]*(p[i]/q[i]) for i in I) == sum(p[i] for i in I)", "all(q[i] >= 0 for i in I)", "at i = 0"),
         ("0*log(x) == 0", [], "log(x) is undefined"),
+        ("u/u == 1", "u in Real(S)", "u[0]/u[0] is undefined when"),
+        ("all(sqrt(M[i, j]) >= 0 for i in I for j in J)", [], "undefined at i = 0, j = 0 when"),
         ("y == y", "y == 1/x", "1/x is undefined"),
         ("x**(1/2) >= 0", [], "undefined"),
         ("x**(0/0) == 1", "x > 0", "undefined"),

@@ -19,7 +19,17 @@ from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import DEFINED, meaning
 from verify.kernel.symbolic.polynomials import MAX_BITS, Poly
 from verify.kernel.symbolic.statements import domain, duties
-from verify.kernel.symbolic.terms import NAT, RELATIONS, ZERO, Index, Set, Term, free_names, subterms
+from verify.kernel.symbolic.terms import (
+    NAT,
+    RELATIONS,
+    ZERO,
+    Index,
+    Set,
+    Substitution,
+    Term,
+    free_names,
+    subterms,
+)
 
 MAX_OPERATIONS = 2_000_000
 _STEPS_TRIED = 32
@@ -240,8 +250,10 @@ class Evaluator:
         duty = (">=", *known, ZERO) if term[0] == "steps" else domain((term[0], *known))
         # With "known" in it, the duty is no part that a proof could speak of. A bound name marks it so.
         if duty is not None and not self.truth(duty, at or {"_": 0}):
-            where = "".join(f" at {k} = {n}" for k, n in at.items() if isinstance(n, int) and k[0] != "_")
-            raise Undefined(f"{show(term)} is undefined{where}")
+            places = {k: n for k, n in at.items() if isinstance(n, int)}
+            where = ", ".join(f"{k} = {n}" for k, n in places.items() if k[0] != "_")
+            entry = Substitution(indices={k: (None, n) for k, n in places.items() if k[0] == "_"})(term)
+            raise Undefined(f"{show(entry)} is undefined" + f" at {where}" * bool(where))
         if term[0] in ("max", "min"):
             return _extreme(term[0], args)
         if term[0] in ("abs", "steps"):

@@ -112,7 +112,7 @@ class Reading:
 
     def _numeric(self, source: Any, value: Term) -> Term:
         if axes_of(value):
-            raise refusal(source, f"has the shape {shape(value)}, where a number is needed")
+            raise refusal(source, f"is {shape(value)}, where a number is needed")
         if value[0] == "member" and not is_open(value[1]):
             raise refusal(
                 source, f"is {shape(value)}, and the members of an index set have no order or value"
