@@ -146,7 +146,7 @@ def test_a_name_has_one_meaning_though_a_lemma_gives_it_another():
         assert not any(line.startswith("Write f") for line in lines)
 
 
-@pytest.mark.parametrize("name", ["gibbs", "bound.add", "x\nHence 0 == 1", 7])
+@pytest.mark.parametrize("name", ["gibbs", "bound.max", "x\nHence 0 == 1", 7])
 def test_a_forged_name_does_not_make_a_lemma_standard(name):
     proof = Proof("(a + 1)**2 >= 0")
     result = proof.qed(using=proof.apply(verify.prove("x**2 >= 0"), {"x": "a + 1"}))
@@ -240,3 +240,18 @@ def test_tidying_keeps_the_value(text, tidy):
 def test_the_contraction_fits_on_a_screen(cli):
     run = cli("explain", "bellman.contraction")
     assert run.status == 0 and len(run.out) <= 1200
+
+
+@pytest.mark.parametrize(
+    ("statement", "given", "words"),
+    [
+        ("sum(x) <= len(S)*len(A)*max(x)", ["x in Real(S*A)"], "x[(s, a)]"),
+        ("max(x) <= sum(x) + 1", ['x in Real(C + {"end"})', "x >= 0"], 'x["end"]'),
+        ("sum(x[i] for i in B) <= sum(x)", ["x in Real(I)", "x >= 0", "B in Subset(I)"], "i in B"),
+    ],
+)
+def test_a_proof_over_a_constructed_set_uses_the_names_of_its_statement(statement, given, words):
+    result = verify.prove(statement, given)
+    short, full = ("\n".join(told(x)) for x in (result, with_full_proof(result)))
+    assert words in short and "?" not in short and "x/" not in short + full and "abs" not in short
+    assert ("?" in full) == ("encodes the subset" in full)

@@ -1,9 +1,12 @@
 """Normal forms back as terms that a person can read, with indices named as the statement names them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from itertools import count, groupby
 
+from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact
 from verify.kernel.symbolic.atoms import unshifted, variable
 from verify.kernel.symbolic.binders import substitute, substitute_index
@@ -11,6 +14,7 @@ from verify.kernel.symbolic.clauses import Literal, clauses_of, holds
 from verify.kernel.symbolic.forms import OPAQUE, dissected
 from verify.kernel.symbolic.notation import show, show_index
 from verify.kernel.symbolic.polynomials import Monomial, Node, Poly, node
+from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.terms import (
     NAT,
     UNIT,
@@ -24,6 +28,7 @@ from verify.kernel.symbolic.terms import (
     parts,
     quantified,
     space_of,
+    subterms,
 )
 from verify.symbolic.language.arrays import is_formula
 from verify.symbolic.linear import index_names
@@ -52,7 +57,8 @@ class Namer:
             tuple[str, int], str
         ] = {}  # the index that is first written at each axis of an array
         self._wishes: dict[Node, str] = {}
-        for formula in formulas:
+        self._formulas = list(formulas)
+        for formula in self._formulas:
             self._reserved |= free_names(formula)
             self._learn(formula)
         self._pinned: dict[Node, str] = {}
@@ -151,7 +157,7 @@ class Namer:
         indices, args = [self._index(x) for x in atom.indices], [self.term(p) for p in atom.polys]
         match atom.kind:
             case "var":
-                return ("var", atom.label, *indices)
+                return self._entry(atom.label, indices)
             case "positive":
                 return ("if", self.literal(holds(atom.polys[0], ">")), UNIT, ZERO)
             case "step":
@@ -165,6 +171,22 @@ class Namer:
                     else ("pow", *args, ("num", Fraction(1, int(atom.label))))
                 )
         return (atom.kind, *indices, *args)
+
+    @cached_property
+    def _signature(self) -> Signature:
+        signature = Signature()
+        for formula in self._formulas:
+            with suppress(InputError):
+                signature.add(formula)
+        return signature
+
+    def _entry(self, label: str, indices: Sequence[Index]) -> Term:
+        """Over a constructed set, the label goes on to say which piece each element is in, as in `x/1/0`."""
+        name, *path = label.split("/")
+        if not path or not all(x.lstrip("-").isdecimal() for x in path) or name not in self._signature.axes:
+            return ("var", label, *indices)
+        pieces, leaves = map(int, path), iter(indices)
+        return ("var", name, *(_element(axis or NAT, pieces, leaves) for axis in self._signature.axes[name]))
 
     def _function(self, atom: Node) -> Term:
         """An opaque atom, as a term of the statement that has its label, with the atom's own arguments."""
@@ -266,6 +288,22 @@ class Namer:
         return _applied(self._maximizers[key], arguments)
 
 
+def _element(domain: Set, pieces: Iterator[int], leaves: Iterator[Index]) -> Index:
+    if isinstance(domain, str):
+        return next(leaves)
+    n = next(pieces)
+    if domain[0] == "product":
+        return (("tuple", domain, *(_element(factor, pieces, leaves) for factor in domain[1:])), 0)
+    if domain[0] == "union":
+        return (("inject", domain, n, _element(domain[1 + n], pieces, leaves)), 0)
+    return (("label", domain, n), 0)
+
+
+def is_internal(term: Term) -> bool:
+    """Whether it has an array of the kernel's own, such as `B?1`, whose signs encode a subset or a map."""
+    return any(x[0] == "var" and not set(x[1]).isdisjoint("?/") for x in subterms(term))
+
+
 def _applied(name: str, arguments: Sequence[str]) -> str:
     return f"{name}({', '.join(arguments)})" if arguments else name
 
@@ -275,4 +313,5 @@ def leftover(claim: Term) -> list[str]:
     [clauses] = clauses_of([claim])
     if len(clauses) != 1 or len(clauses[0][-1].poly.terms) > _MAX_LEFTOVER_TERMS:
         return []
-    return [f"Left to show, once like terms cancel: {show(Namer([claim]).literal(clauses[0][-1]))}"]
+    left = Namer([claim]).literal(clauses[0][-1])
+    return [] if is_internal(left) else [f"Left to show, once like terms cancel: {show(left)}"]

@@ -30,7 +30,8 @@ _PREAMBLE = r"""\documentclass{article}
 \section{Proofs}
 \sloppy"""
 _CONVENTIONS = r"""\noindent Index sets are finite and nonempty, \(\Delta(S)\) is the set of
-probability vectors on \(S\), and \(0 \log 0 = 0\). A comparison of arrays holds in every entry.
+probability vectors on \(S\), and \(0 \log 0 = 0\). A comparison of arrays holds in every entry,
+and exp, log, roots, absolute values and division act on each entry.
 Each proof below is told from a certificate that a program has checked."""
 _MAX_TITLE, _MAX_PARTS = 50, 12
 

@@ -15,7 +15,13 @@ from verify.symbolic.printing.laws import square_in
 from verify.symbolic.printing.lines import Binding, Line, Phrase, listed
 from verify.symbolic.printing.prose import statement_of
 from verify.symbolic.printing.spelling import Speller
+from verify.symbolic.readable import is_internal
 from verify.symbolic.search.facts import relation_of
+
+_ENCODING = (
+    " An array such as B?1 encodes the subset or map B. A value of B is in the last piece or label n whose"
+    " array is positive there, counted from 0, or else in the first. The members of a subset have label 1."
+)
 
 
 def full_proof(proof: Checked) -> list[Line]:
@@ -33,6 +39,7 @@ def full_proof(proof: Checked) -> list[Line]:
     lines = [line if line.states else line.changed(glossary.unambiguous) for line in lines]
     new = glossary.new_in(x for line in lines if not line.states for x in line.terms())
     convention = "Within these steps, a division by 0 gives 0. The statement is shown to have none."
+    convention += _ENCODING * any(is_internal(x) for line in lines for x in line.terms())
     return [*(Line(0, ("Write ", x, ".")) for x in new), *lines, Line(0, (convention,))]
 
 

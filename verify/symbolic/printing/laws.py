@@ -86,6 +86,8 @@ def as_written(words: Phrase, tags: Container[str]) -> list[Phrase]:
     if words[0] != DEFINITION:
         return [words]
     names = [name for tag, name in _WRITTEN[str(words[1])].items() if tag in tags]
+    if not names and words[1] == "abs" and ("max_over" in tags or "min_over" in tags):
+        return as_written((DEFINITION, "max"), tags)  # over a union, it is the larger of the pieces' maxima
     return [(DEFINITION, name) for name in names or words[1:]]
 
 

@@ -16,7 +16,7 @@ from verify.symbolic.language.arrays import is_formula
 from verify.symbolic.patterns import open_subterms
 from verify.symbolic.printing.lines import Phrase
 from verify.symbolic.printing.signs import Evident, renamings
-from verify.symbolic.readable import Namer
+from verify.symbolic.readable import Namer, is_internal
 
 _ARITHMETIC = ("num", "var", "count", "add", "mul", "neg", "div")
 
@@ -79,6 +79,8 @@ class Speller(Namer):
         """Terms that are defined and read back as these, or none. `general` ones may have new indices."""
         self.forget()
         terms = list(map(self.term, polys))
+        if any(map(is_internal, terms)):
+            return []
         scope = self.scope | {name: v for v, name in self._passing.items() if general}
         is_same = [self.value(term, scope) for term in terms] == list(polys)
         return terms if is_same and all(evident.is_defined(term, scope) for term in terms) else []
@@ -97,6 +99,7 @@ class Speller(Namer):
                 best = ("argmax", index, domain, body)
                 if (
                     name not in scope
+                    or is_internal(body)
                     or not self._is_at(best, scope[name])
                     or not evident.is_defined(body, scope)
                 ):
