@@ -57,6 +57,7 @@ CASES = {
         "eps/(1 - g)",
         "eps",
     ),
+    "a total in a product": ("Var(p, u) <= {}*E(p, u**2)", ["p in Simplex(I)", "u in Real(I)"], "1", "1/2"),
     "gluing": (f"{GLUED.format(1)} <= sum(X*D) + {{}}*sum(Y*D)", PLANS, "1", "1/2"),
     "minkowski": (
         f"sqrt({GLUED.format(2)}) <= sqrt(sum(X*D**2)) + {{}}*sqrt(sum(Y*D**2))",

@@ -34,6 +34,10 @@ def test_a_lemma_is_found_by_word_or_by_shape(query, id):
     assert id in [found.id for found in find_lemmas(query, [*TWO, "M in Real(S, S)"])[:4]]
 
 
+def test_a_shape_needs_no_declarations_where_its_names_must_be_arrays():
+    assert find_lemmas("KL(p, q) >= 0")[0].id == "gibbs"
+
+
 def test_the_command_gives_the_values_that_fit_a_shape():
     run = CliRunner().invoke(app, ["lemmas", "KL(b, a)", "--given", TWO[0], "--json"])
     assert {x["id"]: x["where"] for x in json.loads(run.output)}["pinsker"] == {"p": "b", "q": "a"}

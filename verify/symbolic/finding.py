@@ -1,5 +1,6 @@
 """Looking a lemma up in the library, by words or by the shape of a term."""
 
+import ast
 import re
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -11,10 +12,12 @@ from verify.kernel.symbolic.terms import RELATIONS, Binder, Term, subterms
 from verify.symbolic.applying import lawless, unmatched
 from verify.symbolic.hints.citations import spelled
 from verify.symbolic.inputs import Given, Reader
+from verify.symbolic.language.text import Source
 from verify.symbolic.lemmas import Lemma, library
 from verify.symbolic.patterns import Match, open_subterms
 
 _MAX_BY_SHAPE = 8
+_ON_ARRAYS, _REDUCING = ("E", "Var", "KL", "TV", "entropy", "logsumexp", "norm"), ("sum", "max", "min")
 
 
 class Found(NamedTuple):
@@ -65,7 +68,7 @@ def _meant(word: str, vocabulary: set[str]) -> set[str]:
 
 def _by_shape(lemmas: list[Lemma], query: str, given: Given) -> list[Found]:
     reader = Reader()
-    reader.statement("0 == 0", given, None)
+    reader.statement("0 == 0", given or [f"{name} in Real(I)" for name in _vectors(query)], None)
     shape = spelled(unfolded(reader.expression(query, {})))
     targets = list(open_subterms(shape))
     fits = [(*fit, lemma) for lemma in lemmas if (fit := _largest_fit(lemma, targets))]
@@ -73,6 +76,20 @@ def _by_shape(lemmas: list[Lemma], query: str, given: Given) -> list[Found]:
     best = {lemma: match for size, match, lemma in fits if 2 * size > fits[0][0]}
     alike = [lemma for lemma in lemmas if lawless(lemma.statement.goal) & lawless(shape)]
     return [_found(lemma, best.get(lemma)) for lemma in list(best or alike)[:_MAX_BY_SHAPE]]
+
+
+def _vectors(query: str) -> set[str]:
+    """The names that a shape such as `KL(p, q)` or `x @ y` can only mean as arrays."""
+    found: list[ast.expr] = []
+    for node in ast.walk(Source.parse(query).tree):
+        match node:
+            case ast.Call(ast.Name(name), [_, *others]) if name in _ON_ARRAYS or (
+                name in _REDUCING and not others
+            ):
+                found += node.args[: 1 if name == "norm" else None]
+            case ast.BinOp(left, ast.MatMult(), right):
+                found += [left, right]
+    return {x.id for x in found if isinstance(x, ast.Name)}
 
 
 def _largest_fit(lemma: Lemma, targets: list[tuple[Term, list[Binder]]]) -> tuple[int, Match] | None:

@@ -46,9 +46,7 @@ _WRITTEN = {
     "root": {"sqrt": "sqrt"},
 }
 _ROUTINE_LEMMAS = {
-    **dict.fromkeys(("bound.add", "bound.sum"), _TRIANGLE),
-    **dict.fromkeys(("bound.nonnegative", "bound.equal", "bound.weaker", "bound.product"), ""),
-    **dict.fromkeys(("sign.", "slope.", "equal."), ""),
+    **dict.fromkeys(("sign.", "slope.", "equal.", "xlogy.defined", "kl.defined", "mixture.defined"), ""),
     "exp.above": "taking logs",
 }
 

@@ -61,9 +61,9 @@ def by_rewriting(context: Context, refute: Refute) -> Known | None:
 
 
 def _is_promising(goal: Known) -> bool:
-    """Whether the goal has a sum with a log or a divisor in it, or a root of a sum."""
+    """Whether the goal has a sum with a log or a divisor in it, a root of a sum, or a product of sums."""
     flats = [flatten(monomial) for monomial in goal.poly.terms]
-    return any(
+    return any(sum(atom.kind == "sum" for atom in m) > 1 for m in goal.poly.terms) or any(
         atom.kind in ("log", "inverse", "root") and (atom.height or not atom.free.isdisjoint(flat.bound))
         for flat in flats
         for atom in flat.factors
