@@ -10,9 +10,11 @@ import pytest
 from scipy import sparse
 
 from verify import MDP, InputError, Transport
+from verify.files import bulk
 from verify.files.layout import Layout
 from verify.mdp.answers import read_values
 from verify.offpolicy import read_log
+from verify.tolerances.digits import Digits
 from verify.transport.files import read_plan, read_problem
 
 
@@ -276,3 +278,32 @@ def test_years_above_counts_are_not_taken_for_a_point(tmp_path):
     with pytest.raises(InputError, match="--header"):
         optimum(tmp_path, *files)
     assert optimum(tmp_path, *files, header=True) == 1
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_large_plan_reads_as_a_small_one_does(name, monkeypatch):
+    def read():
+        layout = Layout()
+        try:
+            plan = read_plan(Path("t.csv"), Transport(None, None, np.ones((4, 3))), layout)
+        except InputError as error:
+            return str(error), []
+        floats = plan.entries.floats
+        return (floats.tolist(), Digits.of(floats, plan.cells)), layout.notes
+
+    for frame in frames(4, 3, 6):
+        text = WRITERS[name](frame)
+        for damaged in (
+            text,
+            text.replace("5", "x", 1),
+            text.replace("\n", "\n\n", 1),
+            f"{text}Total,1,2,3\n",
+        ):
+            Path("t.csv").write_text(damaged)
+            expected, notes = read()
+            with monkeypatch.context() as patch:
+                patch.setattr(bulk, "MANY_CELLS", 0)
+                found, more = read()
+            assert found == expected and more[: len(notes)] == notes
+            if damaged is text and name in ("to_csv", "neither", "savetxt", "write.csv"):
+                assert "nearest double" in more[-1]

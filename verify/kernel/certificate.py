@@ -18,7 +18,7 @@ FORMAT = 2
 
 # A kind is "FAMILY.NAME", checked by `verify.kernel.FAMILY.CHECKERS[NAME]`.
 FAMILIES = (
-    *("bundle", "features", "mdp", "numeric", "offpolicy"),
+    *("bundle", "features", "line", "mdp", "numeric", "offpolicy"),
     *("reduction", "symbolic", "transport", "variance"),
 )
 

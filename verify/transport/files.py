@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.files import at_file, read_array, read_record
+from verify.files.bulk import BulkReader
 from verify.files.headings import Headed, matched, overlap
 from verify.files.layout import Layout
 from verify.files.tables import Table, TableReader
@@ -33,7 +34,7 @@ def read_problem(
             return Transport(**options | fields)
     if len(paths) != 2:
         raise InputError(f"give one problem file, or two files of points or images, not {len(paths)}")
-    if metric is None or metric.lower() not in METRICS:
+    if metric is None or metric.lower().partition(":")[0] not in METRICS:
         raise InputError(f"two files need --metric, which is one of {', '.join(METRICS)}")
     tables = [_table(path, layouts[path]) for path in paths]
     sides: list[Any] = []
@@ -55,15 +56,18 @@ class _Printed(Headed):
     cells: Any = None
 
 
-def read_plan(path: Path, transport: Transport, layout: Layout) -> Headed:
+def read_plan(path: Path, transport: Transport, layout: Layout, exactly: bool = False) -> Headed:
+    """Unless it is read `exactly`, a large table is read as doubles."""
+    reader = TableReader if exactly else BulkReader
     (sources, targets), (m, n) = transport.names, transport.shape
     with at_file(path):
-        table = read_array(path, TableReader(layout, {(m, n)}, (*sources, *targets)), spelled=True)
+        table = read_array(path, reader(layout, {(m, n)}, (*sources, *targets)), spelled=True)
+        spellings = getattr(table, "spellings", None)
         if isinstance(table, Table):
             table = inputs.by_name(table, sources, targets, "the plan")
         plan = table if hasattr(table, "tocoo") else Numbers.read(_array(table), "plan")
         inputs.check_shape(plan.shape, transport.shape)
-        return _Printed(plan, cells=table)
+        return _Printed(plan, cells=spellings or table)
 
 
 def _array(content: Any) -> Any:

@@ -12,6 +12,7 @@ from verify.files.cells import is_counter
 from verify.files.headings import Headed, Names, are_positions, headed, matched, overlap
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
+from verify.kernel.numbers import exact, text
 from verify.kernel.transport.model import Model, Moves
 from verify.kernel.transport.scaled import Floats
 
@@ -88,6 +89,42 @@ def are_exact(given: Any, weights: Numbers) -> bool:
 
 def flattened(numbers: Numbers) -> Numbers:
     return numbers.take(np.ones(numbers.shape, dtype=bool))
+
+
+def scalar(value: Any, name: str) -> Numbers:
+    """A number, or an array or tensor that holds just one, with its precision."""
+    if not hasattr(value, "shape") or isinstance(value, np.generic):
+        number = exact(value, name)
+        return Numbers.read([value if isinstance(value, np.float32) else number], name)
+    entries = flattened(Numbers.read(np.atleast_1d(value), name))
+    if entries.shape != (1,):
+        raise InputError(f"{name} must be one number, but its shape is {tuple(value.shape)}")
+    return entries
+
+
+def clouds(x: Any, y: Any) -> tuple[Numbers, Numbers, tuple[Names, Names]]:
+    """The points, with their columns matched by name, and the names of their rows."""
+    x, y = headed(x), headed(y)
+    aligned = matched(Headed(y.entries, (), y.columns), (), x.columns, "y") if x.columns else y.entries
+    return points(x.entries, "x"), points(aligned, "y"), (x.rows, y.rows)
+
+
+def labeled_weights(a: Any, b: Any, names: tuple[Names, Names]) -> tuple[Any, Any, tuple[Names, Names]]:
+    """The weights in the order of the sources and the targets, and the labels of those."""
+    a, b = headed(as_vector(a)), headed(as_vector(b))
+    for own, side, name in zip(names, (a, b), "ab", strict=True):
+        require_plain_order(own, side, name)
+    sources, targets = labels(names[0], a.rows), labels(names[1], b.rows)
+    return by_name(a, sources, targets, "a"), by_name(b, targets, sources, "b"), (sources, targets)
+
+
+def metric_name(metric: str, order: Any) -> str:
+    """As the kernel spells it. scipy and POT take 2 for a Minkowski order that is left out."""
+    if metric == "minkowski":
+        return f"minkowski:{text(exact(2 if order is None else order, 'the order'))}"
+    if order is not None:
+        raise InputError(f"only the metric minkowski takes an order, and {metric} does not")
+    return metric
 
 
 def points(data: Any, name: str) -> Numbers:

@@ -14,7 +14,7 @@ from verify.kernel.numbers import brief
 from verify.kernel.symbolic.notions import minus
 from verify.kernel.symbolic.terms import Term, quantified
 from verify.kernel.transport.answers import decimal
-from verify.kernel.transport.costs import Matrix
+from verify.kernel.transport.costs import Distances, Matrix
 from verify.kernel.transport.model import Model, Moves
 from verify.kernel.transport.scaled import Floats, Scaled
 from verify.kernel.verdicts import Verdict
@@ -59,6 +59,17 @@ def over_pairs(term: Term) -> Term:
     return quantified([("i", "I"), ("j", "J")], term, "array")
 
 
+def _distance(cost: Distances) -> Term:
+    gap = minus(entry("x", "i", "d"), entry("y", "j", "d"))
+    if cost.metric in ("cityblock", "chebyshev"):
+        return ("sum" if cost.metric == "cityblock" else "max_over", "d", "D", ("abs", gap))
+    if cost.metric == "minkowski":
+        powers = ("sum", "d", "D", ("pow", ("abs", gap), ("num", cost.order)))
+        return ("pow", ("abs", powers), ("num", 1 / cost.order))
+    total: Term = ("sum", "d", "D", ("pow", gap, ("num", Fraction(2))))
+    return ("sqrt", ("abs", total)) if cost.metric == "euclidean" else total
+
+
 class Instance:
     """The weights `a` and `b`, the costs `C`, and `F`, which is 1 on the forbidden pairs."""
 
@@ -80,11 +91,7 @@ class Instance:
                 exact = None if numbers.rationals is None else np.where(infinite, 0, numbers.rationals)
                 numbers = Numbers(np.where(infinite, 0, numbers.floats), exact)
             return {"C": numbers}, {}
-        gap = minus(entry("x", "i", "d"), entry("y", "j", "d"))
-        size = ("abs", gap) if cost.metric == "cityblock" else ("pow", gap, ("num", Fraction(2)))
-        total: Term = ("sum", "d", "D", size)
-        distance = ("sqrt", ("abs", total)) if cost.metric == "euclidean" else total
-        return {"x": problem["x"], "y": problem["y"]}, {"C": over_pairs(distance)}
+        return {"x": problem["x"], "y": problem["y"]}, {"C": over_pairs(_distance(cost))}
 
     def apply(self, id: str, at: Mapping[str, Any], terms: Mapping[str, Term] | None = None) -> Result:
         """A theorem whose id ends in `.wrong` refutes its claim."""

@@ -8,11 +8,11 @@ from typing import Any, Concatenate, cast
 
 import numpy as np
 
-from verify.files.headings import Headed, Names, headed, matched
+from verify.files.headings import Names, headed
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import brief, exact, integer
+from verify.kernel.numbers import brief, integer
 from verify.kernel.transport.entropic import read_epsilon
 from verify.kernel.transport.model import Model
 from verify.kernel.transport.optimum import spelled
@@ -25,12 +25,13 @@ from verify.tolerances.terms import Terms, is_single
 from verify.transport import inputs, judging
 from verify.transport.entropic_values import Balanced, read_convention
 from verify.transport.instances import as_given
+from verify.transport.line import check_on_line
 from verify.transport.partial import Partial
 from verify.transport.partial_plans import check_partial_plan
 from verify.transport.posed import Posed
 from verify.transport.simplex import Infeasible
 from verify.transport.sinkhorn import Sinkhorn
-from verify.transport.solutions import is_solution, part_of
+from verify.transport.solutions import part_of, read_distance
 from verify.transport.sparse_costs import ADVICE, FORBIDDEN, densified
 from verify.transport.unbalanced import Penalties, Unbalanced, read_penalties
 
@@ -122,18 +123,20 @@ class Transport:
         b: Any = None,
         *,
         metric: str = "sqeuclidean",
+        p: Any = None,
         normalize: bool = False,
         mass: Any = None,
         unbalanced: Any = None,
     ) -> "Transport":
-        """Two clouds, one point to a row. The metric is sqeuclidean, cityblock or euclidean."""
-        x, y = headed(x), headed(y)
-        aligned = matched(Headed(y.entries, (), y.columns), (), x.columns, "y") if x.columns else y.entries
-        sources, targets = inputs.points(x.entries, "x"), inputs.points(aligned, "y")
+        """Two clouds, one point to a row.
+
+        The metric is sqeuclidean, cityblock, euclidean, chebyshev, or minkowski, whose order is `p`.
+        """
+        sources, targets, names = inputs.clouds(x, y)
         transport = cls.__new__(cls)
         shape = (sources.shape[0], targets.shape[0])
-        costs = {"x": sources, "y": targets, "metric": metric}
-        transport._pose(a, b, shape, (x.rows, y.rows), costs, normalize, mass, unbalanced)
+        costs = {"x": sources, "y": targets, "metric": inputs.metric_name(metric, p)}
+        transport._pose(a, b, shape, names, costs, normalize, mass, unbalanced)
         return transport
 
     @classmethod
@@ -144,6 +147,7 @@ class Transport:
         second: Any,
         *,
         metric: str = "sqeuclidean",
+        p: Any = None,
         normalize: bool = False,
         mass: Any = None,
         unbalanced: Any = None,
@@ -156,6 +160,7 @@ class Transport:
             y,
             *map(inputs.flattened, images),
             metric=metric,
+            p=p,
             normalize=normalize,
             mass=mass,
             unbalanced=unbalanced,
@@ -172,11 +177,7 @@ class Transport:
         mass: Any,
         unbalanced: Any,
     ) -> None:
-        a, b = headed(inputs.as_vector(a)), headed(inputs.as_vector(b))
-        for own, side, name in zip(names, (a, b), "ab", strict=True):
-            inputs.require_plain_order(own, side, name)
-        self._names = sources, targets = inputs.labels(names[0], a.rows), inputs.labels(names[1], b.rows)
-        a, b = inputs.by_name(a, sources, targets, "a"), inputs.by_name(b, targets, sources, "b")
+        a, b, self._names = inputs.labeled_weights(a, b, names)
         supply, demand = inputs.weights(a, "a", shape[0]), inputs.weights(b, "b", shape[1])
         unrounded = inputs.are_exact(a, supply) and inputs.are_exact(b, demand)
         self._posed = Posed({"a": supply, "b": demand, **costs}, unrounded)
@@ -187,7 +188,7 @@ class Transport:
         if mass is not None and unbalanced is not None:
             raise InputError("give mass for partial transport, or unbalanced, but not both")
         if mass is not None:
-            amount = _scalar(mass, "mass")
+            amount = inputs.scalar(mass, "mass")
             self._partial = Partial(self._given, amount, unrounded and inputs.are_exact([mass], amount))
         elif (
             unbalanced is None
@@ -277,7 +278,7 @@ class Transport:
     @_question
     def check_cost(self, cost: Any, *, rtol: Any = None, atol: Any = None) -> Result:
         """Is this number the least cost?"""
-        value = _scalar(part_of(cost, "value"), "the cost")
+        value = inputs.scalar(part_of(cost, "value"), "the cost")
         if self._partial:
             return self._partial.check_cost(value[0], self._terms(value, rtol, atol))
         return self._ask(judging.check_value, value[0], None, self._terms(value, rtol, atol))
@@ -298,9 +299,9 @@ class Transport:
             raise InputError(f"the metric {metric} gives the Wasserstein distance for p = {power}, not {p}")
         if self._model.cost.has_negative():
             raise InputError("a distance needs costs that are not negative")
-        if is_solution(distance):
-            raise InputError("a solver's result holds a cost, and not its root; give it to check_cost")
-        value = _scalar(distance, "the distance")
+        value, problem = read_distance(distance), self._balanced.problem
+        if metric and problem["x"].shape[1] == 1 and self._posed.large:
+            return check_on_line(problem, distance, p, rtol, atol)
         return self._ask(judging.check_value, value[0], p, self._terms(value, rtol, atol))
 
     @_question
@@ -391,7 +392,7 @@ class Transport:
         self, number: Any, epsilon: Any, convention: str | None, rtol: Any, atol: Any, linear: bool
     ) -> Result:
         number = part_of(number, "value_linear" if linear else "value")
-        epsilon, value = read_epsilon(epsilon, self._model), _scalar(number, "the value")
+        epsilon, value = read_epsilon(epsilon, self._model), inputs.scalar(number, "the value")
         convention, terms = read_convention(convention), self._terms(value, rtol, atol)
         if self._penalties:
             return self._unbalanced(epsilon, convention).check(value[0], terms, linear=linear)
@@ -441,14 +442,3 @@ class Transport:
 
 def _digits(plan: Any, entries: Fields, terms: Terms) -> Digits | None:
     return Digits.of(entries["amounts"].floats, getattr(plan, "cells", plan)) if terms.is_lenient else None
-
-
-def _scalar(value: Any, name: str) -> Numbers:
-    """A number, or an array or tensor that holds just one, with its precision."""
-    if not hasattr(value, "shape") or isinstance(value, np.generic):
-        number = exact(value, name)
-        return Numbers.read([value if isinstance(value, np.float32) else number], name)
-    entries = inputs.flattened(Numbers.read(np.atleast_1d(value), name))
-    if entries.shape != (1,):
-        raise InputError(f"{name} must be one number, but its shape is {tuple(value.shape)}")
-    return entries

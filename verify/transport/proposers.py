@@ -17,6 +17,8 @@ from verify.kernel.transport.scaled import Floats, Indices, Scaled
 from verify.transport.forest import Proposal
 
 _POT_BYTES_PER_PAIR = 34
+_DENSE_PAIRS = 10**7  # up to which POT gets every pair
+_ROUNDS, _ADDED = 100, 8
 _SAMPLED_ROWS = 32
 _REACH = 1000.0  # how many times the worst fault a reduced cost may be, and still matter in mending it
 _RANGE = 1e6  # costs this many times the small ones are cut down, since they would drown the rest
@@ -59,11 +61,49 @@ def network_simplex(a: Floats, b: Floats, cost: Any) -> Guess:
     """POT's solver, on a dense or sparse cost, with an iteration cap that grows with the problem."""
     import ot
 
+    if isinstance(cost, np.ndarray) and cost.size > _DENSE_PAIRS:
+        return _on_few_pairs(a, b, cost)
     # POT aborts the process if an allocation fails, so ask first. Untouched pages cost nothing.
     np.empty((cost.size, _POT_BYTES_PER_PAIR), dtype=np.uint8)
     cap = 10**5 + 10 * len(a) * len(b)
     plan, log = interruptible(partial(ot.emd, a, b, cost, numItermax=cap, log=True, center_dual=False))
     return Guess(*support(plan), log["u"], log["v"])
+
+
+def _on_few_pairs(a: Floats, b: Floats, cost: Floats) -> Guess:
+    """Column generation: solve on some pairs, and add those that the potentials show to be cheap."""
+    import ot
+    from scipy.sparse import coo_array
+
+    m, n = cost.shape
+    northwest = ot.emd_1d(np.arange(float(m)), np.arange(float(n)), a, b, dense=False)
+    guess = Guess(*support(northwest), np.zeros(m), np.zeros(n))
+    cells = np.union1d(guess.rows * n + guess.columns, _cheap_cells(cost, guess, np.inf))
+    for _ in range(_ROUNDS):
+        pairs = np.divmod(cells, n)
+        guess = network_simplex(a, b, coo_array((cost[pairs], pairs), shape=cost.shape))
+        noise = 1e-13 * max(abs(guess.u).max(), abs(guess.v).max())
+        guess.u[a == 0], guess.v[b == 0] = -np.inf, -np.inf  # POT leaves out points of no weight
+        known, cells = len(cells), np.union1d(cells, _cheap_cells(cost, guess, -noise))
+        if len(cells) == known:
+            break
+    for i in np.flatnonzero(a == 0):
+        guess.u[i] = (cost[i] - guess.v).min()
+    for j in np.flatnonzero(b == 0):
+        guess.v[j] = (cost[:, j] - guess.u).min()
+    return guess
+
+
+def _cheap_cells(cost: Floats, guess: Guess, below: float) -> Indices:
+    """The few pairs of least reduced cost in each row and in each column, where that is below the limit."""
+    n, cells = cost.shape[1], []
+    for costs, u, v, (down, across) in ((cost, guess.u, guess.v, (n, 1)), (cost.T, guess.v, guess.u, (1, n))):
+        for block in row_blocks(costs):
+            slack = costs[block] - u[block, None] - v
+            rows = np.flatnonzero(slack.min(axis=1) < below)[:, None]
+            columns = slack[rows[:, 0]].argpartition(min(_ADDED, len(v)) - 1, axis=1)[:, :_ADDED]
+            cells.append(((rows + block.start) * down + columns * across).ravel())
+    return np.concatenate(cells)
 
 
 BY_NAME: dict[str, Proposer | None] = {"cvxpy": linear_programs, "pot": network_simplex, "pivots": None}

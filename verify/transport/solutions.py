@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.results import Result
 from verify.tensors import to_numpy
+from verify.transport.inputs import scalar
 
 
 def part_of(solution: Any, name: str) -> Any:
     """The `plan`, `potentials`, `value` or `value_linear`. A bare answer is its own part."""
     if type(solution) is tuple and len(solution) == 2 and isinstance(solution[1], Mapping):
         return solution[name == "potentials"]  # as with POT's log=True
-    if not is_solution(solution):
+    if not _is_solution(solution):
         return solution
     part = getattr(solution, name, None)
     if part is None and name == "plan":
@@ -23,5 +25,11 @@ def part_of(solution: Any, name: str) -> Any:
     return to_numpy(part)
 
 
-def is_solution(answer: Any) -> bool:
+def read_distance(distance: Any) -> Numbers:
+    if _is_solution(distance):
+        raise InputError("a solver's result holds a cost, and not its root; give it to check_cost")
+    return scalar(distance, "the distance")
+
+
+def _is_solution(answer: Any) -> bool:
     return isinstance(answer, Result) or (hasattr(type(answer), "plan") and hasattr(type(answer), "value"))

@@ -5,7 +5,17 @@ is false of that problem. It reads the evidence only for a witness, which it eva
 """
 
 import verify
-from tests.campaign.oracles import features, mdp, numeric, offpolicy, reduction, symbolic, transport, variance
+from tests.campaign.oracles import (
+    features,
+    line,
+    mdp,
+    numeric,
+    offpolicy,
+    reduction,
+    symbolic,
+    transport,
+    variance,
+)
 from tests.campaign.oracles.common import confirm
 from verify.kernel.certificate import Certificate
 
@@ -29,5 +39,5 @@ def bundle(problem, evidence, conclusion):
 
 
 KINDS = {"bundle.all": (bundled, bundle)}
-for topic in (features, mdp, numeric, offpolicy, reduction, symbolic, transport, variance):
+for topic in (features, line, mdp, numeric, offpolicy, reduction, symbolic, transport, variance):
     KINDS |= topic.KINDS

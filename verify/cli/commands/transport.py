@@ -14,7 +14,9 @@ def command(
         typer.Argument(help="A JSON or npz file of a, b and cost, or two files of points or images."),
     ],
     images: Annotated[bool, typer.Option("--images", help="The two files are matrices of masses.")] = False,
-    metric: Annotated[str | None, typer.Option(help="sqeuclidean, cityblock or euclidean.")] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="sqeuclidean, cityblock, euclidean, chebyshev or minkowski:P.")
+    ] = None,
     plan: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Judge this plan (JSON, CSV, npy or sparse npz).")
     ] = None,
@@ -55,7 +57,7 @@ def command(
     from verify.tolerances.terms import Terms
     from verify.transport.files import read_plan, read_problem
 
-    Terms.read(rtol, atol, marginal_atol)
+    terms = Terms.read(rtol, atol, marginal_atol)
     if method != "auto" and (plan is not None or entropic is not None):
         raise InputError("--method applies to an exact solve, not to --plan or --entropic")
     if entropic is None and (unbalanced is not None or convention is not None):
@@ -73,7 +75,7 @@ def command(
     elif plan is None:
         result = transport.entropic(entropic, convention=convention, rtol=rtol, atol=atol)
     else:
-        answer = read_plan(plan, transport, layouts[plan])
+        answer = read_plan(plan, transport, layouts[plan], exactly=terms.rtol < 1e-12)
         if entropic is None:
             result = transport.check(answer, rtol=rtol, atol=atol, marginal_atol=marginal_atol)
         else:

@@ -1,22 +1,29 @@
 """Costs, given as a matrix or by points, and the scans of the reduced costs c[i, j] - u[i] - v[j]."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import reduce
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
+from flint import fmpz
 from numpy.typing import NDArray
 
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.numbers import nearest_float
-from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW
+from verify.kernel.numbers import exact, nearest_float
+from verify.kernel.transport.enclosures import BLOCK, ROUNDOFF, UNDERFLOW, exp, log
 from verify.kernel.transport.scaled import Floats, Indices, Scaled
 
 MAX_PAIRS = 10**8
-METRICS = ("sqeuclidean", "cityblock", "euclidean")
+METRICS = ("sqeuclidean", "cityblock", "euclidean", "chebyshev", "minkowski")
 ROOT_DIGITS = 20
+MAX_ORDER = 100  # of the numerator of a Minkowski order
+
+# The search and the checker share one read-only table of distances, which is most of their memory.
+_IN_USE: WeakValueDictionary[object, Floats] = WeakValueDictionary()
 
 
 class Matrix:
@@ -51,8 +58,7 @@ class Distances:
     def __init__(self, x: Any, y: Any, metric: str) -> None:
         sources, targets = Numbers.read(x, "x", 2), Numbers.read(y, "y", 2)
         (m, dimension), n = sources.shape, len(targets.floats)
-        if metric not in METRICS:
-            raise InputError(f"the metric must be one of {', '.join(METRICS)}, not {str(metric)[:40]!r}")
+        metric, self.order = read_metric(metric)
         if not 0 < dimension == targets.shape[1]:
             raise InputError(f"the points of x have {dimension} coordinate(s), and of y {targets.shape[1]}")
         _check_size(m, n)
@@ -65,17 +71,30 @@ class Distances:
         if reach and not 1e-100 < reach < 1e100:
             raise LimitError("the spread of the points is past the limits of 1e-100 and 1e100")
         largest = float(dimension * reach ** (2 if metric == "sqeuclidean" else 1))
-        self.whole = self.scale == 1 and metric != "euclidean" and largest < 1e15
+        self.whole = self.scale == 1 and not self.order and largest < 1e15
         self.error = 0.0 if self.whole else (dimension + 8) * 2 * ROUNDOFF * largest
+        self.error *= 2**14 if metric == "minkowski" else 1  # for the error of each exp
         near = (points / self.scale).astype(np.float64)
-        self.floats = np.empty((m, n))
-        for rows in row_blocks(self.floats):
-            self.floats[rows] = self._summed(near[:, :m][:, rows, None], near[:, m:])
-        if metric == "euclidean":
-            np.sqrt(self.floats, out=self.floats)
+        key = (metric, self.order, m, n, near.tobytes())
+        if (floats := _IN_USE.get(key)) is None:
+            floats = _IN_USE[key] = self._tabulated(near[:, :m], near[:, m:])
+        self.floats = floats
+
+    def _tabulated(self, x: Floats, y: Floats) -> Floats:
+        floats = np.empty((x.shape[1], y.shape[1]))
+        for rows in row_blocks(floats):
+            floats[rows] = self._summed(x[:, rows, None], y)
+        if self.metric == "euclidean":
+            np.sqrt(floats, out=floats)
+        floats.flags.writeable = False
+        return floats
 
     def _summed(self, x: Any, y: Any) -> Any:
         gaps = (p - q for p, q in zip(x, y, strict=True))
+        if self.metric == "chebyshev":
+            return reduce(np.maximum, map(abs, gaps))
+        if self.metric == "minkowski":
+            return _float_norm(list(map(abs, gaps)), float(self.order))
         return sum(abs(gap) if self.metric == "cityblock" else gap * gap for gap in gaps)
 
     def allowed(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
@@ -85,14 +104,55 @@ class Distances:
         return False
 
     def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
+        if self.metric == "minkowski":
+            unit = 10**ROOT_DIGITS * (len(self.x) + 2)
+            gaps = abs(self.x[:, rows] - self.y[:, columns]).T * unit
+            return Scaled(np.array([_norm(gap, self.order, up) for gap in gaps], object), self.scale * unit)
         sums = self._summed((axis[rows] for axis in self.x), (axis[columns] for axis in self.y))
         if self.metric != "euclidean":
-            return Scaled(sums, self.scale ** (1 if self.metric == "cityblock" else 2))
+            return Scaled(sums, self.scale ** (2 if self.metric == "sqeuclidean" else 1))
         roots = [square_root(square * 100**ROOT_DIGITS, up) for square in sums]
         return Scaled(np.array(roots, dtype=object), self.scale * 10**ROOT_DIGITS)
 
 
 Cost = Matrix | Distances
+
+
+def read_metric(metric: object) -> tuple[str, Fraction]:
+    """The name, and the order of the root that it takes, or 0. A Minkowski metric is as in "minkowski:3"."""
+    name, colon, order = str(metric).partition(":")
+    if name not in METRICS or (colon and name != "minkowski"):
+        raise InputError(f"the metric must be one of {', '.join(METRICS)}, not {str(metric)[:40]!r}")
+    if name != "minkowski":
+        return name, Fraction(2 * (name == "euclidean"))
+    if not colon:
+        raise InputError("the metric minkowski needs its order, as in minkowski:3")
+    if (power := exact(order, "the order")) < 1 or power.numerator > MAX_ORDER:
+        raise InputError(f"the order must be at least 1, and a ratio of whole numbers up to {MAX_ORDER}")
+    return name, power
+
+
+def _float_norm(gaps: list[Floats], order: float) -> Floats:
+    """Each power is at most 1, and is off by under 2^-39. Their sum is at least 1."""
+    largest = reduce(np.maximum, gaps)
+    shares = (np.maximum(gap / np.maximum(largest, 1e-300), 1e-300) for gap in gaps)
+    total = reduce(np.add, (exp(np.maximum(order * log(share), -700)) for share in shares))
+    return largest * exp(log(total) / order)
+
+
+def _norm(gaps: Iterable[int], order: Fraction, up: bool) -> int:
+    """Each power, and then the root, is rounded to a whole number.
+
+    A last step of 1 keeps clear of a tie, which `certify` cannot decide between powers.
+    """
+
+    def root(power: int, degree: int) -> int:
+        floor = int(fmpz(power).root(degree))
+        return floor + (up and floor**degree < power)
+
+    top, bottom = order.as_integer_ratio()
+    norm = root(sum(root(gap**top, bottom) for gap in gaps) ** bottom, top)
+    return norm and norm + (1 if up else -1)
 
 
 def square_root(square: int, up: bool) -> int:

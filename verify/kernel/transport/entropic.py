@@ -96,7 +96,7 @@ def entropic_distance(plan: Plan, epsilon: Fraction, potentials: Fields, limit: 
     slack = float(min(limit, Fraction(1))) / (128 * side)  # accurate enough to compare with the limit
     floor = reduced_floor(model.cost, *read_potentials(potentials, model), epsilon, 600, slack)
     require(floor.min() > -600, "the entropic potentials are far too large")
-    if model.problem.get("metric") == "euclidean":  # its exact costs are rounded down
+    if getattr(model.cost, "order", 0):  # its exact costs are rounded down
         slack += 10.0**-ROOT_DIGITS * (model.cost.floats.max() + model.cost.error) / float(epsilon)
     require(slack < 0.01, "epsilon is too small beside the rounding of the distances")
     for block in row_blocks(floor):

@@ -59,7 +59,7 @@ class Model:
             arrays = {name: Numbers.read(problem[name], name, infinite=True) for name in spelled}
             spelled |= {k: f" = {listed(x.fractions())}" for k, x in arrays.items() if x.floats.size <= 16}
         if isinstance(self.cost, Distances):
-            cost = f"the {self.cost.metric} cost between x{spelled['x']} and y{spelled['y']}"
+            cost = f"the {problem['metric']} cost between x{spelled['x']} and y{spelled['y']}"
         else:
             cost = f"the cost{spelled['cost']}"
         sign, change = "+" if self.factor > 1 else "-", abs(self.factor - 1)
