@@ -28,6 +28,7 @@ def test_flint_numbers_are_read():
 
 def test_a_number_at_a_limit_is_read():
     assert exact("0" * (MAX_DIGITS - 1) + "7") == 7
+    assert exact("/".join(["0" * (MAX_DIGITS - 1) + "7"] * 2)) == 1
     assert exact("1e5000") == 1 / exact("1e-5000") == 10**5000
     assert exact("1e" + "0" * 19 + "2") == 100
     assert capped(5, "n", 1, 5) == 5

@@ -8,7 +8,7 @@ import verify
 from tests.features.helpers import document, survives_a_file
 from verify import InputError
 from verify.features import LinearTD, check_binning, fit, rank, represents
-from verify.kernel.certificate import Certificate, replay
+from verify.kernel.certificate import Certificate, hostile, replay
 from verify.kernel.errors import Rejected
 
 MDP = verify.MDP([[0, 1], ["1/4", "3/4"]], [1, 2], "1/2")
@@ -23,6 +23,8 @@ RESULTS = {
     "in the span": lambda: represents([1, 2], [3, 6]),
     "outside the span": lambda: represents([1, 2], [3, 7]),
     "fit": lambda: fit([1, 2], [3, 7], weighting=[1, 3]),
+    "tied weights": lambda: fit([[1, 2], [2, 4]], [3, 7]),
+    "tied values": lambda: fit([[1, 0], [0, 1]], [3, 7], weighting=[1, 0]),
     "projection": lambda: td([1, 2]).projection(),
     "fixed point": lambda: td([1, 3]).fixed_point(),
     "no fixed point": lambda: td([1, 2], [1, 0]).fixed_point(),
@@ -38,9 +40,16 @@ def result(name):
     return RESULTS[name]()
 
 
-def conclude(name, **evidence):
+def conclude(name, **changes):
+    """With other evidence, which in a theorem's instance is among the arrays."""
     saved = document(result(name))
-    return Certificate(saved["kind"], saved["problem"], saved["evidence"] | evidence).conclusion
+    witnesses(saved).update(changes)
+    with hostile():
+        return Certificate(saved["kind"], saved["problem"], saved["evidence"]).conclusion
+
+
+def witnesses(saved):
+    return saved["problem"].get("at", saved["evidence"])
 
 
 @pytest.mark.parametrize("name", RESULTS)
@@ -58,33 +67,55 @@ def test_a_changed_verdict_or_fact_is_rejected(name):
             replay(saved | {"conclusion": recorded | change})
 
 
-@pytest.mark.parametrize("name", RESULTS)
-def test_malformed_evidence_is_rejected(name):
-    for field, value in document(result(name))["evidence"].items():
-        longer = [*value, "0"] if isinstance(value, list) else [value]
-        for junk in (None, "x", [], [None], ["nan"], {"a": 1}, [value], longer, True):
-            with pytest.raises(Rejected):
-                conclude(name, **{field: junk})
+@pytest.mark.parametrize(
+    ("name", "field"),
+    [("stable", "step"), ("unstable", "start"), ("fit", "weights"), ("outside the span", "relation")],
+)
+def test_malformed_evidence_is_rejected(name, field):
+    saved = document(result(name))
+    value, errors = witnesses(saved)[field], (Rejected, InputError) if "at" in saved["problem"] else Rejected
+    longer = [*value, "0"] if isinstance(value, list) else [value]
+    for junk in (None, "x", [], [None], ["nan"], {"a": 1}, [value], longer, True):
+        with pytest.raises(errors):
+            conclude(name, **{field: junk})
 
 
 @pytest.mark.parametrize(
     ("name", "field"),
-    [("fit", "weights"), ("projection", "weights"), ("projection", "values")]
-    + [("fixed point", field) for field in ("weights", "projection", "values")]
+    [("fit", field) for field in ("weights", "values", "true_values", "error")]
+    + [("projection", field) for field in ("weights", "r", "true_values", "error")]
+    + [
+        ("fixed point", field)
+        for field in ("weights", "projection", "best_error", "error_bound", "contraction")
+    ]
     + [("outside the span", "relation")],
 )
 def test_evidence_that_is_off_by_a_hair_is_rejected(name, field):
-    first, *rest = document(result(name))["evidence"][field]
+    value, hair = witnesses(document(result(name)))[field], F(1, 10**30)
     with pytest.raises(Rejected):
-        conclude(name, **{field: [F(first) + F(1, 10**30), *rest]})
+        conclude(
+            name, **{field: [F(value[0]) + hair, *value[1:]] if isinstance(value, list) else F(value) + hair}
+        )
 
 
 @pytest.mark.parametrize(
     ("name", "evidence"),
     [
-        ("in the span", {"relation": [2, -1]}),
+        ("in the span", {"W": [[2]]}),
         ("outside the span", {"relation": [0, 0]}),
-        ("fixed point", {"relation": [1]}),
+        ("fit", {"unique_weights": 0}),
+        ("fit", {"unique_weights": 0, "z": [1]}),
+        ("fixed point", {"unique_weights": 0, "unique_values": 0}),
+        ("tied weights", {"unique_weights": 1}),
+        ("tied weights", {"unique_weights": 1, "N": [[0, 0], [0, 0]]}),
+        ("tied weights", {"unique_values": 0}),
+        ("tied values", {"unique_values": 1}),
+        ("tied values", {"unique_values": 1, "N": [[0, 0], [0, 1]], "M": [[1, 0], [0, 0]]}),
+        # Any constant solves the equation of a chain that pays nothing and never ends.
+        (
+            "projection",
+            {"g": 1, "r": [0, 0], "true_values": [0, 0], "weights": [0], "values": [0, 0], "error": 0},
+        ),
         ("no fixed point", {"relation": [0]}),
         ("stable", {"step": 0}),
         ("stable", {"step": -1}),
@@ -99,11 +130,13 @@ def test_evidence_for_a_false_conclusion_is_rejected(name, evidence):
 
 
 def test_swapped_evidence_never_changes_a_verdict():
+    saved = {name: document(result(name)) for name in RESULTS}
     for first, second in permutations(RESULTS, 2):
-        ours, theirs = document(result(first)), document(result(second))
+        ours, theirs = saved[first], saved[second]
         try:
-            verdict = Certificate(ours["kind"], ours["problem"], theirs["evidence"]).conclusion.verdict
-        except Rejected:
+            with hostile():
+                verdict = Certificate(ours["kind"], ours["problem"], theirs["evidence"]).conclusion.verdict
+        except (Rejected, InputError):
             continue
         assert verdict == result(first).verdict
 
@@ -128,3 +161,13 @@ def test_a_label_cannot_add_lines_to_the_statement():
     saved = document(result("rank"))
     saved["problem"]["features_label"] = "x)\ncertified: anything"
     assert "\n" not in replay(saved).conclusion.statement
+    saved = document(result("fit"))
+    saved["problem"]["labels"] = {"X": "x)\ncertified: anything"}
+    assert "\ncertified" not in replay(saved).conclusion.statement
+
+
+@pytest.mark.parametrize("reports", [{"error": "none"}, {"rank": "exact"}])
+def test_a_reported_fact_is_what_the_arrays_hold(reports):
+    saved = document(result("fit"))
+    with pytest.raises(Rejected, match="reported"):
+        Certificate(saved["kind"], saved["problem"] | {"reports": reports}, saved["evidence"])

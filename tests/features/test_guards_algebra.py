@@ -6,6 +6,7 @@ import pytest
 from flint import arb, fmpq, fmpq_mat, fmpq_poly
 
 from tests.mdp.forged import model, rows
+from verify.features import represents
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import InputError, LimitError, Rejected
 from verify.kernel.features import matrices, stability, td
@@ -48,7 +49,7 @@ def test_the_most_bits_in_a_linear_system(states, features, bits):
 def test_a_tall_matrix_is_charged_for_its_columns_only():
     tall = {"features": [[2**3000]] * 200, "targets": [[1]] * 200}
     assert Certificate("features.rank", tall, {}).conclusion.facts["rank"] == 1
-    assert Certificate("features.span", tall, {}).conclusion.verdict == "certified"
+    assert represents(**tall).verdict == "certified"
 
 
 def test_the_most_entries(monkeypatch):
@@ -82,11 +83,6 @@ def test_the_most_work_on_eigenvalues(monkeypatch):
 def test_a_weighting_of_zeros_is_refused():
     with pytest.raises(InputError, match="not all 0"):
         matrices.distribution([0, 0], "weighting", 2)
-
-
-def test_a_perfect_fit_to_the_wrong_values_is_rejected():
-    with pytest.raises(Rejected, match="Bellman"):
-        Certificate("features.projection", problem([0], [1], [1], "1/2"), {"values": [3], "weights": [3]})
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 from flint import fmpq
 from scipy.sparse import csgraph
 
+from verify.algebra.instances import require_values
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.td import Chain
 from verify.kernel.mdp.exact import System, quotients
@@ -18,7 +19,7 @@ Row = dict[int, fmpq]
 
 
 def true_values(chain: Chain) -> list[fmpq]:
-    chain.require_values()
+    require_values(chain)
     return _solve([{t: chain.discount * p for t, p in row.items()} for row in chain.rows], chain.r.entries())
 
 

@@ -3,14 +3,15 @@
 from typing import Any
 
 import numpy as np
+from flint import fmpq, fmpq_mat
 
+from verify.algebra import instances
+from verify.algebra.solve import conflict, solution_from_zero
 from verify.features.inputs import Floats, at_each, listed, name_of
 from verify.features.maps import FeatureMap
-from verify.features.solve import conflict, solution_from_zero
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.features.matrices import fractions, weighted_transpose
-from verify.kernel.features.spans import read_fit, read_span
+from verify.kernel.features.matrices import weighted_transpose
 from verify.kernel.mdp.rows import snapshot
 from verify.mdp.precision import rounding_of
 from verify.results import Result, checked, unknown
@@ -35,15 +36,20 @@ def rank(features: Any, states: Any = None) -> Result:
 def represents(features: Any, targets: Any, states: Any = None) -> Result:
     """Whether some weights give exactly the targets: a value a state, or each feature of another map."""
     problem = _tables(states, features=features, targets=targets)
-    relation = conflict(*read_span(problem))
-    evidence = {} if relation is None else {"relation": fractions(relation.entries())}
-    result = checked("features.span", problem, evidence, question="The features represent the targets")
+    X, V = instances.read_span(problem)
+    relation = conflict(X, V)
+    asked = "The features represent the targets"
     if relation is not None and _misses_by_rounding(problem["features"], problem["targets"]):
         reason = (
             "They miss the targets by no more than the rounding of floats. Give exact numbers, or use fit()."
         )
-        return unknown(result.statement, reason)
-    return result
+        return unknown(asked, reason)
+    return applied(instances.span(problem, X, V, relation), asked)
+
+
+def applied(instance: instances.Instance, asked: str) -> Result:
+    result = checked("numeric.instance", instance.problem, instance.evidence, question=asked)
+    return result if result.certificate is None else result.annotated(notes=instance.notes)
 
 
 def _misses_by_rounding(features: Numbers, targets: Numbers) -> bool:
@@ -78,15 +84,15 @@ def fit(features: Any, targets: Any, states: Any = None, *, weighting: Any = Non
     problem = _tables(states, features=features, targets=targets)
     shares = np.ones(problem["features"].shape[0]) if weighting is None else weighting
     problem["weighting"] = snapshot(Numbers.read(shares, "weighting", 1))
-    evidence = {"weights": best_weights(*read_fit(problem))}
-    return checked("features.fit", problem, evidence, question="The best fit to the targets")
+    X, d, v = instances.read_fit(problem)
+    return applied(instances.fit(problem, X, d, v, best_weights(X, d, v)), "The best fit to the targets")
 
 
-def best_weights(X: Any, d: Any, v: Any) -> Any:
-    """A solution of the normal equations."""
+def best_weights(X: fmpq_mat, d: list[fmpq], v: fmpq_mat) -> fmpq_mat:
+    """A solution of the normal equations. Should the search miss it, the kernel rejects these zeros."""
     weighted = weighted_transpose(X, d)
     weights = solution_from_zero(weighted * X, weighted * v)
-    return None if weights is None else fractions(weights.entries())
+    return fmpq_mat(X.ncols(), 1) if weights is None else weights
 
 
 def _tables(states: Any, **sources: Any) -> dict[str, Any]:

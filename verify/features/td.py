@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly
 
+from verify.algebra import instances
+from verify.algebra.solve import conflict, solution_from_zero
 from verify.features.chains import on_policy, true_values
 from verify.features.models import question_of, read_policy, read_rows, read_shares, read_start, read_terminal
-from verify.features.solve import conflict, solution_from_zero
-from verify.features.spans import NEARLY_DEPENDENT, best_weights, is_nearly_dependent, tabulate
+from verify.features.spans import NEARLY_DEPENDENT, applied, best_weights, is_nearly_dependent, tabulate
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.matrices import beside, distribution, fraction, fractions, rational
 from verify.kernel.features.stability import characteristic, read_step, safe_step, settles, settling
@@ -81,7 +82,8 @@ class LinearTD:
     def projection(self) -> Result:
         """The `.weights` and `.values` nearest to the policy's `.true_values`: Monte Carlo's limit."""
         self._update.afford()
-        return self._checked("projection", self._problem, self._projected, "The best approximation")
+        instance = instances.projection(self._problem, self._update, *self._projected)
+        return applied(instance, "The best approximation").annotated(notes=self._notes)
 
     def fixed_point(self) -> Result:
         """The `.weights` at which the expected update is 0, and their `.error_bound`; or `refuted`.
@@ -91,12 +93,12 @@ class LinearTD:
         A, b = self._update.system
         asked = "The expected TD(0) update has a fixed point"
         if (weights := solution_from_zero(A, b)) is None:
-            relation = conflict(A, b)
-            evidence = {"relation": None if relation is None else fractions(relation.entries())}
-            return self._checked("fixed-point", self._problem, evidence, asked)
-        evidence = {**self._projected, "projection": self._projected["weights"]}
-        evidence["weights"] = fractions(weights.entries())
-        result = self._checked("fixed-point", self._problem, evidence, asked)
+            if (relation := conflict(A, b)) is None:
+                return unknown(asked, "Neither a fixed point nor a relation was found.")
+            return self._fair(applied(instances.no_fixed_point(self._problem, self._update, relation), asked))
+        values, best = self._projected
+        instance = instances.fixed_point(self._problem, self._update, values, weights, best)
+        result = self._fair(applied(instance, asked))
         notes = ["Whether TD reaches this point is a separate question, which stability() answers."]
         if result.certificate is not None and result.error_bound is None:
             notes.insert(
@@ -114,12 +116,14 @@ class LinearTD:
         evidence = self._contracting(asked) or self._spectral(asked)
         if evidence is None:
             return unknown(question, "No step was found that is small enough.")
-        result = self._checked("stability", problem, evidence, question)
+        result = self._fair(
+            checked("features.stability", problem, evidence, question=question), problem["step"]
+        )
         return result.annotated(explanation=self._causes(asked) if result.verdict is Verdict.REFUTED else ())
 
-    def _checked(self, kind: str, problem: dict[str, Any], evidence: dict[str, Any], asked: str) -> Result:
-        result = checked(f"features.{kind}", problem, evidence, question=asked)
-        if result.verdict is Verdict.REFUTED and self._fails_by_rounding(problem.get("step")):
+    def _fair(self, result: Result, step: Fraction | None = None) -> Result:
+        """With the notes on the model, and no refutation that hangs on rounding."""
+        if result.verdict is Verdict.REFUTED and self._fails_by_rounding(step):
             result = unknown(result.statement, NEARLY_DEPENDENT)
         return result.annotated(notes=self._notes)
 
@@ -133,10 +137,11 @@ class LinearTD:
         return bool((zero | stable).all())
 
     @cached_property
-    def _projected(self) -> dict[str, Any]:
-        update, values = self._update, true_values(self._update)
-        weights = best_weights(update.X, update.d, fmpq_mat(len(values), 1, values))
-        return {"values": fractions(values), "weights": weights}
+    def _projected(self) -> tuple[fmpq_mat, fmpq_mat]:
+        """The policy's values, and the weights that come nearest."""
+        update = self._update
+        values = fmpq_mat(update.size, 1, true_values(update))
+        return values, best_weights(update.X, update.d, values)
 
     def _contracting(self, asked: fmpq) -> dict[str, Any] | None:
         """On policy, one pass over the transitions shows that short steps converge, whatever the features."""

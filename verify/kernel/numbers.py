@@ -38,9 +38,9 @@ def exact(value: object, place: str = "a number") -> Fraction:
 
 
 def _parse(source: str, place: str) -> Fraction:
-    if len(source) > MAX_DIGITS:
-        raise LimitError(f"{place} is past the limit of {MAX_DIGITS:,} digits")
     top, slash, bottom = source.partition("/")
+    if max(len(top), len(bottom)) > MAX_DIGITS:
+        raise LimitError(f"{place} is past the limit of {MAX_DIGITS:,} digits")
     numerator = _parse_decimal(top, source, place)
     if not slash:
         return numerator

@@ -19,7 +19,7 @@ from tests.campaign.oracles import (
 from tests.campaign.oracles.common import confirm
 from verify.kernel.certificate import Certificate
 
-_PARTS = ("features.span", "mdp.values", "offpolicy.kernel", "symbolic.theorem", "transport.plan")
+_PARTS = ("features.rank", "mdp.values", "offpolicy.kernel", "symbolic.theorem", "transport.plan")
 
 
 def bundled(rng):

@@ -177,7 +177,7 @@ def binning(problem, evidence, conclusion):
     confirm_verdict(conclusion, all(abs(x - y) <= rtol * max(abs(x), abs(y)) for x, y in pairs))
 
 
-def _matrix(rng, rows, columns):
+def random_matrix(rng, rows, columns):
     return [[rng.choice([0, 0, 1, 1, 2, -1, "1/2"]) for _ in range(columns)] for _ in range(rows)]
 
 
@@ -187,7 +187,7 @@ def _model(rng, discount):
     return verify.MDP(P, R, discount), [rng.randrange(k) for _ in range(3)]
 
 
-def _td(rng):
+def random_td(rng):
     if rng.random() < 0.25:
         # The classic w -> 2w, on either side of the discount at which its fixed point vanishes.
         mdp = verify.MDP([[0, 1], [0, 1]], [1, 0], rng.choice(["1/2", "1/2", "9/10", "1/4"]))
@@ -195,7 +195,7 @@ def _td(rng):
     mdp, policy = _model(rng, rng.choice(["1/2", "9/10", 1]))
     weighting = rng.choice(["on-policy", "uniform", [1, 0, 0], [5, 1, 0]])
     ends = [2] if mdp.discount == 1 else None
-    return features.LinearTD(mdp, _matrix(rng, 3, rng.randint(1, 3)), policy, weighting, terminal=ends)
+    return features.LinearTD(mdp, random_matrix(rng, 3, rng.randint(1, 3)), policy, weighting, terminal=ends)
 
 
 def binned(rng):
@@ -204,19 +204,14 @@ def binned(rng):
     return features.check_binning(mdp, rng.choices([0, 1], k=3), rng.choice([None, policy]), **options)
 
 
-def fitted(rng):
-    return features.fit(_matrix(rng, 3, 2), _matrix(rng, 3, 1), weighting=rng.choices([0, 1, 2], k=3))
-
-
 KINDS = {
     "features.binning": (binned, binning),
-    "features.fit": (fitted, fit),
-    "features.fixed-point": (lambda rng: _td(rng).fixed_point(), fixed_point),
-    "features.projection": (lambda rng: _td(rng).projection(), projection),
-    "features.rank": (lambda rng: features.rank(_matrix(rng, rng.randint(2, 4), rng.randint(1, 3))), rank),
-    "features.span": (
-        lambda rng: features.represents(_matrix(rng, 3, rng.randint(2, 3)), _matrix(rng, 3, 1)),
-        span,
+    "features.rank": (
+        lambda rng: features.rank(random_matrix(rng, rng.randint(2, 4), rng.randint(1, 3))),
+        rank,
     ),
-    "features.stability": (lambda rng: _td(rng).stability(rng.choice([None, None, "1/2", 2, 8])), stability),
+    "features.stability": (
+        lambda rng: random_td(rng).stability(rng.choice([None, None, "1/2", 2, 8])),
+        stability,
+    ),
 }

@@ -16,7 +16,7 @@ from verify.kernel.mdp.solution import reading_evidence
 from verify.kernel.numbers import brief, exact
 
 MAX_ENTRIES = 2 * 10**6
-MAX_SOLUTION_BITS = 300_000  # so that a numerator and a denominator can be read back from a file
+MAX_SOLUTION_BITS = 300_000  # so that a squared error, which has twice as many, can be read back from a file
 MAX_TOTAL_BITS = 10**8
 MAX_WORK = 10**11
 _SHOWN = 64
@@ -96,13 +96,6 @@ def beside(left: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
 
 def is_zero(entries: fmpq_mat) -> bool:
     return not any(entries.entries())
-
-
-def require_no_solution(left: fmpq_mat, right: fmpq_mat, evidence: Fields) -> list[Fraction]:
-    """left W = right has no solution if some combination of the rows cancels on the left alone."""
-    relation = given(evidence, "relation", left.nrows()).transpose()
-    require(is_zero(relation * left) and not is_zero(relation * right), "the relation shows no conflict")
-    return fractions(relation.entries())
 
 
 def spelled(numbers: list[Any]) -> str:

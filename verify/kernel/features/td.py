@@ -11,21 +11,16 @@ from flint import fmpq, fmpq_mat
 
 from verify.kernel.arrays import indices
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError, require
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.matrices import (
     afford,
     distribution,
-    fraction,
-    fractions,
-    given,
     matrix,
     named,
     rational,
-    require_no_solution,
     spelled,
     weighted_transpose,
 )
-from verify.kernel.features.spans import best_fit, least, solution, squared_norm
 from verify.kernel.mdp.graph import attractor
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.question import Question
@@ -106,20 +101,6 @@ class Chain:
         ends = attractor(self.question.model, self.ended, self.question.followed(None))[0]
         return np.flatnonzero(~ends).tolist()
 
-    def require_values(self) -> None:
-        for state in self.endless[:1]:
-            name = self.question.model.state_name(state)
-            raise InputError(
-                f"at discount 1 every episode must end, but from state {name} the policy never does"
-            )
-
-    def values(self, evidence: Fields) -> fmpq_mat:
-        """The policy's values, which are the only solution of its Bellman equation."""
-        self.require_values()
-        v = given(evidence, "values", self.size)
-        require(v == self.r + self.P * v * self.discount, "the values do not solve the Bellman equation")
-        return v
-
 
 class Update(Chain):
     """A chain with features X, which are 0 in a terminal state, and a weighting d of the states."""
@@ -171,41 +152,3 @@ class Update(Chain):
         """The column and value of each entry of factor D P."""
         for share, row in zip(self.d, self.rows, strict=True):
             yield from ((successor, factor * probability * share) for successor, probability in row.items())
-
-
-def check_projection(problem: Fields, evidence: Fields) -> Conclusion:
-    """The best approximation to the policy's values."""
-    update = Update(problem)
-    update.afford()
-    v = update.values(evidence)
-    facts = best_fit(update.X, update.d, v, given(evidence, "weights", update.X.ncols()))
-    facts["true_values"] = fractions(v.entries())
-    claim = f"the policy's values are v = {spelled(v.entries())}, and {least(facts)}"
-    return update.conclude(Verdict.CERTIFIED, claim, facts)
-
-
-def check_fixed_point(problem: Fields, evidence: Fields) -> Conclusion:
-    """A solution of Aw = b with its error, or a proof that there is none."""
-    update = Update(problem)
-    (A, b), X, d = update.system, update.X, update.d
-    if "relation" in evidence:
-        facts: dict[str, Any] = {"relation": require_no_solution(A, b, evidence)}
-        note = "Whatever the weights, the expected update has the same nonzero product with the relation."
-        return update.conclude(Verdict.REFUTED, "the expected TD(0) update has a fixed point.", facts, note)
-    w, v = given(evidence, "weights", X.ncols()), update.values(evidence)
-    require(A * w == b, "the weights are not a fixed point")
-    best = best_fit(X, d, v, given(evidence, "projection", X.ncols()))["error"]
-    error = fraction(squared_norm(v - X * w, d))
-    k = None if update.contraction is None else fraction(update.contraction)
-    bound = best / (1 - k) if k is not None and k < 1 else None
-    require(bound is None or error <= bound, "the error is past its bound")
-    facts = {"error": error, "best_error": best, "error_bound": bound, "contraction": k}
-    facts |= solution(X, w, A.rank()) | {"true_values": fractions(v.entries())}
-    claim = (
-        f"w = {spelled(w.entries())} is {'the only' if facts['unique_weights'] else 'one'} fixed "
-        f"point of the expected TD(0) update. Against the policy's values v, its error sum_s d(s) "
-        f"(v(s) - (Xw)(s))^2 is {brief(error)}; the least for any weights is {brief(best)}."
-    )
-    if k is not None and bound is not None:
-        claim += f" The error is within the bound least / (1 - {brief(k)}) = {brief(bound)}."
-    return update.conclude(Verdict.CERTIFIED, claim, facts)

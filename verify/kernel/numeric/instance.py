@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import Rejected, require
 from verify.kernel.numbers import brief
@@ -66,7 +67,10 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
         if not evaluator.truth(piece := in_full(piece), {}).low.all():
             raise Rejected(f"the hypothesis {show(hypothesis)} {_failure(evaluator, piece, {})}")
     sources += tuple(f"the hypothesis {show(x)}" for x in dict.fromkeys(unsettled.values()))
-    scalars = {name: _entries(table)[0] for name, table in data.tables.items() if not table.shape}
+    scalars = {name for name, table in data.tables.items() if not table.shape}
+    reports = problem.get(
+        "reports", {name: "exact" for name in free_names(statement.goal) if name in scalars}
+    )
     verdict = Verdict.CONDITIONAL if sources else Verdict.CERTIFIED
     if problem.get("refutes"):
         require(statement.goal[0] == "not" and not sources, "only a negation that rests on nothing refutes")
@@ -74,10 +78,17 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
     return Conclusion(
         verdict,
         Scope.INSTANCE,
-        _described(statement, data, terms),
-        {name: scalars[name] for name in free_names(statement.goal) if name in scalars.keys() - _RESERVED},
+        _described(statement, data, terms, problem.get("labels", {})),
+        {name: _fact(values, name, form) for name, form in reports.items() if name not in _RESERVED},
         tuple(dict.fromkeys(sources)),
     )
+
+
+def _fact(values: Fields, name: str, form: str) -> object:
+    """A number or a dense array of the data, whether it is 1, or None for a name that has no value."""
+    require((form == "none") != (name in values), f"{name[:40]} is not reported as the data have it")
+    entries = None if form == "none" else Numbers.read(values[name], name).fractions()
+    return entries == 1 if form == "flag" else entries
 
 
 @lru_cache(maxsize=64)
@@ -149,7 +160,8 @@ def _entries(table: Table) -> list[Fraction]:
     return [ends[0] for at in places if (ends := table.entries(at, exactly=True).interval())]
 
 
-def _described(statement: Statement, data: Data, terms: Mapping[str, Term]) -> str:
+def _described(statement: Statement, data: Data, terms: Mapping[str, Term], labels: Fields) -> str:
+    """A label names the code that made an array. It is quoted, since nothing checks it."""
     signature, spelled = (
         signature_of(statement.formulas),
         {f"len({name})": str(n) for name, n in data.sizes.items()},
@@ -161,6 +173,7 @@ def _described(statement: Statement, data: Data, terms: Mapping[str, Term]) -> s
             entries = list(map(brief, _entries(array))) if isinstance(array, Table) else array.ravel()
             spelled[name] = str(np.reshape(entries, array.shape).tolist()).replace("'", "")
     spelled |= {name: show(unfolded(term)) for name, term in terms.items()}
+    spelled |= {name: f"{spelled[name]} (labeled {str(label)[:300]!r})" for name, label in labels.items()}
     others = sorted({*signature.sets, *signature.variables} - {*data.sizes, *spelled})
     lines = [f"for every such {', '.join(others)}"] if others else []
     lines += ["at " + ", ".join(f"{name} = {x}" for name, x in spelled.items())] if spelled else []

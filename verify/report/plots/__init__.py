@@ -22,6 +22,8 @@ def charts_of(result: Result) -> list[Chart]:
 
 def _charts(certificate: Certificate) -> Iterator[Chart]:
     family = certificate.kind.partition(".")[0]
+    if family == "numeric" and "X" in certificate.problem["at"]:
+        family = "features"
     if family in _FAMILIES:
         yield from import_module(f"{__name__}.{family}").charts(certificate)
     for part in parts_of(certificate, skipping="symbolic."):

@@ -1,6 +1,6 @@
 """Features as a matrix, approximate values beside the true ones, and tilings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -18,15 +18,26 @@ from verify.report.plots.chart import BLUE, COLORS, INK, ORANGE, Chart, count_al
 
 def charts(certificate: Certificate) -> Iterator[Chart]:
     problem, facts = certificate.problem, certificate.conclusion.facts
-    if "weights" in facts:
-        truth = (
-            facts["true_values"] if "true_values" in facts else Numbers.read(problem["targets"], "v").floats
-        )
+    if certificate.kind == "features.rank":
+        yield _matrix_chart(problem["features"])
+    elif "reports" not in problem:
+        return
+    elif facts.keys() >= {"weights", "values"} and "true_values" in (at := problem["at"]):
+        truth = Numbers.read(at["true_values"], "the true values").floats
         caption = "The values that the weights give, beside those that they approximate."
         yield Chart("The approximation", caption, partial(_draw_fit, floats(truth), floats(facts["values"])))
-    elif certificate.kind in ("features.rank", "features.span"):
-        matrix = floats(Numbers.read(problem["features"], "features").floats)
-        yield Chart("The features", "A row for each state.", partial(_draw_matrix, matrix))
+    elif problem["at"].keys() >= {"X", "V"}:
+        yield _matrix_chart(problem["at"]["X"])
+
+
+def _matrix_chart(features: Any) -> Chart:
+    if isinstance(features, Mapping):
+        matrix = np.zeros(features["shape"])
+        places = tuple(np.array(features["positions"], dtype=np.int64))
+        matrix[places] = Numbers.read(features["entries"], "features").floats
+    else:
+        matrix = Numbers.read(features, "features").floats
+    return Chart("The features", "A row for each state.", partial(_draw_matrix, floats(matrix)))
 
 
 def _draw_fit(truth: Floats, values: Floats, axes: Axes) -> None:

@@ -27,6 +27,7 @@ _CERTIFICATES = (
     "soft_values",
     "partial_transport",
     "entropic_transport",
+    "approximation",
 )
 
 

@@ -1,5 +1,7 @@
 """Exact solutions of systems that may be singular. The kernel checks whatever these find."""
 
+from collections.abc import Sequence
+
 from flint import fmpq_mat, nmod_mat
 
 from verify.kernel.features.matrices import beside
@@ -8,16 +10,28 @@ from verify.kernel.features.matrices import beside
 _PRIMES = (2**61 - 1, 2**59 - 55)
 
 
+def block(A: fmpq_mat, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
+    return fmpq_mat(len(rows), len(columns), [A[i, j] for i in rows for j in columns])
+
+
+def pivots(A: fmpq_mat) -> tuple[list[int], list[int]]:
+    """The rows and the columns of a largest invertible block."""
+    columns = _independent_columns(A)
+    return _independent_columns(block(A, range(A.nrows()), columns).transpose()) if columns else [], columns
+
+
+def basic_solution(A: fmpq_mat, B: fmpq_mat) -> tuple[list[int], fmpq_mat]:
+    """The rows of a W that are not 0, and their entries. If AW = B has a solution, this is one."""
+    rows, columns = pivots(A)
+    right = block(B, rows, range(B.ncols()))
+    return columns, block(A, rows, columns).solve(right) if columns else right
+
+
 def any_solution(A: fmpq_mat, b: fmpq_mat) -> fmpq_mat | None:
     """A column w with Aw = b, if there is one."""
-    columns = _independent_columns(A)
-    w = fmpq_mat(A.ncols(), 1)
-    if columns:
-        tall = fmpq_mat([[row[j] for j in columns] for row in A.tolist()])
-        rows, table = _independent_columns(tall.transpose()), tall.tolist()
-        part = fmpq_mat([table[i] for i in rows]).solve(fmpq_mat([[b[i, 0]] for i in rows]))
-        for j, entry in zip(columns, part.entries(), strict=True):
-            w[j, 0] = entry
+    (columns, part), w = basic_solution(A, b), fmpq_mat(A.ncols(), 1)
+    for j, entry in zip(columns, part.entries(), strict=True):
+        w[j, 0] = entry
     return w if A * w == b else None
 
 

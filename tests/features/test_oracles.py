@@ -1,0 +1,99 @@
+"""Spans, fits and fixed points beside Gaussian elimination in Fractions, fresh and from files of format 1."""
+
+import json
+import random
+from collections import Counter
+from contextlib import suppress
+from fractions import Fraction as F
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import verify
+from tests.campaign import damage
+from tests.campaign.oracles import features as oracles
+from verify import InputError, features, migration
+from verify.kernel.certificate import to_json
+from verify.kernel.errors import Rejected
+
+FOLDER = Path(__file__).parents[1] / "certificates" / "format-1"
+SAVED = sorted((FOLDER / "features").glob("*.json"))
+ORACLES = {
+    "features.span": oracles.span,
+    "features.fit": oracles.fit,
+    "features.projection": oracles.projection,
+    "features.fixed-point": oracles.fixed_point,
+}
+
+
+def test_spans_and_fits():
+    rng, seen = random.Random(0), Counter()
+    for _ in range(20):
+        X, V = oracles.random_matrix(rng, 3, rng.randint(1, 4)), oracles.random_matrix(rng, 3, 1)
+        problem = {"features": X, "targets": V, "weighting": [1, *rng.choices([0, 1, 2], k=2)]}
+        spanned, fitted = features.represents(X, V), features.fit(**problem)
+        oracles.span(problem, {}, spanned)
+        oracles.fit(problem, {}, fitted)
+        seen.update([spanned.verdict, (fitted.unique_weights, fitted.unique_values)])
+    assert len(seen) == 5, seen
+
+
+def test_projections_and_fixed_points():
+    rng, seen = random.Random(1), Counter()
+    for _ in range(20):
+        with suppress(InputError):  # A random policy may never end.
+            td = oracles.random_td(rng)
+            problem, fixed = to_json(td._problem), td.fixed_point()
+            oracles.projection(problem, {}, td.projection())
+            oracles.fixed_point(problem, {}, fixed)
+            seen[fixed.facts.get("unique_weights"), fixed.facts.get("unique_values")] += 1
+    assert seen.keys() >= {(True, True), (False, True), (False, False)}
+
+
+@pytest.mark.parametrize(
+    ("X", "unique"),
+    [
+        ([[F(1, i + j + 1) for j in range(16)] for i in range(16)], True),  # Hilbert's matrix
+        ([[1, 1], [1, 1 + F(1, 10**200)]], True),
+        ([[F(1, 10**400), 1], [0, 10**400]], True),
+        ([[1, 1, 10**30], [1, 2, 10**50]], False),
+        ([[0, 0], [0, 0]], False),
+    ],
+)
+def test_uniqueness_is_decided_where_floats_cannot_tell(X, unique):
+    size = len(X)
+    cycle = verify.MDP(np.roll(np.eye(size), 1, axis=1), np.arange(size), 0.5)
+    for result in (features.fit(X, np.arange(size)), features.LinearTD(cycle, X).fixed_point()):
+        assert (result.unique_weights, result.unique_values) == (unique, True)
+
+
+def test_values_of_a_chain_that_all_but_never_ends():
+    rare = F(1, 10**40)
+    mdp = verify.MDP([[1 - rare, rare], [0, 1]], [1, 0], 1)
+    assert features.LinearTD(mdp, np.eye(2)).projection().true_values == [10**40, 0]
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_format_1_opens_whole(path):
+    document, result = json.loads(path.read_text()), verify.replay(path)
+    recorded = document["conclusion"]
+    assert (result.verdict, to_json(result.facts)) == (recorded["verdict"], recorded["facts"])
+    assert document["problem"].get("features_label", "") in result.statement
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in SAVED if path.stem != "bundle"], ids=lambda path: path.stem
+)
+def test_no_damage_to_format_1_gives_a_false_conclusion(path):
+    genuine, rng, refused = json.loads(path.read_text()), random.Random(path.stem), 0
+    genuine["conclusion"]["facts"] = {}  # or nearly all damage would be refused for these alone
+    for part in rng.choices(["problem", "evidence"] if genuine["evidence"] else ["problem"], k=12):
+        document = genuine | {part: damage.corrupted(genuine[part], rng, genuine[part])}
+        try:
+            conclusion = migration.replay(document)[0].conclusion
+        except (InputError, Rejected):
+            refused += 1
+        else:
+            ORACLES[document["kind"]](document["problem"], document["evidence"], conclusion)
+    assert refused

@@ -1,0 +1,41 @@
+"""FLINT's matrices as the arrays of a theorem's instance."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from verify.kernel.arrays import Numbers
+from verify.kernel.mdp.exact import as_numbers
+
+Arrays = dict[str, object]
+Entries = Mapping[tuple[int, int], fmpq]
+
+
+def vector(entries: Iterable[fmpq]) -> Numbers:
+    return as_numbers(np.fromiter(entries, dtype=object))
+
+
+def dense_or_sparse(matrix: fmpq_mat) -> object:
+    entries, shape = np.fromiter(matrix.entries(), dtype=object), (matrix.nrows(), matrix.ncols())
+    stored = np.flatnonzero(entries)
+    if 3 * len(stored) > len(entries):
+        return as_numbers(entries.reshape(shape))
+    return {"shape": shape, "positions": np.unravel_index(stored, shape), "entries": vector(entries[stored])}
+
+
+def sparse(shape: tuple[int, int], entries: Entries) -> Arrays:
+    places = sorted(entries)
+    positions = list(np.array(places, dtype=np.int64).reshape(-1, 2).T)
+    return {"shape": shape, "positions": positions, "entries": vector(entries[place] for place in places)}
+
+
+def placed(block: fmpq_mat, rows: Iterable[int], columns: Iterable[int]) -> dict[tuple[int, int], fmpq]:
+    """The nonzero entries of a block, at these rows and columns of a larger matrix."""
+    across = list(columns)
+    return {
+        (i, j): entry
+        for i, row in zip(rows, block.tolist(), strict=True)
+        for j, entry in zip(across, row, strict=True)
+        if entry
+    }

@@ -1,0 +1,138 @@
+"""Each question as a theorem of `library/approximation.py`, at its arrays. This decides what is asked."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from flint import fmpq, fmpq_mat
+
+from verify.algebra.arrays import Arrays, dense_or_sparse, placed, sparse, vector
+from verify.algebra.solve import basic_solution
+from verify.algebra.uniqueness import shrinking, ties
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import InputError
+from verify.kernel.features.matrices import afford, distribution, fraction, matrix, weighted_transpose
+from verify.kernel.features.td import Chain, Update, rescaled
+from verify.theorems import stored
+
+_SOLUTION = dict.fromkeys(("weights", "values"), "exact") | dict.fromkeys(
+    ("unique_weights", "unique_values"), "flag"
+)
+
+
+class Instance(NamedTuple):
+    """The fields of a `numeric.instance`, and notes for its reader."""
+
+    problem: Fields
+    evidence: Fields
+    notes: tuple[str, ...]
+
+
+def read_span(question: Fields) -> tuple[fmpq_mat, fmpq_mat]:
+    X = matrix(question["features"], "features")
+    V = matrix(question["targets"], "targets", X.nrows())
+    afford(X.nrows(), min(X.nrows(), X.ncols() + V.ncols()), X.entries() + V.entries())
+    return X, V
+
+
+def read_fit(question: Fields) -> tuple[fmpq_mat, list[fmpq], fmpq_mat]:
+    X = matrix(question["features"], "features")
+    v = matrix(question["targets"], "targets", X.nrows())
+    if v.ncols() != 1:
+        raise InputError("targets must be one number for each state")
+    d = distribution(question["weighting"], "weighting", X.nrows())
+    afford(X.nrows(), X.ncols(), X.entries(), X.entries(), d)
+    afford(X.nrows(), 1, v.entries())
+    return X, d, v
+
+
+def require_values(chain: Chain) -> None:
+    for state in chain.endless[:1]:
+        name = chain.question.model.state_name(state)
+        raise InputError(f"at discount 1 every episode must end, but from state {name} the policy never does")
+
+
+def span(question: Fields, X: fmpq_mat, V: fmpq_mat, relation: fmpq_mat | None) -> Instance:
+    """That the features give the targets or, with a relation, that they do not."""
+    at = _features(X) | {"J": V.ncols(), "V": dense_or_sparse(V)}
+    if relation is not None:
+        note = "Combining the states by the relation cancels every feature, but not every target."
+        return _refutation("span", question, at, relation, [note])
+    kept, W = basic_solution(X, V)
+    at["W"] = sparse((X.ncols(), V.ncols()), placed(W, kept, range(V.ncols())))
+    return _instance("span", question, at, {})
+
+
+def fit(question: Fields, X: fmpq_mat, d: list[fmpq], v: fmpq_mat, w: fmpq_mat) -> Instance:
+    at = _approximation(X, d, v, w) | ties(weighted_transpose(X, d).transpose(), X)
+    return _instance("fit", question, at, {"error": "exact"} | _SOLUTION)
+
+
+def projection(question: Fields, update: Update, v: fmpq_mat, w: fmpq_mat) -> Instance:
+    X, d = update.X, update.d
+    at = _approximation(X, d, v, w) | _ending(update) | ties(weighted_transpose(X, d).transpose(), X)
+    reports = {"error": "exact"} | _SOLUTION | {"true_values": "exact"}
+    return _instance("projection", question, at, reports, rescaled(update.question))
+
+
+def fixed_point(question: Fields, update: Update, v: fmpq_mat, w: fmpq_mat, best: fmpq_mat) -> Instance:
+    """`best` is the projection's weights."""
+    X, d, k, name = update.X, update.d, update.contraction, "fixed-point"
+    least = _error(v - X * best, d)
+    at = _approximation(X, d, v, w) | _ending(update) | ties(update.system[0], X)
+    at |= {"projection": vector(best.entries()), "best_error": fraction(least)}
+    if k is not None:
+        at["contraction"], name = fraction(k), "fixed-point.contraction"
+    if k is not None and k < 1:
+        at["error_bound"], name = fraction(least / (1 - k)), "fixed-point.bound"
+    errors = {
+        x: "exact" if x in at else "none" for x in ("error", "best_error", "error_bound", "contraction")
+    }
+    reports = errors | _SOLUTION | {"true_values": "exact"}
+    return _instance(name, question, at, reports, rescaled(update.question))
+
+
+def no_fixed_point(question: Fields, update: Update, relation: fmpq_mat) -> Instance:
+    at = _features(update.X) | {"d": vector(update.d)} | _chain(update)
+    note = "Whatever the weights, the expected update has the same nonzero product with the relation."
+    return _refutation("fixed-point", question, at, relation, [note, *rescaled(update.question)])
+
+
+def _features(X: fmpq_mat) -> Arrays:
+    return {"S": X.nrows(), "I": X.ncols(), "X": dense_or_sparse(X)}
+
+
+def _approximation(X: fmpq_mat, d: list[fmpq], v: fmpq_mat, w: fmpq_mat) -> Arrays:
+    values = X * w
+    columns = {"true_values": v, "weights": w, "values": values}
+    at = _features(X) | {"d": vector(d)} | {name: vector(x.entries()) for name, x in columns.items()}
+    return at | {"error": fraction(_error(v - values, d))}
+
+
+def _error(miss: fmpq_mat, d: list[fmpq]) -> fmpq:
+    tops, bottom = miss.numer_denom()
+    return sum(share * top**2 for share, top in zip(d, tops.entries(), strict=True)) / bottom**2
+
+
+def _chain(chain: Chain) -> Arrays:
+    P = {(state, successor): p for state, row in enumerate(chain.rows) for successor, p in row.items()}
+    return {"P": sparse((chain.size,) * 2, P), "r": vector(chain.r.entries()), "g": chain.question.discount}
+
+
+def _ending(chain: Chain) -> Arrays:
+    require_values(chain)
+    return _chain(chain) | {"t": shrinking(chain.rows, chain.discount)}
+
+
+def _refutation(name: str, question: Fields, at: Arrays, relation: fmpq_mat, notes: list[str]) -> Instance:
+    at = at | {"relation": vector(relation.entries())}
+    return _instance(f"{name}.wrong", question, at, {"relation": "exact"}, notes)
+
+
+def _instance(
+    name: str, question: Fields, at: Arrays, reports: dict[str, str], notes: Iterable[str] = ()
+) -> Instance:
+    theorem = stored(f"approximation.{name}")
+    arrays = {"features_label": "X", "targets_label": "V" if "V" in at else "true_values"}
+    labels = {array: question[key] for key, array in arrays.items() if question.get(key) is not None}
+    fields = {"at": at, "reports": reports, "labels": labels, "refutes": name.endswith(".wrong")}
+    return Instance({**theorem.problem, **fields}, theorem.evidence, tuple(notes))
