@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pysat.formula import CNF
 
 from verify.reductions import Formula
 from verify.reductions.wire import Wire
@@ -183,6 +184,10 @@ def test_records_are_equal_on_arrival_just_when_they_were():
     records = [Fresh("a"), Fresh("a"), Labeled(1, "a"), Labeled(1, "b")]
     there = Wire().unpack(Wire().pack(records))
     assert (there[0] == there[1], there[2] == there[3]) == (False, True)
+
+
+def test_a_pysat_formula_arrives_whole():
+    assert Wire().unpack(Wire().pack(CNF(from_clauses=[[1, -3], [2]]))) == (3, ((1, -3), (2,)))
 
 
 def test_a_policy_with_memory_does_not_arrive_as_one_that_sees_the_total():

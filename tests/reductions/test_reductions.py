@@ -23,10 +23,10 @@ from verify.reductions import (
     sat_to_zero_variance,
     small_formulas,
 )
-from verify.reductions.checking import standard_instances
 from verify.reductions.constraints import clustered
 from verify.reductions.exercises import EXERCISES
 from verify.reductions.library import PROBLEMS, REDUCTIONS
+from verify.reductions.suites import standard_instances
 from verify.reductions.zero_variance import decide
 from verify.testing import assert_reduction
 

@@ -12,7 +12,9 @@ __all__, __getattr__ = exports(
         ),
         "verify.reductions.constraints": "at_least at_most between exactly",
         "verify.reductions.dimacs": "read_dimacs",
-        "verify.reductions.formulas": "SAT THREE_SAT Formula random_formulas small_formulas",
+        "verify.reductions.formulas": (
+            "EXACT_THREE_SAT SAT STRICT_THREE_SAT THREE_SAT Formula random_formulas small_formulas"
+        ),
         "verify.reductions.gadgets": (
             "SAT_TO_CONSTRAINED_MDP gadget partition_gadget partition_to_zero_variance sat_to_zero_variance"
         ),

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import pysolvers
 from pysat.solvers import Cadical195
 
+from verify.kernel.errors import LimitError
 from verify.kernel.reduction.rup import Clause
 
 MAX_PROOF_BYTES = 500_000_000
@@ -26,10 +27,14 @@ class GaveUp(Exception):
 
 
 class Solver:
-    """An incremental solver whose models are cut down to the variables 1 to `choices`."""
+    """An incremental solver whose models are cut down to the variables 1 to `choices`.
 
-    def __init__(self, choices: int, deadline: float) -> None:
+    The deadline is in the thread's CPU time, which a busy machine leaves alone.
+    """
+
+    def __init__(self, choices: int, deadline: float, conflicts: int | None) -> None:
         self._solver, self._choices, self._deadline = Cadical195(), choices, deadline
+        self._conflicts = conflicts
 
     def add(self, clauses: Iterable[Clause]) -> None:
         for clause in clauses:
@@ -37,12 +42,14 @@ class Solver:
 
     def model(self) -> list[int] | None:
         """The true choices in a model, or None if there is no model."""
-        while True:
-            if time.monotonic() > self._deadline:
+        spent, step = 0, min(_CONFLICTS_PER_SLICE, self._conflicts or _CONFLICTS_PER_SLICE)
+        while self._conflicts is None or spent < self._conflicts:
+            spent += step
+            if time.thread_time() > self._deadline:
                 raise GaveUp("the search reached its time limit")
             if self._solver.prfile and os.fstat(self._solver.prfile.fileno()).st_size > MAX_PROOF_BYTES:
                 raise GaveUp(f"the proof is past the limit of {MAX_PROOF_BYTES:,} bytes")
-            self._solver.conf_budget(_CONFLICTS_PER_SLICE)
+            self._solver.conf_budget(step)
             # The last argument keeps python-sat from catching Ctrl-C by jumping out of the solver.
             status = pysolvers.cadical195_solve_lim(self._solver.cadical, [], 0)
             if status == _SATISFIABLE:
@@ -50,6 +57,7 @@ class Solver:
                 return [literal for literal in literals[: self._choices] if literal > 0]
             if status != _UNDECIDED:
                 return None
+        raise LimitError(f"the search is past the limit of {self._conflicts:,} conflicts")
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
@@ -70,12 +78,14 @@ class Solver:
         return self._solver.prfile
 
 
-def solve(clauses: Sequence[Clause], choices: int, deadline: float) -> tuple[list[int] | None, Steps]:
+def solve(
+    clauses: Sequence[Clause], choices: int, deadline: float, conflicts: int | None
+) -> tuple[list[int] | None, Steps]:
     """The true choices in a model, or else None and a refutation."""
     for position, clause in enumerate(clauses):
         if not clause:
             return None, [([], [position])]
-    solver = Solver(choices, deadline)
+    solver = Solver(choices, deadline, conflicts)
     with solver.tracing():
         solver.add(clauses)
         model = solver.model()

@@ -1,56 +1,33 @@
 """From a reduction and instances to a result."""
 
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from verify.kernel.errors import InputError, LimitError
-from verify.kernel.numbers import integer
 from verify.kernel.reduction.duties import DUTIES
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 from verify.progress import progress
+from verify.reductions.direction import runs_backward, wrong_direction
 from verify.reductions.failures import confirmed, describe, failure_title, faults, shrink
-from verify.reductions.problem import PredicateProblem, Problem
+from verify.reductions.maps import Maps
+from verify.reductions.problem import PredicateProblem
+from verify.reductions.scaling import climb, limited
 from verify.reductions.shortcuts import shortcut
-from verify.reductions.steadiness import compare_again, first_sign, record, repeat_alone
+from verify.reductions.steadiness import compare_again, decoys_among, first_sign, record, repeat_alone
+from verify.reductions.suites import standard_effort, standard_instances, within_limits
 from verify.reductions.trial import Effort, Record, Trial
 from verify.results import Result, checked, unknown
 from verify.workers import mapped
-
-if TYPE_CHECKING:
-    from verify.reductions.reduction import Reduction
-
-RANDOM_INSTANCES = 24
-MAX_SAMPLE = 20_000
 
 # A single instance above this size is reported as it is, since each step of shrinking solves it again.
 _SHRUNK_UP_TO = 1_000
 
 
-def sample(problem: Problem, count: Any, seed: int) -> list[Any]:
-    count = integer(count, "the number of instances", 1)
-    if count > MAX_SAMPLE:
-        raise LimitError(f"the number of instances is past the limit of {MAX_SAMPLE:,}")
-    rng = np.random.default_rng(seed)
-    return [instance for _ in range(count) if (instance := problem.random(rng)) is not None]
-
-
-def standard_instances(problem: Problem, seed: int) -> tuple[list[Any], str]:
-    """The problem's own families, and a line that counts them."""
-    small, structured = list(problem.small()), list(problem.structured())
-    sampled = sample(problem, RANDOM_INSTANCES, seed)
-    if not (small or sampled or structured):
-        raise InputError(f"{problem.name} offers no instances: give some, or define its small or random")
-    counts = f"{len(small):,} small, {len(structured):,} structured, {len(sampled):,} random (seed {seed})"
-    return [*small, *structured, *sampled], f"instances: {counts}"
-
-
-def check_one(reduction: "Reduction", instance: Any, effort: Effort) -> Result:
+def check_one(reduction: Maps, instance: Any, effort: Effort) -> Result:
     trial = Trial(reduction, instance, effort)
     repeat_alone(trial, effort)
     if sign := first_sign(reduction, [trial.record.unsteady]):
@@ -58,40 +35,79 @@ def check_one(reduction: "Reduction", instance: Any, effort: Effort) -> Result:
     problem = {**_heading(reduction), "case": trial.record.case}
     result = checked("reduction.instance", problem, trial.record.evidence, question=_question(reduction))
     if result.verdict is not Verdict.CERTIFIED:
-        lines = []
+        lines, deadline = [], time.thread_time() + effort.timeout
         for duty in faults(trial.record, reduction.size_bound):
-            smallest = shrink(trial, duty, effort) if trial.source.question.size <= _SHRUNK_UP_TO else trial
+            smallest = shrink(trial, duty, effort, deadline) if trial.source.size <= _SHRUNK_UP_TO else trial
             where = "this instance" if smallest is trial else "this instance, which shrinks to"
             lines += [f"{failure_title(duty)} on {where}:", *describe(smallest, duty)]
         result = result.annotated(notes=_left_unchecked([trial.record]), explanation=lines)
     return _within_reach(reduction, result)
 
 
+def check_standard(
+    reduction: Maps, seed: int, effort: Effort, workers: int | None, scheduler: str | None
+) -> Result:
+    instances, counts = standard_instances(reduction.source, seed)
+    result = check_many(reduction, instances, standard_effort(effort), workers, scheduler, seed)
+    return result.annotated(notes=[counts])
+
+
 def check_many(
-    reduction: "Reduction",
+    reduction: Maps,
     instances: Sequence[Any],
     effort: Effort,
     workers: int | None,
     scheduler: str | None,
+    seed: int | None = None,
 ) -> Result:
+    """A seed says that these are the source problem's own instances."""
     records: list[Record] = []
     try:
-        results = mapped(partial(record, reduction, effort, instances[-2:]), instances, workers, scheduler)
+        task = partial(record, reduction, effort, decoys_among(reduction, instances))
+        results = mapped(task, instances, workers, scheduler)
         with progress("Checking the reduction") as report, closing(results):
             for outcome in results:
                 records.append(outcome)
                 report(f"{len(records):,} of {len(instances):,} instances")
             report(f"the kernel is judging all {len(records):,} instances")
-            return conclude(reduction, instances, records, effort)
+            if seed is None:
+                return conclude(reduction, instances, records, effort)
+            return conclude_standard(reduction, instances, records, effort, seed)
     except KeyboardInterrupt:
         return _within_reach(reduction, _interrupted(reduction, records, len(instances)))
 
 
-def conclude(
-    reduction: "Reduction", instances: Sequence[Any], records: list[Record], effort: Effort
+def conclude_standard(
+    reduction: Maps, instances: Sequence[Any], records: list[Record], effort: Effort, seed: int
 ) -> Result:
+    """The verdict on the problem's own instances. If they pass, the planted ones must too."""
+    kept = within_limits(records, reduction.size_bound)
+    notes = [f"{len(records) - len(kept):,} instance(s) were too large to judge"] * (len(kept) < len(records))
+    instances, records = [instances[k] for k in kept], [records[k] for k in kept]
+    result = conclude(reduction, instances, records, effort)
+    if result.verdict in (Verdict.CERTIFIED, Verdict.TESTED):
+        result = _at_scale(reduction, records, effort, seed, result)
+    elif not result.facts.get("stateful") and runs_backward(reduction, records, effort):
+        advice = wrong_direction(reduction.source, reduction.target)
+        result = replace(result, explanation=(advice, *result.explanation))
+    return result.annotated(notes=notes)
+
+
+def _at_scale(reduction: Maps, records: list[Record], effort: Effort, seed: int, passed: Result) -> Result:
+    reached = climb(reduction, effort, seed)
+    if reached.overgrown:
+        reason = f"{reached.overgrown}. A reduction must take polynomial time, and not solve its source."
+        return unknown(_question(reduction), reason, Scope.FAMILY, **passed.facts, suspect=True)
+    if reached.failure is None:
+        return passed.annotated(notes=[reached.note])
+    failing = [(duty, reached.failure) for duty in faults(reached.failure.record, reduction.size_bound)]
+    result = _explained(reduction, [*records, reached.failure.record], failing, limited(effort))
+    return _within_reach(reduction, result.annotated(notes=["The failure shows only on larger instances."]))
+
+
+def conclude(reduction: Maps, instances: Sequence[Any], records: list[Record], effort: Effort) -> Result:
     """The kernel's verdict on the records of these instances, with each failure shrunk and explained."""
-    result, signs = _certify(reduction, records), [one.unsteady for one in records]
+    result, signs = certify(reduction, records), [one.unsteady for one in records]
     if result.verdict is not Verdict.CERTIFIED and not any(signs):
         # A failure may be due to the calls before it, and so may the passes that came first.
         failing = (k for k, one in enumerate(records) if faults(one, reduction.size_bound))
@@ -109,16 +125,16 @@ def conclude(
     return _within_reach(reduction, result)
 
 
-def _heading(reduction: "Reduction") -> dict[str, Any]:
+def _heading(reduction: Maps) -> dict[str, Any]:
     names = {"reduction": reduction.label, "source": reduction.source.label, "target": reduction.target.label}
     return {**names, "size_bound": reduction.size_bound}
 
 
-def _question(reduction: "Reduction") -> str:
+def _question(reduction: Maps) -> str:
     return f"{reduction.label!r} reduces {reduction.source.label!r} to {reduction.target.label!r}."
 
 
-def _certify(reduction: "Reduction", records: list[Record], counterexample: Record | None = None) -> Result:
+def certify(reduction: Maps, records: list[Record], counterexample: Record | None = None) -> Result:
     problem = {**_heading(reduction), "cases": [one.case for one in records]}
     evidence: dict[str, Any] = {"cases": [one.evidence for one in records]}
     if counterexample is not None:
@@ -130,10 +146,10 @@ def _certify(reduction: "Reduction", records: list[Record], counterexample: Reco
 
 
 def _diagnose(
-    reduction: "Reduction", instances: Sequence[Any], records: list[Record], effort: Effort, result: Result
+    reduction: Maps, instances: Sequence[Any], records: list[Record], effort: Effort, result: Result
 ) -> Result:
-    """Shrink and explain one failure of each duty. The first that the kernel sees is the counterexample."""
-    bound, lines, counterexample = reduction.size_bound, [], None
+    """Run the smallest failure of each duty again, and explain it."""
+    bound, trials, failures = reduction.size_bound, dict[int, Trial](), []
     by_size = sorted(range(len(records)), key=lambda k: records[k].case["source"].size)
     for duty in DUTIES:
         refuting = result.facts.get(duty, {}).get("failed", 0) > 0
@@ -143,22 +159,32 @@ def _diagnose(
         position = next(failing, None)
         if position is None:
             continue
-        trial, title = Trial(reduction, instances[position], effort), failure_title(duty)
+        if position not in trials:
+            trials[position] = Trial(reduction, instances[position], effort)
+        trial, title = trials[position], failure_title(duty)
         if duty not in faults(trial.record, bound):
             if trial.record.gave_up:
                 continue
             shown = reduction.source.show(trial.instance)
             return _unsteady(reduction, f"{title} only some of the time, on\n  {shown}", Scope.FAMILY)
-        trial = shrink(trial, duty, effort)
-        lines += [f"{title}. The smallest case found:", *describe(trial, duty)]
-        if counterexample is None and duty in confirmed(trial.record, bound):
+        failures.append((duty, trial))
+    return _explained(reduction, records, failures, effort).annotated(notes=_left_unchecked(records))
+
+
+def _explained(
+    reduction: Maps, records: list[Record], failures: list[tuple[str, Trial]], effort: Effort
+) -> Result:
+    """Shrink each failure. The first that the kernel sees is the counterexample."""
+    lines, counterexample, deadline = [], None, time.thread_time() + effort.timeout
+    for duty, found in failures:
+        trial = shrink(found, duty, effort, deadline)
+        lines += [f"{failure_title(duty)}. The smallest case found:", *describe(trial, duty)]
+        if counterexample is None and duty in confirmed(trial.record, reduction.size_bound):
             counterexample = trial.record
-    if counterexample is not None:
-        result = _certify(reduction, records, counterexample)
-    return result.annotated(notes=_left_unchecked(records), explanation=lines)
+    return certify(reduction, records, counterexample).annotated(explanation=lines)
 
 
-def _unsteady(reduction: "Reduction", sign: str, scope: Scope) -> Result:
+def _unsteady(reduction: Maps, sign: str, scope: Scope) -> Result:
     reason = "The maps keep state, or are random. Each must work from its arguments alone."
     return unknown(_question(reduction), reason, scope, stateful=True).annotated(explanation=sign.split("\n"))
 
@@ -174,21 +200,21 @@ def _left_unchecked(records: list[Record]) -> list[str]:
     return notes
 
 
-def _interrupted(reduction: "Reduction", records: list[Record], asked: int) -> Result:
+def _interrupted(reduction: Maps, records: list[Record], asked: int) -> Result:
     """A failure found so far stands. A clean part of a run does not pass for the whole."""
     if sign := first_sign(reduction, [one.unsteady for one in records]):
         return _unsteady(reduction, sign, Scope.FAMILY)
-    done, note = _certify(reduction, records), f"Interrupted after {len(records):,} of {asked:,} instances."
+    done, note = certify(reduction, records), f"Interrupted after {len(records):,} of {asked:,} instances."
     if done.verdict is Verdict.REFUTED:
         return done.annotated(notes=[note])
     return unknown(_question(reduction), f"{note} The counts are for those.", Scope.FAMILY, **done.facts)
 
 
-def _uses_predicate(reduction: "Reduction") -> bool:
+def _uses_predicate(reduction: Maps) -> bool:
     return any(isinstance(problem, PredicateProblem) for problem in (reduction.source, reduction.target))
 
 
-def _within_reach(reduction: "Reduction", result: Result) -> Result:
+def _within_reach(reduction: Maps, result: Result) -> Result:
     """The kernel has only a predicate's word for its answers, so they give no certificate."""
     if not _uses_predicate(reduction):
         return result

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from verify.kernel.errors import InputError
@@ -24,11 +25,24 @@ class Constraint(NamedTuple):
     high: Fraction | None
     complaint: str
 
-    def bounds(self) -> tuple[Fraction | int, Fraction | int]:
+    def bounds(self) -> tuple[Fraction, Fraction]:
         """Both bounds, with one that no sum can pass in place of None."""
-        weights = [plain(weight) for weight in self.weights.values()]
-        low = sum(w for w in weights if w < 0) if self.low is None else self.low
-        return low, sum(w for w in weights if w > 0) if self.high is None else self.high
+        low, high = self.low, self.high
+        if low is None:
+            low = _exact(sum([w for w in map(plain, self.weights.values()) if w < 0]), "a bound")
+        if high is None:
+            high = _exact(sum([w for w in map(plain, self.weights.values()) if w > 0]), "a bound")
+        return low, high
+
+
+@lru_cache(maxsize=1024)
+def _fraction(number: int) -> Fraction:
+    return Fraction(number)
+
+
+def _exact(number: Any, place: str) -> Fraction:
+    """Nearly all weights and bounds are a few small integers, and making a Fraction is slow."""
+    return _fraction(number) if type(number) is int else exact(number, place)
 
 
 def between(low: Any, high: Any, terms: Terms, complaint: str = "") -> Constraint:
@@ -36,8 +50,8 @@ def between(low: Any, high: Any, terms: Terms, complaint: str = "") -> Constrain
     if terms is None or (low is None and high is None):
         raise InputError("a constraint needs terms and a bound, and was given None")
     counted = terms if isinstance(terms, Mapping) else Counter(terms)
-    weights = {choice: exact(weight, "a weight") for choice, weight in counted.items()}
-    low, high = (None if bound is None else exact(bound, "a bound") for bound in (low, high))
+    weights = {choice: _exact(weight, "a weight") for choice, weight in counted.items()}
+    low, high = (None if bound is None else _exact(bound, "a bound") for bound in (low, high))
     return Constraint(weights, low, high, complaint)
 
 

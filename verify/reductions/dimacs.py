@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-from verify.files import at_file, read_text
+from verify.files import at_file, read_json, read_text, suffix
 from verify.files.text import FileName
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.reduction.boolean import MAX_VARIABLES
-from verify.reductions.formulas import Formula
+from verify.reductions.formulas import SAT, Formula
+from verify.reductions.problem import Problem
 
 MAX_CLAUSES = 200_000
 MAX_LITERALS = 500_000
@@ -17,6 +20,11 @@ _COMMENT = re.compile(r"^[cC]|\s[cC](?:\s|$)|#")
 # A header of any kind, or a clause that has none above it.
 _FIRST_LINE = re.compile(r"p\s|(?=.*[0-9])[-+0-9\s]+$", re.IGNORECASE)
 _HEADER = re.compile(r"p\s+(\w+)\s+([0-9]+)\s+([0-9]+)", re.IGNORECASE)
+
+
+def read_instance(path: Path, problem: Problem) -> Any:
+    """DIMACS for a formula, and otherwise JSON with the instance's fields."""
+    return read_dimacs(path) if SAT.includes(problem) and suffix(path) != ".json" else read_json(path)
 
 
 def read_dimacs(path: FileName) -> Formula:

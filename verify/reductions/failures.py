@@ -1,5 +1,7 @@
 """Shrinking a failure, and explaining it in the problems' own words."""
 
+import time
+from dataclasses import replace
 from itertools import islice
 
 from verify.kernel.errors import InputError, Rejected
@@ -7,7 +9,7 @@ from verify.kernel.reduction.duties import DUTIES, judge
 from verify.kernel.reduction.question import Chosen
 from verify.reductions.trial import Effort, Record, Trial
 
-# Shrinking stops after trying instances of this total size. A clock would make the outcome vary.
+# Shrinking stops after trying instances of this total size. So the clock seldom decides where.
 _SHRINK_BUDGET = 60_000
 
 
@@ -19,14 +21,19 @@ def faults(record: Record, bound: tuple[int, int]) -> dict[str, str]:
 
 def confirmed(record: Record, bound: tuple[int, int]) -> dict[str, str]:
     """The duties that the kernel sees a case fail."""
-    try:
-        return judge(record.case, record.evidence, bound).faults
-    except Rejected:
-        return {}
+    if record.confirmed is None:
+        try:
+            record.confirmed = judge(record.case, record.evidence, bound).faults
+        except Rejected:
+            record.confirmed = {}
+    return record.confirmed
 
 
-def shrink(trial: Trial, duty: str, effort: Effort) -> Trial:
-    """A trial that fails the same duty in the same way, on an instance with no smaller one that does."""
+def shrink(trial: Trial, duty: str, effort: Effort, deadline: float) -> Trial:
+    """A trial that fails the same duty in the same way, on an instance with no smaller one that does.
+
+    At the deadline, in the thread's CPU time, it is the smallest so far.
+    """
     reduction = trial.reduction
     failed = confirmed if duty in confirmed(trial.record, reduction.size_bound) else faults
     budget, resume = _SHRINK_BUDGET, 0
@@ -36,12 +43,14 @@ def shrink(trial: Trial, duty: str, effort: Effort) -> Trial:
             islice(reduction.source.smaller(trial.instance), resume, None), resume
         ):
             budget -= 10 + trial.source.question.size
-            if budget < 0:
+            left = deadline - time.thread_time()
+            if budget < 0 or left <= 0:
                 return trial
             try:
-                smaller = Trial(reduction, data, effort)
+                smaller = Trial(reduction, data, replace(effort, timeout=left))
             except InputError:
                 continue
+            budget -= smaller.target.question.size // 10 if smaller.target else 0
             if duty in failed(smaller.record, reduction.size_bound):
                 trial, resume = smaller, position
                 break
@@ -72,7 +81,7 @@ def _reason(trial: Trial, duty: str) -> str:
     if duty == "size_bound":
         factor, power = trial.reduction.size_bound
         allowed = f"size_bound=({factor}, {power}) allows {factor}*s^{power}"
-        return f"The source has size s = {source.question.size} and {allowed}, but {seen[duty]}."
+        return f"The source has size s = {source.size} and {allowed}, but {seen[duty]}."
     if target is None or duty not in seen:
         return seen.get(duty) or record.errors[duty]
 

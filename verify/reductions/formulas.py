@@ -11,7 +11,7 @@ import numpy as np
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import exact, integer
 from verify.kernel.reduction.boolean import MAX_VARIABLES, Satisfiable
-from verify.kernel.reduction.question import Chosen
+from verify.kernel.reduction.question import MAX_ENCODING, Chosen
 from verify.reductions.problem import Malformed, Posed, Problem, shown
 
 MAX_SWEEP_SIZE = 1_200_000
@@ -73,7 +73,7 @@ class Satisfiability(Problem):
         variables, clauses = self.read((cnf.nv, cnf.clauses))
         return Formula(max([variables, *(abs(literal) for clause in clauses for literal in clause)]), clauses)
 
-    def pose(self, instance: Formula) -> Posed:
+    def pose(self, instance: Formula, terms: int = MAX_ENCODING) -> Posed:
         variables, clauses = instance
         try:
             question = Satisfiable(variables, tuple(map(tuple, clauses)), self.width)
@@ -133,6 +133,18 @@ class Satisfiability(Problem):
                 whole._replace(clauses=whole.clauses[:-1]),
             )
 
+    def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[Formula, Any]]:
+        """Random clauses that a hidden assignment meets, a chain that forces it, and one that denies it."""
+        true = (rng.permutation(np.arange(1, n + 1)) * rng.choice((-1, 1), size=n)).tolist()
+        hidden = {abs(literal): literal > 0 for literal in sorted(true, key=abs)}
+        drawn = _random_clauses(rng, n, min(5 * n, 2 * n + 60), 3)
+        if self.width is None:
+            drawn += _random_clauses(rng, n, 2, n // 2 + 1)
+        yield Formula(n, tuple(c for c in drawn if any(is_true(literal, hidden) for literal in c))), hidden
+        chain = ((true[0],), *((-first, second) for first, second in pairwise(true)))
+        yield Formula(n, chain), hidden
+        yield Formula(n, (*chain, (-true[-1],))), None
+
     def smaller(self, instance: Formula) -> Iterator[Formula]:
         variables, clauses = instance.variables, tuple(map(tuple, instance.clauses))
         used = sorted({abs(literal) for clause in clauses for literal in clause})
@@ -148,8 +160,49 @@ class Satisfiability(Problem):
                 yield Formula(variables, (*clauses[:k], clause[:i] + clause[i + 1 :], *clauses[k + 1 :]))
 
 
+@dataclass(frozen=True)
+class ExactlyThree(Satisfiability):
+    """3-SAT with exactly three literals in each clause, which are on three variables if `distinct`."""
+
+    width: int | None = 3
+    distinct: bool = False
+
+    def includes(self, other: Problem) -> bool:
+        return isinstance(other, ExactlyThree) and other.distinct >= self.distinct
+
+    def read(self, data: Any) -> Formula:
+        formula = super().read(data)
+        for number, clause in enumerate(formula.clauses, 1):
+            if len(clause) != 3 or (self.distinct and len(set(map(abs, clause))) != 3):
+                needed = "exactly three literals" + ", on different variables" * self.distinct
+                raise InputError(f"clause {number}, {clause_text(clause)}, must have {needed}")
+        return formula
+
+    def small(self) -> list[Formula]:
+        widened = map(self._widened, super().small())
+        return list({(f.variables, frozenset(f.clauses)): f for f in widened}.values())
+
+    def structured(self) -> Iterator[Formula]:
+        return map(self._widened, super().structured())
+
+    def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[Formula, Any]]:
+        return ((self._widened(formula), witness) for formula, witness in super().planted(rng, n))
+
+    def _widened(self, formula: Formula) -> Formula:
+        """An equivalent formula: a short clause repeats a literal, or takes each sign of other variables."""
+        if not self.distinct:
+            return formula._replace(clauses=tuple((*c, *c, *c)[:3] for c in formula.clauses))
+        clauses: list[tuple[int, ...]] = []
+        for clause in (tuple(dict.fromkeys(c)) for c in formula.clauses if not any(-x in c for x in c)):
+            others = [x for x in (1, 2, 3) if x not in map(abs, clause)][: 3 - len(clause)]
+            clauses += [(*clause, *signs) for signs in product(*((x, -x) for x in others))]
+        return Formula(max(formula.variables, 3), tuple(dict.fromkeys(clauses)))
+
+
 SAT = Satisfiability("SAT")
 THREE_SAT = Satisfiability("3-SAT", 3)
+EXACT_THREE_SAT = ExactlyThree("exact 3-SAT")
+STRICT_THREE_SAT = ExactlyThree("strict 3-SAT", distinct=True)
 
 
 def _clause(literals: Any) -> tuple[int, ...]:

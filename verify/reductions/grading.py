@@ -1,54 +1,63 @@
 """Grading a folder of reductions into a table."""
 
-import csv
-import io
 import os
-from collections.abc import Iterable, Sequence
+import random
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from verify.files import at_file
 from verify.files.text import FileName
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import capped, integer
 from verify.kernel.reduction.duties import DUTIES, read_bound
 from verify.kernel.verdicts import Verdict
 from verify.progress import progress
-from verify.reductions.checking import conclude, standard_instances
-from verify.reductions.failures import failure_title
+from verify.reductions.checking import certify, conclude_standard
+from verify.reductions.dimacs import read_instance
+from verify.reductions.failures import failure_title, faults
+from verify.reductions.gradebook import Grade
 from verify.reductions.library import find_problems, split_name
+from verify.reductions.maps import DEFAULT_SIZE_BOUND, MAPS, MapFailed, Maps
 from verify.reductions.problem import Problem
-from verify.reductions.reduction import DEFAULT_SIZE_BOUND, DEFAULT_WITNESSES, MAX_WORKERS, Reduction, seconds
-from verify.reductions.steadiness import record
-from verify.reductions.submission import Assignment, Stopped, running
-from verify.reductions.trial import Effort, MapFailed, posed
+from verify.reductions.reduction import DEFAULT_WITNESSES, MAX_WORKERS, seconds
+from verify.reductions.steadiness import decoys_among, record
+from verify.reductions.submission import Assignment, RemoteMap, Stopped, running
+from verify.reductions.suites import families, no_instances, standard_effort
+from verify.reductions.trial import Effort, Record, posed
 from verify.reductions.wire import PORTABLE, Wire, record_classes
 from verify.results import Result
 from verify.workers import mapped
 
-_EFFORT = Effort(DEFAULT_WITNESSES, timeout=20)
-COLUMNS = ("submission", "outcome", "verdict", *DUTIES, "detail")
+# A family is cut short once its targets have this total size, so that a large gadget is graded in time.
+# A timeout above the default raises it in proportion.
+_FAMILY_BUDGET = 120_000
+# Likewise, few witnesses are listed once the sizes of their targets, one for each, add up to this.
+_WITNESS_BUDGET, _FEW_WITNESSES = 500_000, 6
+# The smallest instances are the edge cases, and come first.
+_EDGE_CASES = 16
 
 
 @dataclass(frozen=True)
-class Grade:
-    """One row. `outcome` is pass, fail, or why it is neither:
-    suspect, stateful, error, timeout, memory, crash, undecided or interrupted.
+class _Course:
+    """What every submission is checked against. The instructor's `own` instances are never cut short."""
 
-    `duties` maps each duty to pass or fail, or to "" where it was not settled.
-    """
+    assignment: Assignment
+    problems: tuple[Problem, Problem]
+    classes: Sequence[type]
+    bound: tuple[int, int]
+    families: Sequence[Sequence[Any]]
+    own: Sequence[Any]
+    seed: int
 
-    submission: str
-    outcome: str
-    detail: str
-    verdict: Verdict = Verdict.UNKNOWN
-    duties: dict[str, str] = field(default_factory=lambda: dict.fromkeys(DUTIES, ""))
-
-    def to_json(self) -> dict[str, str]:
-        cells = (self.submission, self.outcome, str(self.verdict), *self.duties.values(), self.detail)
-        return dict(zip(COLUMNS, map(_printable, cells), strict=True))
+    @property
+    def effort(self) -> Effort:
+        return standard_effort(
+            Effort(DEFAULT_WITNESSES * self.assignment.witness_maps, self.assignment.seconds)
+        )
 
 
 def grade(
@@ -62,30 +71,37 @@ def grade(
     memory: Any = 1024,
     workers: int | None = None,
     ignore: Iterable[FileName] = (),
+    instances: Iterable[FileName] = (),
+    answers_only: bool = False,
 ) -> list[Grade]:
     """Check each file under the folder as a reduction between two problems, named as for the command.
 
     A submission runs in its own process, with `timeout` seconds of CPU time and `memory` megabytes, and its
     outputs are judged outside that process. This is no security sandbox: it runs with your permissions.
-    The files in `ignore` get no row.
+    The files in `ignore` get no row. `instances` names files, or folders of them, with more source instances.
+    With `answers_only`, a submission needs no witness maps.
     """
     if os.name != "posix":
         raise InputError("grading needs the process limits of Linux or macOS")
     (problems, scripts), bound = find_problems(source, target), read_bound(size_bound)
-    classes = record_classes(scripts.values())
+    classes, seed = record_classes(scripts.values()), integer(seed, "the seed")
     limits = seconds(timeout, "the timeout"), integer(memory, "the memory limit", 1, 2**30)
     workers = None if workers is None else capped(workers, "the number of workers", 1, MAX_WORKERS)
     # A fault in the teacher's own instances is reported once, and not in every row.
-    offered, _ = standard_instances(problems[0], integer(seed, "the seed"))
-    instances = [_portable(problems[0], data, classes) for data in offered]
-    assignment = Assignment(_absolute(source), _absolute(target), *limits)
-    root = Path(folder).resolve()
-    own = [*ignore, *(split_name(name)[0] for name in (source, target))]
-    names = _submissions(Path(folder), {Path(path).resolve() for path in own})
+    files = instance_files(instances)
+    own = [_own_instance(problems[0], path, classes) for path in files]
+    offered = [
+        [_portable(problems[0], x, classes) for x in family] for family in _shuffled(problems[0], seed)
+    ]
+    if not (own or any(offered)):
+        raise no_instances(problems[0])
+    assignment = Assignment(_absolute(source), _absolute(target), *limits, not answers_only)
+    course = _Course(assignment, problems, classes, bound, offered, own, seed)
+    excluded = [*ignore, *files, *(split_name(name)[0] for name in (source, target))]
+    names = _submissions(Path(folder), {Path(path).resolve() for path in excluded})
     grades: list[Grade] = []
     try:
-        task = partial(_grade, root, assignment, problems, classes, bound, instances)
-        results = mapped(task, names, workers)
+        results = mapped(partial(_grade, Path(folder).resolve(), course), names, workers)
         with progress("Grading") as report, closing(results):
             for row in results:
                 grades.append(row)
@@ -93,6 +109,28 @@ def grade(
     except KeyboardInterrupt:
         grades += [Grade(name, "interrupted", "not graded") for name in names[len(grades) :]]
     return grades
+
+
+def instance_files(names: Iterable[FileName]) -> list[Path]:
+    files = []
+    for path in map(Path, names):
+        found = [path / name for name in _visible(path)] if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: the folder has no instances")
+        files += found
+    return files
+
+
+def _own_instance(problem: Problem, path: Path, classes: Sequence[type]) -> Any:
+    with at_file(path):
+        return _portable(problem, read_instance(path, problem), classes)
+
+
+def _shuffled(problem: Problem, seed: int) -> tuple[list[Any], list[Any]]:
+    """Two families, of which any first part is a fair sample."""
+    (small, structured, sampled), rng = families(problem, seed), random.Random(seed)
+    rest, larger = small[_EDGE_CASES:], [*structured, *sampled]
+    return [*small[:_EDGE_CASES], *rng.sample(rest, len(rest))], rng.sample(larger, len(larger))
 
 
 def _portable(problem: Problem, data: Any, classes: Sequence[type]) -> Any:
@@ -109,46 +147,86 @@ def _absolute(name: str) -> str:
     return f"{Path(path).resolve()}:{variable}".removesuffix(":") if path else name
 
 
+def _visible(folder: Path) -> list[str]:
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(str(name) for name in names if not any(part.startswith((".", "__")) for part in name.parts))
+
+
 def _submissions(folder: Path, excluded: set[Path]) -> list[str]:
     """Every visible file gets a row, so that work handed in under another suffix is not lost."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    files = (path for path in folder.rglob("*") if path.is_file() and path.resolve() not in excluded)
-    names = [path.relative_to(folder) for path in files]
-    visible = sorted(
-        str(name) for name in names if not any(part.startswith((".", "__")) for part in name.parts)
-    )
+    visible = [name for name in _visible(folder) if (folder / name).resolve() not in excluded]
     if not any(name.lower().endswith(".py") for name in visible):
         raise InputError(f"{folder}: there are no .py files to grade")
     return visible
 
 
-def _grade(
-    root: Path,
-    assignment: Assignment,
-    problems: tuple[Problem, Problem],
-    classes: Sequence[type],
-    bound: tuple[int, int],
-    instances: Sequence[Any],
-    name: str,
-) -> Grade:
+def _grade(root: Path, course: _Course, name: str) -> Grade:
     if not name.lower().endswith(".py"):
         return Grade(name, "error", "not a .py file")
     try:
-        with running(root / name, assignment, Wire(classes)) as maps:
-            reduction = Reduction(*problems, maps.instance, maps.forward, maps.backward, name, bound)
-            records = [record(reduction, _EFFORT, instances[-2:], instance) for instance in instances]
-            result = conclude(reduction, instances, records, _EFFORT)
+        with running(root / name, course.assignment, Wire(course.classes)) as submission:
+            parts = MAPS if course.assignment.witness_maps else MAPS[:1]
+            maps: dict[str, Any] = {part: RemoteMap(submission, part) for part in parts}
+            row = _checked(Maps(*course.problems, name=name, size_bound=course.bound, **maps), course)
     except Stopped as stop:
         return Grade(name, stop.outcome, str(stop))
     except MapFailed as error:
         return Grade(name, "error", str(error).replace(f"{root}{os.sep}", "").removeprefix(f"{name}: "))
     except Exception as error:
         return Grade(name, "undecided", f"its outputs could not be judged ({type(error).__name__}: {error})")
-    return _row(name, result, root)
+    return replace(row, detail=row.detail.replace(f"{root}{os.sep}", ""))
 
 
-def _row(name: str, result: Result, root: Path) -> Grade:
+def _checked(reduction: Maps, course: _Course) -> Grade:
+    instances, records = list[Any](), list[Record]()
+    try:
+        for instance, one in _records(reduction, course):
+            instances.append(instance)
+            records.append(one)
+        return _row(
+            reduction.name, conclude_standard(reduction, instances, records, course.effort, course.seed)
+        )
+    except Stopped as stop:
+        if any(one.unsteady for one in records) or not (
+            lines := _first_failures(reduction, instances, records)
+        ):
+            raise
+        # A failure stands, though no time is left to shrink it. A duty that has held so far is not settled.
+        duties = {duty: "fail" * (duty in lines) for duty in DUTIES}
+        detail = "\n".join([*lines.values(), f"Then {stop}."])
+        return Grade(reduction.name, "fail", detail, certify(reduction, records).verdict, duties)
+
+
+def _records(reduction: Maps, course: _Course) -> Iterator[tuple[Any, Record]]:
+    small, larger = course.families
+    decoys = decoys_among(reduction, [*small[:_EDGE_CASES], *course.own, *larger])
+    few = replace(course.effort, witnesses=min(course.effort.witnesses, _FEW_WITNESSES))
+    for family in (small, larger):
+        solved = listed = 0
+        for instance in family:
+            if solved > _FAMILY_BUDGET * max(1, course.assignment.seconds / 20):
+                break
+            one = record(reduction, course.effort if listed < _WITNESS_BUDGET else few, decoys, instance)
+            size = getattr(one.case["target"], "size", 0)
+            solved += size + one.too_large * _FAMILY_BUDGET // 16
+            listed += size * len(one.case.get("backward", ()))
+            yield instance, one
+    for instance in course.own:
+        yield instance, record(reduction, course.effort, decoys, instance)
+
+
+def _first_failures(reduction: Maps, instances: Sequence[Any], records: Sequence[Record]) -> dict[str, str]:
+    lines: dict[str, str] = {}
+    for instance, one in zip(instances, records, strict=True):
+        for duty, fault in faults(one, reduction.size_bound).items():
+            if duty not in lines:
+                lines[duty] = f"{failure_title(duty)} on {reduction.source.show(instance)}: {fault}"
+    return lines
+
+
+def _row(name: str, result: Result) -> Grade:
     duties = {}
     for duty in DUTIES:
         tally = result.facts.get(duty, {})
@@ -156,41 +234,11 @@ def _row(name: str, result: Result, root: Path) -> Grade:
         passed = tally.get("passed") and not tally["unchecked"]
         duties[duty] = "fail" if explained or tally.get("failed") else "pass" if passed else ""
     if result.verdict in (Verdict.CERTIFIED, Verdict.TESTED):
-        return Grade(
-            name, "pass", f"{result.yes:,} yes and {result.no:,} no instances", result.verdict, duties
-        )
-    detail = "\n".join(result.explanation or result.notes).replace(f"{root}{os.sep}", "")
+        counts = f"{result.yes:,} yes and {result.no:,} no instances"
+        reach = (note for note in result.notes if "planted" in note or "large" in note)
+        return Grade(name, "pass", "; ".join([counts, *reach]), result.verdict, duties)
+    detail = "\n".join(result.explanation or result.notes)
     if result.facts.get("stateful"):
-        return Grade(name, "stateful", f"{result.notes[-1]}\n{detail}")
+        return Grade(name, "stateful", f"{result.notes[0]}\n{detail}")
     unsettled = "suspect" if result.facts.get("suspect") else "undecided"
     return Grade(name, "fail" if "fail" in duties.values() else unsettled, detail, result.verdict, duties)
-
-
-def _printable(text: str) -> str:
-    """A submission's words must not steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
-
-
-def as_csv(grades: Sequence[Grade]) -> str:
-    """A cell that a spreadsheet would read as a formula gets an apostrophe before it."""
-    table = io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    for row in grades:
-        cells = row.to_json().values()
-        writer.writerow("'" + cell if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in cells)
-    return table.getvalue()
-
-
-def as_text(grades: Sequence[Grade]) -> str:
-    """The table, then what went wrong in each row that did not pass."""
-    rows = [row.to_json() for row in grades]
-    titles = ("submission", "outcome", "verdict", "valid", "yes", "no", "forward", "backward", "size")
-    table = [titles, *(tuple(row[column] or "-" for column in COLUMNS[:-1]) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
-    lines.append(f"{sum(row.outcome == 'pass' for row in grades)} of {len(grades)} pass")
-    for row in rows:
-        if row["outcome"] != "pass":
-            lines += ["", f"{row['submission']}: {row['detail']}".replace("\n", "\n  ")]
-    return "\n".join(lines)

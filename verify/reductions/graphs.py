@@ -8,6 +8,7 @@ import numpy as np
 
 from verify.kernel.errors import InputError
 from verify.reductions.constraints import Constraint, at_least, at_most
+from verify.reductions.networks import plain_graph
 from verify.reductions.problem import Problem, ordered, shown, whole
 
 
@@ -21,6 +22,7 @@ class Graph(NamedTuple):
     @classmethod
     def read(cls, data: Any) -> "Graph":
         """A checked copy made of tuples, with each vertex and each edge once."""
+        data = plain_graph(data) or data
         try:
             vertices, edges, k = cls(**data) if isinstance(data, Mapping) else data
             place = {vertex: n for n, vertex in enumerate(ordered(map(_frozen, _in_order(vertices))))}
@@ -49,6 +51,20 @@ def _in_order(items: Any) -> Any:
 def _frozen(vertex: Any) -> Hashable:
     """JSON has lists where Python has tuples."""
     return tuple(map(_frozen, vertex)) if isinstance(vertex, list) else vertex
+
+
+def _around_independent_set(rng: np.random.Generator, n: int) -> tuple[list[tuple[int, int]], set[int]]:
+    """Edges on n vertices, and a largest independent set: it has one vertex of each clique in a partition."""
+    order, edges, hidden = rng.permutation(n).tolist(), set[tuple[int, int]](), set()
+    while order:
+        count = int(rng.integers(1, 5))
+        clique, order = order[:count], order[count:]
+        hidden.add(clique[0])
+        edges.update(combinations(sorted(clique), 2))
+    for u, v in np.sort(rng.integers(n, size=(2 * n, 2))).tolist():
+        if u != v and not {u, v} <= hidden:
+            edges.add((u, v))
+    return sorted(edges), hidden
 
 
 class GraphProblem(Problem):
@@ -82,6 +98,11 @@ class GraphProblem(Problem):
         for vertices, edges in [*cycles, (range(10), petersen)]:
             yield from (Graph(vertices, edges, k) for k in range(2, 7))
 
+    def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[Graph, Any]]:
+        """No witness is known for a problem in general, so k takes a few values."""
+        edges, _ = _around_independent_set(rng, n)
+        return ((Graph(range(n), edges, k), None) for k in (n // 2, n // 4, 3))
+
     def smaller(self, instance: Graph) -> Iterator[Graph]:
         vertices, edges, k = instance
         for vertex in vertices:
@@ -103,6 +124,11 @@ class IndependentSet(GraphProblem):
             yield at_most(1, [u, v], f"both ends of the edge {u}--{v} are in the set")
         yield at_least(instance.k, instance.vertices, "the set is too small")
 
+    def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[Graph, Any]]:
+        edges, hidden = _around_independent_set(rng, n)
+        yield Graph(range(n), edges, len(hidden)), hidden
+        yield Graph(range(n), edges, len(hidden) + 1), None
+
 
 class VertexCover(GraphProblem):
     """Are there at most k vertices that touch every edge?"""
@@ -113,6 +139,11 @@ class VertexCover(GraphProblem):
         for u, v in instance.edges:
             yield at_least(1, [u, v], f"the edge {u}--{v} is not covered")
         yield at_most(instance.k, instance.vertices, "the cover is too large")
+
+    def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[Graph, Any]]:
+        edges, hidden = _around_independent_set(rng, n)
+        yield Graph(range(n), edges, n - len(hidden)), set(range(n)) - hidden
+        yield Graph(range(n), edges, n - len(hidden) - 1), None
 
 
 INDEPENDENT_SET = IndependentSet()

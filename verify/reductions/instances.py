@@ -1,12 +1,17 @@
 """Instances of a user's own making: looking inside them, and keeping them safe from the maps."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import pickle
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from verify.kernel.errors import InputError
+from verify.kernel.reduction.question import bits
+from verify.reductions.networks import is_network, plain_graph
 
 _ATOMS = frozenset({int, float, bool, str, bytes, range, Fraction, type(None)})
 
@@ -26,6 +31,61 @@ def _parts(value: Any) -> Iterator[Any]:
             pending += part
         else:
             pending += getattr(part, "__dict__", {}).values()
+
+
+def names_in(choices: Iterable[Any]) -> set[Any]:
+    """The choices and their parts, such as the vertex in (vertex, color)."""
+    names = layer = set(choices)
+    while layer := {part for name in layer if isinstance(name, tuple | frozenset) for part in name} - names:
+        names |= layer
+    return names
+
+
+def measure(instance: Any, names: Collection[Any] = frozenset(), word: int = 1) -> int:
+    """The length of the data. A name or a container counts 1, and a number its words of `word` bits."""
+    size, pending, seen = 0, [instance], dict[int, Any]()
+    while pending:
+        part = pending.pop()
+        size += 1
+        if _is_among(part, names):
+            continue
+        if isinstance(part, int | Fraction):
+            size += (bits(part) - 1) // word
+        elif isinstance(part, str | bytes | range):
+            size += len(part) // word
+        elif isinstance(part, tuple | frozenset):
+            pending += part
+        elif id(part) not in seen:  # What can change can also hold itself.
+            seen[id(part)] = part
+            pending += _members(part)
+    return size
+
+
+def _is_among(part: Any, names: Collection[Any]) -> bool:
+    try:
+        return bool(names) and not isinstance(part, set) and part in names
+    except TypeError:
+        return False
+
+
+def _members(part: Any) -> Iterable[Any]:
+    if is_network(part):
+        return plain_graph(part) or ()
+    if isinstance(part, Mapping):
+        return [*part.keys(), *part.values()]
+    if isinstance(part, np.ndarray):
+        return part.ravel().tolist()
+    if isinstance(part, Collection):
+        return part
+    return () if callable(part) else getattr(part, "__dict__", {}).values()
+
+
+def spelling(value: Any) -> bytes | None:
+    """Bytes that only like values share, or None. Comparing them saves a second reading."""
+    try:
+        return pickle.dumps(value)
+    except Exception:
+        return None
 
 
 def iterator_in(instance: Any) -> Iterator[Any] | None:

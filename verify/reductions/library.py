@@ -6,14 +6,17 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from verify.claims.find import describe_failure
 from verify.kernel.errors import InputError
 from verify.reductions import classics, gadgets
+from verify.reductions.direction import WrongDirection, wrong_direction
 from verify.reductions.exercises import EXERCISES
-from verify.reductions.formulas import SAT, THREE_SAT
+from verify.reductions.formulas import EXACT_THREE_SAT, SAT, STRICT_THREE_SAT, THREE_SAT
 from verify.reductions.graphs import INDEPENDENT_SET, VERTEX_COVER
+from verify.reductions.maps import MAPS
 from verify.reductions.mdps import CONSTRAINED_MDP, ZeroVariancePolicy
 from verify.reductions.problem import Problem
 from verify.reductions.reduction import Reduction
@@ -22,6 +25,8 @@ from verify.reductions.sums import PARTITION, SUBSET_SUM
 PROBLEMS: dict[str, Problem] = {
     "sat": SAT,
     "3sat": THREE_SAT,
+    "exact-3sat": EXACT_THREE_SAT,
+    "strict-3sat": STRICT_THREE_SAT,
     "independent-set": INDEPENDENT_SET,
     "vertex-cover": VERTEX_COVER,
     "subset-sum": SUBSET_SUM,
@@ -75,6 +80,42 @@ def find_reduction(name: str) -> Reduction:
     return found if found.name else replace(found, name=Path(name).name)
 
 
+def share(scripts: Scripts) -> None:
+    """A submission that imports the problems gets the very classes that its arguments are made of."""
+    for path, names in scripts.items():
+        module = ModuleType(path.stem)
+        vars(module).update(names)
+        if getattr(sys.modules.get(path.stem), "__spec__", None) is None:  # An imported module stays.
+            sys.modules[path.stem] = module
+
+
+def submitted_maps(name: str, source: Problem, target: Problem, witness_maps: bool) -> dict[str, Any]:
+    """The maps in FILE.py or FILE.py:NAME, by name.
+
+    A Reduction between the two problems comes first, since the named functions may be one step of it.
+    """
+    path, variable = split_name(name)
+    names, needed = run_file(path), MAPS if witness_maps else MAPS[:1]
+    own = own_values(names, Reduction, REDUCTIONS)
+    reductions = [one for one in own.values() if not variable or one is names.get(variable)]
+    if variable and not reductions:
+        raise InputError(f"{path}: no Reduction is named {variable}")
+    fitting = [r for r in reductions if (r.source.label, r.target.label) == (source.label, target.label)]
+    if not fitting and any(
+        (r.target.label, r.source.label) == (source.label, target.label) for r in reductions
+    ):
+        raise WrongDirection(wrong_direction(source, target))
+    missing = [part for part in needed if not callable(names.get(part))]
+    if len(fitting) != 1 and not missing and not variable:
+        return {part: names[part] for part in needed}
+    chosen = fitting if len(fitting) == 1 else reductions
+    if len(chosen) != 1:
+        raise InputError(f"the file does not define {', '.join(missing)}, nor exactly one Reduction")
+    if witness_maps and not chosen[0].maps_witnesses:
+        raise InputError("the Reduction in the file has no forward and backward")
+    return {part: getattr(chosen[0], part) for part in needed}
+
+
 def split_name(name: str) -> tuple[str, str]:
     """The two parts of FILE.py:NAME. Either may be empty."""
     path, _, variable = (name, "", "") if name.lower().endswith(".py") else name.rpartition(":")
@@ -101,7 +142,9 @@ def _find(name: str, shipped: Mapping[str, Any], shape: type, scripts: Scripts) 
         wanted = (
             f"nothing is named {variable}" if variable else f"name one {shape.__name__}, as in {path}:NAME"
         )
-        raise InputError(f"{path}: {wanted}; the file has {', '.join(own) or 'none'}")
+        bare = shape is Reduction and not own and "instance" in names
+        advice = ". For its functions alone, give --source and --target" * bare
+        raise InputError(f"{path}: {wanted}; the file has {', '.join(own) or 'none'}{advice}")
     return next(iter(own.values()))
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.constrained import Feasible
+from verify.kernel.reduction.question import MAX_ENCODING
 from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import CLASSES, Policy, class_name
@@ -48,7 +49,7 @@ class ZeroVariancePolicy(Problem):
     def read(self, data: Any) -> Episodic:
         return Episodic.read(data)
 
-    def pose(self, instance: Episodic) -> Posed:
+    def pose(self, instance: Episodic, terms: int = MAX_ENCODING) -> Posed:
         return _posed(ZeroVariance(instance, self.policies, self.randomized, self.mean), self.randomized)
 
     def show(self, instance: Episodic) -> str:
@@ -81,7 +82,7 @@ class ConstrainedFeasibility(Problem):
             raise InputError("a constraint gives two costs for one state and action")
         return ConstrainedMDP(question.model, tuple(costs))
 
-    def pose(self, instance: ConstrainedMDP) -> Posed:
+    def pose(self, instance: ConstrainedMDP, terms: int = MAX_ENCODING) -> Posed:
         rows = tuple((_entries(costs), budget) for costs, budget in instance.constraints)
         return _posed(Feasible(instance.model, rows), randomized=False)
 

@@ -2,7 +2,7 @@
 
 import operator
 import reprlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -14,7 +14,7 @@ from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.boolean import MAX_VARIABLES, Solvable
 from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question
 from verify.reductions.constraints import Constraint, clustered
-from verify.reductions.instances import copier, require_rereadable
+from verify.reductions.instances import copier, measure, names_in, require_rereadable
 
 MAX_CANDIDATES = 100_000
 
@@ -59,6 +59,12 @@ class Posed:
     explain: Callable[[Chosen], str | None]
     # The user's own objects that witnesses are made of.
     named: Sequence[Any] = ()
+    # The size of the instance, where the question only encodes it.
+    measured: int | None = None
+
+    @property
+    def size(self) -> int:
+        return self.measured or self.question.size
 
 
 class Malformed(InputError):
@@ -73,7 +79,7 @@ class Problem:
     """A problem whose witness is a set of choices that meets linear constraints.
 
     Define `name`, `choices` and `constraints`. To be the source of a reduction, also define some of `small`,
-    `random` and `structured`, and `smaller` so that failures shrink.
+    `random`, `structured` and `planted`, and `smaller` so that failures shrink.
     """
 
     name = "problem"
@@ -102,6 +108,10 @@ class Problem:
         """Instances that sampling would miss, such as a no that depends on every part."""
         return ()
 
+    def planted(self, rng: np.random.Generator, n: int) -> Iterable[tuple[Any, Any]]:
+        """Instances with about n variables or vertices, each with a witness or None. A yes comes first."""
+        return ()
+
     def smaller(self, instance: Any) -> Iterable[Any]:
         """Strictly simpler instances, boldest first, to try in place of one that fails."""
         return ()
@@ -123,10 +133,10 @@ class Problem:
         """Whether the other problem's instances and witnesses are this one's too."""
         return type(self) is type(other) and vars(self) == vars(other)
 
-    def pose(self, instance: Any) -> Posed:
-        """The question that the kernel answers."""
+    def pose(self, instance: Any, terms: int = MAX_ENCODING) -> Posed:
+        """The question that the kernel answers. Constraints with more `terms` than this are refused."""
         require_rereadable(instance)
-        choices, constraints = self._listed(instance)
+        choices, constraints = self._listed(instance, terms)
         given = {choice: number for number, choice in enumerate(choices, 1)}
         for constraint in constraints:
             _known(constraint.weights, given, "a constraint names")
@@ -137,7 +147,9 @@ class Problem:
         question = Solvable(len(choices), rows)  # type: ignore[arg-type]
 
         def encode(witness: Any) -> list[int]:
-            if isinstance(witness, str | Mapping) or not isinstance(witness, Iterable):
+            if not isinstance(witness, Set) and (
+                isinstance(witness, str | Mapping) or not isinstance(witness, Iterable)
+            ):
                 raise InputError(f"a witness for {self.name} is a set of choices, not {shown(witness)}")
             members = ordered(witness)
             # True equals 1, so a mask would pass for the choices 0 and 1.
@@ -152,23 +164,25 @@ class Problem:
             position = question.broken(chosen)
             return None if position is None else _complaint(constraints[position], decode(chosen))
 
-        return Posed(question, encode, decode, explain, choices)
+        return Posed(question, encode, decode, explain, choices, self._size(instance, choices))
 
-    def _listed(self, instance: Any) -> tuple[list[Hashable], list[Constraint]]:
-        offered = self.choices(instance)
-        choices = ordered(
-            offered if isinstance(offered, set | frozenset) else islice(offered, MAX_VARIABLES + 1)
-        )
-        if len(choices) > MAX_VARIABLES:
-            raise LimitError(f"the instance is past the limit of {MAX_VARIABLES:,} choices")
+    def _size(self, instance: Any, choices: Sequence[Hashable]) -> int | None:
+        """None means that the question is as long as the instance."""
+        return measure(instance, names_in(choices))
+
+    def _listed(self, instance: Any, limit: int) -> tuple[list[Hashable], list[Constraint]]:
+        offered, most = self.choices(instance), min(MAX_VARIABLES, limit // 4)
+        choices = ordered(offered if isinstance(offered, set | frozenset) else islice(offered, most + 1))
+        if len(choices) > most:
+            raise LimitError(f"the instance is past the limit of {most:,} choices")
         constraints, terms = [], 0
         for constraint in self.constraints(instance):
             if not isinstance(constraint, Constraint):
                 raise InputError("a constraint must come from at_least, at_most, exactly or between")
             constraints.append(constraint)
             terms += 4 + len(constraint.weights)
-            if terms > MAX_ENCODING:
-                raise LimitError(f"the constraints are past the limit of {MAX_ENCODING:,} terms")
+            if terms > limit:
+                raise LimitError(f"the constraints are past the limit of {limit:,} terms")
         return choices, constraints
 
 
@@ -210,14 +224,15 @@ class PredicateProblem(Problem):
     def label(self) -> str:
         return f"{self.name} ({type(self).__name__}.accepts)"
 
-    def pose(self, instance: Any) -> Posed:
+    def pose(self, instance: Any, terms: int = MAX_ENCODING) -> Posed:
         """The question is to choose exactly one of the accepted candidates."""
         require_rereadable(instance)
-        candidates = list(islice(self.candidates(instance), MAX_CANDIDATES + 1))
-        if len(candidates) > MAX_CANDIDATES:
-            raise LimitError(f"the instance is past the limit of {MAX_CANDIDATES:,} candidates")
+        most = min(MAX_CANDIDATES, terms)
+        candidates = list(islice(self.candidates(instance), most + 1))
+        if len(candidates) > most:
+            raise LimitError(f"the instance is past the limit of {most:,} candidates")
         witnesses = list(islice((c for c in candidates if self.accepts(instance, c)), _WITNESSES_KEPT))
-        terms = [(number, 1) for number in range(1, len(witnesses) + 1)]
+        any_one = [(number, 1) for number in range(1, len(witnesses) + 1)]
 
         def encode(witness: Any) -> list[int]:
             if not self.accepts(instance, witness):
@@ -227,9 +242,10 @@ class PredicateProblem(Problem):
             return [witnesses.index(witness) + 1 if witness in witnesses else 1]
 
         return Posed(
-            Solvable(len(witnesses), [(terms, 1, 1)]),  # type: ignore[arg-type]
+            Solvable(len(witnesses), [(any_one, 1, 1)]),  # type: ignore[arg-type]
             encode,
             lambda chosen: copier(witnesses[min(chosen) - 1], witnesses)() if chosen else None,
             lambda chosen: None if chosen else f"{type(self).__name__}.accepts rejects it",
             witnesses,
+            measure(instance),
         )

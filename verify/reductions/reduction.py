@@ -1,60 +1,33 @@
 """A reduction is three functions."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from verify.kernel.errors import InputError
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import capped, exact, integer, nearest_float
-from verify.kernel.reduction.duties import read_bound
 from verify.reductions import checking
 from verify.reductions.instances import copier, immutable, iterator_in
-from verify.reductions.problem import Posed, Problem, shown
+from verify.reductions.maps import Maps, call, mapped_witness, omitted
+from verify.reductions.problem import Posed
 from verify.reductions.search import DEFAULT_TIMEOUT
-from verify.reductions.trial import Effort, call, mapped_witness, posed
+from verify.reductions.trial import Effort, posed
 from verify.results import Result
 
-# The smallest source has size 1, so the factor must leave room for a reduction's fixed gadgets.
-DEFAULT_SIZE_BOUND = (200, 2)
 DEFAULT_WITNESSES = 256
 MAX_WITNESSES = 10_000
 MAX_WORKERS = 1024
-MAPS = ("instance", "forward", "backward")
 
 
 @dataclass(frozen=True)
-class Reduction:
+class Reduction(Maps):
     """A many-one reduction from `source` to `target`, with its maps of witnesses.
 
     `instance(x)` builds the target instance. `forward(x, witness)` turns a witness for x into one for the
     target, and `backward(x, witness)` turns any witness for the target into one for x. With `size_bound`
-    (c, k), a source of size s may become a target of size at most c*s^k.
+    (c, k), a source of size s may become a target of size at most c*s^k. Without the two witness
+    maps, only the answers are compared.
     """
-
-    source: Problem
-    target: Problem
-    instance: Callable[[Any], Any]
-    forward: Callable[[Any, Any], Any]
-    backward: Callable[[Any, Any], Any]
-    name: str = ""
-    size_bound: tuple[int, int] = DEFAULT_SIZE_BOUND
-
-    def __post_init__(self) -> None:
-        for side in ("source", "target"):
-            if not isinstance(getattr(self, side), Problem):
-                raise InputError(f"the {side} must be a Problem object, not {shown(getattr(self, side))}")
-        for name in MAPS:
-            if not callable(getattr(self, name)):
-                raise InputError(f"{name} must be a function, not {shown(getattr(self, name))}")
-        vars(self)["size_bound"] = read_bound(self.size_bound)
-
-    @property
-    def label(self) -> str:
-        """The name in a statement, with the code whose outputs were checked."""
-        code = getattr(self.instance, "__code__", None)
-        name = self.name or (Path(code.co_filename).name if code else "reduction")
-        return f"{name} ({', '.join(getattr(getattr(self, part), '__name__', part) for part in MAPS)})"
 
     def check(
         self,
@@ -66,25 +39,25 @@ class Reduction:
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> Result:
-        """Check every duty on the instances, or on the source problem's small, structured and random ones.
+        """Check every duty on the instances, or on the source problem's own, small and large.
 
         `witnesses` caps how many are mapped each way on one instance; 0 compares only the answers. `timeout`
-        is the seconds for one side of one instance. The result does not depend on `workers` or `scheduler`.
+        is the CPU seconds for one side of one instance, and for all shrinking. The result does not depend on
+        `workers` or `scheduler`.
         """
-        effort, origin = _effort(witnesses, timeout), []
-        if instances is None:
-            instances, counts = checking.standard_instances(self.source, integer(seed, "the seed"))
-            origin.append(counts)
+        effort = _effort(self, witnesses, timeout)
         workers = None if workers is None else capped(workers, "the number of workers", 1, MAX_WORKERS)
+        if instances is None:
+            return checking.check_standard(self, integer(seed, "the seed"), effort, workers, scheduler)
         # A failing instance is run again, and a generator inside it would be empty by then.
         family = [x if iterator_in(x) is None else posed(self.source, x)[0] for x in instances]
-        return checking.check_many(self, family, effort, workers, scheduler).annotated(notes=origin)
+        return checking.check_many(self, family, effort, workers, scheduler)
 
     def check_one(
         self, instance: Any, *, witnesses: int = DEFAULT_WITNESSES, timeout: Any = DEFAULT_TIMEOUT
     ) -> Result:
         """Check every duty on one instance. The result has each side's answer and witness."""
-        return checking.check_one(self, instance, _effort(witnesses, timeout))
+        return checking.check_one(self, instance, _effort(self, witnesses, timeout))
 
     def then(self, second: "Reduction") -> "Reduction":
         """The composition: this reduction, and then the second."""
@@ -95,9 +68,9 @@ class Reduction:
         chain, (c, k), (d, m) = _Chain(self, second), self.size_bound, second.size_bound
         name = " then ".join(part.name or part.label for part in (self, second))
         bound = d * c**m, k * m
-        return Reduction(
-            self.source, second.target, chain.instance, chain.forward, chain.backward, name, bound
-        )
+        whole = self.maps_witnesses and second.maps_witnesses
+        forward, backward = (chain.forward, chain.backward) if whole else (omitted, omitted)
+        return Reduction(self.source, second.target, chain.instance, forward, backward, name, bound)
 
 
 def seconds(value: Any, place: str) -> float:
@@ -107,10 +80,9 @@ def seconds(value: Any, place: str) -> float:
     return min(nearest_float(limit), 1e6)
 
 
-def _effort(witnesses: Any, timeout: Any) -> Effort:
-    return Effort(
-        capped(witnesses, "the number of witnesses", 0, MAX_WITNESSES), seconds(timeout, "the timeout")
-    )
+def _effort(reduction: Maps, witnesses: Any, timeout: Any) -> Effort:
+    listed = capped(witnesses, "the number of witnesses", 0, MAX_WITNESSES)
+    return Effort(listed * reduction.maps_witnesses, seconds(timeout, "the timeout"))
 
 
 class _Chain:
@@ -125,6 +97,8 @@ class _Chain:
             return posed(
                 self._first.target, call(self._first.instance, copier(source, self._named(source))())
             )
+        except LimitError:
+            raise
         except InputError as error:
             # A malformed instance in the middle must not be recorded as the final target.
             raise InputError(f"in {self._first.label}: {error}") from None

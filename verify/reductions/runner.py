@@ -8,27 +8,28 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any, BinaryIO
 
 from verify.kernel.errors import InputError
-from verify.reductions.library import REDUCTIONS, find_problems, own_values, run_file
+from verify.reductions.direction import WrongDirection
+from verify.reductions.library import find_problems, share, submitted_maps
+from verify.reductions.maps import MapFailed, call, mapped_witness
 from verify.reductions.problem import Problem
-from verify.reductions.reduction import MAPS, Reduction
-from verify.reductions.trial import MapFailed, call, mapped_witness
 from verify.reductions.wire import Wire, record_classes
+from verify.reductions.work import Overgrown, counted
 
 
 def serve(channel: BinaryIO) -> None:
-    """Each line in is a request, and each line out is ["value", x], ["error", text] or ["memory", null]."""
+    """Each line in is a request, and each line out is [status, value].
+
+    A call is [map, the side of its instance, a limit on steps or null, arguments], and has the value
+    [result, steps]. The other statuses are error, direction, memory and overgrown.
+    """
     setup = json.loads(channel.readline())
     (source, target), scripts = find_problems(setup["source"], setup["target"])
-    for path, names in scripts.items():
-        # A submission that imports the problems gets the very classes that its arguments are made of.
-        module = ModuleType(path.stem)
-        vars(module).update(names)
-        sys.modules.setdefault(path.stem, module)
+    share(scripts)
     threading.Thread(target=_end_with_the_judge, args=(os.dup(0),), daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     _limit(setup["seconds"], setup["megabytes"])
@@ -40,30 +41,26 @@ def serve(channel: BinaryIO) -> None:
         name, *arguments = json.loads(channel.readline())
         try:
             if name == "load":
-                maps, reply = _maps_in(arguments[0], source, target), ["value", None]
+                maps = submitted_maps(arguments[0], source, target, setup["witness_maps"])
+                reply = ["value", None]
             else:
-                reply = ["value", call(wire.pack, _applied(maps[name], source, *map(wire.unpack, arguments)))]
+                side, limit, *packed = arguments
+                problem = source if side == "source" else target
+                value, steps = _applied(maps[name], problem, limit, *map(wire.unpack, packed))
+                reply = ["value", [call(wire.pack, value), steps]]
+        except Overgrown:
+            reply = ["overgrown", None]
+        except WrongDirection as error:
+            reply = ["direction", str(error)]
         except (MapFailed, InputError) as error:
             reply = ["memory", None] if isinstance(error.__cause__, MemoryError) else ["error", str(error)]
 
 
-def _applied(function: Any, source: Problem, instance: Any, *witness: Any) -> Any:
-    return (mapped_witness if witness else call)(function, source.read(instance), *witness)
-
-
-def _maps_in(path: str, source: Problem, target: Problem) -> dict[str, Any]:
-    """A Reduction between the two problems comes first, since the named functions may be one step of it."""
-    names = run_file(path)
-    reductions = list(own_values(names, Reduction, REDUCTIONS).values())
-    fitting = [r for r in reductions if (r.source.label, r.target.label) == (source.label, target.label)]
-    if len(fitting) == 1:
-        reductions = fitting
-    elif all(callable(names.get(name)) for name in MAPS):
-        return names
-    if len(reductions) != 1:
-        missing = ", ".join(name for name in MAPS if not callable(names.get(name)))
-        raise InputError(f"the file does not define {missing}, nor exactly one Reduction")
-    return {name: getattr(reductions[0], name) for name in MAPS}
+def _applied(
+    function: Any, problem: Problem, limit: int | None, instance: Any, *witness: Any
+) -> tuple[Any, int]:
+    apply = partial(mapped_witness if witness else call, function, call(problem.read, instance), *witness)
+    return (apply(), 0) if limit is None else counted(limit, apply)
 
 
 def _end_with_the_judge(lifeline: int) -> None:

@@ -1,9 +1,11 @@
 """Evidence for the answer to a question. Each function sees one question, and never where it came from."""
 
+import math
 import time
 from collections.abc import Sequence
 from typing import Any
 
+from verify.kernel.reduction.boolean import Satisfiable, Solvable
 from verify.kernel.reduction.constrained import Feasible
 from verify.kernel.reduction.question import Question
 from verify.kernel.reduction.rup import Clause
@@ -14,12 +16,23 @@ DEFAULT_TIMEOUT = 120.0
 Evidence = dict[str, Any]
 
 
-class Search:
-    """The search on one question. It raises GaveUp once it has run for `timeout` seconds."""
+def estimated_clauses(question: Question) -> float:
+    """About how many clauses a search would build. An MDP's totals cannot be counted ahead."""
+    if not isinstance(question, Solvable):
+        return question.size if isinstance(question, Satisfiable) else math.inf
+    estimate = 0
+    for terms, _, _ in question.constraints:
+        sums = 2 ** len(terms) if len(terms) <= 3 else 1 + sum(abs(w.numerator) for _, w in terms)
+        estimate += min(len(terms) * sums // 2, 2 ** len(terms))
+    return estimate
 
-    def __init__(self, question: Question, timeout: float) -> None:
+
+class Search:
+    """The search on one question. It raises GaveUp once it has run for `timeout` CPU seconds."""
+
+    def __init__(self, question: Question, timeout: float, conflicts: int | None = None) -> None:
         self._question, self._clauses = question, question.clauses()
-        self._deadline = time.monotonic() + timeout
+        self._deadline, self._conflicts = time.thread_time() + timeout, conflicts
         self._cuts: list[list[int]] = []
 
     def answer(self) -> Evidence:
@@ -30,7 +43,7 @@ class Search:
 
     def witnesses(self, limit: int) -> list[list[int]]:
         """Up to `limit` witnesses. If there are fewer, these are all."""
-        solver = Solver(self._question.choices, self._deadline)
+        solver = Solver(self._question.choices, self._deadline, self._conflicts)
         solver.add([*self._clauses, *self._cut_clauses()])
         found: list[list[int]] = []
         while len(found) < limit and (model := solver.model()) is not None:
@@ -45,7 +58,7 @@ class Search:
     def besides(self, witnesses: Sequence[list[int]]) -> Evidence:
         """A model that is none of these witnesses, or a refutation that shows that there is no other."""
         clauses = [*self._clauses, *map(self._excluding, witnesses), *self._cut_clauses()]
-        model, steps = solve(clauses, self._question.choices, self._deadline)
+        model, steps = solve(clauses, self._question.choices, self._deadline, self._conflicts)
         return {"witness": model} if model is not None else {"cuts": list(self._cuts), "steps": steps}
 
     def _excluding(self, witness: list[int]) -> Clause:
@@ -64,7 +77,7 @@ class Search:
 
     def _culprits(self, question: Feasible, constraint: int, kept: list[int], rest: list[int]) -> list[int]:
         """A minimal part of `rest` that breaks the constraint together with `kept`, found by halving."""
-        if time.monotonic() > self._deadline:
+        if time.thread_time() > self._deadline:
             raise GaveUp("the search reached its time limit")
         if question.overspends(constraint, set(kept)):
             return []

@@ -8,37 +8,51 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from verify.kernel.errors import InputError
+from verify.kernel.reduction.question import Question
 from verify.reductions.instances import copier
-from verify.reductions.trial import Effort, MapFailed, Record, Trial, call, posed
-
-if TYPE_CHECKING:
-    from verify.reductions.reduction import Reduction
+from verify.reductions.maps import MapFailed, Maps, call
+from verify.reductions.trial import Effort, Record, Trial, posed
 
 # The tests show that the maps of these modules keep nothing, so large runs need not pay to repeat them.
 _SHIPPED = {f"verify.reductions.{name}" for name in ("classics", "exercises", "gadgets")}
 _DECOYS = 4
 
 
-def _is_shipped(reduction: "Reduction") -> bool:
+class Decoy(NamedTuple):
+    instance: Any
+    question: Question
+    named: Sequence[Any]
+
+
+def _is_shipped(reduction: Maps) -> bool:
     maps = (reduction.instance, reduction.forward, reduction.backward)
     return all(getattr(function, "__module__", None) in _SHIPPED for function in maps)
 
 
-def record(reduction: "Reduction", effort: Effort, decoys: Sequence[Any], data: Any) -> Record:
+def decoys_among(reduction: Maps, instances: Sequence[Any]) -> list[Decoy]:
+    """Two of a family, so that each instance has one that differs from it."""
+    decoys = []
+    for data in () if _is_shipped(reduction) else instances[-2:]:
+        with suppress(InputError):
+            instance, form = posed(reduction.source, data)
+            decoys.append(Decoy(instance, form.question, form.named))
+    return decoys
+
+
+def record(reduction: Maps, effort: Effort, decoys: Sequence[Decoy], data: Any) -> Record:
     """One instance of a family, as a worker sends it back: no object of the user's is in it."""
     trial = Trial(reduction, data, effort)
     if trial.record.gave_up or _is_shipped(reduction):
         return trial.record
     for decoy in decoys:
         with suppress(MapFailed, InputError):
-            instance, form = posed(reduction.source, decoy)
-            if form.question != trial.source.question:
-                call(reduction.instance, copier(instance, form.named)())
+            if decoy.question != trial.source.question:
+                call(reduction.instance, copier(decoy.instance, decoy.named)())
                 break
     trial.repeat()
     return trial.record
@@ -57,7 +71,7 @@ def repeat_alone(trial: Trial, effort: Effort) -> None:
     trial.repeat()
 
 
-def compare_again(reduction: "Reduction", effort: Effort, data: Any, first: Record) -> str | None:
+def compare_again(reduction: Maps, effort: Effort, data: Any, first: Record) -> str | None:
     """How a whole trial differs when it is run once more, later on, if it does."""
     trial = Trial(reduction, data, effort)
     if first.gave_up or trial.record.gave_up or trial.record.case == first.case:
@@ -66,7 +80,7 @@ def compare_again(reduction: "Reduction", effort: Effort, data: Any, first: Reco
     return f"A second run of the maps gives other answers on\n  {source.name}: {source.show(trial.instance)}"
 
 
-def first_sign(reduction: "Reduction", signs: Sequence[str | None]) -> str | None:
+def first_sign(reduction: Maps, signs: Sequence[str | None]) -> str | None:
     """A sign of state stays with the reduction, since a store that has filled up shows none the next time."""
     sign = vars(reduction).get("_unsteady") or next(filter(None, signs), None)
     if sign:

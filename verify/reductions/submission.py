@@ -8,17 +8,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from verify.reductions.trial import MapFailed
+from verify.reductions.maps import MapFailed
 from verify.reductions.wire import PORTABLE, Token, Wire
+from verify.reductions.work import Overgrown
 
-MAX_REPLY_BYTES = 4_000_000
-MAX_JUDGING_SECONDS = 300
+MAX_REPLY_BYTES = 16_000_000
+# Judging a submission's outputs may take this many times the CPU time of the submission.
+JUDGING_FACTOR = 4
 
 _STARTUP_SECONDS = 60
 # One call may keep the judge waiting for the whole time limit, and all calls for this many times as long.
@@ -33,6 +35,7 @@ class Assignment:
     target: str
     seconds: float
     megabytes: int
+    witness_maps: bool
 
 
 class Stopped(BaseException):
@@ -53,26 +56,20 @@ class Submission:
         self._patience = self._left = float(_STARTUP_SECONDS)
         self._ask(asdict(assignment), "start-up")
         self._patience, self._left = assignment.seconds, _WAITING_FACTOR * assignment.seconds
-        self._deadline = time.monotonic() + self._left + MAX_JUDGING_SECONDS
+        self._deadline = time.thread_time() + JUDGING_FACTOR * assignment.seconds
 
     def load(self, path: Path) -> None:
         self._ask(["load", str(path)], "loading the file")
 
-    def instance(self, source: Any) -> Any:
-        if isinstance(target := self._call("instance", source), Token):
-            raise MapFailed(f"instance returns {target}, which cannot leave its process: {PORTABLE}")
-        return target
-
-    def forward(self, source: Any, witness: Any) -> Any:
-        return self._call("forward", source, witness)
-
-    def backward(self, source: Any, witness: Any) -> Any:
-        return self._call("backward", source, witness)
-
-    def _call(self, name: str, *arguments: Any) -> Any:
-        if time.monotonic() > self._deadline:
-            raise Stopped("undecided", f"judging its outputs is past the limit of {MAX_JUDGING_SECONDS} s")
-        return self._wire.unpack(self._ask([name, *map(self._wire.pack, arguments)], name))
+    def call(self, name: str, side: str, limit: int | None, arguments: Iterable[Any]) -> tuple[Any, int]:
+        """A map's value, and its steps if they are limited. Each step of judging makes a call."""
+        if time.thread_time() > self._deadline:
+            allowed = f"{JUDGING_FACTOR * self._assignment.seconds:g} s, {JUDGING_FACTOR} times the timeout"
+            raise Stopped("undecided", f"judging its outputs is past the limit of {allowed}")
+        packed, steps = self._ask([name, side, limit, *map(self._wire.pack, arguments)], name)
+        if isinstance(value := self._wire.unpack(packed), Token) and name == "instance":
+            raise MapFailed(f"instance returns {value}, which cannot leave its process: {PORTABLE}")
+        return value, int(steps)
 
     def _ask(self, request: Any, doing: str) -> Any:
         start, line = time.monotonic(), json.dumps(request).encode() + b"\n"
@@ -86,6 +83,10 @@ class Submission:
         self._left -= time.monotonic() - start
         if status == "memory":
             raise Stopped("memory", f"the limit of {self._assignment.megabytes:,} MB ran out in {doing}")
+        if status == "overgrown":
+            raise Overgrown("work")
+        if status == "direction":
+            raise Stopped("fail", str(value)[:1000])
         if status != "value":
             raise MapFailed(str(value)[:1000])
         return value
@@ -114,6 +115,25 @@ class Submission:
         if (left := deadline - time.monotonic()) <= 0:
             raise TimeoutError
         self._channel.settimeout(left)
+
+
+@dataclass(frozen=True)
+class RemoteMap:
+    """One of a submission's maps, as a function here. Its instances are those of the problem on `side`."""
+
+    submission: Submission
+    name: str
+    side: str = "source"
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.submission.call(self.name, self.side, None, arguments)[0]
+
+    def counted(self, limit: int, *arguments: Any) -> tuple[Any, int]:
+        return self.submission.call(self.name, self.side, limit, arguments)
+
+    @property
+    def swapped(self) -> "RemoteMap":
+        return replace(self, side="target")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Subset sum and partition. A witness is a set of positions in the list of numbers, counted from 0."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
@@ -42,6 +42,12 @@ def _near_threshold(rng: np.random.Generator) -> tuple[int, ...]:
     return tuple(rng.integers(1, 2 ** (count - 2) + 1, size=count).tolist())
 
 
+def _long_numbers(rng: np.random.Generator, n: int) -> tuple[list[int], set[int]]:
+    """n numbers of n bits, too long for a table of sums or for floats, and about half of their positions."""
+    numbers = [1 + int.from_bytes(rng.bytes(n)) % 2**n for _ in range(n)]
+    return numbers, set(rng.permutation(n)[: n // 2].tolist())
+
+
 def _reduced(numbers: tuple[int, ...]) -> Iterator[tuple[int, tuple[int, ...]]]:
     """Lists with one number removed or lowered, each with the amount by which its total fell."""
     for k, number in enumerate(numbers):
@@ -51,7 +57,12 @@ def _reduced(numbers: tuple[int, ...]) -> Iterator[tuple[int, tuple[int, ...]]]:
             yield number - lower, (*numbers[:k], lower, *numbers[k + 1 :])
 
 
-class SubsetSumProblem(Problem):
+class _OnNumbers(Problem):
+    def _size(self, instance: Any, choices: Sequence[Hashable]) -> None:
+        """The one constraint holds the instance, number by number."""
+
+
+class SubsetSumProblem(_OnNumbers):
     """Do some of the numbers add up to the target?"""
 
     name = "subset sum"
@@ -85,6 +96,12 @@ class SubsetSumProblem(Problem):
         cases = [((2, 4, 6, 8, 10), 15), ((1, 2, 8, 16, 32), 29), ((1, 2), 9), ((0, 0, 3), 3), ((0,), 1)]
         return [SubsetSum(*case) for case in cases]
 
+    def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[SubsetSum, Any]]:
+        numbers, chosen = _long_numbers(rng, n)
+        target = sum(numbers[k] for k in chosen)
+        yield SubsetSum(numbers, target), chosen
+        yield SubsetSum([2 * number for number in numbers], 2 * target + 1), None
+
     def smaller(self, instance: SubsetSum) -> Iterator[SubsetSum]:
         numbers, target = instance
         for fall, rest in _reduced(tuple(numbers)):
@@ -92,7 +109,7 @@ class SubsetSumProblem(Problem):
         yield from (SubsetSum(numbers, t) for t in (target // 2, target - 1) if 0 <= t < target)
 
 
-class Partition(Problem):
+class Partition(_OnNumbers):
     """Do the numbers split into two parts with equal sums? A witness is one part."""
 
     name = "partition"
@@ -120,6 +137,12 @@ class Partition(Problem):
     def structured(self) -> list[tuple[int, ...]]:
         """Even totals that do not split, a split that the greedy rule misses, and zeros."""
         return [(2, 2, 2, 2, 2), (2, 4, 8, 16, 32), (1, 1, 1, 9), (4, 5, 6, 7, 8), (0, 3, 3), (0, 2)]
+
+    def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[tuple[int, ...], Any]]:
+        numbers, part = _long_numbers(rng, n)
+        excess = 2 * sum(numbers[k] for k in part) - sum(numbers)
+        yield (*numbers, abs(excess)), part if excess > 0 else {*part, n}
+        yield (*(2 * number for number in numbers), 2 * abs(excess) + 2), None
 
     def smaller(self, instance: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
         yield from (rest for _, rest in _reduced(instance))

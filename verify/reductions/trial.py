@@ -1,20 +1,16 @@
 """One run of a reduction's maps on one instance, recorded for the kernel to judge."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from verify.claims.find import describe_failure
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.reduction.question import Question
+from verify.kernel.reduction.question import MAX_ENCODING, Question
 from verify.reductions.cadical import GaveUp
-from verify.reductions.instances import copier
+from verify.reductions.instances import copier, spelling
+from verify.reductions.maps import MapFailed, Maps, call, mapped_witness
+from verify.reductions.networks import readings
 from verify.reductions.problem import Malformed, Posed, Problem, shown
-from verify.reductions.search import Evidence, Search
-
-if TYPE_CHECKING:
-    from verify.reductions.reduction import Reduction
+from verify.reductions.search import Evidence, Search, estimated_clauses
 
 # A target that breaks the size bound is still solved up to this size.
 _OVERSIZE_SOLVED = 500
@@ -22,10 +18,17 @@ _OVERSIZE_SOLVED = 500
 
 @dataclass(frozen=True)
 class Effort:
-    """The most witnesses to list on each side of a small instance, and the seconds for each search."""
+    """The most witnesses to list on each side of a small instance, and the CPU seconds for each search.
+
+    The other limits are counts, so that what they leave out is the same on any machine: the `terms` in a
+    target's constraints, and the `clauses` and `conflicts` of one search.
+    """
 
     witnesses: int
     timeout: float
+    terms: int = MAX_ENCODING
+    clauses: int | None = None
+    conflicts: int | None = None
 
     def listed(self, source: Question, target: Question) -> int:
         choices = max(source.choices, target.choices)
@@ -33,83 +36,87 @@ class Effort:
             return self.witnesses
         return min(self.witnesses, 8 if choices <= 200 else 1)
 
+    def search(self, question: Question) -> Search:
+        if self.clauses is not None and estimated_clauses(question) > self.clauses:
+            raise LimitError(f"the search is past the limit of {self.clauses:,} clauses")
+        return Search(question, self.timeout, self.conflicts)
+
 
 @dataclass
 class Record:
     """`case` and `evidence` go to the kernel. `errors` holds, by duty, what went wrong in the user's code.
 
-    `unsteady` says how a map gave another answer when it was called again, if one did.
+    `too_large` says that the trial gave up at a limit on counts, and not on time. `unsteady` says how a map
+    gave another answer when it was called again, if one did. `confirmed` has the faults that the kernel saw.
     """
 
     case: dict[str, Any]
     evidence: dict[str, Any] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     gave_up: str | None = None
+    too_large: bool = False
     unsteady: str | None = None
+    confirmed: dict[str, str] | None = None
 
 
-class MapFailed(Exception):
-    """A map raised an error. The message has its place."""
-
-
-def call(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Run a user's function."""
-    try:
-        return function(*arguments)
-    except (MapFailed, InputError):
-        raise
-    except (Exception, SystemExit) as error:
-        code = getattr(function, "__code__", None)
-        raise MapFailed(describe_failure(error, code.co_filename if code else repr(function))) from error
-
-
-def mapped_witness(function: Callable[[Any, Any], Any], instance: Any, witness: Any) -> Any:
-    """What a witness map returns, in a form that means the same each time and wherever it is read."""
-    image = call(function, instance, witness)
-    if isinstance(image, defaultdict) and image.default_factory not in (None, bool):
-        raise InputError("a defaultdict's default is no part of a witness; return a dict with every entry")
-    return call(tuple, image) if isinstance(image, Iterator) else image
-
-
-def posed(problem: Problem, data: Any) -> tuple[Any, Posed]:
+def posed(problem: Problem, data: Any, terms: int = MAX_ENCODING) -> tuple[Any, Posed]:
     """The instance that the data stands for, and its question."""
-    try:
-        instance = problem.read(data)
-        return instance, problem.pose(instance)
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"not an instance of {problem.name} ({type(error).__name__}: {error})") from error
+    failures = []
+    for form in readings(data, problem):
+        try:
+            instance = problem.read(form)
+            return instance, problem.pose(instance, terms)
+        except LimitError:
+            raise
+        except Exception as error:
+            failures.append(error)
+    if isinstance(first := failures[0], InputError):
+        raise first
+    raise InputError(f"not an instance of {problem.name} ({type(first).__name__}: {first})") from first
 
 
 class Trial:
-    """Each side is solved from its own question alone. Witnesses are mapped where both answers are yes."""
+    """Each side is solved from its own question alone. Witnesses are mapped where both answers are yes.
 
-    def __init__(self, reduction: "Reduction", data: Any, effort: Effort) -> None:
+    A `planted` witness saves solving the source. Where the target is too large to solve, the forward image of
+    the source's witness stands in for the search.
+    """
+
+    def __init__(self, reduction: Maps, data: Any, effort: Effort, planted: Any = None) -> None:
         self.reduction, self._effort = reduction, effort
         self.instance, self.source = posed(reduction.source, data)
         self.image: Any = None
         self.target: Posed | None = None
+        self.solved = False
         self._given = copier(self.instance, self.source.named)
         maps: dict[str, Any] = {"forward": [], "backward": []} if effort.witnesses else {}
         self.record = Record({"source": self.source.question, "target": None, **maps})
         try:
-            self._run()
+            self._run(planted)
         except (GaveUp, LimitError) as reason:
-            self.record.gave_up = str(reason)
+            self._give_up(reason)
 
-    def _run(self) -> None:
+    def _give_up(self, reason: Exception) -> None:
+        self.record.gave_up, self.record.too_large = str(reason), isinstance(reason, LimitError)
+
+    def _run(self, planted: Any) -> None:
         evidence, source = self.record.evidence, self.source.question
-        source_search = Search(source, self._effort.timeout)
         self._build_target()
-        evidence["source"] = source_search.answer()
-        if self.target is None:
+        source_search = self._effort.search(source) if planted is None else None
+        evidence["source"] = source_search.answer() if source_search else self._planted(planted)
+        factor, power = self.reduction.size_bound
+        if self.target is None or self.target.size > max(_OVERSIZE_SOLVED, factor * self.source.size**power):
             return
-        target, (factor, power) = self.target.question, self.reduction.size_bound
-        if target.size > max(_OVERSIZE_SOLVED, factor * source.size**power):
+        target = self.target.question
+        try:
+            target_search = self._effort.search(target)
+            evidence["target"] = target_search.answer()
+        except LimitError:
+            if not (self._effort.witnesses and "witness" in evidence["source"]):
+                raise
+            self._round_trip(self.target)
             return
-        target_search = Search(target, self._effort.timeout)
-        evidence["target"] = target_search.answer()
+        self.solved = True
         limit = self._effort.listed(source, target)
         if not (limit and "witness" in evidence["source"] and "witness" in evidence["target"]):
             return
@@ -120,6 +127,19 @@ class Trial:
         listed_all = len(self.record.case["backward"]) == len(witnesses) < limit
         if listed_all and getattr(target, "policies", None) != "history":
             evidence["complete"] = target_search.besides(witnesses)
+
+    def _planted(self, witness: Any) -> Evidence:
+        chosen = _encoded(self.source, witness)
+        if fault := self.source.explain(set(chosen)):
+            raise InputError(f"in a planted witness for {self.reduction.source.name}, {fault}")
+        return {"witness": chosen}
+
+    def _round_trip(self, target: Posed) -> None:
+        self._map("forward", self.source, target, [self.record.evidence["source"]["witness"]])
+        [(_, image)] = self.record.case["forward"]
+        if image is not None and target.question.fault(set(image)) is None:
+            self.record.evidence["target"] = {"witness": image}
+            self._map("backward", target, self.source, [image])
 
     def repeat(self) -> None:
         """Call the maps again, in the opposite order, and record it if one of them answers otherwise."""
@@ -135,7 +155,10 @@ class Trial:
                     self._differs(name, fault or self.record.errors.get(f"{name}_witness"))
                     return
         try:
-            made, fault = self._posed_target()[1].question, None
+            output = call(self.reduction.instance, self._given())
+            if target and self._spelling is not None and spelling(output) == self._spelling:
+                return
+            made, fault = posed(self.reduction.target, output, self._effort.terms)[1].question, None
         except (MapFailed, InputError) as error:
             made, fault = None, str(error)
         if made != (target and target.question):
@@ -148,27 +171,34 @@ class Trial:
             f"  {source.name}: {source.show(self.instance)}{failure}"
         )
 
-    def _posed_target(self) -> tuple[Any, Posed]:
-        return posed(self.reduction.target, call(self.reduction.instance, self._given()))
-
     def _image_of(self, name: str, start: Any, end: Any, witness: list[int]) -> list[int]:
         image = mapped_witness(getattr(self.reduction, name), self._given(), start.decode(set(witness)))
         return _encoded(end, image)
 
     def _build_target(self) -> None:
+        case = self.record.case
         try:
-            self.image, self.target = self._posed_target()
-            self.record.case["target"] = self.target.question
+            output = call(self.reduction.instance, self._given())
+            if not self._effort.terms:
+                raise LimitError("the target is past the limit on terms")
+            self._spelling = spelling(output)
+            self.image, self.target = posed(self.reduction.target, output, self._effort.terms)
         except LimitError as reason:
-            self.record.gave_up = str(reason)
+            self._give_up(reason)
         except (MapFailed, InputError) as error:
             self.record.errors["valid_target"] = str(error)
-            self.record.case["target"] = error.question if isinstance(error, Malformed) else None
+            case["target"] = error.question if isinstance(error, Malformed) else None
+        else:
+            case["target"] = self.target.question
+            if self.source.measured or self.target.measured:
+                case["sizes"] = self.source.size, self.target.size
 
     def _map(self, name: str, start: Posed, end: Posed, witnesses: list[list[int]]) -> None:
         for witness in witnesses:
             try:
                 self.record.case[name].append((witness, self._image_of(name, start, end, witness)))
+            except LimitError:
+                raise
             except (MapFailed, InputError) as error:
                 self.record.case[name].append((witness, None))
                 given = shown(start.decode(set(witness)))
@@ -176,8 +206,8 @@ class Trial:
                 return  # Hundreds more tracebacks would only use up a submission's time.
 
 
-def _witnesses(search: Search, answer: Evidence, limit: int) -> list[list[int]]:
-    return search.witnesses(limit) if limit > 1 else [answer["witness"]]
+def _witnesses(search: Search | None, answer: Evidence, limit: int) -> list[list[int]]:
+    return search.witnesses(limit) if search and limit > 1 else [answer["witness"]]
 
 
 def _encoded(question: Posed, witness: Any) -> list[int]:

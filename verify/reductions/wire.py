@@ -2,14 +2,17 @@
 
 import dataclasses
 from collections import namedtuple
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Set
 from fractions import Fraction
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy
+from verify.reductions.formulas import SAT
+from verify.reductions.networks import is_network
 
 PORTABLE = "build it of numbers, text, lists, tuples, sets, dicts, named tuples and dataclasses"
 
@@ -50,6 +53,15 @@ def record_classes(scripts: Iterable[Mapping[str, Any]]) -> list[type]:
     return [x for names in scripts for x in names.values() if isinstance(x, type) and _record_key(x)]
 
 
+def _network(directed: bool, multiple: bool, attributes: Any, vertices: Any, edges: Any) -> Any:
+    """The sender has networkx, and so has this process."""
+    graph = getattr(import_module("networkx"), "Multi" * bool(multiple) + "Di" * bool(directed) + "Graph")()
+    graph.graph.update(attributes)
+    graph.add_nodes_from(vertices)
+    graph.add_edges_from(edges)
+    return graph
+
+
 class Wire:
     """One end. A record of one of the `classes` arrives as itself, with its methods. Any other arrives as a
     look-alike with the same fields, and returns as its own class."""
@@ -60,16 +72,23 @@ class Wire:
         self._kept: list[Any] = []
 
     def pack(self, value: Any) -> Any:
-        if isinstance(value, np.generic):
-            value = value.item()
         if value is None or type(value) in (bool, float, str) or (type(value) is int and abs(value) < 2**63):
             return value
+        if type(value) in (tuple, list):
+            return [type(value).__name__, *map(self.pack, value)]
+        if isinstance(value, np.generic) and not isinstance(item := value.item(), np.generic):
+            return self.pack(item)
+        if is_network(value):
+            parts = value.graph, list(value.nodes(data=True)), list(value.edges(data=True))
+            return ["network", value.is_directed(), value.is_multigraph(), *map(self.pack, parts)]
         if type(value) is int:
             return ["int", hex(value)]
         if isinstance(value, Fraction):
             return ["fraction", hex(value.numerator), hex(value.denominator)]
         if isinstance(value, Token):
             return ["yours", value.number]
+        if hasattr(value, "nv") and hasattr(value, "clauses"):  # python-sat's formula
+            return self.pack(SAT.read(value))
         if isinstance(value, Episodic):
             return self.pack(value.to_json())
         if isinstance(value, Policy):
@@ -80,7 +99,7 @@ class Wire:
                 return self._by_reference(value)
             self._classes[key] = type(value)
             return ["record", key, *(self.pack(getattr(value, name)) for name in key[2:])]
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and not isinstance(value, Set):
             return ["dict", *([self.pack(key), self.pack(entry)] for key, entry in value.items())]
         if isinstance(value, Iterable) and not isinstance(value, str):
             shape = next((name for name, kind in _CONTAINERS.items() if isinstance(value, kind)), "tuple")
@@ -98,6 +117,10 @@ class Wire:
             return packed
         shape, *parts = packed
         match shape:
+            case "tuple":
+                return tuple([self.unpack(part) if type(part) is list else part for part in parts])
+            case "network":
+                return _network(parts[0], parts[1], *map(self.unpack, parts[2:]))
             case "int":
                 return int(parts[0], 16)
             case "fraction":

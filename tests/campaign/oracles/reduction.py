@@ -198,7 +198,8 @@ def _breaks(case, duty, bound):
     if duty == "valid_target":
         return not _is_valid(target)
     if duty == "size_bound":
-        return _size(target) > bound[0] * _size(source) ** bound[1]
+        given, made = map(whole, case["sizes"]) if "sizes" in case else (_size(source), _size(target))
+        return made > bound[0] * given ** bound[1]
     if duty in ("yes_stays_yes", "no_stays_no"):
         return _answer(target) != _answer(source) == (duty == "yes_stays_yes")
     name, (start, end) = duty.removesuffix("_witness"), (source, target)[:: 1 if "forward" in duty else -1]

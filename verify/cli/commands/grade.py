@@ -7,7 +7,10 @@ import typer
 
 from verify.cli.output import AsJson, print_json
 
-_PROBLEM = "sat, 3sat, independent-set, vertex-cover, subset-sum, partition, zero-variance, constrained-mdp"
+_PROBLEM = (
+    "sat, 3sat, exact-3sat, strict-3sat, independent-set, vertex-cover, subset-sum, partition, "
+    "zero-variance, constrained-mdp"
+)
 
 
 def command(
@@ -17,6 +20,15 @@ def command(
     size_bound: Annotated[
         tuple[str, str], typer.Option("--size-bound", metavar="C K", help="Size s may become at most C*s^K.")
     ] = ("200", "2"),
+    instances: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--instances", metavar="PATH", help="A source instance of your own, or a folder of them."
+        ),
+    ] = None,
+    answers_only: Annotated[
+        bool, typer.Option("--answers-only", help="Ask for no forward and backward.")
+    ] = False,
     seed: Annotated[str, typer.Option("--seed", metavar="S", help="The seed of the random instances.")] = "0",
     timeout: Annotated[str, typer.Option("--timeout", metavar="SECONDS", help="For each submission.")] = "20",
     memory: Annotated[str, typer.Option("--memory", metavar="MB", help="For each submission.")] = "1024",
@@ -35,7 +47,8 @@ def command(
     """
     from verify.cli.destinations import check_outputs, require_earlier_output
     from verify.files import write_file
-    from verify.reductions.grading import as_csv, as_text, grade
+    from verify.reductions.gradebook import as_csv, as_text
+    from verify.reductions.grading import grade
 
     if csv is not None:
         check_outputs([], other=csv)
@@ -52,6 +65,8 @@ def command(
             memory=memory,
             workers=workers,
             ignore=[csv] if csv else [],
+            instances=instances or (),
+            answers_only=answers_only,
         )
     if as_json:
         print_json({"submissions": [row.to_json() for row in grades]})

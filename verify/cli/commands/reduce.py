@@ -27,6 +27,16 @@ def command(
             "--reduction", "NAME", "A name from --list, or FILE.py:NAME. Repeat it to compose reductions."
         ),
     ] = None,
+    source: Annotated[
+        str | None, _option("--source", "PROBLEM", "With --target: check FILE.py as `verify grade` does.")
+    ] = None,
+    target: Annotated[str | None, _option("--target", "PROBLEM", "The problem that it reduces to.")] = None,
+    size_bound: Annotated[
+        tuple[str, str] | None, _option("--size-bound", "C K", "Size s may become at most C*s^K.")
+    ] = None,
+    answers_only: Annotated[
+        bool, typer.Option("--answers-only", help="Leave out forward and backward.")
+    ] = False,
     random: Annotated[str | None, _option("--random", "N", "Check N random instances.")] = None,
     variables: Annotated[str | None, _option("--variables", "V", "Make them 3-SAT on V variables.")] = None,
     ratio: Annotated[str | None, _option("--ratio", "R", "Clauses per variable (default 4.26).")] = None,
@@ -38,7 +48,7 @@ def command(
     ] = None,
     randomized: Annotated[bool, typer.Option("--randomized", help="Let the policies randomize.")] = False,
     timeout: Annotated[
-        str, _option("--timeout", "SECONDS", "For one side of one instance (default 120).")
+        str, _option("--timeout", "SECONDS", "For one side of one instance, and for shrinking (default 120).")
     ] = "120",
     workers: Annotated[
         int | None, _option("--workers", "N", "Processes to use (default: all cores).")
@@ -51,32 +61,44 @@ def command(
 ) -> None:
     """Check a reduction, by default that of SAT to a zero-variance policy.
 
-    With no FILE and no --random, it runs on the source problem's small, structured and random instances.
+    With no FILE and no --random, it runs on the source problem's own instances, small and large.
     """
     from verify.cli.destinations import check_outputs
     from verify.files import at_file
     from verify.kernel.numbers import integer
+    from verify.kernel.reduction.duties import read_bound
+    from verify.reductions.dimacs import read_instance
     from verify.reductions.library import split_name
 
     if listing:
         _list(as_json)
         return
+    if file is not None and file.suffix.lower() == ".py" and not names:
+        file, names = None, [str(file)]
     if file is not None and (random, seed, scheduler) != (None, None, None):
         raise InputError("FILE is one instance, so it does not go with --random, --seed or --scheduler")
     if (variables is not None and random is None) or (ratio is not None and variables is None):
         raise InputError("a sweep of formulas is --random N --variables V, with --ratio if you like")
-    scripts = [Path(path) for path, _ in map(split_name, names or ()) if path]
+    scripts = [
+        Path(path) for path, _ in map(split_name, [*(names or ()), source or "", target or ""]) if path
+    ]
     check_outputs([file, *scripts], certificate, plot, runs_scripts=bool(scripts))
     # What a user's maps print must not end up inside the JSON.
     with redirect_stdout(sys.stderr):
-        reduction = _chosen(names or ["sat-to-zero-variance"], policies, randomized)
+        if source is None and target is None:
+            reduction = _composed(names or ["sat-to-zero-variance"])
+        else:
+            reduction = _submitted(names or [], source, target, answers_only)
+        reduction = _for_policies(reduction, policies, randomized)
+        if size_bound is not None:
+            reduction = replace(reduction, size_bound=read_bound(size_bound))
         effort: dict[str, Any] = {"timeout": timeout}
-        if not names and getattr(reduction.target, "policies", None) != "markov":
-            # The gadget's witness maps are made for Markov policies, so only the answers are compared.
+        # The gadget's witness maps are made for Markov policies, so for others only the answers are compared.
+        if answers_only or (not names and getattr(reduction.target, "policies", None) != "markov"):
             effort["witnesses"] = 0
         if file is not None:
             with at_file(file):
-                result = reduction.check_one(_read(file, reduction), **effort)
+                result = reduction.check_one(read_instance(file, reduction.source), **effort)
         else:
             start = 0 if seed is None else integer(seed, "--seed")
             instances = None if random is None else _sampled(reduction, random, variables, ratio, start)
@@ -86,13 +108,30 @@ def command(
     finish(result, as_json, certificate, plot)
 
 
-def _chosen(names: list[str], policies: str | None, randomized: bool) -> "Reduction":
+def _composed(names: list[str]) -> "Reduction":
     from verify.reductions.library import find_reduction
-    from verify.reductions.mdps import ZeroVariancePolicy
 
     reduction, *later = map(find_reduction, names)
     for step in later:
         reduction = reduction.then(step)
+    return reduction
+
+
+def _submitted(names: list[str], source: str | None, target: str | None, answers_only: bool) -> "Reduction":
+    from verify.reductions.library import find_problems, share, split_name, submitted_maps
+    from verify.reductions.reduction import Reduction
+
+    if source is None or target is None or len(names) != 1 or not split_name(names[0])[0]:
+        raise InputError("--source and --target go together, with one FILE.py")
+    problems, scripts = find_problems(source, target)
+    share(scripts)
+    maps = submitted_maps(names[0], *problems, not answers_only)
+    return Reduction(*problems, name=Path(names[0]).name, **maps)
+
+
+def _for_policies(reduction: "Reduction", policies: str | None, randomized: bool) -> "Reduction":
+    from verify.reductions.mdps import ZeroVariancePolicy
+
     if policies is None and not randomized:
         return reduction
     target = reduction.target
@@ -104,19 +143,11 @@ def _chosen(names: list[str], policies: str | None, randomized: bool) -> "Reduct
     )
 
 
-def _read(file: Path, reduction: "Reduction") -> Any:
-    from verify.files import read_json, suffix
-    from verify.reductions import SAT, read_dimacs
-
-    dimacs = SAT.includes(reduction.source) and suffix(file) != ".json"
-    return read_dimacs(file) if dimacs else read_json(file)
-
-
 def _sampled(
     reduction: "Reduction", count: str, variables: str | None, ratio: str | None, seed: int
 ) -> list[Any]:
     from verify.reductions import SAT, random_formulas
-    from verify.reductions.checking import sample
+    from verify.reductions.suites import sample
 
     if variables is None:
         if instances := sample(reduction.source, count, seed):

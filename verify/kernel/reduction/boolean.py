@@ -93,7 +93,7 @@ class Solvable(Question):
     def choices(self) -> int:
         return self.variables
 
-    @property
+    @cached_property
     def size(self) -> int:
         weights = sum(bits(weight) for terms, _, _ in self.constraints for _, weight in terms)
         return 1 + self.variables + weights + sum(bits(low) + bits(high) for _, low, high in self.constraints)

@@ -3,6 +3,7 @@
 A case records a source question, the target made of it, and pairs (witness, image) for the forward and
 backward maps. None records that a map gave nothing usable, or that a search gave up. That leaves a duty
 unchecked, which is neither a pass nor a refutation. A case without the pairs claims only the answers.
+Where a question only encodes its instance, the case records the `sizes` of the two instances.
 """
 
 from collections import Counter
@@ -12,7 +13,7 @@ from typing import Any
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, require
-from verify.kernel.numbers import capped
+from verify.kernel.numbers import capped, integer
 from verify.kernel.reduction.answers import (
     answer,
     answered,
@@ -28,6 +29,7 @@ from verify.kernel.verdicts import Conclusion, Scope, Verdict
 DUTIES = ("valid_target", "yes_stays_yes", "no_stays_no", "forward_witness", "backward_witness", "size_bound")
 
 _SIDES = {"source", "target"}
+_MEASURED = "\nSizes are as recorded for the instances, which the questions encode."
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Judgment:
     """What one case shows. A duty that does not arise, such as a map of witnesses on a no, is left out."""
 
     questions: list[Question]
+    sizes: tuple[int, int] = (0, 0)
     yes: bool | None = None
     answers: dict[str, Any] = field(default_factory=dict)
     outcomes: dict[str, str] = field(default_factory=dict)
@@ -48,7 +51,10 @@ class Judgment:
 
 
 def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
-    if not isinstance(case, Mapping) or set(case) not in (_SIDES, {*_SIDES, "forward", "backward"}):
+    if not isinstance(case, Mapping) or set(case) - {"sizes"} not in (
+        _SIDES,
+        {*_SIDES, "forward", "backward"},
+    ):
         raise InputError("a case has a source and a target, and may have both forward and backward")
     require(isinstance(evidence, Mapping), "each case needs its own evidence")
     source, source_facts = read_question(case["source"]), dict[str, Any]()
@@ -59,10 +65,15 @@ def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
     if target is None:
         return judgment
     judgment.questions.append(target)
-    size, allowed = target.size, bound[0] * source.size ** bound[1]
+    sizes = rows(case["sizes"], "the sizes", 2) if "sizes" in case else (source.size, target.size)
+    judgment.sizes = integer(sizes[0], "a size", 1), integer(sizes[1], "a size", 1)
+    judgment.mapped["measured"] = "sizes" in case
+    size, allowed = judgment.sizes[1], bound[0] * judgment.sizes[0] ** bound[1]
     judgment.record("size_bound", None if size <= allowed else f"the target has size {size}, over {allowed}")
     if judgment.yes is None or evidence.get("target") is None:
         judgment.outcomes["no_stays_no" if judgment.yes is False else "yes_stays_yes"] = "unchecked"
+        if judgment.yes and case.get("forward"):
+            _judge_map("forward", source, target, case["forward"], judgment)
         return judgment
     yes, target_facts = answer(target, evidence["target"])
     prefixes = ("source_", "target_") if source.kind == target.kind else ("", "")
@@ -131,21 +142,23 @@ def _refuted(problem: Fields, judgment: Judgment, facts: dict[str, Any]) -> Conc
     duty = min(judgment.faults, key=DUTIES.index)
     factor, power = read_bound(problem.get("size_bound"))
     within = f", with size s becoming at most {factor}*s^{power}" * (duty == "size_bound")
+    measured = _MEASURED * (duty == "size_bound" and judgment.mapped["measured"])
     statement = (
         f"{reduction} reduces {source} to {target}{within}.\n"
-        f'One instance breaks the duty "{duty.replace("_", " ")}": {judgment.faults[duty]}.'
+        f'One instance breaks the duty "{duty.replace("_", " ")}": {judgment.faults[duty]}.{measured}'
     )
     return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, {**facts, "broken_duty": duty})
 
 
-def _witness_maps(judgments: list[Judgment]) -> str:
+def _details(judgments: list[Judgment]) -> str:
     mapped = sum((judgment.mapped for judgment in judgments), Counter[str]())
     alike = ", counting policies that may play the same actions as one" * (mapped["randomized"] > 0)
     complete = f" {mapped['complete']:,} target(s) have no other witness{alike}." * (mapped["complete"] > 0)
     counts = f"{mapped['forward']:,} listed forward and {mapped['backward']:,} backward"
     taken = f"\nThe maps take witnesses to witnesses: {counts}.{complete}"
     skipped = f"\nOn {mapped['skipped']:,} yes instance(s) nothing is claimed of the witness maps."
-    return taken * (mapped["forward"] > 0) + skipped * (mapped["skipped"] > 0)
+    measured = _MEASURED * (mapped["measured"] > 0)
+    return measured + taken * (mapped["forward"] > 0) + skipped * (mapped["skipped"] > 0)
 
 
 def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
@@ -161,8 +174,8 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
     yes, (given, made) = bool(judgment.yes), judgment.questions
     statement = (
         f"{reduction} reduces this instance of {source} to {target}:\n{answered(given, yes)}, and "
-        f"{answered(made, yes)}.\nSize s = {given.size:,} becomes "
-        f"{made.size:,} <= {factor}*s^{power}.{_witness_maps([judgment])}"
+        f"{answered(made, yes)}.\nSize s = {judgment.sizes[0]:,} becomes "
+        f"{judgment.sizes[1]:,} <= {factor}*s^{power}.{_details([judgment])}"
     )
     return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, judgment.answers)
 
@@ -200,6 +213,6 @@ def check_family(problem: Fields, evidence: Fields) -> Conclusion:
     asked, found = (" or ".join(sorted(set(side))) for side in zip(*sought, strict=True))
     statement = (
         f"{claim}:\nthe target has a {found} exactly when the source has a {asked}, and size s becomes at "
-        f"most {factor}*s^{power}.{_witness_maps(judgments)}"
+        f"most {factor}*s^{power}.{_details(judgments)}"
     )
     return Conclusion(Verdict.CERTIFIED, Scope.FAMILY, statement, facts)

@@ -1,0 +1,53 @@
+"""The instances that a reduction runs on when it is given none."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import integer
+from verify.reductions.failures import faults
+from verify.reductions.problem import Problem
+from verify.reductions.trial import Effort, Record
+
+RANDOM_INSTANCES = 24
+MAX_SAMPLE = 20_000
+
+
+def sample(problem: Problem, count: Any, seed: int) -> list[Any]:
+    count = integer(count, "the number of instances", 1)
+    if count > MAX_SAMPLE:
+        raise LimitError(f"the number of instances is past the limit of {MAX_SAMPLE:,}")
+    rng = np.random.default_rng(seed)
+    return [instance for _ in range(count) if (instance := problem.random(rng)) is not None]
+
+
+def families(problem: Problem, seed: int) -> tuple[list[Any], list[Any], list[Any]]:
+    """The problem's small, structured and random instances."""
+    return list(problem.small()), list(problem.structured()), sample(problem, RANDOM_INSTANCES, seed)
+
+
+def no_instances(problem: Problem) -> InputError:
+    return InputError(f"{problem.name} offers no instances: give some, or define its small or random")
+
+
+def standard_instances(problem: Problem, seed: int) -> tuple[list[Any], str]:
+    """The problem's own families, and a line that counts them."""
+    small, structured, sampled = families(problem, seed)
+    if not (small or sampled or structured):
+        raise no_instances(problem)
+    counts = f"{len(small):,} small, {len(structured):,} structured, {len(sampled):,} random (seed {seed})"
+    return [*small, *structured, *sampled], f"instances: {counts}"
+
+
+def standard_effort(effort: Effort) -> Effort:
+    """The user did not choose these instances, so none of them may take long."""
+    return replace(effort, terms=100_000, conflicts=20_000)
+
+
+def within_limits(records: Sequence[Record], bound: tuple[int, int]) -> list[int]:
+    """The positions of the records that count. A large gadget is no fault, unless it leaves too few."""
+    kept = [k for k, one in enumerate(records) if not one.too_large or faults(one, bound)]
+    return kept if 2 * len(kept) > len(records) else list(range(len(records)))
