@@ -15,7 +15,7 @@ from verify.reductions.direction import runs_backward, wrong_direction
 from verify.reductions.failures import confirmed, describe, failure_title, faults, shrink
 from verify.reductions.maps import Maps
 from verify.reductions.problem import PredicateProblem
-from verify.reductions.scaling import climb, limited
+from verify.reductions.scaling import climb
 from verify.reductions.shortcuts import shortcut
 from verify.reductions.steadiness import compare_again, decoys_among, first_sign, record, repeat_alone
 from verify.reductions.suites import standard_effort, standard_instances, within_limits
@@ -101,7 +101,7 @@ def _at_scale(reduction: Maps, records: list[Record], effort: Effort, seed: int,
     if reached.failure is None:
         return passed.annotated(notes=[reached.note])
     failing = [(duty, reached.failure) for duty in faults(reached.failure.record, reduction.size_bound)]
-    result = _explained(reduction, [*records, reached.failure.record], failing, limited(effort))
+    result = _explained(reduction, [*records, reached.failure.record], failing, effort.brief())
     return _within_reach(reduction, result.annotated(notes=["The failure shows only on larger instances."]))
 
 

@@ -29,7 +29,6 @@ _FLOOR = {"work": 300_000, "output": 30_000}
 # After a rung that reaches this much, the ladder ends.
 _ENOUGH = {"work": 500_000, "output": 100_000}
 _UNITS = {"work": "steps", "output": "words"}
-_TERMS, _CLAUSES, _CONFLICTS = 100_000, 60_000, 1_000
 # With witness maps, searching adds little beyond this n.
 _SOLVED_UP_TO = 27
 
@@ -88,13 +87,13 @@ def climb(reduction: Maps, effort: Effort, seed: int) -> Climb:
     meter, rng = _Meter(), np.random.default_rng(seed)
     maps: dict[str, Any] = {name: partial(meter.run, name, getattr(reduction, name)) for name in MAPS}
     metered = Maps(reduction.source, reduction.target, size_bound=reduction.size_bound, **maps)
-    effort = limited(effort)
+    effort = effort.brief()
     last = checked = 0
     searching, posing, choices = True, True, 0
     for n in LADDER:
         meter.next_rung(n / (last or n))
         searching = searching and (n <= _SOLVED_UP_TO or not effort.witnesses)
-        rung = replace(effort, terms=effort.terms * posing, clauses=_CLAUSES * searching)
+        rung = replace(effort, terms=effort.terms * posing, clauses=effort.clauses if searching else 0)
         trials = []
         for data, witness in islice(reduction.source.planted(rng, n), None if searching else 1):
             try:
@@ -115,13 +114,6 @@ def climb(reduction: Maps, effort: Effort, seed: int) -> Climb:
         if meter.has_enough():
             break
     return Climb(_note(checked, last))
-
-
-def limited(effort: Effort) -> Effort:
-    """The effort for one large instance."""
-    return replace(
-        effort, witnesses=min(effort.witnesses, 1), terms=_TERMS, clauses=_CLAUSES, conflicts=_CONFLICTS
-    )
 
 
 def _note(checked: int, measured: int) -> str:

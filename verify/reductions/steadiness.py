@@ -6,7 +6,6 @@ found does not depend on how a run is shared among workers.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -63,7 +62,7 @@ def repeat_alone(trial: Trial, effort: Effort) -> None:
     reduction, rng = trial.reduction, np.random.default_rng(0)
     if trial.record.gave_up or _is_shipped(reduction):
         return
-    source, brief = reduction.source, replace(effort, witnesses=min(effort.witnesses, 2))
+    source, brief = reduction.source, effort.brief()
     drawn = [x for _ in range(_DECOYS) if (x := source.random(rng)) is not None]
     for decoy in drawn or islice(chain(source.structured(), source.small()), _DECOYS):
         with suppress(InputError):

@@ -1,6 +1,6 @@
 """One run of a reduction's maps on one instance, recorded for the kernel to judge."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from verify.kernel.errors import InputError, LimitError
@@ -35,6 +35,10 @@ class Effort:
         if choices <= 40 or (source.choices <= 2 and choices <= 200):
             return self.witnesses
         return min(self.witnesses, 8 if choices <= 200 else 1)
+
+    def brief(self) -> "Effort":
+        """The effort for an instance that may be far too large to solve."""
+        return replace(self, witnesses=min(self.witnesses, 2), terms=100_000, clauses=60_000, conflicts=1_000)
 
     def search(self, question: Question) -> Search:
         if self.clauses is not None and estimated_clauses(question) > self.clauses:
