@@ -141,3 +141,31 @@ def test_the_list_has_the_exercises(cli):
     assert {"name": "exercise-6", "source": "SAT", "target": "3-SAT"} in cli(
         "reduce", "--list", "--json"
     ).json["reductions"]
+
+
+@pytest.mark.parametrize(
+    "edges",
+    ["p edge 3 2\ne 1 2\ne 2 3\n", "A path\nc by hand\nP COL 3 2\r\nE 1 2\ne 2 1\n\ne\t2 3 c last\ne 3 2"],
+)
+@pytest.mark.parametrize(("k", "answer"), [(2, True), (3, False)])
+def test_a_dimacs_graph(cli, edges, k, answer):
+    Path("g.col").write_text(edges)
+    run = cli("reduce", "g.col", "--k", k, "--reduction", "independent-set-to-vertex-cover", "--json")
+    assert (run.status, run.json["source_solvable"]) == (0, answer)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "words"),
+    [
+        ("p edge 2 1\ne 1 2", [], "give --k"),
+        ("p edge 3 2\ne 1 2", ["--k", 1], "declares 2 edges, but the file has 1"),
+        ("p edge 2 1\ne 0 1", ["--k", 1], "line 2: expected 'e U V', from 1 to 2"),
+        ("p edge 2 1\nn 1 5\ne 1 2", ["--k", 1], "line 2: expected 'e U V'"),
+        ("p edge 9999999 1\ne 1 2", ["--k", 1], "limit"),
+        ("[[1, 2], [[1, 2]], 1]", ["--k", 2], "this is none"),
+    ],
+)
+def test_a_bad_graph_is_refused(cli, content, options, words):
+    Path("g.col").write_text(content)
+    run = cli("reduce", "g.col", *options, "--reduction", "independent-set-to-vertex-cover")
+    assert run.status == 2 and words in run.err

@@ -75,6 +75,7 @@ def test_each_submission_costs_only_its_own_row(cli):
     assert (rows["wrong.py"]["yes_stays_yes"], rows["wrong.py"]["no_stays_no"]) == ("fail", "pass")
     assert "raises.py:6: ValueError: \\x1b[2J" in rows["raises.py"]["detail"]
     assert "forward, backward" in rows["unfinished.py"]["detail"]
+    rows = {name: {**row, "score": str(row["score"])} for name, row in rows.items()}
     with open("grades.csv", newline="") as table:
         assert list(csv.DictReader(table)) == [
             {**rows["=right.py"], "submission": "'=right.py"},

@@ -112,3 +112,31 @@ def test_a_networkx_graph_keeps_its_edges(sent):
     assert Reduction(INDEPENDENT_SET, VERTEX_COVER, instance).check(family, workers=1).verdict == "certified"
     unbounded = Reduction(INDEPENDENT_SET, VERTEX_COVER, lambda graph: instance(graph)[0])
     assert "expected Graph(vertices, edges, k)" in repr(unbounded.check_one(family[0]))
+
+
+def test_one_row_and_a_score_for_each_students_folder(graded):
+    files = {
+        "ada/hw/answer.py": "from helper import forward, backward\n" + BARE,
+        "ada/hw/helper.py": "forward = backward = lambda items, chosen: chosen",
+        "ada/proof.pdf": "",
+        "ben/answer.py": RIGHT + "backward = lambda items, chosen: set()",
+        "cy/old.py": RIGHT,
+        "cy/new.py": RIGHT,
+        "dee/proof.pdf": "",
+    }
+    rows = graded(files, "--per-student", "--points", "0,2,4,1,2.5,0")
+    assert {name: row["score"] for name, row in rows.items()} == {"ada": 9.5, "ben": 7, "cy": 0, "dee": 0}
+    assert "cy/new.py, cy/old.py" in rows["cy"]["detail"]
+
+
+def test_gradescope_gets_text_and_replaces_no_input(graded, cli):
+    code = RIGHT + "def backward(items, chosen): raise ValueError('<b>\"</b>')"
+    for _ in range(2):
+        graded({"answer.py": code}, "--gradescope", "class/results.json")
+    saved = json.loads(Path("class/results.json").read_text())
+    assert (saved["score"], saved["output_format"]) == (5, "text") and '<b>"</b>' in saved["output"]
+    failed = {"name": "backward witness", "score": 0, "max_score": 1, "status": "failed"}
+    assert [test for test in saved["tests"] if test["status"] != "passed"] == [failed]
+    for options in (["class/answer.py"], ["shelves.py"], ["out", "--csv", "out"], ["out", "--points", "1,2"]):
+        assert cli("grade", "class", *ENDS, "--gradescope", *options).status == 2
+    assert (Path("class/answer.py").read_text(), Path("shelves.py").read_text()) == (code, COURSE)

@@ -1,4 +1,4 @@
-"""DIMACS CNF files."""
+"""DIMACS files, of formulas and of graphs."""
 
 import re
 from collections.abc import Iterator
@@ -8,8 +8,11 @@ from typing import Any
 from verify.files import at_file, read_json, read_text, suffix
 from verify.files.text import FileName
 from verify.kernel.errors import InputError, LimitError
+from verify.kernel.numbers import integer
 from verify.kernel.reduction.boolean import MAX_VARIABLES
 from verify.reductions.formulas import SAT, Formula
+from verify.reductions.graphs import GraphProblem
+from verify.reductions.networks import PlainGraph, PlainGraphWithBound
 from verify.reductions.problem import Problem
 
 MAX_CLAUSES = 200_000
@@ -20,11 +23,44 @@ _COMMENT = re.compile(r"^[cC]|\s[cC](?:\s|$)|#")
 # A header of any kind, or a clause that has none above it.
 _FIRST_LINE = re.compile(r"p\s|(?=.*[0-9])[-+0-9\s]+$", re.IGNORECASE)
 _HEADER = re.compile(r"p\s+(\w+)\s+([0-9]+)\s+([0-9]+)", re.IGNORECASE)
+_GRAPH_START = re.compile(r"^[ \t]*p[ \t]+(?:edges?|col)\s", re.IGNORECASE | re.MULTILINE)
+_EDGE = re.compile(r"e\s+([0-9]{1,18})\s+([0-9]{1,18})", re.IGNORECASE)
 
 
-def read_instance(path: Path, problem: Problem) -> Any:
-    """DIMACS for a formula, and otherwise JSON with the instance's fields."""
-    return read_dimacs(path) if SAT.includes(problem) and suffix(path) != ".json" else read_json(path)
+def read_instance(path: Path, problem: Problem, k: Any = None) -> Any:
+    """DIMACS for a formula or a graph, and otherwise JSON with the instance's fields."""
+    is_json, is_formula = suffix(path) == ".json", SAT.includes(problem)
+    if is_json or is_formula or not _GRAPH_START.search(source := read_text(path)):
+        if k is not None:
+            raise InputError("--k is for a DIMACS graph, and this is none")
+        return read_dimacs(path) if is_formula and not is_json else read_json(path)
+    if k is not None:
+        return PlainGraphWithBound(*parse_graph(source), integer(k, "k"))
+    if isinstance(problem, GraphProblem):
+        raise InputError(f"a DIMACS graph does not hold the k of {problem.name}: give --k")
+    return parse_graph(source)
+
+
+def parse_graph(source: str) -> PlainGraph:
+    """The vertices are 1 to N. An edge may be listed in both directions, and counted once or twice."""
+    lines = _content(source)
+    number, line = next(lines, (1, ""))
+    if (header := _HEADER.fullmatch(line)) is None or not _GRAPH_START.match(line):
+        raise InputError(f"line {number}: expected the header 'p edge VERTICES EDGES', not {line[:40]!r}")
+    if max(map(len, header.groups())) > 18 or int(header[2]) > MAX_VARIABLES or int(header[3]) > MAX_LITERALS:
+        raise LimitError(
+            f"the header is past the limit of {MAX_VARIABLES:,} vertices and {MAX_LITERALS:,} edges"
+        )
+    order, declared, edges = int(header[2]), int(header[3]), list[tuple[int, int]]()
+    for number, line in lines:
+        if (edge := _EDGE.fullmatch(line)) is None or not all(0 < int(end) <= order for end in edge.groups()):
+            raise InputError(f"line {number}: expected 'e U V', from 1 to {order:,}, not {line[:40]!r}")
+        edges.append((int(edge[1]), int(edge[2])))
+        if len(edges) > 2 * declared:
+            raise InputError(f"line {number}: more edges than the {declared:,} that the header declares")
+    if declared not in (len(edges), len(set(map(frozenset, edges)))):
+        raise InputError(f"the header declares {declared:,} edges, but the file has {len(edges):,}")
+    return PlainGraph(list(range(1, order + 1)), edges)
 
 
 def read_dimacs(path: FileName) -> Formula:

@@ -19,7 +19,8 @@ from verify.progress import progress
 from verify.reductions.checking import certify, conclude_standard
 from verify.reductions.dimacs import read_instance
 from verify.reductions.failures import failure_title, faults
-from verify.reductions.gradebook import Grade
+from verify.reductions.folders import HandedIn, Layout, handed_in, visible_files
+from verify.reductions.gradebook import Grade, read_points
 from verify.reductions.library import find_problems, split_name
 from verify.reductions.maps import DEFAULT_SIZE_BOUND, MAPS, MapFailed, Maps
 from verify.reductions.problem import Problem
@@ -73,13 +74,18 @@ def grade(
     ignore: Iterable[FileName] = (),
     instances: Iterable[FileName] = (),
     answers_only: bool = False,
+    layout: Layout = "files",
+    points: Sequence[Any] = (1,) * len(DUTIES),
+    k: Any = None,
 ) -> list[Grade]:
     """Check each file under the folder as a reduction between two problems, named as for the command.
 
     A submission runs in its own process, with `timeout` seconds of CPU time and `memory` megabytes, and its
     outputs are judged outside that process. This is no security sandbox: it runs with your permissions.
     The files in `ignore` get no row. `instances` names files, or folders of them, with more source instances.
-    With `answers_only`, a submission needs no witness maps.
+    `k` goes with those that are DIMACS graphs. With `answers_only`, a submission needs no witness maps. The
+    `layout` "students" takes each folder inside as one submission, and "student" the whole folder. `points`
+    is the worth of each duty.
     """
     if os.name != "posix":
         raise InputError("grading needs the process limits of Linux or macOS")
@@ -87,9 +93,10 @@ def grade(
     classes, seed = record_classes(scripts.values()), integer(seed, "the seed")
     limits = seconds(timeout, "the timeout"), integer(memory, "the memory limit", 1, 2**30)
     workers = None if workers is None else capped(workers, "the number of workers", 1, MAX_WORKERS)
+    worth = read_points(points, answers_only)
     # A fault in the teacher's own instances is reported once, and not in every row.
-    files = instance_files(instances)
-    own = [_own_instance(problems[0], path, classes) for path in files]
+    files = _instance_files(instances)
+    own = [_own_instance(problems[0], path, k, classes) for path in files]
     offered = [
         [_portable(problems[0], x, classes) for x in family] for family in _shuffled(problems[0], seed)
     ]
@@ -98,32 +105,32 @@ def grade(
     assignment = Assignment(_absolute(source), _absolute(target), *limits, not answers_only)
     course = _Course(assignment, problems, classes, bound, offered, own, seed)
     excluded = [*ignore, *files, *(split_name(name)[0] for name in (source, target))]
-    names = _submissions(Path(folder), {Path(path).resolve() for path in excluded})
+    works = handed_in(Path(folder), layout, {Path(path).resolve() for path in excluded})
     grades: list[Grade] = []
     try:
-        results = mapped(partial(_grade, Path(folder).resolve(), course), names, workers)
+        results = mapped(partial(_grade, Path(folder).resolve(), course), works, workers)
         with progress("Grading") as report, closing(results):
             for row in results:
                 grades.append(row)
-                report(f"{len(grades)} of {len(names)} submissions")
+                report(f"{len(grades)} of {len(works)} submissions")
     except KeyboardInterrupt:
-        grades += [Grade(name, "interrupted", "not graded") for name in names[len(grades) :]]
-    return grades
+        grades += [Grade(work.name, "interrupted", "not graded") for work in works[len(grades) :]]
+    return [replace(row, points=worth) for row in grades]
 
 
-def instance_files(names: Iterable[FileName]) -> list[Path]:
+def _instance_files(names: Iterable[FileName]) -> list[Path]:
     files = []
     for path in map(Path, names):
-        found = [path / name for name in _visible(path)] if path.is_dir() else [path]
+        found = [path / name for name in visible_files(path)] if path.is_dir() else [path]
         if not found:
             raise InputError(f"{path}: the folder has no instances")
         files += found
     return files
 
 
-def _own_instance(problem: Problem, path: Path, classes: Sequence[type]) -> Any:
+def _own_instance(problem: Problem, path: Path, k: Any, classes: Sequence[type]) -> Any:
     with at_file(path):
-        return _portable(problem, read_instance(path, problem), classes)
+        return _portable(problem, read_instance(path, problem, k), classes)
 
 
 def _shuffled(problem: Problem, seed: int) -> tuple[list[Any], list[Any]]:
@@ -147,33 +154,19 @@ def _absolute(name: str) -> str:
     return f"{Path(path).resolve()}:{variable}".removesuffix(":") if path else name
 
 
-def _visible(folder: Path) -> list[str]:
-    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return sorted(str(name) for name in names if not any(part.startswith((".", "__")) for part in name.parts))
-
-
-def _submissions(folder: Path, excluded: set[Path]) -> list[str]:
-    """Every visible file gets a row, so that work handed in under another suffix is not lost."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    visible = [name for name in _visible(folder) if (folder / name).resolve() not in excluded]
-    if not any(name.lower().endswith(".py") for name in visible):
-        raise InputError(f"{folder}: there are no .py files to grade")
-    return visible
-
-
-def _grade(root: Path, course: _Course, name: str) -> Grade:
-    if not name.lower().endswith(".py"):
-        return Grade(name, "error", "not a .py file")
+def _grade(root: Path, course: _Course, work: HandedIn) -> Grade:
+    name = work.name
+    if work.file is None:
+        return Grade(name, "error", work.fault)
     try:
-        with running(root / name, course.assignment, Wire(course.classes)) as submission:
+        with running(root / work.file, course.assignment, Wire(course.classes)) as submission:
             parts = MAPS if course.assignment.witness_maps else MAPS[:1]
             maps: dict[str, Any] = {part: RemoteMap(submission, part) for part in parts}
             row = _checked(Maps(*course.problems, name=name, size_bound=course.bound, **maps), course)
     except Stopped as stop:
         return Grade(name, stop.outcome, str(stop))
     except MapFailed as error:
-        return Grade(name, "error", str(error).replace(f"{root}{os.sep}", "").removeprefix(f"{name}: "))
+        return Grade(name, "error", str(error).replace(f"{root}{os.sep}", "").removeprefix(f"{work.file}: "))
     except Exception as error:
         return Grade(name, "undecided", f"its outputs could not be judged ({type(error).__name__}: {error})")
     return replace(row, detail=row.detail.replace(f"{root}{os.sep}", ""))

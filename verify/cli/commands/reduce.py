@@ -19,7 +19,7 @@ def _option(name: str, metavar: str, help: str) -> Any:
 
 def command(
     file: Annotated[
-        Path | None, typer.Argument(help="One source instance: a DIMACS formula, or JSON for other problems.")
+        Path | None, typer.Argument(help="One source instance: a DIMACS formula or graph, or JSON.")
     ] = None,
     names: Annotated[
         list[str] | None,
@@ -37,6 +37,7 @@ def command(
     answers_only: Annotated[
         bool, typer.Option("--answers-only", help="Leave out forward and backward.")
     ] = False,
+    k: Annotated[str | None, _option("--k", "K", "The size of the set sought in a DIMACS graph.")] = None,
     random: Annotated[str | None, _option("--random", "N", "Check N random instances.")] = None,
     variables: Annotated[str | None, _option("--variables", "V", "Make them 3-SAT on V variables.")] = None,
     ratio: Annotated[str | None, _option("--ratio", "R", "Clauses per variable (default 4.26).")] = None,
@@ -77,6 +78,8 @@ def command(
         file, names = None, [str(file)]
     if file is not None and (random, seed, scheduler) != (None, None, None):
         raise InputError("FILE is one instance, so it does not go with --random, --seed or --scheduler")
+    if k is not None and file is None:
+        raise InputError("--k goes with a FILE that holds a DIMACS graph")
     if (variables is not None and random is None) or (ratio is not None and variables is None):
         raise InputError("a sweep of formulas is --random N --variables V, with --ratio if you like")
     scripts = [
@@ -98,7 +101,7 @@ def command(
             effort["witnesses"] = 0
         if file is not None:
             with at_file(file):
-                result = reduction.check_one(read_instance(file, reduction.source), **effort)
+                result = reduction.check_one(read_instance(file, reduction.source, k), **effort)
         else:
             start = 0 if seed is None else integer(seed, "--seed")
             instances = None if random is None else _sampled(reduction, random, variables, ratio, start)
