@@ -131,7 +131,9 @@ def test_minkowski_costs_are_within_their_bounds(order):
         assert highs[k] - lows[k] < 1e-20 * lows[k] and abs(cost.floats[i, j] - true) <= cost.error
 
 
-def test_a_large_problem_is_solved_on_few_of_its_pairs(monkeypatch):
+@pytest.mark.parametrize("sampled", [200, 10**6])
+def test_a_large_problem_is_solved_on_few_of_its_pairs(monkeypatch, sampled):
+    monkeypatch.setattr(proposers, "_SAMPLED_PAIRS", sampled)
     monkeypatch.setattr(proposers, "_DENSE_PAIRS", 0)
     rng = np.random.default_rng(3)
     a, b, cost = (
@@ -141,4 +143,16 @@ def test_a_large_problem_is_solved_on_few_of_its_pairs(monkeypatch):
     )
     guess = proposers.network_simplex(a / 1, b / 1, cost)
     assert a @ guess.u + b @ guess.v == pytest.approx(ot.emd2(a / 1, b / 1, cost))
+    assert cost[guess.rows, guess.columns] == pytest.approx(guess.u[guess.rows] + guess.v[guess.columns])
     assert (cost - guess.u[:, None] - guess.v).min() > -1e-9
+
+
+def test_refining_a_large_problem_needs_no_second_matrix(monkeypatch):
+    first, second = np.random.default_rng(4).integers(0, 9, (2, 16, 16))
+    pixels = np.argwhere(np.ones((16, 16)))
+    problem = Transport(first.ravel(), second.ravel(), cdist(pixels, pixels, "cityblock") / 7, normalize=True)
+    expected, calls, tight = problem.solve("pot").value, [], proposers._nearly_tight
+    monkeypatch.setattr(proposers, "_DENSE_PAIRS", 0)
+    monkeypatch.setattr(proposers, "reduced_floor", None)
+    monkeypatch.setattr(proposers, "_nearly_tight", lambda *x: calls.append(x) or tight(*x))
+    assert problem.solve("pot").value == expected and calls

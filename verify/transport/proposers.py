@@ -5,19 +5,20 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from verify.interruptible import interruptible
-from verify.kernel.transport.costs import reduced_floor, row_blocks
+from verify.kernel.transport.costs import Cost, doubtful, reduced, reduced_floor, row_blocks
 from verify.kernel.transport.model import Model
 from verify.kernel.transport.scaled import Floats, Indices, Scaled
 from verify.transport.forest import Proposal
 
 _POT_BYTES_PER_PAIR = 34
 _DENSE_PAIRS = 10**7  # up to which POT gets every pair
+_SAMPLED_PAIRS = 3 * 10**6
 _ROUNDS, _ADDED = 100, 8
 _SAMPLED_ROWS = 32
 _REACH = 1000.0  # how many times the worst fault a reduced cost may be, and still matter in mending it
@@ -58,11 +59,15 @@ def linear_programs(a: Floats, b: Floats, cost: Floats) -> Guess | None:
 
 
 def network_simplex(a: Floats, b: Floats, cost: Any) -> Guess:
-    """POT's solver, on a dense or sparse cost, with an iteration cap that grows with the problem."""
+    """POT's solver, on a dense or sparse cost."""
+    is_large = isinstance(cost, np.ndarray) and cost.size > _DENSE_PAIRS
+    return (_on_few_pairs if is_large else _on_all_pairs)(a, b, cost)
+
+
+def _on_all_pairs(a: Floats, b: Floats, cost: Any) -> Guess:
+    """The iteration cap grows with the problem."""
     import ot
 
-    if isinstance(cost, np.ndarray) and cost.size > _DENSE_PAIRS:
-        return _on_few_pairs(a, b, cost)
     # POT aborts the process if an allocation fails, so ask first. Untouched pages cost nothing.
     np.empty((cost.size, _POT_BYTES_PER_PAIR), dtype=np.uint8)
     cap = 10**5 + 10 * len(a) * len(b)
@@ -76,32 +81,49 @@ def _on_few_pairs(a: Floats, b: Floats, cost: Floats) -> Guess:
     from scipy.sparse import coo_array
 
     m, n = cost.shape
-    northwest = ot.emd_1d(np.arange(float(m)), np.arange(float(n)), a, b, dense=False)
-    guess = Guess(*support(northwest), np.zeros(m), np.zeros(n))
-    cells = np.union1d(guess.rows * n + guess.columns, _cheap_cells(cost, guess, np.inf))
+    sources, targets = np.flatnonzero(a), np.flatnonzero(b)
+    step = math.ceil(math.sqrt(len(sources) * len(targets) / _SAMPLED_PAIRS))
+    rows, columns = sources[::step], targets[::step]
+    sample = _on_all_pairs(
+        a[rows] / a[rows].sum(), b[columns] / b[columns].sum(), cost[np.ix_(rows, columns)]
+    )
+    guess = _extended(cost, sample, rows, columns)
+    if step == 1:
+        return guess
+    # The northwest corner rule gives some plan. The nearest pairs suit weights that are much alike.
+    corner = support(ot.emd_1d(np.arange(float(m)), np.arange(float(n)), a, b, dense=False))
+    starts = (guess.u, guess.v), (np.zeros(m), np.zeros(n))
+
+    def cheap(u: Floats, v: Floats, below: float) -> Indices:
+        return _cheap_cells(cost, np.where(a > 0, u, -np.inf), np.where(b > 0, v, -np.inf), below)
+
+    cells = np.unique(np.concatenate([corner[0] * n + corner[1], *(cheap(*x, np.inf) for x in starts)]))
     for _ in range(_ROUNDS):
         pairs = np.divmod(cells, n)
-        guess = network_simplex(a, b, coo_array((cost[pairs], pairs), shape=cost.shape))
-        noise = 1e-13 * max(abs(guess.u).max(), abs(guess.v).max())
-        guess.u[a == 0], guess.v[b == 0] = -np.inf, -np.inf  # POT leaves out points of no weight
-        known, cells = len(cells), np.union1d(cells, _cheap_cells(cost, guess, -noise))
+        guess = _on_all_pairs(a, b, coo_array((cost[pairs], pairs), shape=cost.shape))
+        noise = 1e-9 * max(abs(guess.u[sources]).max(), abs(guess.v[targets]).max())  # left to `refine`
+        known, cells = len(cells), np.union1d(cells, cheap(guess.u, guess.v, -noise))
         if len(cells) == known:
             break
-    for i in np.flatnonzero(a == 0):
-        guess.u[i] = (cost[i] - guess.v).min()
-    for j in np.flatnonzero(b == 0):
-        guess.v[j] = (cost[:, j] - guess.u).min()
-    return guess
+    places = sources.searchsorted(guess.rows), targets.searchsorted(guess.columns)
+    return _extended(cost, Guess(*places, guess.u[sources], guess.v[targets]), sources, targets)
 
 
-def _cheap_cells(cost: Floats, guess: Guess, below: float) -> Indices:
+def _extended(cost: Floats, part: Guess, rows: Indices, columns: Indices) -> Guess:
+    """A solution on some rows and columns, with the largest feasible potentials on the others."""
+    u = np.concatenate([(cost[block][:, columns] - part.v).min(axis=1) for block in row_blocks(cost)])
+    v = reduce(np.minimum, ((cost[block] - u[block, None]).min(axis=0) for block in row_blocks(cost)))
+    return Guess(rows[part.rows], columns[part.columns], u, v)
+
+
+def _cheap_cells(cost: Floats, u: Floats, v: Floats, below: float) -> Indices:
     """The few pairs of least reduced cost in each row and in each column, where that is below the limit."""
     n, cells = cost.shape[1], []
-    for costs, u, v, (down, across) in ((cost, guess.u, guess.v, (n, 1)), (cost.T, guess.v, guess.u, (1, n))):
+    for costs, own, other, (down, across) in ((cost, u, v, (n, 1)), (cost.T, v, u, (1, n))):
         for block in row_blocks(costs):
-            slack = costs[block] - u[block, None] - v
+            slack = costs[block] - own[block, None] - other
             rows = np.flatnonzero(slack.min(axis=1) < below)[:, None]
-            columns = slack[rows[:, 0]].argpartition(min(_ADDED, len(v)) - 1, axis=1)[:, :_ADDED]
+            columns = slack[rows[:, 0]].argpartition(min(_ADDED, len(other)) - 1, axis=1)[:, :_ADDED]
             cells.append(((rows + block.start) * down + columns * across).ravel())
     return np.concatenate(cells)
 
@@ -126,20 +148,37 @@ def refine(model: Model, weights: Weights, base: tuple[Scaled, Scaled], unit: Fr
     """
     from scipy.sparse import coo_array
 
-    costs = reduced_floor(model.cost, *base, unit, _REACH)
+    near = _nearly_tight(model.cost, *base, unit) if model.cost.floats.size > _DENSE_PAIRS else None
+    costs = reduced_floor(model.cost, *base, unit, _REACH) if near is None else near.data
     lowest = max(float(costs.min()), -_RANGE)
-    rows, columns = np.nonzero(costs < _REACH)
+    pairs = np.nonzero(costs < _REACH)
     np.maximum(costs, lowest, out=costs)
     costs -= lowest  # POT can call negative costs infeasible
-    few = 4 * len(rows) < costs.size
-    near = coo_array((costs[rows, columns], (rows, columns)), shape=costs.shape) if few else costs
+    if near is None:
+        near = (
+            coo_array((costs[pairs], pairs), shape=costs.shape) if 4 * len(pairs[0]) < costs.size else costs
+        )
     guess = _ask(network_simplex, weights, near)
     if guess is None:
-        return Proposal(rows[:0], columns[:0], *base)
+        return Proposal(pairs[0][:0], pairs[0][:0], *base)
     scale = math.lcm(base[0].denominator, base[1].denominator, unit.denominator)
     steps = (guess.u + lowest - guess.u[0], guess.v + guess.u[0])
     u, v = (old - _rounded(-step, scale, unit) for old, step in zip(base, steps, strict=True))
-    return Proposal(*_basis(guess, costs), u, v)
+    return Proposal(*(_basis(guess, costs) if costs.ndim == 2 else (guess.rows, guess.columns)), u, v)
+
+
+def _nearly_tight(cost: Cost, u: Scaled, v: Scaled, unit: Fraction) -> Any:
+    """The reduced costs within reach, over `unit`, with no dense matrix. None if they are many."""
+    from scipy.sparse import coo_array
+
+    reach = Scaled(np.full(len(u), -int(_REACH) * unit.numerator, dtype=object), unit.denominator)
+    parts, count = [], 0
+    for rows, columns in doubtful(cost, u - reach, v):
+        if (count := count + len(rows)) > _SAMPLED_PAIRS:
+            return None
+        parts.append((reduced(cost, u, v, rows, columns).times(1 / unit).floats(), rows, columns))
+    costs, *pairs = map(np.concatenate, zip(*parts, strict=True))
+    return coo_array((np.minimum(costs, _REACH), tuple(pairs)), shape=cost.floats.shape)
 
 
 def from_floats(model: Model, rows: Indices, columns: Indices, u: Floats, v: Floats) -> Proposal:
