@@ -52,6 +52,8 @@ class Side:
             raise InputError(f"{name} has no points")
         if count > MAX_POINTS:
             raise LimitError(f"{name} is past the limit of {MAX_POINTS:,} points")
+        if problem.get(weight) is None and points.rationals is None:  # far quicker where many points tie
+            return cls(Numbers(np.sort(points.floats), None, points.rounding), None)
         order = _entries(points).argsort()
         if problem.get(weight) is None:
             return cls(points.take(order), None)

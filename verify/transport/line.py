@@ -72,11 +72,14 @@ def _judged(problem: Fields, value: Fraction, p: Power, terms: Terms) -> Result:
 
 @np.errstate(all="ignore")
 def _rounding(side: Side, p: Power, roundoff: float) -> float:
-    """A few roundoffs of the p-norm of the points. Small whole numbers and fractions were not rounded."""
+    """A roundoff of the p-norm of the points, and room for the kernel's own.
+
+    Small whole numbers and fractions were not rounded.
+    """
     sizes = abs(side.points.floats)
     sizes = np.where((sizes % 1 == 0) & (sizes * roundoff < 1), 0, sizes)
     if not sizes.any() or (side.points.rationals is not None and not is_single(side.points)):
         return 0.0
     weights = (side.weights or Numbers(np.ones(len(sizes)))).floats
     norm = sizes.max() * ((weights / weights.sum()) @ (sizes / sizes.max()) ** float(p)) ** (1 / float(p))
-    return 4 * roundoff * float(norm) if math.isfinite(norm) else 0.0
+    return (roundoff + 3 * _DOUBLE) * float(norm) if math.isfinite(norm) else 0.0
