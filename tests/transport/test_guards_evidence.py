@@ -42,7 +42,7 @@ def points(x, y, metric="cityblock"):
         (FREE | {"cost": [[0, 0], [-INF, INF]]}, "-inf"),
         (FREE | {"cost": np.zeros((0, 2))}, "at least one"),
         (FREE | {"cost": np.zeros((2, 0))}, "at least one"),
-        (points([0], [1], "chebyshev"), "not 'chebyshev'"),
+        (points([0], [1], "cosine"), "not 'cosine'"),
         (points([], []), "0 coordinate"),
         (points([0], [1, 1]), "1 coordinate.*y 2"),
         (points([0], [F(1e-100) / 2]), "spread"),

@@ -7,7 +7,7 @@ from fractions import Fraction as F
 
 import numpy as np
 import pytest
-from flint import arb, ctx
+from flint import arb, ctx, fmpz
 
 from tests.transport.helpers import COSTS, INF, rational
 from verify.kernel.arrays import Numbers
@@ -43,6 +43,11 @@ def built(arguments):
 
 def distance(p, q, metric):
     """Rounded down at the 700th digit, if it is irrational."""
+    if metric == "chebyshev":
+        return max(abs(F(s) - F(t)) for s, t in zip(p, q, strict=True))
+    if metric == "minkowski:3":
+        top, bottom = sum(abs(F(s) - F(t)) ** 3 for s, t in zip(p, q, strict=True)).as_integer_ratio()
+        return F(int(fmpz(top * bottom**2 * 10**2100).root(3)), bottom * 10**700)
     total = sum(abs(F(s) - F(t)) ** (1 if metric == "cityblock" else 2) for s, t in zip(p, q, strict=True))
     top, bottom = total.as_integer_ratio()
     return F(math.isqrt(top * bottom * 10**1400), bottom * 10**700) if metric == "euclidean" else total
@@ -55,7 +60,8 @@ CLOUDS = {
     "small": [0, F(1, 3 * 10**30), F(2, 7 * 10**30)],
     "clustered": [0, *(10**6 + F(k, 3 * 10**10) for k in range(5))],
 }
-KINDS = [*COSTS, *itertools.product(CLOUDS, costs.METRICS)]
+METRICS = [name.replace("minkowski", "minkowski:3") for name in costs.METRICS]
+KINDS = [*COSTS, *itertools.product(CLOUDS, METRICS)]
 each_kind = pytest.mark.parametrize("kind", KINDS, ids=str)
 
 
@@ -195,7 +201,7 @@ def test_the_price_encloses_the_cost(kind):
         assert low <= sum(x * truth[pair] for x, pair in zip(amounts, pairs, strict=True)) <= high
 
 
-@pytest.mark.parametrize("metric", costs.METRICS)
+@pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("dimension", [1, 8, 300])
 def test_the_error_of_a_distance_covers_each_rounding(metric, dimension):
     """Between opposite corners, a gap takes 2 roundoffs, its square 5, and each addition 1 more."""
