@@ -6,6 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
+from pysat.solvers import Solver
 
 from tests.reductions.helpers import document, replayed, satisfiable
 from verify import InputError
@@ -20,10 +21,13 @@ from verify.reductions import (
     VERTEX_COVER,
     Formula,
     Graph,
+    GraphProblem,
     Problem,
     Reduction,
+    at_least,
     at_most,
     exactly,
+    partition_to_zero_variance,
 )
 from verify.reductions.formulas import Satisfiability
 from verify.reductions.library import PROBLEMS
@@ -98,6 +102,57 @@ def test_work_of_the_fourth_degree_is_allowed():
 
     reached = climb(replace(renaming(lambda x: x), instance=instance), EFFORT, 0)
     assert (reached.failure, reached.overgrown) == (None, None)
+
+
+def test_a_backtracking_solver_is_seen():
+    def solve(clauses):
+        if not (clauses and (shortest := min(clauses, key=len))):
+            return not clauses
+        branches = (shortest[0], -shortest[0])
+        return any(
+            solve([[x for x in c if x != -true] for c in clauses if true not in c]) for true in branches
+        )
+
+    def instance(f):
+        return f._replace(clauses=[*f.clauses, *[()] * (not solve(f.clauses))])
+
+    assert (
+        "The work of instance"
+        in climb(replace(renaming(lambda x: x), instance=instance), EFFORT, 0).overgrown
+    )
+
+
+def test_a_target_with_exponentially_many_totals_is_no_fault():
+    reached = climb(partition_to_zero_variance("reward-aware"), EFFORT, 0)
+    assert (reached.failure, reached.overgrown) == (None, None)
+
+
+def test_a_compiled_solver_is_seen():
+    def instance(f):
+        with Solver(bootstrap_with=f.clauses) as solver:
+            return f._replace(clauses=[*f.clauses, *[()] * (not solver.solve())])
+
+    assert (
+        climb(replace(renaming(lambda x: x), instance=instance), EFFORT, 0).overgrown
+        == "instance calls a solver"
+    )
+
+
+class Cover(GraphProblem):
+    """It inherits planted graphs with no witnesses, and refuses some of them."""
+
+    def read(self, data):
+        if len((graph := Graph.read(data)).vertices) % 2 == 0:
+            raise ValueError("the order must be odd")
+        return graph
+
+    def constraints(self, graph):
+        return [*(at_least(1, edge) for edge in graph.edges[::4]), at_most(graph.k, graph.vertices)]
+
+
+def test_a_problem_without_planted_witnesses_is_solved_for_them():
+    reduction = Reduction(Cover(), Cover(), tuple, lambda g, w: {v % 100 for v in w}, lambda g, w: w)
+    assert len(climb(reduction, EFFORT, 0).failure.instance.vertices) == 135
 
 
 def test_floats_lose_the_sum():

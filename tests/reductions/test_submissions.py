@@ -140,3 +140,9 @@ def test_gradescope_gets_text_and_replaces_no_input(graded, cli):
     for options in (["class/answer.py"], ["shelves.py"], ["out", "--csv", "out"], ["out", "--points", "1,2"]):
         assert cli("grade", "class", *ENDS, "--gradescope", *options).status == 2
     assert (Path("class/answer.py").read_text(), Path("shelves.py").read_text()) == (code, COURSE)
+
+
+def test_a_wrong_planted_witness_is_the_instructors_fault(graded, cli):
+    Path("shelves.py").write_text(COURSE.replace("{0, n - 1}", "{0}"))
+    run = cli("grade", ".", *ENDS)
+    assert run.status == 2 and "in a planted witness for two" in run.err

@@ -134,7 +134,7 @@ class Satisfiability(Problem):
             )
 
     def planted(self, rng: np.random.Generator, n: int) -> Iterator[tuple[Formula, Any]]:
-        """Random clauses that a hidden assignment meets, a chain that forces it, and one that denies it."""
+        """Random clauses that a hidden assignment meets, a chain that forces it, and two noes."""
         true = (rng.permutation(np.arange(1, n + 1)) * rng.choice((-1, 1), size=n)).tolist()
         hidden = {abs(literal): literal > 0 for literal in sorted(true, key=abs)}
         drawn = _random_clauses(rng, n, min(5 * n, 2 * n + 60), 3)
@@ -144,6 +144,7 @@ class Satisfiability(Problem):
         chain = ((true[0],), *((-first, second) for first, second in pairwise(true)))
         yield Formula(n, chain), hidden
         yield Formula(n, (*chain, (-true[-1],))), None
+        yield _odd_parity(rng, n), None
 
     def smaller(self, instance: Formula) -> Iterator[Formula]:
         variables, clauses = instance.variables, tuple(map(tuple, instance.clauses))
@@ -272,6 +273,23 @@ def _odd_cycle(variables: int) -> Formula:
     """Each variable differs from the next, around a cycle."""
     edges = pairwise([*range(1, variables + 1), 1])
     return Formula(variables, tuple(clause for x, y in edges for clause in ((x, y), (-x, -y))))
+
+
+def _odd_parity(rng: np.random.Generator, variables: int) -> Formula:
+    """Tseitin's formula on a random cubic graph, on which a backtracking solver takes exponential time.
+
+    Each variable is an edge. One vertex has an odd number of true edges, and the others an even number.
+    """
+    order = 2 * (variables // 3)
+    matched = rng.permutation(order).tolist()
+    edges = [(v + 1, (v + 1) % order + 1, order + 1 + matched[v] // 2) for v in range(order)]
+    clauses = [
+        clause
+        for v, around in enumerate(edges)
+        for clause in product(*((x, -x) for x in around))
+        if sum(literal < 0 for literal in clause) % 2 != (v == 0)
+    ]
+    return Formula(variables, tuple(clauses))
 
 
 def _pigeonhole(holes: int) -> Formula:

@@ -25,6 +25,7 @@ from verify.reductions.library import find_problems, split_name
 from verify.reductions.maps import DEFAULT_SIZE_BOUND, MAPS, MapFailed, Maps
 from verify.reductions.problem import Problem
 from verify.reductions.reduction import DEFAULT_WITNESSES, MAX_WORKERS, seconds
+from verify.reductions.scaling import check_planted
 from verify.reductions.steadiness import decoys_among, record
 from verify.reductions.submission import Assignment, RemoteMap, Stopped, running
 from verify.reductions.suites import families, no_instances, standard_effort
@@ -102,6 +103,7 @@ def grade(
     ]
     if not (own or any(offered)):
         raise no_instances(problems[0])
+    check_planted(problems[0], seed)
     assignment = Assignment(_absolute(source), _absolute(target), *limits, not answers_only)
     course = _Course(assignment, problems, classes, bound, offered, own, seed)
     excluded = [*ignore, *files, *(split_name(name)[0] for name in (source, target))]

@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from verify.kernel.errors import InputError
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.constrained import Feasible
 from verify.kernel.reduction.question import MAX_ENCODING
@@ -50,6 +51,8 @@ class ZeroVariancePolicy(Problem):
         return Episodic.read(data)
 
     def pose(self, instance: Episodic, terms: int = MAX_ENCODING) -> Posed:
+        if terms < MAX_ENCODING:
+            _require_few_totals(instance, terms // 4)
         return _posed(ZeroVariance(instance, self.policies, self.randomized, self.mean), self.randomized)
 
     def show(self, instance: Episodic) -> str:
@@ -101,6 +104,21 @@ class ConstrainedFeasibility(Problem):
 
 
 CONSTRAINED_MDP = ConstrainedFeasibility()
+
+
+def _require_few_totals(model: Episodic, limit: int) -> None:
+    """The reachable totals can double at each step, and the kernel's own limit takes long to reach."""
+    layer, count = {(model.start, Fraction())}, 0
+    for time in range(model.horizon):
+        if (count := count + len(layer)) > limit:
+            raise LimitError(f"the reachable totals are past the limit of {limit:,}")
+        weight = model.discount**time
+        layer = {
+            (after, total + weight * reward)
+            for state, total in layer
+            for outcomes in model.actions[state]
+            for _, after, reward in outcomes
+        }
 
 
 def _entries(costs: Any) -> Any:

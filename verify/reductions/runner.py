@@ -48,8 +48,8 @@ def serve(channel: BinaryIO) -> None:
                 problem = source if side == "source" else target
                 value, steps = _applied(maps[name], problem, limit, *map(wire.unpack, packed))
                 reply = ["value", [call(wire.pack, value), steps]]
-        except Overgrown:
-            reply = ["overgrown", None]
+        except Overgrown as excess:
+            reply = ["overgrown", str(excess)]
         except WrongDirection as error:
             reply = ["direction", str(error)]
         except (MapFailed, InputError) as error:

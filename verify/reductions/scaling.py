@@ -5,9 +5,9 @@ witness can be mapped and checked with no search, and the growth of the maps' wo
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ import numpy as np
 from verify.reductions.failures import faults
 from verify.reductions.instances import measure
 from verify.reductions.maps import MAPS, Maps, call
-from verify.reductions.trial import Effort, Trial
+from verify.reductions.problem import Problem
+from verify.reductions.trial import Effort, Trial, planted_choices, posed
 from verify.reductions.work import Overgrown, counted
 
 # Each n is half as large again as the last, so a polynomial grows by a constant factor and 2^n does not.
@@ -31,6 +32,8 @@ _ENOUGH = {"work": 500_000, "output": 100_000}
 _UNITS = {"work": "steps", "output": "words"}
 # With witness maps, searching adds little beyond this n.
 _SOLVED_UP_TO = 27
+# By this n, a solver's work on the instances with no witness has shown.
+_HARD_UP_TO = 90
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,8 @@ class _Meter:
         return value
 
     def complaint(self, what: str, last: int, n: int) -> str:
+        if what == "solver":
+            return f"{self.running} calls a solver"
         unit, start = _UNITS[what], f"{self.before[what]:,} at n = {last} and " * (self.before[what] > 0)
         return (
             f"The {what} of {self.running} grows faster than n^{MAX_DEGREE}, for n variables, vertices or "
@@ -87,33 +92,60 @@ def climb(reduction: Maps, effort: Effort, seed: int) -> Climb:
     meter, rng = _Meter(), np.random.default_rng(seed)
     maps: dict[str, Any] = {name: partial(meter.run, name, getattr(reduction, name)) for name in MAPS}
     metered = Maps(reduction.source, reduction.target, size_bound=reduction.size_bound, **maps)
-    effort = effort.brief()
-    last = checked = 0
-    searching, posing, choices = True, True, 0
+    effort, last, checked = effort.brief(), 0, 0
     for n in LADDER:
         meter.next_rung(n / (last or n))
-        searching = searching and (n <= _SOLVED_UP_TO or not effort.witnesses)
-        rung = replace(effort, terms=effort.terms * posing, clauses=effort.clauses if searching else 0)
+        if effort.witnesses and n > _SOLVED_UP_TO:
+            effort = replace(effort, solves_target=False)
         trials = []
-        for data, witness in islice(reduction.source.planted(rng, n), None if searching else 1):
+        for data, witness, share in _rung(_planted(reduction.source, rng, n), effort, n):
             try:
-                trials.append(trial := Trial(metered, data, rung, witness))
+                trials.append(trial := Trial(metered, data, share, witness))
             except Overgrown as excess:
                 return Climb(_note(checked, last), overgrown=meter.complaint(str(excess), last, n))
             if faults(trial.record, reduction.size_bound):
                 trial.reduction = reduction
                 return Climb(_note(checked, last), failure=trial)
         if not trials:
-            break
+            continue
         last, checked = n, checked if all(trial.record.gave_up for trial in trials) else n
-        searching = any(trial.solved for trial in trials)
-        posing = checked == n or any(trial.target and "source" in trial.record.evidence for trial in trials)
-        earlier, choices = choices, max((t.target.question.choices for t in trials if t.target), default=0)
-        # An MDP can have exponentially many choices, which take long even to count.
-        posing = posing and not (earlier and choices > max(8 * earlier, 2_000))
+        if not any(trial.solved for trial in trials):
+            effort = replace(effort, solves_target=False)
+        if not any(trial.target and "source" in trial.record.evidence for trial in trials):
+            effort = _growth_only(effort)
         if meter.has_enough():
             break
     return Climb(_note(checked, last))
+
+
+def _growth_only(effort: Effort) -> Effort:
+    return replace(effort, terms=0, clauses=0)
+
+
+def _planted(source: Problem, rng: np.random.Generator, n: int) -> list[tuple[Any, Any]]:
+    """A problem may inherit planted instances that it refuses."""
+    pairs = []
+    for data, witness in source.planted(rng, n):
+        with suppress(Exception):
+            pairs.append((source.read(data), witness))
+    return pairs
+
+
+def _rung(pairs: list[tuple[Any, Any]], effort: Effort, n: int) -> list[tuple[Any, Any, Effort]]:
+    """Without a search, one witness is enough. The instances that have none still make a solver work."""
+    known = [(data, witness, effort) for data, witness in pairs if witness is not None]
+    if effort.solves_target or not known:
+        return [(data, witness, effort) for data, witness in pairs]
+    hard = [(data, None, _growth_only(effort)) for data, witness in pairs if witness is None]
+    return known[:1] + hard * (n <= _HARD_UP_TO)
+
+
+def check_planted(source: Problem, seed: int) -> None:
+    """Refuse a problem whose first planted witnesses are none, before any reduction is blamed for it."""
+    rng = np.random.default_rng(seed)
+    for data, witness in (pair for n in LADDER[:3] for pair in _planted(source, rng, n)):
+        if witness is not None:
+            planted_choices(source, posed(source, data)[1], witness)
 
 
 def _note(checked: int, measured: int) -> str:

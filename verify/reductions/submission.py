@@ -84,7 +84,7 @@ class Submission:
         if status == "memory":
             raise Stopped("memory", f"the limit of {self._assignment.megabytes:,} MB ran out in {doing}")
         if status == "overgrown":
-            raise Overgrown("work")
+            raise Overgrown("solver" if value == "solver" else "work")
         if status == "direction":
             raise Stopped("fail", str(value)[:1000])
         if status != "value":

@@ -29,6 +29,7 @@ class Effort:
     terms: int = MAX_ENCODING
     clauses: int | None = None
     conflicts: int | None = None
+    solves_target: bool = True
 
     def listed(self, source: Question, target: Question) -> int:
         choices = max(source.choices, target.choices)
@@ -92,6 +93,7 @@ class Trial:
         self.image: Any = None
         self.target: Posed | None = None
         self.solved = False
+        self._spelling: bytes | None = None
         self._given = copier(self.instance, self.source.named)
         maps: dict[str, Any] = {"forward": [], "backward": []} if effort.witnesses else {}
         self.record = Record({"source": self.source.question, "target": None, **maps})
@@ -107,12 +109,17 @@ class Trial:
         evidence, source = self.record.evidence, self.source.question
         self._build_target()
         source_search = self._effort.search(source) if planted is None else None
-        evidence["source"] = source_search.answer() if source_search else self._planted(planted)
+        if source_search:
+            evidence["source"] = source_search.answer()
+        else:
+            evidence["source"] = {"witness": planted_choices(self.reduction.source, self.source, planted)}
         factor, power = self.reduction.size_bound
         if self.target is None or self.target.size > max(_OVERSIZE_SOLVED, factor * self.source.size**power):
             return
         target = self.target.question
         try:
+            if not self._effort.solves_target:
+                raise LimitError("the target is past the limit for a search")
             target_search = self._effort.search(target)
             evidence["target"] = target_search.answer()
         except LimitError:
@@ -131,12 +138,6 @@ class Trial:
         listed_all = len(self.record.case["backward"]) == len(witnesses) < limit
         if listed_all and getattr(target, "policies", None) != "history":
             evidence["complete"] = target_search.besides(witnesses)
-
-    def _planted(self, witness: Any) -> Evidence:
-        chosen = _encoded(self.source, witness)
-        if fault := self.source.explain(set(chosen)):
-            raise InputError(f"in a planted witness for {self.reduction.source.name}, {fault}")
-        return {"witness": chosen}
 
     def _round_trip(self, target: Posed) -> None:
         self._map("forward", self.source, target, [self.record.evidence["source"]["witness"]])
@@ -160,7 +161,7 @@ class Trial:
                     return
         try:
             output = call(self.reduction.instance, self._given())
-            if target and self._spelling is not None and spelling(output) == self._spelling:
+            if self._spelling is not None and spelling(output) == self._spelling:
                 return
             made, fault = posed(self.reduction.target, output, self._effort.terms)[1].question, None
         except (MapFailed, InputError) as error:
@@ -185,7 +186,6 @@ class Trial:
             output = call(self.reduction.instance, self._given())
             if not self._effort.terms:
                 raise LimitError("the target is past the limit on terms")
-            self._spelling = spelling(output)
             self.image, self.target = posed(self.reduction.target, output, self._effort.terms)
         except LimitError as reason:
             self._give_up(reason)
@@ -194,6 +194,8 @@ class Trial:
             case["target"] = error.question if isinstance(error, Malformed) else None
         else:
             case["target"] = self.target.question
+            # An encoding is slow to build a second time.
+            self._spelling = spelling(output) if self.target.measured else None
             if self.source.measured or self.target.measured:
                 case["sizes"] = self.source.size, self.target.size
 
@@ -208,6 +210,13 @@ class Trial:
                 given = shown(start.decode(set(witness)))
                 self.record.errors[f"{name}_witness"] = f"{name} fails on {given}: {error}"
                 return  # Hundreds more tracebacks would only use up a submission's time.
+
+
+def planted_choices(problem: Problem, form: Posed, witness: Any) -> list[int]:
+    chosen = _encoded(form, witness)
+    if fault := form.explain(set(chosen)):
+        raise InputError(f"in a planted witness for {problem.name}, {fault}")
+    return chosen
 
 
 def _witnesses(search: Search | None, answer: Evidence, limit: int) -> list[list[int]]:
