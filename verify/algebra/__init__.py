@@ -1,1 +1,1 @@
-"""Linear approximation as stored theorems at exact arrays, for `verify.features` and its migration alike."""
+"""Exact linear algebra: elimination, and linear approximation as stored theorems at arrays."""

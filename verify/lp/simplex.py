@@ -6,7 +6,7 @@ from functools import cached_property
 
 from flint import fmpq
 
-from verify.lp.factors import Factors
+from verify.algebra.factors import Factors
 from verify.lp.program import ONE, ZERO, Program, Row, products
 
 _STALL = 20  # pivots with no progress, after which Bland's rule ends any cycle

@@ -1,15 +1,15 @@
 """Exact solutions of x = b + Px, for a chain that is discounted or sure to end."""
 
-import heapq
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz
+from flint import fmpq, fmpz
 from scipy import sparse
 
+from verify.algebra.factors import Factors
 from verify.kernel.mdp.exact import System, Vector, quotients
 from verify.kernel.mdp.rows import Floats, Indices, Objects, owners
 from verify.kernel.numbers import MAX_DIGITS
@@ -87,71 +87,19 @@ class Chain:
     def _lifted(self, constants: Objects) -> Vector | None:
         return None if self._lifting is None else self._lifting.solve(constants)
 
-    def _eliminated(self, constants: Objects) -> Vector:
-        """Remove the states that cause little fill, one by one, and solve what is left as a dense system."""
+    @cached_property
+    def _factors(self) -> Factors:
         system = self.system
-        rows: dict[int, dict[int, fmpq]] = {state: {} for state in range(self.size)}
-        users: dict[int, set[int]] = {state: set() for state in rows}
-        for source, target, weight in zip(
-            self.sources.tolist(), system.targets.tolist(), system.weights, strict=True
-        ):
+        rows = {state: {state: fmpq(1)} for state in range(self.size)}
+        edges = zip(self.sources.tolist(), system.targets.tolist(), system.weights, strict=True)
+        for source, target, weight in edges:
             if weight:
-                rows[source][target] = rows[source].get(target, 0) + fmpq(weight, system.scales[source])
-                users[target].add(source)
-        b = [fmpq(top, scale) for top, scale in zip(constants, system.scales, strict=True)]
-        removed = _eliminate(rows, users, b, self.budget) if self.size > _DENSE else []
-        x, place = np.empty(self.size, dtype=object), {state: i for i, state in enumerate(rows)}
-        if rows:
-            height = max((p.height_bits() for row in rows.values() for p in row.values()), default=1)
-            self.budget.spend(len(rows) ** 3 * height * 5e-10, f"solving for {len(rows):,} states")
-            dense = fmpq_mat(len(rows), len(rows))
-            for state, row in rows.items():
-                dense[place[state], place[state]] = 1
-                for target, p in row.items():
-                    dense[place[state], place[target]] -= p
-            x[list(rows)] = dense.solve(fmpq_mat(len(rows), 1, [b[state] for state in rows])).entries()
-        for state, row in reversed(removed):
-            x[state] = sum((p * x[target] for target, p in row.items()), b[state])
-            self.budget.spend(len(row) * _cost(x[state]), "substituting")
-        return vector(x)
+                rows[source][target] = rows[source].get(target, 0) - fmpq(weight, system.scales[source])
+        return Factors(rows, self.budget.spend, dense=self.size <= _DENSE)
 
-
-def _cost(number: fmpq) -> float:
-    return 2e-6 + number.height_bits() ** 1.3 * 1e-9
-
-
-def _eliminate(
-    rows: dict[int, dict[int, fmpq]], users: dict[int, set[int]], b: list[fmpq], budget: Budget
-) -> list[tuple[int, dict[int, fmpq]]]:
-    """Substitute rows into their users, least fill first. Gives the rows that were removed, in order."""
-
-    def fill(state: int) -> int:
-        return len(rows[state]) * len(users[state])
-
-    heap, removed = sorted((fill(state), state) for state in rows), []
-    while heap:
-        cost, state = heapq.heappop(heap)
-        if state not in rows or cost != fill(state):
-            continue
-        if cost > max(100, len(rows) // 4):
-            break
-        row = rows.pop(state)
-        stay = 1 - row.pop(state, fmpq(0))
-        row, b[state] = {target: p / stay for target, p in row.items()}, b[state] / stay
-        callers = users.pop(state) - {state}
-        for target in row:
-            users[target].discard(state)
-            users[target] |= callers
-        for caller in callers:
-            share = rows[caller].pop(state)
-            b[caller] += share * b[state]
-            for target, p in row.items():
-                rows[caller][target] = rows[caller].get(target, 0) + share * p
-        for touched in callers | row.keys():
-            heapq.heappush(heap, (fill(touched), touched))
-        removed.append((state, row))
-        budget.spend((cost + 1) * max(map(_cost, [b[state], *row.values()])), f"{len(rows):,} states left")
-    return removed
+    def _eliminated(self, constants: Objects) -> Vector:
+        x = self._factors.solve(dict(enumerate(quotients(constants, self.system.scales))))
+        return vector(np.array([x.get(state, fmpq(0)) for state in range(self.size)], dtype=object))
 
 
 class _Lifting:

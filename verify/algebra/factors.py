@@ -2,11 +2,14 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Callable
 
 from flint import fmpq, fmpq_mat
 
-from verify.lp.program import ZERO, Row
+Row = dict[int, fmpq]
+Spend = Callable[[float, str], None]
 
+ZERO = fmpq(0)
 _MAX_FILL = 100  # of a pivot, past which FLINT's dense solver is quicker than elimination in Python
 
 
@@ -16,16 +19,17 @@ class Factors:
     Rows and columns have any numbers as keys. A singular matrix raises ZeroDivisionError, here or on solving.
     """
 
-    def __init__(self, rows: dict[int, Row]) -> None:
-        """The rows are used up."""
-        self._rows = rows
+    def __init__(self, rows: dict[int, Row], spend: Spend | None = None, *, dense: bool = False) -> None:
+        """The rows are used up. `spend` is told of the work, in about seconds, and may raise to end it."""
+        self._rows, self._spend = rows, spend
         self._users: dict[int, set[int]] = defaultdict(set)
         for i, row in rows.items():
             for j in row:
                 self._users[j].add(i)
         # Each step: the pivot's row, column and value, the rest of that row, and its multiple in other rows.
         self._steps: list[tuple[int, int, fmpq, Row, Row]] = []
-        self._eliminate()
+        if not dense:
+            self._eliminate()
         if len(rows) != len(self._users):
             raise ZeroDivisionError("the matrix is singular")
         self._core = fmpq_mat(len(rows), len(rows))
@@ -74,6 +78,9 @@ class Factors:
             if len(users[column]) <= 2:
                 others |= users[column]
         self._steps.append((i, j, pivot, row, shares))
+        if self._spend:
+            each = max(map(_cost, [pivot, *row.values(), *shares.values()]))
+            self._spend((len(row) + 1) * (len(shares) + 1) * each, f"{len(self._rows):,} unknowns left")
         return others
 
     def solve(self, right: Row) -> Row:
@@ -82,11 +89,20 @@ class Factors:
         for i, _, _, _, shares in self._steps:
             if entry := b.get(i):
                 _subtract(b, entry, shares)
+                self._substituted(entry, shares)
+        if self._spend and self._rows:
+            height = max(entry.height_bits() for entry in self._core.entries())
+            self._spend(len(self._rows) ** 3 * height * 5e-10, f"solving for {len(self._rows):,} unknowns")
         x = _dense(self._core, [b.get(i, ZERO) for i in self._rows], list(self._users))
         for i, j, pivot, row, _ in reversed(self._steps):
             if entry := b.get(i, ZERO) - _dot(row, x):
                 x[j] = entry / pivot
+                self._substituted(entry, row)
         return x
+
+    def _substituted(self, entry: fmpq, row: Row) -> None:
+        if self._spend:
+            self._spend(len(row) * _cost(entry), "substituting")
 
     def solve_transposed(self, right: Row) -> Row:
         """The nonzero entries of the y with `y @ M == right`."""
@@ -100,6 +116,10 @@ class Factors:
             if entry := y.pop(i, ZERO) - _dot(shares, y):
                 y[i] = entry
         return y
+
+
+def _cost(number: fmpq) -> float:
+    return 2e-6 + number.height_bits() ** 1.3 * 1e-9
 
 
 def _subtract(target: Row, factor: fmpq, row: Row) -> None:
