@@ -6,6 +6,9 @@ __all__, __getattr__ = exports(
     __name__,
     {
         "verify.features.assertions": "assert_gradient assert_tile_coder",
+        "verify.hunting.lp": "assert_lp_solver lp_problems",
+        "verify.hunting.mdp": "assert_mdp_solver mdp_problems",
+        "verify.hunting.transport": "assert_transport_solver transport_problems",
         "verify.lp.assertions": "assert_lp_optimal",
         "verify.mdp.assertions": (
             "assert_optimal_policy assert_optimal_q_values assert_optimal_values assert_policy_values"

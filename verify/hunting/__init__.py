@@ -1,0 +1,1 @@
+"""Generate problems for a solver, judge each answer exactly, and shrink a failure."""
