@@ -145,7 +145,8 @@ def test_each_extreme_finds_its_fault_in_pot(extreme):
 
 
 def test_the_extremes_find_tiny_costs_in_highs():
-    assert "off by" in failure(assert_lp_solver, linprog, include="tiny_costs", examples=60, max_size=3)
+    report = failure(assert_lp_solver, linprog, include="tiny_costs", examples=60, max_size=3)
+    assert "e-" in report.split("    c = ")[1].splitlines()[0]
 
 
 def changes_costs(a, b, cost):
