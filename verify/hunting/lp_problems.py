@@ -1,6 +1,7 @@
 """Families of linear programs. Their numbers are short decimals, so redundant equations agree exactly."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from verify.hunting.subject import Dice, Features, Floats, Problem, is_off_scale, largest, rounded
 from verify.lp.api import LP
@@ -55,10 +56,12 @@ def build(dice: Dice, size: int) -> Problem:
     return {name: rounded(x) for name, x in _stressed(dice, problem).items()}
 
 
-def _problem(c: Floats, A: Floats, b: Floats, equations: int = 0, bounds: Floats | None = None) -> Problem:
+def _problem(
+    c: ArrayLike, A: ArrayLike, b: ArrayLike, equations: int = 0, bounds: Floats | None = None
+) -> Problem:
     """The first rows are the equations."""
-    bounds = np.tile([0, np.inf], (len(c), 1)) if bounds is None else bounds
-    parts = (c, A[equations:], b[equations:], A[:equations], b[:equations], bounds)
+    (A_eq, A_ub), (b_eq, b_ub) = (np.split(np.asarray(x), [equations]) for x in (A, b))
+    parts = (c, A_ub, b_ub, A_eq, b_eq, np.tile([0, np.inf], (np.size(c), 1)) if bounds is None else bounds)
     return {name: np.array(x, dtype=float) for name, x in zip(NAMES, parts, strict=True)}
 
 
@@ -97,7 +100,7 @@ def _packing(dice: Dice, n: int) -> Problem:
 def _transportation(dice: Dice, size: int) -> Problem:
     """With one redundant equation, and as degenerate as an assignment."""
     n = max(1, int(size**0.5))
-    A = np.vstack([np.kron(np.eye(n), np.ones(n)), np.kron(np.ones(n), np.eye(n))]).astype(float)
+    A = np.vstack([np.kron(np.eye(n), np.ones(n)), np.kron(np.ones(n), np.eye(n))])
     plan = dice.pick(np.eye(n), dice.whole(0, 3, n, n))
     return _problem(dice.whole(0, 9, n * n), A, A @ plan.ravel(), 2 * n)
 
