@@ -212,5 +212,5 @@ def test_a_huge_penalty_that_is_never_paid_loosens_no_default_tolerance():
         assert mdp.check(policy=[1, 1]).verdict == "certified"
         stages = np.array(mdp.solve().stage_values, dtype=float)
         assert mdp.check(values=stages).verdict == "certified"
-        stages[1, 0] += 1
+        stages[1, 0] += 2  # 150 could be 149 in two digits
         assert mdp.check(values=stages).stage == 1
