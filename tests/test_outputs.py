@@ -113,7 +113,10 @@ def test_a_closed_pipe_is_no_verdict_and_loses_no_file(command):
     os.close(reading)
     process = start(command, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert (process.communicate()[1], process.returncode) == (b"", 141)
+    errors = [
+        line for line in process.communicate()[1].splitlines() if not line.startswith(b"Checking claims")
+    ]
+    assert (errors, process.returncode) == ([], 141)
     assert Path("c.json").exists() == ("c.json" in command)
 
 

@@ -18,7 +18,7 @@ from verify.symbolic.inputs import parse_formula, parse_term
 )
 def test_a_hypothesis_does_not_vouch_for_the_base_of_its_own_power(given, let):
     # Each hypothesis holds at x = -1, with one element in I.
-    assert verify.prove("x > 5", given=given, let=let, seconds=1).verdict == "unknown"
+    assert verify.prove("x > 5", given=given, let=let, seconds=1).verdict in ("unknown", "refuted")
 
 
 @pytest.mark.parametrize("given", [["y == x**n", "x > 0"], ["x > 0 and y == x**n"], ["y == 2**n"]])

@@ -140,7 +140,9 @@ class Prover:
 
     def _whole(self, claim: Term, using: Sequence[int], task: Task) -> int | None:
         tactics: list[Callable[[Term, Sequence[int], Task], int | None]]
-        if is_higher(claim):
+        if claim[0] == "tends" and not task.is_asked:  # A lemma's hypothesis is not worth an eps and an n.
+            tactics = [self._by_congruence, self._by_cases, self._by_lemma]
+        elif is_higher(claim):
             tactics = [
                 self._by_congruence,
                 self._by_cases,

@@ -139,7 +139,7 @@ class Reading:
         factors = [x for x in operands if axes_of(x)]
         if len(factors) < 2 or self.is_reduced or any(arrays.ANY in axes_of(x) for x in factors):
             return product
-        if "@" in self.source.of(self.source.tree):  # Its author knows which is which.
+        if re.search(r"@|\bouter\(|\baxis\b|\bNone\b", self.source.text):  # Its author writes numpy.
             return product
         if len(axes_of(product)) != 2 and not re.search(r"\.T ?\*", self.source.of(tree)):
             return product
