@@ -63,7 +63,7 @@ class Samples:
             with np.errstate(all="ignore"):
                 points = _points(self._hypotheses)
                 return points is not None and bool(
-                    reduce(np.logical_and, (points.holds(literal, axes) for literal in literals)).any()
+                    np.any(reduce(np.logical_and, (points.holds(x, axes) for x in literals), np.True_))
                 )
         except (_Unsampled, OverflowError):
             return False
