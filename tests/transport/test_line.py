@@ -72,6 +72,19 @@ def test_rounding_passes_and_a_far_point_hides_nothing():
                 assert_wasserstein(*wrong, p=p)
 
 
+@pytest.mark.parametrize("dimensions", [1, 3])
+@pytest.mark.parametrize("offset", [1e4, 1e6])
+def test_far_float32_points_pass_their_distance_and_no_other(offset, dimensions):
+    x, y = (np.random.default_rng(1).normal(size=(2, 6, dimensions)) + offset).astype(np.float32)
+    cost = abs(x.astype(float)[:, None] - y).max(axis=2)
+    truth = ot.emd2([], [], cost)
+    assert_wasserstein(x, y, truth, metric="chebyshev")
+    assert Transport.from_points(x, y, metric="chebyshev").check_cost(truth).verdict != "refuted"
+    assert Transport(None, None, cost).check_cost(ot.emd2([], [], cost, log=True)).verdict == "certified"
+    with pytest.raises(AssertionError):
+        assert_wasserstein(x, y, truth * 1.001, metric="chebyshev")
+
+
 def test_evidence_that_does_not_decide_is_rejected():
     problem = {"x": [0.1], "y": [0.3], "p": 3, "value": 0.2, "rtol": 0, "atol": 0}
     assert Certificate("line.distance", problem, {"exactly": True}).conclusion.facts["value"] == F(1, 5)

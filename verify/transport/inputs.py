@@ -15,6 +15,7 @@ from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, text
 from verify.kernel.transport.model import Model, Moves
 from verify.kernel.transport.scaled import Floats
+from verify.tolerances.terms import is_single
 
 
 def by_name(table: Any, rows: Names, columns: Names, name: str) -> Any:
@@ -131,6 +132,11 @@ def points(data: Any, name: str) -> Numbers:
     """One point to a row. A vector holds points on a line."""
     numbers = frozen(data, name, None)
     return Numbers.read(numbers.take(np.s_[:, None]) if len(numbers.shape) == 1 else numbers, name, 2)
+
+
+def as_stored(cloud: Numbers) -> Numbers:
+    """The points that a solver sees. Far from 0, float32 is well off the decimal that prints it."""
+    return Numbers(cloud.floats.astype(np.float32).astype(float)) if is_single(cloud) else cloud
 
 
 def plan_entries(plan: Any, model: Model) -> dict[str, Any]:

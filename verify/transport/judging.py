@@ -10,7 +10,7 @@ import numpy as np
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import Rejected
-from verify.kernel.numbers import Tolerance, brief
+from verify.kernel.numbers import Tolerance, brief, nearest_float
 from verify.kernel.transport.answers import decimal
 from verify.kernel.transport.entropic import entropic_distance
 from verify.kernel.transport.model import EXACT_ENTRIES, Model
@@ -20,7 +20,7 @@ from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
 from verify.tolerances.costs import Scales, is_free, slacks_of, value_error
 from verify.tolerances.digits import Digits
-from verify.tolerances.terms import Terms, covering, shares
+from verify.tolerances.terms import ROUNDOFF_FLOAT32, Terms, covering, is_single, shares
 from verify.tolerances.weights import marginal_limits
 from verify.transport.cycles import improvement
 from verify.transport.forest import Forest
@@ -224,10 +224,25 @@ def check_value(posed: Posed, value: Fraction, p: int | None, terms: Terms) -> R
     if error <= band.passes:
         return posed.checked("value", claim | {"atol": covering(result.error)}, evidence)
     if terms.atol is None and (
-        error <= band.fails or _holds(without_dust(posed.essential_plan(surely=False)))
+        error <= band.fails
+        or result.error <= _blur_of_points(posed, value, p)
+        or _holds(without_dust(posed.essential_plan(surely=False)))
     ):
         return _undecided(result, f"{result.notes[0]} {_hangs(result.error)}")
     return result
+
+
+def _blur_of_points(posed: Posed, value: Fraction, p: int | None) -> float:
+    """How far a value can move between float32 points and the decimals that print them."""
+    clouds = [posed.problem[name].floats for name in "xy" if is_single(posed.problem.get(name))]
+    rounded = [np.where((x % 1 == 0) & (abs(x) < 2**24), 0, abs(x)) for x in clouds]
+    shift = ROUNDOFF_FLOAT32 * sum(float(x.sum(axis=1).max()) for x in rounded)
+    if p or not shift:
+        return shift
+    mass = nearest_float(posed.model.mass)
+    if posed.problem["metric"] != "sqeuclidean":
+        return mass * shift
+    return shift * (2 * (mass * abs(nearest_float(value))) ** 0.5 + mass * shift)
 
 
 def entropic_bounds(posed: Posed, epsilon: Fraction, terms: Terms) -> tuple[Result, bool]:

@@ -13,10 +13,11 @@ from verify.kernel.line import Power, Side, distance, read_power
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, checked, unknown
 from verify.tolerances.terms import Terms, covering, is_single
+from verify.transport.inputs import as_stored
 from verify.transport.solutions import read_distance
 
 _FEW = 2_000  # points, up to which the distance is worked out exactly
-_DOUBLE, _SINGLE = 2.0**-53, 2.0**-24
+_DOUBLE = 2.0**-53
 
 
 def check_on_line(clouds: Fields, answer: object, p: object, rtol: object, atol: object) -> Result:
@@ -40,11 +41,14 @@ def _judged(problem: Fields, value: Fraction, p: Power, terms: Terms) -> Result:
         return result
 
     # A solver's floats are not quite the decimals that they stand for.
-    roundoff = _SINGLE if is_single(problem["x"], problem["y"]) else _DOUBLE
-    rounding = sum(_rounding(side, p, roundoff) for side in sides) if terms.rtol else 0
+    rounding = sum(_rounding(side, p, _DOUBLE) for side in sides) if terms.rtol else 0
     result = ask(covering(Fraction(rounding)) + (terms.atol or 0))
     if result.verdict is not Verdict.REFUTED or not terms.rtol:
         return result
+    if is_single(problem["x"], problem["y"]):
+        stored = _judged({**problem, **{name: as_stored(problem[name]) for name in "xy"}}, value, p, terms)
+        if stored.verdict is Verdict.CERTIFIED:
+            return ask(covering(result.error))
 
     def explained(blur: float, shift: float) -> bool:
         """Whether running totals and points that are off by this much can give the value."""

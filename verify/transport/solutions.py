@@ -12,7 +12,8 @@ from verify.transport.inputs import scalar
 
 def part_of(solution: Any, name: str) -> Any:
     """The `plan`, `potentials`, `value` or `value_linear`. A bare answer is its own part."""
-    if type(solution) is tuple and len(solution) == 2 and isinstance(solution[1], Mapping):
+    is_pair = type(solution) in (tuple, list) and len(solution) == 2
+    if is_pair and isinstance(solution[1], Mapping) and not isinstance(solution[0], Mapping):
         return solution[name == "potentials"]  # as with POT's log=True
     if not _is_solution(solution):
         return solution
