@@ -298,3 +298,21 @@ except AssertionError as error:
     there = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     assert there.strip() == here["outcome"] and "60 of 60" in there
     assert not list(tmp_path.iterdir())
+
+
+def test_value_iteration_may_stop_at_a_usual_step():
+    def stopping_at(step):
+        def iterate(P, R, discount):
+            values = np.zeros(len(R))
+            while abs((new := (R + discount * (P @ values).T).max(axis=1)) - values).max() >= step:
+                values = new
+            return new
+
+        return iterate
+
+    problems = [([[[1]]], [[reward]], 0.5) for reward in (1, 2, 0.001)]
+    assert assert_mdp_solver(stopping_at(1e-8), problems=problems).undecided == 1
+    with pytest.raises(AssertionError, match="atol="):
+        assert_mdp_solver(stopping_at(1e-6), problems=problems)
+    with pytest.raises(AssertionError):
+        assert_mdp_solver(stopping_at(1e-8), problems=problems, atol=0)

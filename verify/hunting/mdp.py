@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import ClassVar, Unpack
 
 import numpy as np
@@ -25,8 +26,10 @@ from verify.hunting.subject import (
 )
 from verify.hunting.trials import Solver
 from verify.kernel.errors import InputError
+from verify.kernel.verdicts import Verdict
 from verify.mdp.api import MDP
-from verify.results import Result
+from verify.results import Result, unknown
+from verify.tolerances.terms import covering
 
 _ARGUMENTS = {
     "discounted": ("P", "R", "discount"),
@@ -36,6 +39,7 @@ _ARGUMENTS = {
     "reach": ("P", "goal"),
     "soft": ("P", "R", "discount", "temperature"),
 }
+_USUAL_STEP = 1e-8
 _ANSWERS = ("values", "q_values", "policy", "policy_values")
 _FEWER_ANSWERS = {"average": ("values", "policy", "policy_values"), "soft": ("values", "q_values")}
 
@@ -138,6 +142,19 @@ class Planners(Subject):
         return mdp
 
     def judge(self, problem: Problem, answer: object) -> Result:
+        result = self._check(problem, answer, self.atol)
+        is_default = self.rtol is None and self.atol is None
+        if result.verdict is not Verdict.REFUTED or not is_default or problem.get("discount", 1) == 1:
+            return result
+        # Value iteration is right to stop at an absolute step, unless that is large beside the rewards.
+        step = min(_USUAL_STEP, 1e-3 * largest(problem["R"]))
+        atol = covering(Fraction(step / (1 - float(problem["discount"]))))
+        if "horizon" in problem or self._check(problem, answer, atol).verdict is not Verdict.CERTIFIED:
+            return result
+        advice = f"Stopping at a step of {step:g} can do that: atol={float(atol):g} accepts it."
+        return unknown(result.statement, " ".join([*result.notes[:1], advice]))
+
+    def _check(self, problem: Problem, answer: object, atol: Number | None) -> Result:
         name = self.answer.removeprefix("policy_")
         values, q_values, policy = (answer if name == kind else None for kind in _ANSWERS[:3])
         return self.pose(problem).check(
@@ -146,7 +163,7 @@ class Planners(Subject):
             policy=policy,
             under=problem.get("policy"),
             rtol=self.rtol,
-            atol=self.atol,
+            atol=atol,
         )
 
     def solution(self, problem: Problem) -> object:

@@ -43,6 +43,8 @@ def report(
     features = {**subject.ordinary, **subject.extreme, **subject.optional}
     if present := [name for name, has in features.items() if has(problem)]:
         details.append(f"Features of the problem, which without= can leave out: {', '.join(present)}")
+    if failure.kind == "wrong" and "scales" in present and "atol" not in options:
+        details.append("If the solver is meant to stop at an absolute tolerance, give its accuracy as atol=.")
     test = _test(subject, solver, problem, options)
     return "\n".join([failure.message, *details, "", "The problem, as a test to paste:", "", *test])
 
