@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 from dataclasses import dataclass
 
@@ -16,6 +17,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A shell starts a background job with Ctrl-C ignored, and the tests that send it would wait forever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass
