@@ -233,3 +233,8 @@ def test_ties_and_zeros_in_a_large_model_need_no_exact_arithmetic(criterion):
     answer = mdp.solve(exact=False, rtol=1e-14)
     for result in (mdp.check(values=answer.values), mdp.check(policy=answer.policy)):
         assert (round_trip(result).verdict, result.exact) == ("certified", False)
+
+
+def test_float32_does_not_make_a_dominated_policy_optimal():
+    mdp = verify.MDP(np.ones((2, 1, 1)), np.float32([[1000, 999]]), 0.9999)
+    assert [mdp.check(policy=[action]).verdict for action in (0, 1)] == ["certified", "unknown"]

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -33,9 +34,9 @@ def test_an_interrupted_sweep_reports_its_part_and_does_not_pass(workers):
     parent = os.getpid()
 
     def instance(formula):
-        if formula == FORMULAS[-3]:
+        while formula == FORMULAS[-3]:  # Python drops an interrupt that lands in the garbage collector.
             os.kill(parent, signal.SIGINT)
-            signal.pause()
+            time.sleep(30)
         return gadget(formula)
 
     result = replace(sat_to_zero_variance(), instance=instance).check(FORMULAS, workers=workers, witnesses=1)
@@ -54,7 +55,8 @@ for _ in range(5):
     results.close()
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
-    assert (run.stdout.split(), run.stderr) == (["2000000"] * 5, "")
+    # Now and then loky warns of a semaphore, which it then frees.
+    assert run.stdout.split() == ["2000000"] * 5 and "Traceback" not in run.stderr, run.stderr
 
 
 def test_a_worker_that_dies_does_not_hang_the_sweep():

@@ -20,7 +20,7 @@ from verify.kernel.numbers import brief, nearest_float
 from verify.kernel.verdicts import Verdict
 from verify.mdp.exact import Evidence
 from verify.mdp.play import Play, Sizes
-from verify.mdp.precision import two_digits
+from verify.mdp.precision import DOUBLE, two_digits
 from verify.mdp.search import Search, first_decided
 from verify.mdp.tolerances import Request
 from verify.progress import progress
@@ -69,7 +69,10 @@ class _Judge:
             sides = None
         if sides is None:
             return strict
-        limits = self.request.limits(self.question, sides.states, sides.own, sides.truth, sides.apart)
+        sizes = (self.question, sides.states, sides.own, sides.truth, sides.apart)
+        limits = self.request.limits(*sizes)
+        if self.kind == "policy":  # Low precision may excuse a loss, but does not make the policy optimal.
+            limits = replace(limits, passing=replace(self.request, unit=DOUBLE).limits(*sizes).passing)
         gaps = np.where(sides.claimed == sides.truth.floats, 0, np.abs(sides.claimed - sides.truth.floats))
         excess = gaps - nearest_float(self.request.given.rtol) * np.nan_to_num(np.abs(sides.truth.floats))
         digits = self.request.digits
