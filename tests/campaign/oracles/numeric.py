@@ -30,7 +30,7 @@ def at_arrays(rng):
 
 
 def instance(problem, evidence, conclusion):
-    values = problem["at"]
+    values = dict(problem["at"])  # An empty list gives no values either.
 
     def entry(name, positions, choices):
         value = values[name]
