@@ -29,8 +29,8 @@ from verify.reductions import (
     exactly,
     partition_to_zero_variance,
 )
-from verify.reductions.formulas import Satisfiability
 from verify.reductions.library import PROBLEMS
+from verify.reductions.sat import Satisfiability
 from verify.reductions.scaling import climb
 from verify.reductions.trial import Effort
 from verify.reductions.work import Overgrown, counted

@@ -1,5 +1,9 @@
 """The ways in which a check can fail to reach a conclusion."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 
 class InputError(ValueError):
     """The question is malformed. The message names the place."""
@@ -17,3 +21,21 @@ def require(condition: object, reason: str) -> None:
     """Reject the evidence unless the condition holds. Unlike `assert`, this survives `python -O`."""
     if not condition:
         raise Rejected(reason)
+
+
+@contextmanager
+def reading_evidence() -> Iterator[None]:
+    """Evidence that is malformed, or too costly to check, is no fault of the question."""
+    try:
+        yield
+    except LimitError as error:
+        raise Rejected(str(error)) from None
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Rejected(f"the evidence is malformed ({error})") from None
+
+
+def listed(data: Any, place: str, length: int | None = None) -> Any:
+    """A list or a tuple, of the given length if there is one."""
+    if not isinstance(data, list | tuple) or length not in (None, len(data)):
+        raise InputError(f"{place} must be a list" + ("" if length is None else f" of {length} entries"))
+    return data

@@ -84,9 +84,18 @@ def capped(value: object, place: str, low: int, limit: int) -> int:
     return number
 
 
+def rational(number: Fraction | int) -> fmpq:
+    """As FLINT holds it, which is quicker in inner loops."""
+    return fmpq(number.numerator, number.denominator)
+
+
+def fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
+
+
 def text(number: Fraction | int) -> str:
     """The exact spelling, such as "3/7"."""
-    return str(fmpq(number.numerator, number.denominator))
+    return str(rational(number))
 
 
 def brief(number: Fraction | int, digits: int = 10) -> str:
@@ -117,7 +126,7 @@ def square_root(square: int, up: bool) -> int:
 
 def ball(number: Fraction) -> arb:
     """An Arb enclosure at the current precision."""
-    return arb(fmpq(number.numerator, number.denominator))
+    return arb(rational(number))
 
 
 def endpoints(enclosure: arb) -> tuple[Fraction, Fraction]:

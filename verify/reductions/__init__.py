@@ -21,10 +21,6 @@ if TYPE_CHECKING:
     from verify.reductions.cuts import NAE_THREE_SAT as NAE_THREE_SAT
     from verify.reductions.cuts import WeightedGraph as WeightedGraph
     from verify.reductions.dimacs import read_dimacs as read_dimacs
-    from verify.reductions.formulas import EXACT_THREE_SAT as EXACT_THREE_SAT
-    from verify.reductions.formulas import SAT as SAT
-    from verify.reductions.formulas import STRICT_THREE_SAT as STRICT_THREE_SAT
-    from verify.reductions.formulas import THREE_SAT as THREE_SAT
     from verify.reductions.formulas import Formula as Formula
     from verify.reductions.formulas import random_formulas as random_formulas
     from verify.reductions.formulas import small_formulas as small_formulas
@@ -60,6 +56,10 @@ if TYPE_CHECKING:
     from verify.reductions.routes import HAMILTONIAN_PATH as HAMILTONIAN_PATH
     from verify.reductions.routes import TSP as TSP
     from verify.reductions.routes import Cities as Cities
+    from verify.reductions.sat import EXACT_THREE_SAT as EXACT_THREE_SAT
+    from verify.reductions.sat import SAT as SAT
+    from verify.reductions.sat import STRICT_THREE_SAT as STRICT_THREE_SAT
+    from verify.reductions.sat import THREE_SAT as THREE_SAT
     from verify.reductions.setsystems import HITTING_SET as HITTING_SET
     from verify.reductions.setsystems import SET_COVER as SET_COVER
     from verify.reductions.setsystems import THREE_D_MATCHING as THREE_D_MATCHING

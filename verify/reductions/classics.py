@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from verify.reductions.formulas import SAT, THREE_SAT, Formula, is_true
+from verify.reductions.formulas import Formula, is_true
 from verify.reductions.reduction import Reduction
+from verify.reductions.sat import SAT, THREE_SAT
 from verify.reductions.sums import PARTITION, SUBSET_SUM, SubsetSum
 
 Assignment = Mapping[int, bool]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact
-from verify.kernel.reduction.question import plain
+from verify.kernel.reduction.question import narrowed
 from verify.types import Number
 
 # How many candidates are compared for the next place in a clique.
@@ -30,9 +30,9 @@ class Constraint(NamedTuple):
         """Both bounds, with one that no sum can pass in place of None."""
         low, high = self.low, self.high
         if low is None:
-            low = _exact(sum([w for w in map(plain, self.weights.values()) if w < 0]), "a bound")
+            low = _exact(sum([w for w in map(narrowed, self.weights.values()) if w < 0]), "a bound")
         if high is None:
-            high = _exact(sum([w for w in map(plain, self.weights.values()) if w > 0]), "a bound")
+            high = _exact(sum([w for w in map(narrowed, self.weights.values()) if w > 0]), "a bound")
         return low, high
 
 

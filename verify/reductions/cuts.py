@@ -9,11 +9,12 @@ import numpy as np
 
 from verify.kernel.errors import InputError
 from verify.reductions.forms import Values, fields_of, frozen, listed
-from verify.reductions.formulas import EXACT_THREE_SAT, SLOTS, Formula, is_true, odd_cycle, random_clauses
+from verify.reductions.formulas import Formula, is_true, odd_cycle, random_clauses
 from verify.reductions.graphs import all_edge_sets, cycle, petersen, random_edges, sparse_edges
 from verify.reductions.networks import PlainGraphWithBound, plain_graph
 from verify.reductions.problem import shown, whole
 from verify.reductions.samples import near_threshold
+from verify.reductions.sat import EXACT_THREE_SAT, SLOTS
 from verify.reductions.stated import ByCondition
 from verify.reductions.statement import Statement
 

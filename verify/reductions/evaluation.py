@@ -10,7 +10,7 @@ from math import floor
 from typing import Any
 
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.reduction.question import bits, plain
+from verify.kernel.reduction.question import bits, narrowed
 from verify.kernel.symbolic.evaluation import Evaluator
 from verify.kernel.symbolic.notation import IN_SUBSET, show
 from verify.kernel.symbolic.notions import in_piece, minus, unfolded
@@ -311,7 +311,7 @@ def _undefined(term: Term) -> Any:
 def number(term: Term) -> Code:
     match term:
         case ("num", value):
-            constant = plain(value)
+            constant = narrowed(value)
             return lambda data, at: constant
         case ("var", name, *indices):
             return _entry(name, indices, mixture)

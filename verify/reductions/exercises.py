@@ -6,9 +6,10 @@ from itertools import combinations
 
 from verify.kernel.variance.model import Episodic
 from verify.reductions import classics, gadgets
-from verify.reductions.formulas import THREE_SAT, Formula, is_true
+from verify.reductions.formulas import Formula, is_true
 from verify.reductions.graphs import INDEPENDENT_SET, VERTEX_COVER, Graph
 from verify.reductions.reduction import Reduction
+from verify.reductions.sat import THREE_SAT
 from verify.reductions.sums import SubsetSum
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import capped, exact
 from verify.kernel.reduction.boolean import MAX_VARIABLES
-from verify.kernel.reduction.question import plain
+from verify.kernel.reduction.question import narrowed
 from verify.kernel.symbolic.signatures import spell_set
 from verify.kernel.symbolic.terms import BOOL, NAT, Term
 from verify.reductions.data import Data
@@ -117,7 +117,7 @@ class Reading:
 
     def _entry(self, data: Any, space: Term, place: str) -> Any:
         if space[0] == "Real":
-            return data if type(data) is int else plain(exact(data, f"an entry of {place}"))
+            return data if type(data) is int else narrowed(exact(data, f"an entry of {place}"))
         if space[-1] == BOOL and isinstance(data, bool | np.bool_):
             return int(data)
         return self._element(data, space[-1], place)

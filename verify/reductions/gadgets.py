@@ -5,11 +5,12 @@ from fractions import Fraction
 from typing import Any
 
 from verify.kernel.variance.model import Episodic
-from verify.reductions.formulas import SAT, Formula
+from verify.reductions.formulas import Formula
 from verify.reductions.mdps import CONSTRAINED_MDP, ConstrainedMDP, ZeroVariancePolicy
 from verify.reductions.reduction import Reduction
 from verify.reductions.results import ReductionResult
 from verify.reductions.running_gadget import Rules, built
+from verify.reductions.sat import SAT
 from verify.reductions.sums import PARTITION
 from verify.types import Number
 

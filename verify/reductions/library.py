@@ -26,11 +26,11 @@ from verify.reductions import (
 )
 from verify.reductions.direction import WrongDirection, wrong_direction
 from verify.reductions.exercises import EXERCISES
-from verify.reductions.formulas import EXACT_THREE_SAT, SAT, STRICT_THREE_SAT, THREE_SAT
 from verify.reductions.maps import MAPS
 from verify.reductions.mdps import CONSTRAINED_MDP, ZeroVariancePolicy
 from verify.reductions.problem import Problem
 from verify.reductions.reduction import Reduction
+from verify.reductions.sat import EXACT_THREE_SAT, SAT, STRICT_THREE_SAT, THREE_SAT
 
 PROBLEMS: dict[str, Problem] = {
     "sat": SAT,

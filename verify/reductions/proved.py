@@ -1,9 +1,9 @@
 """Textbook reductions written in the statement language, so that each is proved for all instances."""
 
 from verify.reductions.colorings import THREE_COLORING
-from verify.reductions.formulas import THREE_SAT
 from verify.reductions.graphs import CLIQUE, INDEPENDENT_SET, VERTEX_COVER
 from verify.reductions.reduction import Reduction
+from verify.reductions.sat import THREE_SAT
 from verify.reductions.setsystems import SET_COVER
 
 # A set is independent exactly when the other vertices cover every edge.

@@ -92,9 +92,9 @@ class Reduction(Maps):
     @property
     def parts(self) -> "tuple[Reduction, ...]":
         """Those that `then` composed into these very maps, or else this reduction alone."""
-        chain = getattr(self.instance, "__self__", None)
-        if isinstance(chain, _Chain) and chain.is_behind(self):
-            return (*chain.first.parts, *chain.second.parts)
+        composed = getattr(self.instance, "__self__", None)
+        if isinstance(composed, _Composition) and composed.is_behind(self):
+            return (*composed.first.parts, *composed.second.parts)
         return (self,)
 
     def check(
@@ -135,12 +135,12 @@ class Reduction(Maps):
             raise InputError(
                 f"{self.label} ends at {self.target.name}, but {second.label} starts at {second.source.name}"
             )
-        chain, (c, k), (d, m) = _Chain(self, second), self.size_bound, second.size_bound
+        composed, (c, k), (d, m) = _Composition(self, second), self.size_bound, second.size_bound
         name = " then ".join(part.name or part.label for part in (self, second))
         bound = d * c**m, k * m
         whole = self.maps_witnesses and second.maps_witnesses
-        forward, backward = (chain.forward, chain.backward) if whole else (omitted, omitted)
-        return Reduction(self.source, second.target, chain.instance, forward, backward, name, bound)
+        forward, backward = (composed.forward, composed.backward) if whole else (omitted, omitted)
+        return Reduction(self.source, second.target, composed.instance, forward, backward, name, bound)
 
 
 def seconds(value: Any, place: str) -> float:
@@ -155,7 +155,7 @@ def _effort(reduction: Maps, witnesses: Any, timeout: Any) -> Effort:
     return Effort(listed * reduction.maps_witnesses, seconds(timeout, "the timeout"))
 
 
-class _Chain:
+class _Composition:
     """The maps of a composition. A witness in the middle is put in the form that its problem promises."""
 
     def __init__(self, first: Reduction, second: Reduction) -> None:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from verify.kernel.variance.model import Episodic
 from verify.reductions.data import Data, Piece
 from verify.reductions.evaluation import compiled
-from verify.reductions.formulas import SAT, Formula, literal_text
+from verify.reductions.formulas import Formula, literal_text
 from verify.reductions.loops import Code
 from verify.reductions.pieces import Entries, entries
+from verify.reductions.sat import SAT
 from verify.symbolic.episodes import POLICIES
 from verify.symbolic.gadget import FORMULA, GADGET, HORIZON, SATISFIES, WITNESSES
 

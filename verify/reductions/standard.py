@@ -6,10 +6,11 @@ from typing import Any
 
 from verify.reductions.circuits import CIRCUIT_SAT, Circuit, wire_values
 from verify.reductions.cuts import MAX_CUT, NAE_THREE_SAT, WeightedGraph
-from verify.reductions.formulas import SAT, THREE_SAT, Formula, is_true
+from verify.reductions.formulas import Formula, is_true
 from verify.reductions.graphs import DOMINATING_SET, VERTEX_COVER, Graph, Network
 from verify.reductions.reduction import Reduction
 from verify.reductions.routes import DIRECTED_HAMILTONIAN_CYCLE, HAMILTONIAN_CYCLE, TSP, Cities
+from verify.reductions.sat import SAT, THREE_SAT
 from verify.reductions.setsystems import THREE_D_MATCHING, Triples
 from verify.reductions.sums import KNAPSACK, SCHEDULING, SUBSET_SUM, Jobs, Knapsack, SubsetSum
 

@@ -12,11 +12,12 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import integer
 from verify.reductions.examples import Example
 from verify.reductions.failures import faults
-from verify.reductions.formulas import Formula, Satisfiability
+from verify.reductions.formulas import Formula
 from verify.reductions.graphs import Graph, GraphProblem
 from verify.reductions.instances import measure
 from verify.reductions.maps import Maps
 from verify.reductions.problem import Problem
+from verify.reductions.sat import Satisfiability
 from verify.reductions.trial import Effort, Record, Trial
 
 RANDOM_INSTANCES = 24

@@ -8,7 +8,7 @@ from math import lcm
 from typing import Any, TypeAlias
 
 from verify.kernel.errors import InputError
-from verify.kernel.reduction.question import plain
+from verify.kernel.reduction.question import narrowed
 
 Rational: TypeAlias = int | Fraction
 
@@ -140,7 +140,7 @@ def extremes(weights: Iterable[int]) -> tuple[int, int]:
 
 def quotient(a: Number, b: Rational) -> Number:
     ratio = times(a, 1 / Fraction(b))
-    return ratio if isinstance(ratio, Linear) else plain(Fraction(ratio))
+    return ratio if isinstance(ratio, Linear) else narrowed(Fraction(ratio))
 
 
 def branches(element: Any) -> Iterator[tuple[Truth, Any]]:

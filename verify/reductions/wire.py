@@ -11,8 +11,8 @@ import numpy as np
 
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy
-from verify.reductions.formulas import SAT
 from verify.reductions.networks import is_network
+from verify.reductions.sat import SAT
 
 PORTABLE = "build it of numbers, text, lists, tuples, sets, dicts, named tuples and dataclasses"
 

@@ -11,8 +11,7 @@ from flint import fmpq
 from verify.files import at_file
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.mdp.model import Model
-from verify.kernel.numbers import brief, exact, nearest_float
-from verify.kernel.variance.arithmetic import quick
+from verify.kernel.numbers import brief, exact, nearest_float, rational
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy, returns
 from verify.kernel.variance.questions import PolicyClass
@@ -178,7 +177,7 @@ class MeanVariance:
         problem["expected"] = expect
         if problem["variance"] is None:
             raise InputError("exists needs a bound on the variance; least_variance needs none")
-        goal = Least(_quick(problem["mean"]), quick(problem["variance"]))
+        goal = Least(_rational(problem["mean"]), rational(problem["variance"]))
         with self._search(problem, timeout) as search:
             evidence = search.decide(goal)
         if evidence is not None:
@@ -214,7 +213,7 @@ class MeanVariance:
         `value`, and if that is not the one given as `expect`, the verdict is `refuted`.
         """
         problem = self._problem(policies, randomized, mean=mean, expected=expect)
-        goal = Least(_quick(problem["mean"]))
+        goal = Least(_rational(problem["mean"]))
         with self._search(problem, timeout) as search:
             search.minimize(goal)
         result = self._least(problem, search, goal)
@@ -238,7 +237,9 @@ class MeanVariance:
         self, result: VarianceResult, problem: dict[str, Any], slack: Fraction, variance: Fraction | None
     ) -> VarianceResult:
         """The result, unless some policy has this variance, and misses the mean by no more than the slack."""
-        goal = Least(None if problem["mean"] is None else quick(problem["mean"] - slack), _quick(variance))
+        goal = Least(
+            None if problem["mean"] is None else rational(problem["mean"] - slack), _rational(variance)
+        )
         with self._search(problem, _SECOND_LOOK) as search:
             if variance is None:
                 search.minimize(goal)
@@ -328,8 +329,8 @@ class MeanVariance:
         )
 
 
-def _quick(number: Fraction | None) -> fmpq | None:
-    return None if number is None else quick(number)
+def _rational(number: Fraction | None) -> fmpq | None:
+    return None if number is None else rational(number)
 
 
 def _inexact(result: VarianceResult) -> bool:

@@ -12,9 +12,9 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from verify.kernel.errors import LimitError
-from verify.kernel.variance.arithmetic import plain, quick
-from verify.kernel.variance.chains import Point
+from verify.kernel.numbers import fraction, rational
 from verify.kernel.variance.policy import Choice, Policy
+from verify.kernel.variance.polylines import Point
 from verify.kernel.variance.stages import Stages
 from verify.kernel.variance.totals import Restriction, Totals
 from verify.variance.layout import Layout
@@ -128,11 +128,11 @@ class Graph:
 
         On a grid, the policy keeps a rounded total as its memory, since true totals are too many for a table.
         """
-        model, step = self.layout.model, plain(self.stages.step)
+        model, step = self.layout.model, fraction(self.stages.step)
         plans = [self.plan(probe) for _, probe in lottery]
         rules, updates = {}, {}
         # Only a mixture with exact odds needs exact probabilities.
-        number = quick if len(plans) > 1 and self.grid is None else float
+        number = rational if len(plans) > 1 and self.grid is None else float
         reached = {(model.start, 0): {index: number(share) for index, (share, _) in enumerate(lottery)}}
         for time, layer in enumerate(self.totals.layers):
             following: dict[tuple[int, int], dict[int, Any]] = defaultdict(dict)
@@ -156,7 +156,7 @@ class Graph:
         if one == other:
             return one
         if self.grid is None:
-            return self.layout.choice(state, [(one, plain(mass)), (other, plain(rest))])
+            return self.layout.choice(state, [(one, fraction(mass)), (other, fraction(rest))])
         # Exact odds would differ at each node, and swell the denominators of the moments.
         odds = Fraction(round(_ODDS * mass / (mass + rest or 1)), _ODDS)
         return self.layout.choice(state, [(one, odds), (other, 1 - odds)])
@@ -166,9 +166,9 @@ class Graph:
     ) -> tuple[int, list[tuple[Any, int, int]]]:
         model = self.layout.model
         action = self.layout.action(time, state, position, self.stages)
-        rate = quick(model.discount) ** time / self.stages.step
+        rate = rational(model.discount) ** time / self.stages.step
         outcomes = model.actions[state][action]
-        return action, [(number(p), s, int((quick(r) * rate).round())) for p, s, r in outcomes]
+        return action, [(number(p), s, int((rational(r) * rate).round())) for p, s, r in outcomes]
 
 
 def _memory(total: int) -> int:

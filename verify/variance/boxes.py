@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.kernel.variance.arithmetic import plain
-from verify.kernel.variance.chains import Point, lower_hull, point_at, variance
+from verify.kernel.numbers import fraction
 from verify.kernel.variance.exhaustive import Box, decisions
 from verify.kernel.variance.policy import Policy
+from verify.kernel.variance.polylines import Point, lower_hull, point_at, variance
 from verify.variance.cases import Case
 from verify.variance.goals import Goal, Least
 from verify.variance.layout import Layout
@@ -73,14 +73,14 @@ class BoxCase(Case):
     """Keeps its cuts and not its box, which is large and quick to cut again."""
 
     def __init__(self, corners: Corners, box: Box, cuts: tuple[Cut, ...] = ()) -> None:
-        self.corners, self.cuts, self.chain = corners, cuts, box.chain(corners.layout.stages)
+        self.corners, self.cuts, self.polyline = corners, cuts, box.polyline(corners.layout.stages)
 
     def improve(self, point: Point, goal: Goal) -> tuple[Case, ...]:
         box = self.corners.box
         for earlier in self.cuts:
             box = box.half(*earlier)
         self.offer(box, goal)
-        cut = self._cut(box, point) if goal.gap(self.chain) and box.divisible else None
+        cut = self._cut(box, point) if goal.gap(self.polyline) and box.divisible else None
         if cut is not None:
             self.split, (axis, a, b) = cut, cut
             sides = (cut, (axis, b, a))
@@ -99,7 +99,7 @@ class BoxCase(Case):
         goal.offer(self._point(box, corner), partial(self.corners.policy, self.cuts, (Fraction(1), corner)))
         if isinstance(goal, Least) and need is not None and (edge := _best_crossing(box, need)):
             under, over = (self._point(box, end) for end in edge)
-            share = plain((goal.mean - under[0]) / (over[0] - under[0]))
+            share = fraction((goal.mean - under[0]) / (over[0] - under[0]))
             build = partial(self.corners.policy, self.cuts, (1 - share, edge[0]), (share, edge[1]))
             goal.offer(point_at([under, over], goal.mean), build)
 
@@ -111,8 +111,8 @@ class BoxCase(Case):
         """Of the edges that part the two corners under this point, the one most entangled with others."""
         units = self.corners.layout.stages.point(1, 1, box.scale)
         ends = (
-            [p for p in self.chain if p[0] <= point[0]][-1],
-            next(p for p in self.chain if p[0] >= point[0]),
+            [p for p in self.polyline if p[0] <= point[0]][-1],
+            next(p for p in self.polyline if p[0] >= point[0]),
         )
         u, v = (
             _corners_at(box, [int((x / unit).p) for x, unit in zip(e, units, strict=True)])[0] for e in ends

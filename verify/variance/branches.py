@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from verify.kernel.variance.arithmetic import plain
-from verify.kernel.variance.chains import Point, above, lower_hull, lowest, point_at, slope, variance
+from verify.kernel.numbers import fraction
 from verify.kernel.variance.policy import Policy, moments
+from verify.kernel.variance.polylines import Point, above, lower_hull, lowest, point_at, slope, variance
 from verify.kernel.variance.totals import Restriction
 from verify.variance.aware import Graph, Probe
 from verify.variance.cases import Case, Clock
@@ -44,7 +44,7 @@ class Branch(Case):
         self._update()
 
     def proof(self) -> dict[str, Any]:
-        return {"slopes": [plain(m) for m, _ in self.lines]}
+        return {"slopes": [fraction(m) for m, _ in self.lines]}
 
     def add(self, tilt: fmpq) -> None:
         self._probe(tilt)
@@ -58,7 +58,7 @@ class Branch(Case):
         inner = mean, point_at(self.hull, mean)[1] - error
         # Below the root, there is no use in a tighter bound at a point that no bound can lift far enough.
         hopeless = self.restrictions and goal.gap([inner])
-        if inner[1] - point_at(self.chain, mean)[1] > error / 4 and not hopeless:
+        if inner[1] - point_at(self.polyline, mean)[1] > error / 4 and not hopeless:
             self.add(tilt)
             self.offer(goal)
             return (self,)
@@ -122,7 +122,7 @@ class Branch(Case):
         return partial(self.graph.policy, (Fraction(1), probe))
 
     def _mixer(self, under: Probe, over: Probe, low: Point, high: Point, mean: fmpq) -> Callable[[], Policy]:
-        share = plain((mean - low[0]) / (high[0] - low[0]))
+        share = fraction((mean - low[0]) / (high[0] - low[0]))
         return partial(self.graph.policy, (1 - share, under), (share, over))
 
     def _offer_built(self, build: Callable[[], Policy], goal: Goal) -> Point:
@@ -138,16 +138,16 @@ class Branch(Case):
         return mean, second
 
     def _update(self) -> None:
-        """Keep only the probes at corners of the hull, and the lines that bound the chain."""
+        """Keep only the probes at corners of the hull, and the lines that bound the polyline."""
         self.probes.sort(key=lambda probe: probe.point)
         self.hull = lower_hull(probe.point for probe in self.probes)
         points = [probe.point for probe in self.probes]
         self.probes = [self.probes[bisect_left(points, corner)] for corner in self.hull]
         totals = self.graph.totals
         margin = totals.margin(totals.finals) * totals.stages.step / totals.stages.mass[0]
-        self.chain = above(self.lines, self.hull[0][0] - margin, self.hull[-1][0] + margin)
-        if len(self.chain) > 1:
-            tilts = ((slope(a, b), a) for a, b in pairwise(self.chain))
+        self.polyline = above(self.lines, self.hull[0][0] - margin, self.hull[-1][0] + margin)
+        if len(self.polyline) > 1:
+            tilts = ((slope(a, b), a) for a, b in pairwise(self.polyline))
             self.lines = [(m, a[1] - m * a[0]) for m, a in tilts if m or a[1]]
 
     def _edge(self, mean: fmpq) -> list[Probe]:
@@ -163,7 +163,7 @@ class Branch(Case):
             self._offer_majority(votes, goal)
         dissent = [np.sort(table, axis=1)[:, :-1].sum(axis=1) for table in votes]
         time = max(range(len(votes)), key=lambda time: dissent[time].max(), default=None)
-        if time is None or not dissent[time].any() or not (self.randomized or goal.gap(self.chain)):
+        if time is None or not dissent[time].any() or not (self.randomized or goal.gap(self.polyline)):
             return
         place, totals = int(dissent[time].argmax()), self.graph.totals
         if self.sees == "markov":
@@ -172,7 +172,7 @@ class Branch(Case):
         else:
             rows = totals.layers[time].nodes.items()
             state, total = next((s, w) for s, row in rows for w, node in row.items() if node == place)
-            self.split = [time, state, plain(total * self.graph.stages.step)]
+            self.split = [time, state, fraction(total * self.graph.stages.step)]
         fixes = [(time, totals.nodes(time, state, total), k) for k in range(len(layers[time][state]))]
         make = partial(Branch, self.graph, self.sees, self.randomized, lines=tuple(self.lines))
         cases = [make((*self.restrictions, fix)) for fix in fixes]

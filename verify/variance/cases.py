@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import fmpq
 
-from verify.kernel.variance.chains import Chain, Point, lower_hull, slope
+from verify.kernel.variance.polylines import Point, Polyline, lower_hull, slope
 from verify.variance.goals import ZERO, Goal
 
 
@@ -33,18 +33,18 @@ class Clock:
 
 
 class Case(ABC):
-    """`chain` holds the case's policies. Once it is split, its `children` hold them between them."""
+    """`polyline` holds the case's policies. Once it is split, its `children` hold them between them."""
 
-    chain: Chain
+    polyline: Polyline
     split: Any = None
     children: tuple["Case", ...] = ()
 
     @abstractmethod
     def improve(self, point: Point, goal: Goal) -> tuple["Case", ...]:
-        """Lift the chain off this point, or split. Return the cases to go on with: none, if neither helps."""
+        """Lift the polyline off this point, or split. Return the cases to go on with, if either helps."""
 
     def proof(self) -> dict[str, Any]:
-        """What the kernel needs in order to rebuild the chain."""
+        """What the kernel needs in order to rebuild the polyline."""
         return {}
 
     def preorder(self) -> Iterator["Case"]:
@@ -67,15 +67,15 @@ def refine(root: Case, goal: Goal, clock: Clock, rtol: fmpq = ZERO) -> None:
     fresh = tuple(root.leaves())
     while not goal.met and clock.running:
         for case in fresh:
-            if gap := goal.gap(case.chain, rtol):
+            if gap := goal.gap(case.polyline, rtol):
                 heapq.heappush(heap, (gap[0], next(order), case))
         if not heap:
             return
         clock.report(f"{len(heap):,} open case(s)")
         case = heapq.heappop(heap)[-1]
-        gap = goal.gap(case.chain, rtol)
+        gap = goal.gap(case.polyline, rtol)
         fresh = case.improve(gap[1], goal) if gap else ()
-        if gap and not fresh and (moved := goal.gap(case.chain)) and moved[1] != gap[1]:
+        if gap and not fresh and (moved := goal.gap(case.polyline)) and moved[1] != gap[1]:
             fresh = (case,)  # A policy that was offered closed that gap, and the case has another.
 
 
@@ -84,18 +84,18 @@ def refine_hull(root: Case, goal: Goal, clock: Clock) -> None:
     while not goal.met and clock.running:
         leaves = root.leaves()
         clock.report(f"{len(leaves):,} case(s)")
-        hull = lower_hull(point for leaf in leaves for point in leaf.chain)
+        hull = lower_hull(point for leaf in leaves for point in leaf.polyline)
         gap = goal.gap(hull)
         if gap is None:
             return
         mean = gap[1][0]
         below, over = ([p for p in hull if p[0] <= mean][-1], next(p for p in hull if p[0] >= mean))
-        owners = [(leaf, end) for leaf in leaves for end in (below, over) if end in leaf.chain]
+        owners = [(leaf, end) for leaf in leaves for end in (below, over) if end in leaf.polyline]
         if not any(leaf.improve(end, goal) for leaf, end in owners):
             return
         # Only those leaves hold up the hull, but taking a share of the next lowest saves rebuilding it.
         tilt = 2 * mean if below == over else slope(below, over)
-        depths = [(*min((q - tilt * j, (j, q)) for j, q in leaf.chain), leaf) for leaf in leaves]
+        depths = [(*min((q - tilt * j, (j, q)) for j, q in leaf.polyline), leaf) for leaf in leaves]
         for _, point, leaf in heapq.nsmallest(len(leaves) // 8, depths, key=lambda entry: entry[0]):
             if clock.running and not leaf.children:
                 leaf.improve(point, goal)

@@ -7,12 +7,12 @@ from typing import Any
 
 from flint import fmpq
 
-from verify.kernel.variance.chains import Chain, Point, lowest, point_at, undominated, variance
 from verify.kernel.variance.policy import Policy
+from verify.kernel.variance.polylines import Point, Polyline, lowest, point_at, undominated, variance
 
 ZERO = fmpq(0)
 
-# How urgent a gap is (least first), and the point of the chain where it lies.
+# How urgent a gap is (least first), and the point of the polyline where it lies.
 Gap = tuple[Any, Point]
 
 
@@ -45,8 +45,8 @@ class Least:
         ):
             self.best = Witness(point, build)
 
-    def gap(self, chain: Chain, rtol: fmpq = ZERO) -> Gap | None:
-        point = lowest(chain, self.mean)
+    def gap(self, polyline: Polyline, rtol: fmpq = ZERO) -> Gap | None:
+        point = lowest(polyline, self.mean)
         if point is None:
             return None
         low = max(variance(point), ZERO)
@@ -74,25 +74,27 @@ class Staircase:
         )
         self.points[beaten], self.steps[beaten] = [point], [Witness(point, build)]
 
-    def gap(self, chain: Chain, rtol: fmpq = ZERO) -> Gap | None:
+    def gap(self, polyline: Polyline, rtol: fmpq = ZERO) -> Gap | None:
         def urgency(point: Point, step: int) -> tuple[int, fmpq]:
             beyond = step == len(self.points)
             return (0, -point[0]) if beyond else (1, variance(point) - variance(self.points[step]))
 
-        point, step = min(undominated(chain, self.points), key=lambda duty: urgency(*duty), default=(None, 0))
+        point, step = min(
+            undominated(polyline, self.points), key=lambda gap: urgency(*gap), default=(None, 0)
+        )
         if point is None:
             return None
         if step and point[0] == self.points[step - 1][0]:
-            return urgency(point, step), self._just_beyond(chain, step)
+            return urgency(point, step), self._just_beyond(polyline, step)
         return urgency(point, step), point
 
-    def _just_beyond(self, chain: Chain, step: int) -> Point:
+    def _just_beyond(self, polyline: Polyline, step: int) -> Point:
         """A gap that opens at a step's mean does not include that mean, so this finds a point within it."""
         if step == len(self.points):
-            return chain[-1]
+            return polyline[-1]
         start = self.points[step - 1][0]
-        width = min(chain[-1][0], self.points[step][0]) - start
-        while variance(point := point_at(chain, start + width / 16)) >= variance(self.points[step]):
+        width = min(polyline[-1][0], self.points[step][0]) - start
+        while variance(point := point_at(polyline, start + width / 16)) >= variance(self.points[step]):
             width /= 16
         return point
 

@@ -5,9 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.variance.chains import Chain
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Choice, Policy
+from verify.kernel.variance.polylines import Polyline
 from verify.kernel.variance.stages import Stages
 
 # An action that a state lacks is a copy of one that it has, so that all actions keep their numbers.
@@ -26,7 +26,7 @@ class Layout:
         return [(min(row), max(row)) for row in rewards]
 
     @cached_property
-    def span(self) -> Chain:
+    def span(self) -> Polyline:
         return self.stages.span()
 
     def action(self, time: int, state: int, position: Any, stages: Stages | None = None) -> int:

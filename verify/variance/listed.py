@@ -3,7 +3,8 @@
 from fractions import Fraction
 from functools import partial
 
-from verify.kernel.variance.arithmetic import Budget, plain
+from verify.kernel.numbers import fraction
+from verify.kernel.variance.budget import Budget
 from verify.kernel.variance.exhaustive import MAX_STEPS, Table, partial_sums
 from verify.kernel.variance.policy import Policy
 from verify.variance.goals import Goal
@@ -13,7 +14,7 @@ from verify.variance.layout import Layout
 def sure_policy(layout: Layout, forced: list[dict[int, set[int]]], target: int) -> Policy:
     """A reward-aware policy that earns exactly `target` steps on every path."""
     stages, rules = layout.stages, {}
-    nodes, step = {(stages.start, 0)}, plain(stages.step)
+    nodes, step = {(stages.start, 0)}, fraction(stages.step)
     for time, layer in enumerate(stages.layers):
         following = set()
         for state, total in sorted(nodes):
@@ -46,7 +47,7 @@ class Histories:
         memories = {stages.start: {first: 0}}
         for time in range(model.horizon):
             following: dict[int, dict[int, int]] = {}
-            rate = model.discount**time / plain(stages.step)
+            rate = model.discount**time / fraction(stages.step)
             for state, owed in memories.items():
                 for mean, memory in owed.items():
                     position, rests = self._continuation(time, state, mean)

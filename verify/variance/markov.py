@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.kernel.numbers import nearest_float
-from verify.kernel.variance.arithmetic import plain
-from verify.kernel.variance.chains import Point, point_at
+from verify.kernel.numbers import fraction, nearest_float
 from verify.kernel.variance.policy import Policy
+from verify.kernel.variance.polylines import Point, point_at
 from verify.variance.cases import Clock
 from verify.variance.goals import Goal, Least
 from verify.variance.layout import Layout
@@ -105,7 +104,7 @@ class Climber:
                 offer_table(self.layout, table, goal)
             return
         unit = self.layout.stages.step * self.largest
-        need = -np.inf if goal.mean is None else nearest_float(plain(goal.mean / unit))
+        need = -np.inf if goal.mean is None else nearest_float(fraction(goal.mean / unit))
         starts = sorted(
             (entry for entry in self.scored if entry[0] >= need - _TIE), key=lambda entry: entry[1]
         )
@@ -120,7 +119,7 @@ class Climber:
     def _offer_mixture(self, over: Table, under: Table, goal: Least) -> None:
         low, high = table_point(self.layout, under), table_point(self.layout, over)
         if low[0] < goal.mean < high[0]:
-            share = plain((goal.mean - low[0]) / (high[0] - low[0]))
+            share = fraction((goal.mean - low[0]) / (high[0] - low[0]))
             build = partial(table_policy, self.layout, (share, over), (1 - share, under))
             goal.offer(point_at([low, high], goal.mean), build)
 

@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 from scipy import sparse
 
-from verify.kernel.variance.arithmetic import plain, quick
+from verify.kernel.numbers import fraction, rational
 from verify.variance.aware import Graph
 
 
@@ -38,7 +38,7 @@ def occupancy(graph: Graph, unit: fmpq) -> Occupancy:
     values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
     arrivals = sparse.csr_array((values, (rows, columns)), shape=(nodes[-1] + len(finals), actions[-1]))
     inner, final = arrivals[: nodes[-1]], arrivals[nodes[-1] :]
-    totals = (finals * plain(graph.stages.step / unit)).astype(float)
+    totals = (finals * fraction(graph.stages.step / unit)).astype(float)
     flow = cp.Variable(actions[-1], nonneg=True)
     balance = inner @ flow + (np.arange(nodes[-1]) == 0) == 0
     return Occupancy(flow, [balance], (totals @ final) @ flow, (totals**2 @ final) @ flow)
@@ -56,4 +56,4 @@ def price_of_mean(graph: Graph, mean: fmpq) -> fmpq | None:
         return None
     if problem.status != cp.OPTIMAL or not np.isfinite(fixed.dual_value):
         return None
-    return -quick(Fraction(float(fixed.dual_value)).limit_denominator(10**9)) * unit
+    return -rational(Fraction(float(fixed.dual_value)).limit_denominator(10**9)) * unit

@@ -13,7 +13,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import brief
-from verify.kernel.variance.arithmetic import Budget
+from verify.kernel.variance.budget import Budget
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Choice, Policy
 from verify.mdp.files import read_answer

@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 from flint import fmpq
 
 from verify.kernel.errors import LimitError
-from verify.kernel.numbers import brief
-from verify.kernel.variance.arithmetic import plain
-from verify.kernel.variance.chains import Chain, lower_hull
+from verify.kernel.numbers import brief, fraction
 from verify.kernel.variance.exhaustive import decisions, forced_totals, history_tables, markov_box
 from verify.kernel.variance.policy import Policy
+from verify.kernel.variance.polylines import Polyline, lower_hull
 from verify.variance.aware import Graph
 from verify.variance.boxes import BoxCase, Corners
 from verify.variance.branches import Branch
@@ -49,7 +48,7 @@ class Search:
     def __init__(self, layout: Layout, sees: str, randomized: bool, clock: Clock) -> None:
         self.layout, self.sees, self.randomized, self.clock = layout, sees, randomized, clock
         self.cover: Callable[[], dict[str, Any]] = lambda: {"method": "means"}
-        self.chains: Callable[[], list[Chain]] = lambda: [layout.span]
+        self.polylines: Callable[[], list[Polyline]] = lambda: [layout.span]
         self.obstacles: list[str] = []
         self._box_root: BoxCase | None = None
         self._aware: Branch | None = None
@@ -64,7 +63,7 @@ class Search:
         self.pursue(goal, self.clock)
         if goal.met and goal.best:
             return {"policy": goal.best.build()}
-        return None if any(map(goal.gap, self.chains())) else {"cover": self.cover()}
+        return None if any(map(goal.gap, self.polylines())) else {"cover": self.cover()}
 
     def minimize(self, goal: Least) -> None:
         if self.sees != "markov":
@@ -81,7 +80,7 @@ class Search:
         """Whether the variance can be 0 depends on no probability, so a SAT solver can settle it."""
         from verify.reductions.zero_variance import decide_zero_variance
 
-        model, mean = self.layout.model, None if goal.mean is None else plain(goal.mean)
+        model, mean = self.layout.model, None if goal.mean is None else fraction(goal.mean)
         ask = partial(decide_zero_variance, model, randomized=self.randomized, mean=mean)
         result = self._within_limits(partial(ask, timeout=max(self.clock.left, 0.01)))
         if result is None or result.certificate is None:
@@ -167,20 +166,20 @@ class Search:
             root.offer(corners.box, goal)
             refine(root, goal, clock, RTOL)
             self.cover = lambda: {"method": "boxes", "tree": root.tree()}
-            self.chains = lambda: [leaf.chain for leaf in root.leaves()]
+            self.polylines = lambda: [leaf.polyline for leaf in root.leaves()]
         else:
             corners.offer(goal)
             self._listed()
 
     def _listed(self) -> None:
         """Every policy has been offered, so no room is left."""
-        self.cover, self.chains = lambda: {"method": "enumeration"}, list
+        self.cover, self.polylines = lambda: {"method": "enumeration"}, list
 
     def _list_histories(self, goal: Goal, clock: Clock) -> None:
         """The convex bound is often attained, and costs much less than the list."""
         if isinstance(goal, Least) and self._exact_root():
             self._branch(goal, clock)
-            if goal.met or not (self._root and goal.gap(self._root.chain)):
+            if goal.met or not (self._root and goal.gap(self._root.polyline)):
                 return
         if self._histories:
             self._histories.offer(goal)
@@ -197,9 +196,9 @@ class Search:
             refine(self._tree, goal, clock)
 
     def _adopt(self, root: Branch, goal: Goal) -> None:
-        grid = None if root.graph.grid is None else plain(root.graph.grid)
+        grid = None if root.graph.grid is None else fraction(root.graph.grid)
         self.cover = lambda: {"method": "branches", "grid": grid, "tree": root.tree()}
-        self.chains = partial(_chains, root, self.randomized)
+        self.polylines = partial(_polylines, root, self.randomized)
         root.offer(goal)
 
     def _branch(self, goal: Goal, clock: Clock) -> None:
@@ -216,7 +215,7 @@ class Search:
             self._solve_lp(root, goal)
         refine(root, goal, clock)
         remembers = self.sees == "history" or (self.sees == "reward-aware" and self.randomized)
-        if rounded and remembers and not goal.met and goal.gap(root.chain):
+        if rounded and remembers and not goal.met and goal.gap(root.polyline):
             self._within_limits(partial(root.offer_rounded, goal))
 
     def _solve_lp(self, root: Branch, goal: Least) -> None:
@@ -263,7 +262,7 @@ class Search:
         graph = self._within_limits(partial(Graph.exact, self.layout))
         graph = graph or self._within_limits(partial(Graph.rounded, self.layout))
         if graph is not None and graph.grid is not None:
-            self.obstacles.append(f"totals were rounded to multiples of {brief(plain(graph.grid))}")
+            self.obstacles.append(f"totals were rounded to multiples of {brief(fraction(graph.grid))}")
         return None if graph is None else Branch(graph, self.sees, self.randomized)
 
     @cached_property
@@ -275,9 +274,9 @@ class Search:
         return Climber(self.layout, self.clock.share(4))
 
 
-def _chains(root: Branch, randomized: bool) -> list[Chain]:
-    chains = [leaf.chain for leaf in root.leaves()]
-    return [lower_hull(point for chain in chains for point in chain)] if randomized else chains
+def _polylines(root: Branch, randomized: bool) -> list[Polyline]:
+    polylines = [leaf.polyline for leaf in root.leaves()]
+    return [lower_hull(point for polyline in polylines for point in polyline)] if randomized else polylines
 
 
 def _spread(entries: Sequence[T], count: int) -> list[T]:

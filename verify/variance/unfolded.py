@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from verify.kernel.variance.arithmetic import plain
+from verify.kernel.numbers import fraction
 from verify.kernel.variance.policy import Policy
 from verify.kernel.variance.totals import Totals
 from verify.variance.aware import Graph, Probe
@@ -23,7 +23,7 @@ class Unfolded(Graph):
         rules, updates = {}, {}
         reached: list[tuple[int, Any]] = [(model.start, 0)]
         for time, layer in enumerate(self.stages.layers):
-            rate, following = model.discount**time / plain(folded.step), []
+            rate, following = model.discount**time / fraction(folded.step), []
             for state, history in reached:
                 position = plan[time][self.totals.nodes(time, history).start]
                 action = rules[time, state, history] = self.layout.action(time, state, position)

@@ -5,9 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.errors import InputError, LimitError
+from verify.kernel.errors import InputError, LimitError, listed
 from verify.kernel.numbers import exact, integer
-from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, bits, plain, rows
+from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, bits, narrowed
 from verify.kernel.reduction.rup import Clause, whole_numbers
 
 MAX_VARIABLES = 100_000
@@ -41,7 +41,7 @@ class Satisfiable(Question):
     def __post_init__(self) -> None:
         variables = _variables(self.variables)
         width = None if self.width is None else integer(self.width, "the width", 1)
-        for number, clause in enumerate(rows(self.formula, "the formula"), 1):
+        for number, clause in enumerate(listed(self.formula, "the formula"), 1):
             if not whole_numbers(clause) or not all(0 < abs(literal) <= variables for literal in clause):
                 raise InputError(f"clause {number} must hold literals of the variables 1 to {variables}")
             if width is not None and not 0 < len(clause) <= width:
@@ -87,9 +87,9 @@ class Solvable(Question):
 
     def __post_init__(self) -> None:
         variables, constraints = _variables(self.variables), []
-        for row in rows(self.constraints, "the constraints"):
-            terms, low, high = rows(row, "a constraint", 3)
-            pairs = (rows(term, "a term", 2) for term in rows(terms, "a constraint's terms"))
+        for row in listed(self.constraints, "the constraints"):
+            terms, low, high = listed(row, "a constraint", 3)
+            pairs = (listed(term, "a term", 2) for term in listed(terms, "a constraint's terms"))
             terms = tuple((integer(x, "a choice", 1, variables), _number(w, "a weight")) for x, w in pairs)
             constraints.append((terms, _number(low, "a bound"), _number(high, "a bound")))
         vars(self).update(variables=variables, constraints=tuple(constraints))
@@ -111,14 +111,15 @@ class Solvable(Question):
         return f"the system of {len(self.constraints):,} constraint(s) on {self.variables:,} choice(s)"
 
     @cached_property
-    def _plain(self) -> list[Row]:
+    def _narrowed(self) -> list[Row]:
         return [
-            (tuple((x, plain(w)) for x, w in terms), plain(a), plain(b)) for terms, a, b in self.constraints
+            (tuple((x, narrowed(w)) for x, w in terms), narrowed(a), narrowed(b))
+            for terms, a, b in self.constraints
         ]
 
     def broken(self, chosen: Chosen) -> int | None:
         """The position of the first constraint that the candidate breaks."""
-        for position, (terms, low, high) in enumerate(self._plain):
+        for position, (terms, low, high) in enumerate(self._narrowed):
             if not low <= sum([weight for choice, weight in terms if choice in chosen]) <= high:
                 return position
         return None
@@ -140,8 +141,8 @@ def _encode_partial_sums(row: Row, top: int, clauses: list[Clause]) -> int:
 
     A partial sum is forbidden once no later terms can meet the bounds, and dropped once none can break them.
     """
-    terms = sorted(((choice, plain(weight)) for choice, weight in row[0]), key=lambda t: min(t[1], -t[1]))
-    low, high = plain(row[1]), plain(row[2])
+    terms = sorted(((choice, narrowed(weight)) for choice, weight in row[0]), key=lambda t: min(t[1], -t[1]))
+    low, high = narrowed(row[1]), narrowed(row[2])
     least, most = sum(min(w, 0) for _, w in terms), sum(max(w, 0) for _, w in terms)
     if not terms and not low <= 0 <= high:
         clauses.append([])

@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.errors import LimitError, require
+from verify.kernel.errors import LimitError, listed, require
 from verify.kernel.numbers import brief, exact, integer
 from verify.kernel.reduction.points import Points, count, model_size, numbered, one_action_each, played
-from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, bits, plain, rows
+from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, bits, narrowed
 from verify.kernel.reduction.rup import Clause, whole_numbers
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy
@@ -32,11 +32,11 @@ class Feasible(Question):
 
     def __post_init__(self) -> None:
         model, constraints = Episodic.read(self.model), []
-        for row in rows(self.constraints, "the constraints"):
-            entries, budget = rows(row, "a constraint", 2)
+        for row in listed(self.constraints, "the constraints"):
+            entries, budget = listed(row, "a constraint", 2)
             costs = []
-            for entry in rows(entries, "a constraint's costs"):
-                state, action, cost = rows(entry, "a (state, action, cost)", 3)
+            for entry in listed(entries, "a constraint's costs"):
+                state, action, cost = listed(entry, "a (state, action, cost)", 3)
                 state = integer(state, "a cost's state", 0, len(model.actions) - 1)
                 action = integer(action, "a cost's action", 0, len(model.actions[state]) - 1)
                 costs.append((state, action, exact(cost, "a cost")))
@@ -52,7 +52,7 @@ class Feasible(Question):
             for state in layers[-1]:
                 for action, outcomes in enumerate(self.model.actions[state]):
                     for p, after, _ in outcomes:
-                        following[after].append((state, action, plain(self.model.discount * p)))
+                        following[after].append((state, action, narrowed(self.model.discount * p)))
                     work += len(outcomes)
             if work > MAX_ENCODING:
                 raise LimitError(f"the reachable states are past the limit of {MAX_ENCODING:,} transitions")
@@ -131,7 +131,7 @@ class Feasible(Question):
             values: dict[int, dict[int, Any]] = defaultdict(lambda: defaultdict(int))
             for state, action, cost in (*costs, *ahead):
                 if state in layer:
-                    values[state][action] += plain(cost)
+                    values[state][action] += narrowed(cost)
             least = {}
             for state, value in values.items():
                 allowed = played(self.points.get((time, state)), chosen)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError, require
+from verify.kernel.errors import InputError, LimitError, listed, require
 from verify.kernel.numbers import capped, integer
 from verify.kernel.reduction.answers import (
     answer,
@@ -23,7 +23,7 @@ from verify.kernel.reduction.answers import (
     read_question,
     witness,
 )
-from verify.kernel.reduction.question import Question, rows
+from verify.kernel.reduction.question import Question
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 DUTIES = ("valid_target", "yes_stays_yes", "no_stays_no", "forward_witness", "backward_witness", "size_bound")
@@ -65,7 +65,7 @@ def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
     if target is None:
         return judgment
     judgment.questions.append(target)
-    sizes = rows(case["sizes"], "the sizes", 2) if "sizes" in case else (source.size, target.size)
+    sizes = listed(case["sizes"], "the sizes", 2) if "sizes" in case else (source.size, target.size)
     judgment.sizes = integer(sizes[0], "a size", 1), integer(sizes[1], "a size", 1)
     judgment.mapped["measured"] = "sizes" in case
     size, allowed = judgment.sizes[1], bound[0] * judgment.sizes[0] ** bound[1]
@@ -88,9 +88,9 @@ def judge(case: Any, evidence: Any, bound: tuple[int, int]) -> Judgment:
         judgment.mapped["skipped"] = 1
     elif yes and judgment.yes:
         _judge_map("forward", source, target, case["forward"], judgment)
-        listed = _judge_map("backward", target, source, case["backward"], judgment)
+        given = _judge_map("backward", target, source, case["backward"], judgment)
         if evidence.get("complete") is not None:
-            check_no_other(target, listed, evidence["complete"])
+            check_no_other(target, given, evidence["complete"])
             judgment.mapped.update(complete=1, randomized=getattr(target, "randomized", 0))
     return judgment
 
@@ -114,19 +114,19 @@ def _valid_target(data: Any, judgment: Judgment) -> Question | None:
 
 def _judge_map(name: str, start: Question, end: Question, pairs: Any, judgment: Judgment) -> list[Any]:
     """Judge the image of each listed witness, and return those witnesses."""
-    pairs = [rows(pair, "a witness and its image", 2) for pair in rows(pairs, f"the {name} pairs")]
-    listed = [witness(start, given) for given, _ in pairs]
+    pairs = [listed(pair, "a witness and its image", 2) for pair in listed(pairs, f"the {name} pairs")]
+    witnesses = [witness(start, given) for given, _ in pairs]
     images = [candidate(end, image) for _, image in pairs if image is not None]
     fault = next(filter(None, map(end.fault, images)), None)
     judgment.record(f"{name}_witness", f"in the {name} image of a witness, {fault}" if fault else None)
     if fault is None and not 0 < len(images) == len(pairs):
         judgment.outcomes[f"{name}_witness"] = "unchecked"
-    judgment.mapped[name] = len(set(listed))
-    return listed
+    judgment.mapped[name] = len(set(witnesses))
+    return witnesses
 
 
 def read_bound(data: Any) -> tuple[int, int]:
-    factor, power = rows(data, "the size bound (c, k), for c*s^k,", 2)
+    factor, power = listed(data, "the size bound (c, k), for c*s^k,", 2)
     return capped(factor, "the size bound's c", 1, 10**100), capped(power, "the size bound's k", 0, 100)
 
 
@@ -183,7 +183,7 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
 def check_family(problem: Fields, evidence: Fields) -> Conclusion:
     """The duties on each listed instance. A `counterexample` is one more case, which is not counted."""
     factor, power = bound = read_bound(problem.get("size_bound"))
-    cases, reasons = rows(problem.get("cases"), "the cases"), evidence.get("cases")
+    cases, reasons = listed(problem.get("cases"), "the cases"), evidence.get("cases")
     require(isinstance(reasons, list | tuple) and len(reasons) == len(cases), "each case needs its evidence")
     judgments, sought = [], set()
     for case, reason in zip(cases, evidence["cases"], strict=True):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from verify.kernel.errors import InputError, Rejected
+from verify.kernel.errors import Rejected
 from verify.kernel.reduction.rup import Clause
 
 MAX_ENCODING = 2_000_000
@@ -67,18 +67,11 @@ class Question(ABC):
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
 
-def rows(data: Any, place: str, length: int | None = None) -> Any:
-    """A list, which may be empty, of the given length if there is one."""
-    if not isinstance(data, list | tuple) or length not in (None, len(data)):
-        raise InputError(f"{place} must be a list" + ("" if length is None else f" of {length} entries"))
-    return data
-
-
 def bits(number: Fraction | int) -> int:
     return max(1, number.numerator.bit_length() + number.denominator.bit_length() - 1)
 
 
-def plain(number: Fraction | int) -> Fraction | int:
+def narrowed(number: Fraction | int) -> Fraction | int:
     """The same number, as an int where it is one: ints add and hash many times as fast."""
     return number.numerator if number.denominator == 1 else number
 

@@ -8,7 +8,7 @@ from typing import Any
 from verify.kernel.errors import InputError, LimitError, require
 from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.points import Points, count, model_size, numbered, one_action_each, played
-from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, at_most_one, bits, plain
+from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, at_most_one, bits, narrowed
 from verify.kernel.reduction.rup import Clause
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import CLASSES, Policy, class_name, returns
@@ -33,12 +33,18 @@ def _unroll(model: Episodic, markov: bool) -> Unrolled:
     layer: dict[tuple[int, Fraction | int], int] = {(model.start, 0): 0}
     work = 0
     for time in range(model.horizon):
-        weight, first, last = plain(model.discount**time), len(nodes) + len(layer), time + 1 == model.horizon
+        weight, first, last = (
+            narrowed(model.discount**time),
+            len(nodes) + len(layer),
+            time + 1 == model.horizon,
+        )
         following: dict[tuple[int, Fraction | int], int] = {}
         for state, total in layer:
             offered, successors = model.actions[state], []
             for action in offered:
-                keys = [(0 if last else after, total + weight * plain(reward)) for _, after, reward in action]
+                keys = [
+                    (0 if last else after, total + weight * narrowed(reward)) for _, after, reward in action
+                ]
                 successors.append([following.setdefault(key, first + len(following)) for key in keys])
                 work += len(keys) * (1 + bits(total) // 256)
             if work > MAX_ENCODING:

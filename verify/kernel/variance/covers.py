@@ -1,15 +1,15 @@
-"""From evidence to a cover: chains that hold (E W, E W^2) for every policy in a class."""
+"""From evidence to a cover: polylines that hold (E W, E W^2) for every policy in a class."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
-from verify.kernel.numbers import exact, integer
-from verify.kernel.variance.arithmetic import Budget, quick
-from verify.kernel.variance.chains import Chain, lower_hull
+from verify.kernel.numbers import exact, integer, rational
+from verify.kernel.variance.budget import Budget
 from verify.kernel.variance.exhaustive import Box, history_tables, markov_box
 from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.polylines import Polyline, lower_hull
 from verify.kernel.variance.stages import Stages
 from verify.kernel.variance.totals import Restriction, Totals
 
@@ -18,7 +18,7 @@ MAX_STEPS = 2_000_000_000
 Case = TypeVar("Case")
 
 
-def cover(model: Episodic, sees: str, randomized: bool, evidence: Fields) -> list[Chain]:
+def cover(model: Episodic, sees: str, randomized: bool, evidence: Fields) -> list[Polyline]:
     method = evidence["method"]
     if method == "means":
         return [Stages(model).span()]
@@ -26,14 +26,14 @@ def cover(model: Episodic, sees: str, randomized: bool, evidence: Fields) -> lis
         require(sees == "markov", "boxes hold only Markov policies")
         return _boxes(Stages(model), evidence["tree"])
     if method == "branches":
-        chains = _branches(model, sees, evidence)
+        polylines = _branches(model, sees, evidence)
     else:
         require(method == "enumeration", "the method of the cover is unknown")
         stages = Stages(model)
         table = markov_box(stages).table() if sees == "markov" else history_tables(stages)[0][model.start]
-        chains = [[stages.point(*sums)] for sums in table.items()]
+        polylines = [[stages.point(*sums)] for sums in table.items()]
     # In each class, a randomized policy earns what some lottery over deterministic ones does.
-    return [lower_hull(point for chain in chains for point in chain)] if randomized else chains
+    return [lower_hull(point for polyline in polylines for point in polyline)] if randomized else polylines
 
 
 def _leaves(tree: Any, root: Case, split: Callable[[Case, Any], list[Case]]) -> Iterator[tuple[Case, Fields]]:
@@ -49,7 +49,7 @@ def _leaves(tree: Any, root: Case, split: Callable[[Case, Any], list[Case]]) -> 
     require(not pending, "the tree leaves a case out")
 
 
-def _boxes(stages: Stages, tree: Any) -> list[Chain]:
+def _boxes(stages: Stages, tree: Any) -> list[Polyline]:
     budget = Budget("checking the boxes", MAX_STEPS)
 
     def split(box: Box, cut: Any) -> list[Box]:
@@ -59,11 +59,11 @@ def _boxes(stages: Stages, tree: Any) -> list[Chain]:
         budget.spend(10 * box.sums.size * stages.length)
         return [box.half(axis, a, b), box.half(axis, b, a)]
 
-    return [box.chain(stages) for box, _ in _leaves(tree, markov_box(stages), split)]
+    return [box.polyline(stages) for box, _ in _leaves(tree, markov_box(stages), split)]
 
 
-def _branches(model: Episodic, sees: str, evidence: Fields) -> list[Chain]:
-    grid = None if evidence["grid"] is None else quick(exact(evidence["grid"]))
+def _branches(model: Episodic, sees: str, evidence: Fields) -> list[Polyline]:
+    grid = None if evidence["grid"] is None else rational(exact(evidence["grid"]))
     require(grid is None or grid > 0, "the grid must be positive")
     require(grid is None or sees == "markov" or len(evidence["tree"]) == 1, "a rounded total cannot be seen")
     stages = Stages(model, grid)
@@ -76,17 +76,17 @@ def _branches(model: Episodic, sees: str, evidence: Fields) -> list[Chain]:
         time, state = integer(place[0], "a time", 0, model.horizon - 1), integer(place[1], "a state")
         total = None
         if sees != "markov":
-            steps = quick(exact(place[2])) / stages.step
+            steps = rational(exact(place[2])) / stages.step
             require(steps.q == 1, "no policy reaches that total")
             total = int(steps.p)
         nodes = totals.nodes(time, state, total)
         budget.spend(100 * len(case))
         return [(*case, (time, nodes, position)) for position in range(len(stages.layers[time][state]))]
 
-    chains = []
+    polylines = []
     root: tuple[Restriction, ...] = ()
     for case, leaf in _leaves(evidence["tree"], root, split):
-        slopes = [quick(exact(slope)) for slope in leaf["slopes"]]
+        slopes = [rational(exact(slope)) for slope in leaf["slopes"]]
         budget.spend((2 + len(slopes)) * (totals.size + 100 * model.horizon))
-        chains.append(totals.chain(slopes, case))
-    return chains
+        polylines.append(totals.polyline(slopes, case))
+    return polylines

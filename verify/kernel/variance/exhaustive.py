@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.kernel.errors import LimitError
-from verify.kernel.variance.arithmetic import Budget
-from verify.kernel.variance.chains import Chain, lower_hull
+from verify.kernel.variance.budget import Budget
+from verify.kernel.variance.polylines import Polyline, lower_hull
 from verify.kernel.variance.stages import Move, Stages
 
 MAX_MARKOV_POLICIES = 2**16
@@ -52,7 +52,7 @@ class Box:
     def table(self) -> Table:
         return _least(zip(*self.sums.reshape(2, -1).tolist(), strict=True))
 
-    def chain(self, stages: Stages) -> Chain:
+    def polyline(self, stages: Stages) -> Polyline:
         return [stages.point(*sums, self.scale) for sums in lower_hull(self.table().items())]
 
 

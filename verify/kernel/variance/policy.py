@@ -10,8 +10,8 @@ from typing import Any
 from flint import fmpq, fmpz
 
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import brief, exact, integer, text
-from verify.kernel.variance.arithmetic import Budget, plain, quick
+from verify.kernel.numbers import brief, exact, fraction, integer, rational, text
+from verify.kernel.variance.budget import Budget
 from verify.kernel.variance.model import Episodic, common_multiple, listed
 
 # What a policy may see beside the time and the state: nothing, the reward so far, or everything.
@@ -125,15 +125,15 @@ def returns(model: Episodic, policy: Policy) -> Returns:
         masses[total] += mass
     mean = sum(p * total for total, p in masses.items()) / unit
     second = sum(p * total**2 for total, p in masses.items()) / unit**2
-    distribution = {Fraction(total, unit): plain(masses[total]) for total in sorted(masses)}
-    return Returns(distribution, plain(mean), plain(second - mean**2))
+    distribution = {Fraction(total, unit): fraction(masses[total]) for total in sorted(masses)}
+    return Returns(distribution, fraction(mean), fraction(second - mean**2))
 
 
 def moments(model: Episodic, policy: Policy) -> tuple[fmpq, fmpq]:
     """E W and E W^2. Unlike `returns`, this tells totals apart only where the policy does."""
     if policy.sees == "reward-aware":
         earned = returns(model, policy)
-        return quick(earned.mean), quick(earned.variance + earned.mean**2)
+        return rational(earned.mean), rational(earned.variance + earned.mean**2)
     budget = Budget("evaluating the policy", MAX_STEPS)
     unit, scale = model.reward_denominator(), fmpz(1)
     # The probability of (state, memory), and the total's two moments on that event, each times `scale`.
@@ -164,7 +164,7 @@ class _Moves:
 
     def __init__(self, model: Episodic, policy: Policy, time: int, unit: int) -> None:
         self.model, self.policy, self.time, self.unit = model, policy, time, unit
-        self.rate = quick(model.discount) ** time * unit
+        self.rate = rational(model.discount) ** time * unit
         self.converted: dict[tuple[int, int], list[tuple[fmpq, int, int]]] = {}
 
     def __call__(self, state: int, total: int, memory: int) -> list[tuple[fmpq, int, int, int]]:
@@ -176,14 +176,14 @@ class _Moves:
             if len(memories) != len(outcomes):
                 raise InputError(f"the update at {_shown(key)} needs a memory for each outcome")
             for (p, successor, reward), remembered in zip(outcomes, memories, strict=True):
-                moves.append((p if chance == 1 else p * quick(chance), successor, reward, remembered))
+                moves.append((p if chance == 1 else p * rational(chance), successor, reward, remembered))
         return moves
 
     def _outcomes(self, state: int, action: int) -> list[tuple[fmpq, int, int]]:
         if (state, action) not in self.converted:
             outcomes = self.model.actions[state][action]
             self.converted[state, action] = [
-                (quick(p), s, int((quick(r) * self.rate).p)) for p, s, r in outcomes
+                (rational(p), s, int((rational(r) * self.rate).p)) for p, s, r in outcomes
             ]
         return self.converted[state, action]
 

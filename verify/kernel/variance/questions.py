@@ -1,7 +1,5 @@
 """The checkers. Policies show what a class can reach, and a cover shows what it cannot."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -10,15 +8,14 @@ from typing import Any
 from flint import fmpq
 
 from verify.kernel.certificate import Certificate, Fields
-from verify.kernel.errors import InputError, Rejected, require
-from verify.kernel.numbers import brief, exact
-from verify.kernel.variance import chains
-from verify.kernel.variance.arithmetic import plain, quick
-from verify.kernel.variance.chains import Chain, Point, variance
+from verify.kernel.errors import InputError, reading_evidence, require
+from verify.kernel.numbers import brief, exact, fraction, rational
+from verify.kernel.variance import polylines
 from verify.kernel.variance.covers import cover
 from verify.kernel.variance.exhaustive import forced_totals
 from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import CLASSES, Policy, class_name, moments, returns
+from verify.kernel.variance.polylines import Point, Polyline, variance
 from verify.kernel.variance.stages import Stages
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
@@ -53,19 +50,8 @@ class PolicyClass:
         require(self.randomized or not policy.randomized, "a policy is not deterministic")
         return policy, moments(self.model, policy)
 
-    def cover(self, evidence: Fields) -> list[Chain]:
+    def cover(self, evidence: Fields) -> list[Polyline]:
         return cover(self.model, self.sees, self.randomized, evidence["cover"])
-
-
-@contextmanager
-def _distrusted() -> Iterator[None]:
-    """Evidence that is malformed, or too costly to check, is no fault of the question."""
-    try:
-        yield
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise Rejected(
-            str(error) if isinstance(error, InputError) else f"it is malformed ({error!r})"
-        ) from None
 
 
 def _conclude(model: Episodic, claim: str, facts: Fields, holds: bool = True) -> Conclusion:
@@ -78,7 +64,7 @@ def _optional(problem: Fields, name: str) -> Fraction | None:
 
 
 def _pair(point: Point) -> tuple[Fraction, Fraction]:
-    return plain(point[0]), plain(variance(point))
+    return fraction(point[0]), fraction(variance(point))
 
 
 def _some(entries: list[str]) -> str:
@@ -101,7 +87,7 @@ def check_same_returns(problem: Fields, evidence: Fields) -> Conclusion:
     """A reward-aware policy earns the same distribution as the given one."""
     model, given = Episodic.read(problem["model"]), Policy.read(problem["policy"])
     wanted = returns(model, given).distribution
-    with _distrusted():
+    with reading_evidence():
         policy = Policy.read(evidence["policy"])
         require(policy.sees == "reward-aware", "the policy is not reward-aware")
         require(returns(model, policy).distribution == wanted, "the distributions differ")
@@ -112,7 +98,7 @@ def check_same_returns(problem: Fields, evidence: Fields) -> Conclusion:
 
 def _forced(model: Episodic) -> list[Fraction]:
     stages = Stages(model)
-    return [plain(stages.step * total) for total in sorted(forced_totals(stages)[0][model.start])]
+    return [fraction(stages.step * total) for total in sorted(forced_totals(stages)[0][model.start])]
 
 
 def check_forced(problem: Fields, evidence: Fields) -> Conclusion:
@@ -131,7 +117,7 @@ def check_exists(problem: Fields, evidence: Fields) -> Conclusion:
     cap, expected = exact(problem["variance"], "the variance"), problem.get("expected")
     if expected is not None and not isinstance(expected, bool):
         raise InputError("the expected answer must be true or false")
-    with _distrusted():
+    with reading_evidence():
         facts: dict[str, Any] = {"exists": "policy" in evidence}
         if facts["exists"]:
             policy, point = policies.member(evidence["policy"])
@@ -139,8 +125,8 @@ def check_exists(problem: Fields, evidence: Fields) -> Conclusion:
             require((mean is None or earned >= mean) and spread <= cap, "the policy misses the bounds")
             facts |= {"mean": earned, "variance": spread, "policy": policy}
         elif "cover" in evidence:
-            least = chains.floor(policies.cover(evidence), None if mean is None else quick(mean))
-            require(least is None or least > quick(cap), "the cover leaves room for a policy")
+            least = polylines.floor(policies.cover(evidence), None if mean is None else rational(mean))
+            require(least is None or least > rational(cap), "the cover leaves room for a policy")
         elif "refutation" in evidence:
             question = {"kind": "zero-variance", "model": policies.model, "mean": mean}
             question |= {"policies": policies.sees, "randomized": policies.randomized}
@@ -163,14 +149,14 @@ def check_least(problem: Fields, evidence: Fields) -> Conclusion:
     policies = PolicyClass.read(problem)
     mean, expected = _optional(problem, "mean"), _optional(problem, "expected")
     wanted = "" if mean is None else f" with mean >= {brief(mean)}"
-    with _distrusted():
-        least = chains.floor(policies.cover(evidence), None if mean is None else quick(mean))
+    with reading_evidence():
+        least = polylines.floor(policies.cover(evidence), None if mean is None else rational(mean))
         policy, point = (None, None) if least is None else policies.member(evidence["policy"])
     facts: dict[str, Any] = {"exists": False, "value": None, "bounds": None}
     claim = f"there is no {policies} policy{wanted}"
     subject = f"the least variance of a {policies} policy{wanted} is"
     if least is not None and point is not None:
-        low, (earned, high) = plain(least), _pair(point)
+        low, (earned, high) = fraction(least), _pair(point)
         require(mean is None or earned >= mean, "the policy misses the mean")
         require(expected is None or low == high or not low <= expected <= high, "the bounds do not decide")
         value = high if low == high else None
@@ -184,7 +170,7 @@ def check_least(problem: Fields, evidence: Fields) -> Conclusion:
 def check_frontier(problem: Fields, evidence: Fields) -> Conclusion:
     """The whole trade-off if the policies meet the cover, and otherwise a floor under each policy."""
     policies = PolicyClass.read(problem)
-    with _distrusted():
+    with reading_evidence():
         members = [policies.member(policy) for policy in evidence["policies"]]
         held = policies.cover(evidence)
     require(members, "a frontier needs a policy")
@@ -196,7 +182,7 @@ def check_frontier(problem: Fields, evidence: Fields) -> Conclusion:
     facts: dict[str, Any] = {"exact": complete, "points": pairs, "floors": None}
     facts["curved"] = complete and policies.randomized and len(points) > 1
     if not complete:
-        facts["floors"] = [plain(chains.floor(held, mean)) for mean, _ in points]
+        facts["floors"] = [fraction(polylines.floor(held, mean)) for mean, _ in points]
         claim = f"{policies} policies reach the (mean, variance) pairs {listing}; with at least those means, "
         claim += f"none has a variance below, in turn, {_some(list(map(brief, facts['floors'])))}"
     elif facts["curved"]:
@@ -209,14 +195,14 @@ def check_frontier(problem: Fields, evidence: Fields) -> Conclusion:
     return _conclude(policies.model, claim, facts)
 
 
-def _is_stair(points: list[Point], held: list[Chain]) -> bool:
+def _is_stair(points: list[Point], held: list[Polyline]) -> bool:
     """No point dominates another, and between them they dominate everything."""
     rising = all(variance(a) < variance(b) for a, b in pairwise(points))
-    return rising and not any(any(chains.undominated(chain, points)) for chain in held)
+    return rising and not any(any(polylines.undominated(polyline, points)) for polyline in held)
 
 
 def _is_curve(
-    policies: PolicyClass, members: list[tuple[Policy, Point]], curve: list[Point], held: list[Chain]
+    policies: PolicyClass, members: list[tuple[Policy, Point]], curve: list[Point], held: list[Polyline]
 ) -> bool:
     """The class reaches each edge, nothing lies below the curve or beyond it, and nothing is safer."""
     for (a, start), (b, end) in pairwise(members):
@@ -224,6 +210,6 @@ def _is_curve(
         times = {key[0] for key in {*a.rules, *b.rules} if a.rules.get(key) != b.rules.get(key)}
         if policies.sees == "markov" and start != end and len(times) > 1:
             return False
-    safest: fmpq = chains.floor(held, None)
-    over = len(curve) == 1 or all(chains.stays_above(chain, curve) for chain in held)
-    return over and all(chain[-1][0] <= curve[-1][0] for chain in held) and safest == variance(curve[0])
+    safest: fmpq = polylines.floor(held, None)
+    over = len(curve) == 1 or all(polylines.stays_above(polyline, curve) for polyline in held)
+    return over and all(polyline[-1][0] <= curve[-1][0] for polyline in held) and safest == variance(curve[0])

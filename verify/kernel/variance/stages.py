@@ -7,9 +7,10 @@ from typing import Any
 from flint import fmpq
 
 from verify.kernel.errors import LimitError
-from verify.kernel.variance.arithmetic import Budget, quick
-from verify.kernel.variance.chains import Chain, Point, above
+from verify.kernel.numbers import rational
+from verify.kernel.variance.budget import Budget
 from verify.kernel.variance.model import MAX_BITS, Episodic, common_multiple
+from verify.kernel.variance.polylines import Point, Polyline, above
 
 MAX_TRANSITIONS = 500_000
 MAX_HISTORIES = 100_000
@@ -59,7 +60,7 @@ class Stages:
             raise LimitError(f"exact arithmetic over this horizon is past the limit; {advice}")
 
     def _add_layer(self, model: Episodic, time: int, states: list[int], rounded: bool) -> int:
-        rate, last = quick(model.discount) ** time / self.step, time == model.horizon - 1
+        rate, last = rational(model.discount) ** time / self.step, time == model.horizon - 1
         laws: dict[tuple[int, int], dict[tuple[int, int], fmpq]] = {}
         noise = fmpq(0)
         for state in states:
@@ -67,7 +68,11 @@ class Stages:
                 self._budget.spend(len(outcomes))
                 law = laws.setdefault((state, action), defaultdict(fmpq))
                 for chance, successor, reward in outcomes:
-                    p, target, steps = quick(chance), self.start if last else successor, quick(reward) * rate
+                    p, target, steps = (
+                        rational(chance),
+                        self.start if last else successor,
+                        rational(reward) * rate,
+                    )
                     below = int(steps.floor())
                     if excess := steps - below:
                         law[target, below + 1] += p * excess
@@ -117,7 +122,7 @@ class Stages:
         unit = self.step / (self.mass[0] * scale)
         return unit * first, unit * self.step * second
 
-    def span(self) -> Chain:
+    def span(self) -> Polyline:
         """The least and the greatest mean of any policy, by backward induction."""
         ends = []
         for best in (min, max):

@@ -10,8 +10,8 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from verify.kernel.variance.arithmetic import Budget
-from verify.kernel.variance.chains import Chain, above
+from verify.kernel.variance.budget import Budget
+from verify.kernel.variance.polylines import Polyline, above
 from verify.kernel.variance.stages import Move, Stages
 
 MAX_TRANSITIONS = 3_000_000
@@ -107,7 +107,7 @@ class Totals:
         costs = self.finals * (self.finals * int(ratio.q) - int(ratio.p))
         return costs, self.stages.step**2 / (ratio.q * self.stages.mass[0])
 
-    def chain(self, slopes: Sequence[fmpq], restrictions: Sequence[Restriction]) -> Chain:
+    def polyline(self, slopes: Sequence[fmpq], restrictions: Sequence[Restriction]) -> Polyline:
         """Every policy that obeys has a mean within the extremes, and lies above each slope's line."""
 
         def least(costs: NDArray[np.object_]) -> fmpq:

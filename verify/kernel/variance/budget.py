@@ -1,18 +1,6 @@
-"""FLINT's rationals, which the inner loops use for speed, and a bound on the work done with them."""
-
-from fractions import Fraction
-
-from flint import fmpq
+"""A bound on the work done in exact arithmetic."""
 
 from verify.kernel.errors import LimitError
-
-
-def quick(number: Fraction | int) -> fmpq:
-    return fmpq(number.numerator, number.denominator)
-
-
-def plain(number: fmpq) -> Fraction:
-    return Fraction(int(number.p), int(number.q))
 
 
 class Budget:
