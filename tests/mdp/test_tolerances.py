@@ -1,14 +1,17 @@
 """Default tolerances pass a correct float solver and fail a wrong one. VERIFY_MDP_SEEDS runs more models."""
 
 import os
+from fractions import Fraction
 
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.sparse
 from quantecon.markov import DiscreteDP
 
 import verify
 from tests.mdp.helpers import round_trip, slippery_grid
+from verify.mdp import floats
 
 FAMILIES = ("dense", "signed", "rare", "episodic", "goal", "chain", "wide")
 SEEDS = range(int(os.environ.get("VERIFY_MDP_SEEDS", len(FAMILIES))))
@@ -111,6 +114,20 @@ def test_a_penalty_that_is_never_paid_passes_no_refuted_answer(seed, horizon):
 def test_a_penalty_at_the_start_or_elsewhere_excuses_no_other_state(order, rewards, values):
     mdp = verify.MDP(STAY, [rewards, [-1e12, -1e12]][order], 0.9)
     assert mdp.check(values=values[order]).verdict != "certified"
+
+
+@pytest.mark.parametrize("leaving, worth", [(0, np.inf), (Fraction(1, 10**20), 1e20)])
+def test_a_loop_that_is_never_reached_excuses_no_other_state(leaving, worth):
+    P = [[[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 1, 0], [0, 0, leaving, 1 - leaving]]]
+    mdp = verify.MDP(P, [[1], [2], [0], [1]], discount=1)
+    assert mdp.check(values=np.float32([3, 2, 0, worth])).verdict == "certified"
+    assert mdp.check(values=np.float32([3.001, 2, 0, worth])).verdict != "certified"
+
+
+def test_a_chain_with_a_certain_loop_never_reaches_superlu(monkeypatch):
+    monkeypatch.setattr(floats, "splu", lambda *_, **__: pytest.fail("an empty row corrupts its memory"))
+    with pytest.raises(floats.Stuck):
+        floats.factor(scipy.sparse.csr_array([[0.5, 0.5], [0, 1]]))
 
 
 def test_a_penalty_that_is_hardly_ever_paid_excuses_nothing():

@@ -1,5 +1,6 @@
 """A question in scipy's floats, for search. Nothing here is trusted."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -106,10 +107,11 @@ def distances(sources: Indices, targets: Indices, goal: Mask) -> Floats:
 def factor(M: sparse.csr_array) -> SuperLU:
     """The LU of I - M. An M-matrix needs no pivoting, and is more accurate without."""
     A = (sparse.eye_array(M.shape[0], format="csr") - M).tocsc()
-    try:
-        return splu(A, permc_spec="COLAMD", diag_pivot_thresh=0.0, panel_size=1, relax=1)
-    except RuntimeError:
-        raise Stuck("the linear system is singular in floats") from None
+    # SuperLU writes out of bounds if the pattern alone is singular, which a full diagonal rules out.
+    if A.diagonal().all():
+        with suppress(RuntimeError):
+            return splu(A, permc_spec="COLAMD", diag_pivot_thresh=0.0, panel_size=1, relax=1)
+    raise Stuck("the linear system is singular in floats")
 
 
 class Evaluator:

@@ -13,6 +13,10 @@ from verify.kernel.rows import Floats, owners
 from verify.mdp.floats import Evaluator, Floating, Stuck, matrix
 from verify.mdp.precision import clipped, reward_sizes
 
+# One class that floats cannot leave would make the sums singular, and so loosen every other state.
+# The steps that this discount still counts are enough for any cap on rounding.
+_DAMPED = 1 - 2.0**-44
+
 
 @dataclass(frozen=True, eq=False)
 class Sizes:
@@ -33,7 +37,8 @@ class Play:
     def __init__(self, question: Question, solution: Solution, unit: float) -> None:
         self._question, self._choices = question, solution.choices
         rows, center = question.model.transitions, solution.values.center
-        self._values = np.atleast_2d(np.where(center.infinite(), 0, clipped(center.floats)))
+        self._finite = ~center.infinite()
+        self._values = np.atleast_2d(np.where(self._finite, clipped(center.floats), 0))
         self._P = matrix(rows)
         self._P.data = np.nan_to_num(self._P.data) * ~question.stopped[owners(rows.offsets)]
         self._rewards, self._discount = reward_sizes(question), float(question.discount)
@@ -84,7 +89,7 @@ class Play:
         paid = largest_reached(chain, 1.0 * (mix @ self._rewards > 0)) > 0
         by_choice = self._rewards + self._discount * (self._P @ (self._values[0] * paid))
         step, slips = paid * (mix @ by_choice), paid * (mix @ (self._units * by_choice))
-        onward = sparse.diags_array(self._discount * paid, format="csr") @ chain
+        onward = sparse.diags_array(min(self._discount, _DAMPED) * paid * self._finite, format="csr") @ chain
         return Sizes(step[None], largest_reached(chain, step)[None], _summed(onward, slips)[None])
 
 
@@ -99,7 +104,7 @@ def largest_reached(chain: sparse.csr_array, sizes: Floats) -> Floats:
 
 
 def _summed(chain: sparse.csr_array, terms: Floats) -> Floats:
-    """The expected sum of nonnegative terms, which is infinite where the chain is too slow for floats."""
+    """The expected sum of nonnegative terms, or infinity if floats cannot find it."""
     try:
         sums = Evaluator(Floating(chain, terms, np.arange(len(terms) + 1))).solve(chain, terms, terms)
     except Stuck:
