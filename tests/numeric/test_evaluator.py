@@ -124,11 +124,13 @@ def compare(seed):
     return True
 
 
-@pytest.mark.parametrize("block", [3, evaluator.BLOCK])
-def test_it_agrees_with_exact_evaluation(block, monkeypatch):
+@pytest.mark.parametrize(("block", "few"), [(3, 0), (evaluator.BLOCK, 0), (5, 8), (7, evaluator.FEW)])
+def test_it_agrees_with_exact_evaluation(block, few, monkeypatch):
+    """With no loops written out, with the inner ones, and with all."""
     monkeypatch.setattr(evaluator, "BLOCK", block)
+    monkeypatch.setattr(evaluator, "FEW", few)
     with np.errstate(all="ignore"):
-        assert sum(compare(block * 1000 + seed) for seed in range(250)) > 150
+        assert sum(compare(block * 1000 + seed) for seed in range(200)) > 120
 
 
 def decide(text, given=(), **at):
@@ -173,7 +175,9 @@ ONE_ENTRY = sparse_array((3,), [[1]], [-5])
         ("norm(x, 2) == sum(y)", [3, 4], [5, 0], True),
     ],
 )
-def test_awkward_numbers(text, x, y, expected):
+def test_awkward_numbers(text, x, y, expected, monkeypatch):
+    assert decide(text, VECTORS, x=x, y=y) is expected
+    monkeypatch.setattr(evaluator, "FEW", 0)
     assert decide(text, VECTORS, x=x, y=y) is expected
 
 
@@ -197,5 +201,6 @@ def test_sparse_loops_skip_what_is_not_stored():
         decide("all(P[i, j] <= x[i] + x[j] + 1 for i in I for j in I)", given, **at)
 
 
-def test_two_constants_that_round_to_one_float_differ():
+def test_two_constants_that_round_to_one_float_differ(monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", 0)
     assert decide("x >= 0 and 0.1 >= 0.10000000000000000001", ["x in Real"], x=1) is False

@@ -54,6 +54,7 @@ def scans(request, monkeypatch):
     """Each scan that is made, in blocks of two sizes."""
     made, scanned = [], evaluator.Evaluator._scanned
     monkeypatch.setattr(pairs, "BLOCK", request.param)
+    monkeypatch.setattr(evaluator, "FEW", 0)
     monkeypatch.setattr(evaluator.Evaluator, "_scanned", lambda *given: made.append(1) or scanned(*given))
     return made
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,14 @@ ULP = 2.0**-52
 TINY = 2.0**-1000  # more than all that underflow can lose in one operation or one sum
 MAX_BITS = 4 * MAX_DIGITS
 _EXP_REACH = 10_000  # of the exact exponential, whose value has about as many bits
+_COMPARISONS = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
 
 
-@dataclass(frozen=True, eq=False)
+def spread(array: Array, shape: tuple[int, ...]) -> Array:
+    return array if array.shape == shape else np.broadcast_to(array, shape)
+
+
+@dataclass(eq=False, slots=True)  # Nothing changes one, but a frozen class is slow to make.
 class Bounds:
     """Each entry lies from `low/scale` to `high/scale`, except where it is `void`: there it may be any real.
 
@@ -54,19 +60,25 @@ class Bounds:
     def is_rational(self) -> bool:
         return self.low.dtype == object
 
+    @property
+    def has_void(self) -> bool:
+        return self.void is not np.False_ and self.void.any()
+
     def mapped(self, rising: Callable[[Array], Array]) -> "Bounds":
         low = rising(self.low)
         return Bounds(low, low if self.low is self.high else rising(self.high), self.scale, self.void)
 
     def arranged(self, arrange: Callable[[Array], Array], shape: tuple[int, ...]) -> "Bounds":
         """The same entries, broadcast to a shape and then selected or reshaped."""
-        moved = self.mapped(lambda end: arrange(np.broadcast_to(end, shape)))
-        void = arrange(np.broadcast_to(self.void, shape)) if self.void.any() else np.False_
+        moved = self.mapped(lambda end: arrange(spread(end, shape)))
+        void = arrange(spread(self.void, shape)) if self.has_void else np.False_
         return Bounds(moved.low, moved.high, self.scale, void)
 
     def over(self, scale: int) -> "Bounds":
         """With a multiple of the present scale."""
-        ends = self if scale == self.scale else self.mapped(lambda end: end * (scale // self.scale))
+        if scale == self.scale:
+            return self
+        ends = self.mapped(lambda end: end * (scale // self.scale))
         return Bounds(ends.low, ends.high, scale, self.void)
 
     def rounded(self) -> "Bounds":
@@ -168,26 +180,30 @@ class Bounds:
         return Bounds(low, high, 1, self.void)
 
     def reduced(self, operation: np.ufunc, starts: Indices) -> "Bounds":
-        """The sum, maximum or minimum of each run of entries. No run is empty."""
+        """The sum, maximum or minimum of each run along the first axis. No run is empty."""
         runs = self.mapped(lambda end: operation.reduceat(end, starts))
-        void = np.logical_or.reduceat(self.void, starts) if self.void.any() else np.False_
+        void = np.logical_or.reduceat(self.void, starts) if self.has_void else np.False_
         if operation is not np.add or self.is_rational:
             return Bounds(runs.low, runs.high, self.scale, void)
         # In any order, a sum of n floats errs by less than n ulps of the sum of their sizes.
-        counts = np.diff(starts, append=len(self.low))
+        counts = np.concatenate([starts[1:], [len(self.low)]]) - starts
         sizes: Floats = np.add.reduceat(np.maximum(abs(self.low), abs(self.high)), starts)
-        error = sizes * (ULP * (counts - 1))
+        error = (sizes.T * (ULP * (counts - 1))).T
         return Bounds(runs.low - error, runs.high + error, 1, void).rounded()
 
-    def compared(self, other: "Bounds", signs: set[int]) -> "Bounds":
-        """Whether the sign of the difference is one of these."""
+    def compared(self, other: "Bounds", relation: str) -> "Bounds":
         x, y = aligned([self, other])
-        ruled_out = {-1: x.low >= y.high, 0: (x.high < y.low) | (x.low > y.high), 1: x.high <= y.low}
-        surely = never = np.ones(1, dtype=bool)
-        for sign, is_out in ruled_out.items():
-            surely, never = (surely, never & is_out) if sign in signs else (surely & is_out, never)
+        if x.is_rational and x.low is x.high and y.low is y.high:
+            known = Bounds.point(_COMPARISONS[relation](x.low, y.low))
+        elif relation in ("==", "!="):
+            known = Bounds((x.high <= y.low) & (x.low >= y.high), ~((x.high < y.low) | (x.low > y.high)))
+            known = known if relation == "==" else known.negated()
+        else:
+            x, y = (x, y) if "<" in relation else (y, x)
+            holds, fails = (le, gt) if "=" in relation else (lt, ge)
+            known = Bounds(holds(x.high, y.low), ~fails(x.low, y.high))
         void = x.void | y.void
-        return Bounds(surely & ~void, ~never | void) if void.any() else Bounds(surely, ~never)
+        return Bounds(known.low & ~void, known.high | void) if x.has_void or y.has_void else known
 
     def negated(self) -> "Bounds":
         return Bounds(~self.high, ~self.low)
@@ -202,7 +218,7 @@ class Bounds:
     def interval(self) -> tuple[Fraction, Fraction] | None:
         """The ends of a single entry, if it has finite ones."""
         ends = self.low.item(), self.high.item()
-        if self.void.any() or not (self.is_rational or all(map(math.isfinite, ends))):
+        if self.has_void or not (self.is_rational or all(map(math.isfinite, ends))):
             return None
         ratios = ((int(x.numerator), int(x.denominator)) if self.is_rational else (x,) for x in ends)
         low, high = (Fraction(*ratio) / self.scale for ratio in ratios)

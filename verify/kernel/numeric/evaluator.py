@@ -10,14 +10,14 @@ from fractions import Fraction
 from functools import lru_cache, partial, reduce
 from itertools import pairwise
 from math import prod
-from operator import add, mul
+from operator import add, itemgetter, mul
 from typing import NamedTuple
 
 import numpy as np
 
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numeric import backups
-from verify.kernel.numeric.bounds import Array, Bounds, concatenated, joined
+from verify.kernel.numeric.bounds import Array, Bounds, concatenated, joined, spread
 from verify.kernel.numeric.pairs import Scan, scan_of
 from verify.kernel.numeric.sparsity import Pattern, support
 from verify.kernel.numeric.tables import MAX_SIZE, Data, Fibers, distinct, flat
@@ -26,26 +26,32 @@ from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import minus, over_collection
 from verify.kernel.symbolic.terms import (
     MAX_POWER,
+    NAT,
     RELATIONS,
     TRUE,
     UNIT,
     ZERO,
     Index,
+    Set,
     Substitution,
     Term,
+    children,
     free_names,
     subterms,
 )
 
 BLOCK = 2**15  # entries handled at once, so that temporaries stay in the cache
+FEW = 2**12  # entries, up to which a call costs more than its arithmetic, even in rationals
 PRECISIONS = (0, 128, 2048)  # floats, and then the bits of Arb's logs, exponentials and roots
 MAX_WORK = 10**10  # operations on a float; one on a rational, and each call, count for more
 _RATIONAL_WORK, _CALL_WORK = 20, 5_000
 _LOOPS = {"sum": np.add, "max_over": np.maximum, "min_over": np.minimum, "all": np.minimum, "any": np.maximum}
+_CURVES = ("exp", "log", "xlogy", "sqrt", "pow")
 _EXTREMES = ("min_over", "max_over")
 
 _names = lru_cache(maxsize=1 << 12)(free_names)
 _support = lru_cache(maxsize=1 << 12)(support)
+_FIRST = np.zeros(1, dtype=np.int64)
 
 
 class Axis(NamedTuple):
@@ -59,16 +65,29 @@ At = Mapping[str, Axis]
 
 
 def _shape(at: At) -> tuple[int, ...]:
-    return np.broadcast_shapes((1,), *(axis.positions.shape for axis in at.values()))
+    return np.broadcast(_FIRST, *(axis.positions for axis in at.values())).shape
 
 
 def _arranged(at: At, arrange: Callable[[Array], Array]) -> At:
     shape = _shape(at)
-    return {name: Axis(arrange(np.broadcast_to(x, shape)), size) for name, (x, size) in at.items()}
+    return {name: Axis(arrange(spread(x, shape)), size) for name, (x, size) in at.items()}
 
 
 def _used_by(term: Term, at: At) -> At:
-    return {name: at[name] for name in _names(term) if name in at}
+    return {name: at[name] for name in _names(term) if name in at} if at else at
+
+
+@lru_cache(maxsize=1 << 12)
+def _nests(term: Term) -> frozenset[tuple[Set, ...]]:
+    """The sets of each chain of loops within one another."""
+    own = (term[2],) if term[0] in (*_LOOPS, "each") and term[2] != NAT else ()
+    return frozenset(own + nest for child in children(term) for nest in _nests(child)) or frozenset([own])
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_rational(term: Term) -> bool:
+    """Whether its exact value is a rational, and not much longer than the data."""
+    return all(x[0] not in _CURVES or (x[0] == "pow" and x[2] == ("num", 2)) for x in subterms(term))
 
 
 class Evaluator:
@@ -94,8 +113,13 @@ class Evaluator:
     def _whole(self, numbers: Array) -> Bounds:
         return Bounds.point(numbers.astype(np.int64).astype(object if self.bits else float))
 
+    def _is_small(self, term: Term, count: int = 1) -> bool:
+        return all(count * prod(map(self.data.size, nest)) <= FEW for nest in _nests(term))
+
     def truth(self, formula: Term, at: At) -> Bounds:
         at = _used_by(formula, at)
+        if self.finer and not (at or self.bits) and _is_rational(formula) and self._is_small(formula):
+            return self.finer.truth(formula, at)
         match formula:
             case ("not", inner):
                 return self.truth(inner, at).negated()
@@ -114,9 +138,10 @@ class Evaluator:
             case ("==", ("delta", i, j), one) if one == UNIT:
                 return Bounds.point(self._position(i, at) == self._position(j, at))
             case (relation, x, y) if relation in RELATIONS:
-                known = self.value(x, at).compared(self.value(y, at), RELATIONS[relation])
-                unsure = known.low != known.high
-                return self.finer._revised(known, unsure, formula, at) if self.finer else known
+                known = self.value(x, at).compared(self.value(y, at), relation)
+                if known.low is known.high or not self.finer:
+                    return known
+                return self.finer._revised(known, known.low != known.high, formula, at)
         raise _unsupported(formula)
 
     def _grid(self, term: Term, sizes: dict[str, int], exactly: bool) -> Bounds:
@@ -147,9 +172,9 @@ class Evaluator:
         if not where.any():
             return known
         shape = _shape(at)
-        places = np.nonzero(np.broadcast_to(where, shape))
+        places = np.nonzero(spread(where, shape))
         found = self.truth(formula, _arranged(at, lambda positions: positions[places]))
-        low, high = (np.broadcast_to(end, shape).copy() for end in (known.low, known.high))
+        low, high = (spread(end, shape).copy() for end in (known.low, known.high))
         low[places], high[places] = found.low, found.high
         return Bounds(low, high)
 
@@ -222,6 +247,8 @@ class Evaluator:
     def _loop(self, loop: Term, at: At) -> Bounds:
         """Once more entries have been asked for than the loop has, all are computed and kept."""
         shape, sizes = _shape(at), [axis.size for axis in at.values()]
+        if not self.data.rows and loop[0] in _LOOPS and self._is_small(loop, prod(shape)):
+            return self._written_out(loop, at, shape)
         key = (loop, *at, *sizes)
         self._asked[key] += prod(shape)
         if key not in self._tabulated:
@@ -232,6 +259,15 @@ class Evaluator:
             self._tabulated[key] = self._looped(loop, dict(zip(at, map(Axis, grid, sizes), strict=True)))
         places = flat([axis.positions for axis in at.values()], sizes)
         return self._tabulated[key].arranged(lambda end: end[places], (prod(sizes),))
+
+    def _written_out(self, loop: Term, at: At, shape: tuple[int, ...]) -> Bounds:
+        """The loop at every position, along an axis in front of the others."""
+        tag, name, over, body = loop
+        size = self.data.size(over)
+        inner = {**at, name: Axis(np.arange(size).reshape(size, *(1 for _ in shape)), size)}
+        entries = (self.truth if tag in ("all", "any") else self.value)(body, inner)
+        found = entries.arranged(np.asarray, (size, *shape)).reduced(_LOOPS[tag], _FIRST)
+        return found.arranged(itemgetter(0), (1, *shape))
 
     def _looped(self, loop: Term, at: At) -> Bounds:
         """The loop at each of a flat list of positions."""
@@ -252,7 +288,7 @@ class Evaluator:
                 entries *= self._whole(weights)
             results.append(entries.arranged(np.ravel, _shape(inner)).reduced(_LOOPS[tag], starts))
         found = concatenated(results)
-        return found if at or len(results) == 1 else found.reduced(_LOOPS[tag], np.zeros(1, dtype=np.int64))
+        return found if at or len(results) == 1 else found.reduced(_LOOPS[tag], _FIRST)
 
     def _backed_up(self, loop: Term, at: At) -> Bounds | None:
         if mean := backups.as_mean(loop, self.data.rows):
@@ -326,17 +362,13 @@ class Evaluator:
             fibers, keys = Fibers.of(images, np.arange(size), size), self._position(term[2 - moving], at)
         firsts, lasts = (np.searchsorted(fibers.keys, keys, side) for side in ("left", "right"))
         shape = _shape(at)
-        return fibers.positions, np.broadcast_to(firsts, shape), np.broadcast_to(lasts - firsts, shape)
+        return fibers.positions, spread(firsts, shape), spread(lasts - firsts, shape)
 
 
 def _parts(name: str, size: int) -> Iterator[tuple[At, Indices, Indices | None]]:
     """A loop that stands alone, a block at a time."""
     for start in range(0, size, BLOCK):
-        yield (
-            {name: Axis(np.arange(start, min(start + BLOCK, size)), size)},
-            np.zeros(1, dtype=np.int64),
-            None,
-        )
+        yield {name: Axis(np.arange(start, min(start + BLOCK, size)), size)}, _FIRST, None
 
 
 def _listed(positions: Indices, firsts: Indices, lengths: Indices, size: int) -> Indices:

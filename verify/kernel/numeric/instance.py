@@ -162,7 +162,7 @@ def _failure(evaluator: Evaluator, formula: Term, at: At) -> str:
         return f"fails{place}"
     left, right = (evaluator.value(side, at) for side in formula[1:])
     is_quick = at or all(x[0] != "sum" for x in subterms(formula))
-    if evaluator.finer and (is_quick or not left.compared(right, RELATIONS["!="]).low.all()):
+    if evaluator.finer and (is_quick or not left.compared(right, "!=").low.all()):
         left, right = (evaluator.finer.value(side, at) for side in formula[1:])
     x, y = (side.interval() for side in (left, right))
     if x is None or y is None:
