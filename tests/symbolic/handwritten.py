@@ -11,6 +11,7 @@ from verify.symbolic.inputs import Reader
 DECLARED = [
     *("s, t in S", "m, n in Nat", "u, v in Real(S)", "M in Real(S, S)", "e in Real(Nat)", "r in Real(J)"),
     *("B in Subset(S)", "pi in Map(S, J)", "f in Function(Real, Real)", "g in Function(Real(S), Real)"),
+    "both in Function(Real, Real, Real)",
 ]
 DEFINITIONS = {"three": "3", "raised(y)": "(-1)**y", "Positive(y)": "y > 0"}
 REFUSED = (InputError, Rejected)

@@ -210,6 +210,12 @@ def test_the_mean_value_theorem_needs_each_premise():
             mean_slope("abs(x)", claim, *given)
 
 
+def test_the_mean_value_theorem_is_for_a_function_of_one_real():
+    details = {"function": ("lambda", "x", ("Real", "I"), value("a")), "ends": [value("a"), value("b")]}
+    with pytest.raises(Rejected, match="one real"):
+        check(["a < b"], step("a < b", "mean_value_theorem", 0, **details))
+
+
 @pytest.mark.parametrize("term", ["max(x, 0)", "max(x*u)", "prod(x + u)"])
 def test_a_term_with_no_known_derivative_has_no_mean_slope(term):
     with pytest.raises(Rejected, match="no derivative"):

@@ -59,6 +59,7 @@ def test_a_true_instance_is_certified_and_its_negation_refuted(text, point):
         ("sqrt(2)**2 < 2", {}, Rejected),
         ("sqrt(a) >= 0", {"a": -1}, Rejected),
         ("all(1/k > 0 for k in Nat)", {}, evaluation.Undefined),
+        ("all(k < 100 for k in Nat if k < 2*k + 1)", {}, Rejected),
         ("all(k >= 0 for k in Nat if k < exp(10**18))", {}, LimitError),
         ("all(k >= 0 for k in Nat if k < quotient(1, sqrt(2)**2 - 2))", {}, LimitError),
     ],

@@ -40,6 +40,8 @@ def form(text):
         ("delta(i, i) + delta(i, j)", "1 + delta(j, i)"),
         ("sum(a for t in range(k + 1))", "a*k + a"),
         ("max(a for i in I)", "a"),
+        ("1 if all(x[j] > 0 for j in I) else 0", "0 if any(x[j] <= 0 for j in I) else 1"),
+        ("1 if any(i == j and x[j] > 0 for j in I) else 0", "1 if x[i] > 0 else 0"),
         ("sum(a**t for t in range(2))", "1 + a"),
     ],
 )
@@ -51,6 +53,7 @@ def test_equal_forms(left, right):
     ("left", "right"),
     [
         ("exp(log(0))", "0"),
+        ("1 if any(i == j or x[j] > 0 for j in I if y[j] > 0) else 0", "1 if y[i] > 0 else 0"),
         ("exp(log(-2))", "-2"),
         ("exp(log(2)/2)", "2"),
         ("exp(a*log(2))", "2"),

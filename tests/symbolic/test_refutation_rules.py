@@ -14,7 +14,7 @@ from tests.symbolic.handwritten import (
 from tests.symbolic.test_kernel import cited, combine, entry, lemma_step, summand
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import LimitError, Rejected
-from verify.kernel.symbolic import rules
+from verify.kernel.symbolic import forms, rules
 from verify.kernel.symbolic.deduction import lemma_instance
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.theorems import premises
@@ -44,6 +44,16 @@ def test_congruence_needs_an_equality_that_holds_at_every_index():
                 refutation=[at_one, {"rule": "cases", "fact": [1, []], "cases": [[largest], None]}],
             ),
         )
+
+
+def test_congruence_needs_an_equality_for_each_argument():
+    ((call,),) = forms.normal_form(value("both(b, d)"), {}).terms
+    atom = ["function", call.label, "", [], [], [[["1", entry("b")]], [["1", entry("d")]]]]
+    steps = [congruence(atom, summand(0), summand(1)), combine(summand(2), summand(3))]
+    claim = step("both(a, c) == both(b, d)", "refutation", 0, 1, refutation=steps)
+    assert check(["a == b", "c == d"], claim).verdict == "proved"
+    with pytest.raises(Rejected, match="only by 0"):
+        check(["a == b", "c >= d"], claim)
 
 
 LARGEST = verify.prove("all(x[i] <= max(x[j] for j in I) for i in I)")
