@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from tests.transport.helpers import INF, decided
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, Rejected
-from verify.kernel.scaled import Scaled
 
 FREE = {"a": [2, 2], "b": [2, 2], "cost": [[0, 0], [0, 0]]}
 ONE = {"a": [1], "b": [1]}
@@ -58,9 +58,9 @@ def test_a_malformed_problem_is_refused(problem, message):
         (DIAGONAL | {"rows": [1, 0]}, "each pair once"),
         (DIAGONAL | {"amounts": [2]}, "one amount"),
         ({"rows": [0, 0, 1], "columns": [0, 1, 1], "amounts": [2, 0, 2]}, "not positive"),
-        (DIAGONAL | {"amounts": Scaled(np.array([1, 1], dtype=object), 0)}, "exact numbers"),
-        (DIAGONAL | {"amounts": Scaled(np.array([2.0, 2], dtype=object), 1)}, "exact numbers"),
-        (DIAGONAL | {"amounts": Scaled(np.zeros(0, dtype=np.int64), 1)}, "exact numbers"),
+        (DIAGONAL | {"amounts": Numbers.ratio(np.array([1, 1], dtype=object), 0)}, "exact numbers"),
+        (DIAGONAL | {"amounts": Numbers.ratio(np.array([2.0, 2], dtype=object), 1)}, "exact numbers"),
+        (DIAGONAL | {"amounts": Numbers.ratio(np.zeros(0, dtype=np.int64), 1)}, "exact numbers"),
         (COUNTED | {"counts": [[2]]}, "shape or unit"),
         (COUNTED | {"unit": 0}, "shape or unit"),
         (COUNTED | {"unit": -1}, "shape or unit"),
@@ -190,8 +190,8 @@ def optimum(cost, amounts, u, v, rows=(0, 0, 1, 1), columns=(0, 1, 0, 1)):
         (([[0, 0], [0, 0]], [2, 2], [0, 0], [0, 0], [0, -1], [0, 1]), "outside"),
         (([[0, 0], [0, 0]], [1, 1, 2], [0, 0], [0, 0], [0, 0, 1], [0, 0, 1]), "each pair once"),
         (([[0, 0], [0, 0]], [1, 1, 1, 1], [0], [0, 0]), "one potential"),
-        (([[0, 0], [0, 0]], Scaled(np.ones(4, dtype=np.int64), 1), [0, 0], [0, 0]), "exact numbers"),
-        (([[0, 0], [0, 0]], Scaled(np.ones(4, dtype=object), -1), [0, 0], [0, 0]), "exact numbers"),
+        (([[0, 0], [0, 0]], Numbers.ratio(np.ones(4, dtype=np.int64), 1), [0, 0], [0, 0]), "exact numbers"),
+        (([[0, 0], [0, 0]], Numbers.ratio(np.ones(4, dtype=object), -1), [0, 0], [0, 0]), "exact numbers"),
     ],
 )
 def test_each_condition_of_optimality_is_checked(arguments, reason):

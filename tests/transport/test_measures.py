@@ -16,7 +16,6 @@ from verify.kernel import enclosures
 from verify.kernel.arrays import Numbers
 from verify.kernel.numbers import Tolerance, ball
 from verify.kernel.numeric import pairs
-from verify.kernel.scaled import Scaled
 from verify.migration.transport import _smallest_nonzero as smallest_nonzero
 
 U = F(1, 2**53)
@@ -34,7 +33,7 @@ def small_inputs_take_the_fast_paths(monkeypatch):
 
 
 def vector(entries):
-    return Scaled.read(list(entries), "a vector")
+    return Numbers.read(list(entries), "a vector", 1).scaled()
 
 
 def built(arguments):

@@ -14,7 +14,6 @@ from verify.kernel.mdp.exact import System, as_numbers, lowest_terms, quotients,
 from verify.kernel.mdp.solution import Enclosure, Solution, read_choices
 from verify.kernel.numbers import exact, nearest_float
 from verify.kernel.rows import Floats, Indices, reduced
-from verify.kernel.scaled import Scaled
 
 
 def _better(question: Question) -> np.ufunc:
@@ -62,7 +61,7 @@ def in_rationals(question: Question, evidence: Fields) -> Solution:
     return Solution(Enclosure.around(lowest_terms(x), radius), choices, q, radius == 0)
 
 
-def _radius(question: Question, x: Scaled, choices: Indices | None) -> float:
+def _radius(question: Question, x: Numbers, choices: Indices | None) -> float:
     system = System.of_choices(question).following(question.policy())
     advantage = system.advantage(x) if question.sign > 0 else -system.advantage(x)
     taken = np.arange(question.model.size) if question.policies else choices

@@ -11,7 +11,7 @@ from verify.coupling.model import Feasible, Model
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
-from verify.kernel.scaled import Indices, Scaled
+from verify.kernel.rows import Indices
 from verify.kernel.symbolic.notions import minus
 from verify.kernel.symbolic.terms import Term, quantified
 
@@ -62,10 +62,10 @@ def problem_arrays(model: Model) -> tuple[dict[str, Any], dict[str, Term]]:
     return at | {"C": Numbers(np.where(infinite, 0, numbers.floats), rationals)}, {}
 
 
-def matrix(model: Model, rows: Indices, columns: Indices, entries: Numbers | Scaled) -> Numbers | Fields:
+def matrix(model: Model, rows: Indices, columns: Indices, entries: Numbers) -> Numbers | Fields:
     """From entries that are listed row by row."""
-    (m, n), is_decimal = model.shape, isinstance(entries, Numbers) and entries.rationals is None
-    if isinstance(entries, Numbers) and is_decimal and _DENSE * len(rows) > m * n and entries.floats.all():
+    m, n = model.shape
+    if entries.is_decimal and _DENSE * len(rows) > m * n and entries.floats.all():
         floats = np.zeros(model.shape)
         floats[rows, columns] = entries.floats
         return Numbers(floats)
@@ -88,9 +88,7 @@ def entries_of(array: Any) -> dict[str, Any]:
         rows, columns = (
             Numbers.read(axis, "a position").floats.astype(np.int64) for axis in array["positions"]
         )
-        amounts = array["entries"]
-        exact = amounts.fractions() if isinstance(amounts, Scaled) else amounts
-        return {"rows": rows, "columns": columns, "amounts": Numbers.read(exact, "an entry")}
+        return {"rows": rows, "columns": columns, "amounts": Numbers.read(array["entries"], "an entry")}
     numbers = Numbers.read(array, "an entry")
     rows, columns = np.nonzero(numbers.floats if numbers.rationals is None else numbers.rationals)
     return {"rows": rows, "columns": columns, "amounts": numbers.take((rows, columns))}

@@ -15,7 +15,7 @@ from verify.kernel.enclosures import BLOCK, ROUNDOFF, UNDERFLOW, exp, log
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import exact, nearest_float, square_root
 from verify.kernel.numeric.pairs import Scan, summed
-from verify.kernel.scaled import Floats, Indices, Scaled
+from verify.kernel.rows import Floats, Indices
 
 MAX_PAIRS = 10**8
 METRICS = ("sqeuclidean", "cityblock", "euclidean", "chebyshev", "minkowski")
@@ -47,8 +47,8 @@ class Matrix:
     def has_negative(self) -> bool:
         return bool((self.floats if self.numbers.rationals is None else self.numbers.rationals).min() < 0)
 
-    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
-        return Scaled.read(self.numbers.take((rows, columns)), "cost")
+    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Numbers:
+        return Numbers.read(self.numbers.take((rows, columns)), "cost", 1).scaled()
 
 
 class Distances:
@@ -61,7 +61,7 @@ class Distances:
         if not 0 < dimension == targets.shape[1]:
             raise InputError(f"the points of x have {dimension} coordinate(s), and of y {targets.shape[1]}")
         _check_size(m, n)
-        parts = [Scaled.read(side.take(np.ones(side.shape, bool)), "a point") for side in (sources, targets)]
+        parts = [side.take(np.ones(side.shape, bool)).scaled() for side in (sources, targets)]
         self.metric, self.scale = metric, math.lcm(*(part.denominator for part in parts))
         points = np.concatenate([part.over(self.scale) for part in parts]).reshape(m + n, dimension)
         points = (points - points[0]).T  # moved exactly, so that a far origin costs no accuracy
@@ -96,16 +96,18 @@ class Distances:
     def has_negative(self) -> bool:
         return False
 
-    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
+    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Numbers:
         if self.metric == "minkowski":
             unit = 10**ROOT_DIGITS * (len(self.x) + 2)
             gaps = abs(self.x[:, rows] - self.y[:, columns]).T * unit
-            return Scaled(np.array([_norm(gap, self.order, up) for gap in gaps], object), self.scale * unit)
+            return Numbers.ratio(
+                np.array([_norm(gap, self.order, up) for gap in gaps], object), self.scale * unit
+            )
         sums = self._summed((axis[rows] for axis in self.x), (axis[columns] for axis in self.y))
         if self.metric != "euclidean":
-            return Scaled(sums, self.scale ** (2 if self.metric == "sqeuclidean" else 1))
+            return Numbers.ratio(sums, self.scale ** (2 if self.metric == "sqeuclidean" else 1))
         roots = [square_root(square * 100**ROOT_DIGITS, up) for square in sums]
-        return Scaled(np.array(roots, dtype=object), self.scale * 10**ROOT_DIGITS)
+        return Numbers.ratio(np.array(roots, dtype=object), self.scale * 10**ROOT_DIGITS)
 
 
 Cost = Matrix | Distances
@@ -160,15 +162,15 @@ def row_blocks(matrix: Floats) -> Iterator[slice]:
     return (slice(start, start + height) for start in range(0, len(matrix), height))
 
 
-def reduced(cost: Cost, u: Scaled, v: Scaled, rows: Indices, columns: Indices) -> Scaled:
+def reduced(cost: Cost, u: Numbers, v: Numbers, rows: Indices, columns: Indices) -> Numbers:
     """The exact reduced costs of some allowed pairs."""
     return cost.exact(rows, columns) - u.take(rows) - v.take(columns)
 
 
-def doubtful(cost: Cost, u: Scaled, v: Scaled) -> Iterator[tuple[Indices, Indices]]:
+def doubtful(cost: Cost, u: Numbers, v: Numbers) -> Iterator[tuple[Indices, Indices]]:
     """In batches, every allowed pair whose reduced cost floats cannot show to be at least 0."""
     whole = cost.whole and all(w.denominator == 1 and abs(w.numerators).max() < 10**14 for w in (u, v))
-    high_u, high_v = (w.floats() if whole else _raised(w.floats(), cost.error) for w in (u, v))
+    high_u, high_v = (w.floats if whole else _raised(w.floats, cost.error) for w in (u, v))
     for rows, columns in Scan(cost.floats.__getitem__, high_u, high_v, whole).open_pairs():
         allowed = cost.allowed(rows, columns)
         yield rows[allowed], columns[allowed]
@@ -181,10 +183,10 @@ def _raised(potentials: Floats, error: float) -> Floats:
 
 @np.errstate(all="ignore")
 def reduced_floor(
-    cost: Cost, u: Scaled, v: Scaled, unit: Fraction, cap: float, slack: float = 2**-29
+    cost: Cost, u: Numbers, v: Numbers, unit: Fraction, cap: float, slack: float = 2**-29
 ) -> Floats:
     """Lower bounds, to 4 roundoffs, on each reduced cost over `unit`; within `slack` of it below `cap`."""
-    near_u, near_v, near_unit = u.floats(), v.floats(), nearest_float(unit)
+    near_u, near_v, near_unit = u.floats, v.floats, nearest_float(unit)
     floor = np.empty(cost.floats.shape)
     for block in row_blocks(floor):
         costs = np.minimum(cost.floats[block], 1e308)
@@ -193,6 +195,6 @@ def reduced_floor(
         low = (costs - near_u[block, None] - near_v - error) / near_unit
         allowed = cost.allowed(block, slice(None))
         rows, columns = np.nonzero(allowed & ~((low >= cap) | (error < slack / 2 * near_unit)))
-        low[rows, columns] = reduced(cost, u, v, rows + block.start, columns).times(1 / unit).floats()
+        low[rows, columns] = reduced(cost, u, v, rows + block.start, columns).times(1 / unit).floats
         floor[block] = np.where(allowed, np.minimum(low, cap), cap)
     return floor

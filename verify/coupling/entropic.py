@@ -11,6 +11,7 @@ from verify.coupling.findings import Finding, Theorem
 from verify.coupling.model import Bracket, Model, add, around, read_margin, read_potentials
 from verify.coupling.optimum import spelled
 from verify.coupling.plans import Plan
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import (
     BLOCK,
@@ -25,7 +26,7 @@ from verify.kernel.enclosures import (
 )
 from verify.kernel.errors import InputError, LimitError, Rejected, require
 from verify.kernel.numbers import brief, exact
-from verify.kernel.scaled import Floats, Scaled
+from verify.kernel.rows import Floats
 
 
 def read_epsilon(value: object, model: Model) -> Fraction:
@@ -56,7 +57,7 @@ def _objective(cost: Interval, amounts: Floats, epsilon: Fraction) -> Interval:
     return add(cost, (epsilon * low, epsilon * high))
 
 
-def _lower_bound(model: Model, epsilon: Fraction, u: Scaled, v: Scaled) -> Fraction:
+def _lower_bound(model: Model, epsilon: Fraction, u: Numbers, v: Numbers) -> Fraction:
     """p log p >= p t + p - exp(t) for every t. With t = (u[i] + v[j] - c[i, j]) / epsilon, summing shows
     that each plan's objective is at least a.u + b.v + epsilon * (mass - sum exp(t))."""
     floor = reduced_floor(model.cost, u, v, epsilon, 600)
@@ -72,7 +73,7 @@ def _bounds(model: Model, epsilon: Fraction, evidence: Fields) -> tuple[Interval
         f, g = read_potentials(evidence["entropic_potentials"], model)
     except InputError as error:
         raise Rejected(str(error)) from None
-    plan, amounts = bracket.plan, bracket.plan.amounts.floats()
+    plan, amounts = bracket.plan, bracket.plan.amounts.floats
     if plan.counts is not None:
         require(plan.unit > 1e-200, "the unit is too small")
         amounts = np.concatenate([amounts, plan.counts.floats[plan.counts.floats > 0] * float(plan.unit)])

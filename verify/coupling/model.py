@@ -15,7 +15,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import BLOCK, ROUNDOFF, UNDERFLOW, Interval, pairwise_sum
 from verify.kernel.errors import InputError, Rejected, require
 from verify.kernel.numbers import brief, exact, nearest_float
-from verify.kernel.scaled import Floats, Indices, Scaled
+from verify.kernel.rows import Floats, Indices
 
 EXACT_ENTRIES = 20_000  # a longer plan is first measured in floats
 _SPELLED_PAIRS = 16
@@ -46,7 +46,7 @@ class Model:
             self.moved = max(abs(a - self.a).fractions() + abs(b - self.b).fractions())
             self.a, self.b, self.mass = a, b, a.total()
 
-    def between(self, a: Scaled, b: Scaled) -> "Model":
+    def between(self, a: Numbers, b: Numbers) -> "Model":
         """The same costs between other weights, for computing with."""
         other = copy.copy(self)
         other.a, other.b, other.mass = a, b, a.total()
@@ -75,8 +75,8 @@ class Model:
         return (f"b is rescaled exactly to the total of a, {brief(self.total)}.",)
 
 
-def _weights(data: Any, name: str, count: int, role: str) -> Scaled:
-    weights = Scaled.read(data, name)
+def _weights(data: Any, name: str, count: int, role: str) -> Numbers:
+    weights = Numbers.read(data, name, 1).scaled()
     if len(weights) != count:
         raise InputError(f"{name} has {len(weights)} weight(s), but the cost has {count} {role}(s)")
     least = int(weights.numerators.argmin())
@@ -129,11 +129,11 @@ def add(*intervals: Interval) -> Interval:
     return sum((low for low, _ in intervals), Fraction()), sum((high for _, high in intervals), Fraction())
 
 
-def price(cost: Cost, rows: Indices, columns: Indices, amounts: Numbers | Scaled, exactly: bool) -> Interval:
+def price(cost: Cost, rows: Indices, columns: Indices, amounts: Numbers, exactly: bool) -> Interval:
     """The cost of nonnegative amounts on allowed pairs."""
     total, floats = (
         (Fraction(), Fraction()),
-        amounts.floats if isinstance(amounts, Numbers) else amounts.floats(),
+        amounts.floats,
     )
     for start in range(0, len(rows), BLOCK):
         part = slice(start, start + BLOCK)
@@ -144,14 +144,14 @@ def price(cost: Cost, rows: Indices, columns: Indices, amounts: Numbers | Scaled
             radius = pairwise_sum(errors) + UNDERFLOW * pairwise_sum(1 + masses + abs(costs) + cost.error)
             center = pairwise_sum(terms)
         if exactly or not math.isfinite(center + radius):
-            exact_amounts = Scaled.read(amounts.take(part), "plan")
+            exact_amounts = amounts.take(part).scaled()
             total = add(total, _exact_price(cost, rows[part], columns[part], exact_amounts))
         else:
             total = add(total, around(center, radius))
     return total
 
 
-def _exact_price(cost: Cost, rows: Indices, columns: Indices, amounts: Scaled) -> Interval:
+def _exact_price(cost: Cost, rows: Indices, columns: Indices, amounts: Numbers) -> Interval:
     low = amounts.dot(cost.exact(rows, columns))
     return low, amounts.dot(cost.exact(rows, columns, up=True)) if cost.error else low
 
@@ -162,7 +162,7 @@ class Feasible:
 
     rows: Indices
     columns: Indices
-    amounts: Scaled
+    amounts: Numbers
     counts: Numbers | None
     unit: Fraction
     cost: Interval
@@ -170,7 +170,7 @@ class Feasible:
     @classmethod
     def read(cls, plan: Fields, model: Model, exactly: bool = True) -> "Feasible":
         (rows, columns), cost = read_pairs(plan, model), model.cost
-        amounts = Scaled.read(plan["amounts"], "amounts")
+        amounts = Numbers.read(plan["amounts"], "amounts", 1).scaled()
         require(len(amounts) == len(rows), "each pair needs one amount")
         require((amounts.numerators > 0).all(), "an amount is not positive")
         require(cost.allowed(rows, columns).all(), "the plan uses a forbidden pair")
@@ -189,8 +189,8 @@ class Feasible:
         return cls(rows, columns, amounts, counts, unit, add(total, (unit * low, unit * high)))
 
 
-def read_potentials(potentials: Fields, model: Model) -> tuple[Scaled, Scaled]:
-    u, v = Scaled.read(potentials["u"], "u"), Scaled.read(potentials["v"], "v")
+def read_potentials(potentials: Fields, model: Model) -> tuple[Numbers, Numbers]:
+    u, v = Numbers.read(potentials["u"], "u", 1).scaled(), Numbers.read(potentials["v"], "v", 1).scaled()
     require((len(u), len(v)) == model.shape, "each source and each target needs one potential")
     return u, v
 
@@ -200,8 +200,8 @@ class Bracket:
     """A plan and potentials. If the kernel finds both feasible, they give `bounds` on the least cost."""
 
     plan: Feasible
-    u: Scaled
-    v: Scaled
+    u: Numbers
+    v: Numbers
     bounds: Interval
 
     @classmethod

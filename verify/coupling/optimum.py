@@ -9,12 +9,11 @@ from verify.coupling.arrays import feasible_arrays
 from verify.coupling.costs import ROOT_DIGITS
 from verify.coupling.findings import Finding, Theorem
 from verify.coupling.model import Bracket, Feasible, Model, Moves, listed
-from verify.kernel.arrays import indices
+from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import Interval, outward
 from verify.kernel.errors import InputError, Rejected, require
 from verify.kernel.numbers import brief
-from verify.kernel.scaled import Scaled
 
 _SHOWN = 12
 
@@ -44,7 +43,7 @@ def optimum(model: Model, problem: Fields, evidence: Fields) -> Finding:
         )
     facts |= {
         "plan": Moves.of(moves, model.shape),
-        "potentials": (bracket.u.fractions(), bracket.v.fractions()),
+        "potentials": (tuple(bracket.u.fractions()), tuple(bracket.v.fractions())),
     }
     sentence, monge = _monge(model, plan, exactly=high == dual)
     at = {"u": bracket.u, "v": bracket.v, "value": dual, "rounding": high - dual}
@@ -89,7 +88,7 @@ def infeasible(model: Model, problem: Fields, evidence: Fields) -> Finding:
     )
     statement = f"In {model}, some plan avoids the forbidden pairs."
     marks = {"u": np.isin(np.arange(model.shape[0]), sources), "v": reached}
-    at = {name: Scaled.read(mark, name) for name, mark in marks.items()}
+    at = {name: Numbers.read(mark, name, 1).scaled() for name, mark in marks.items()}
     return Finding(Theorem("infeasible", at), statement, facts, (reason,))
 
 

@@ -35,7 +35,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import ROUNDOFF, UNDERFLOW, Interval, shortened
 from verify.kernel.errors import InputError, require
 from verify.kernel.numbers import Tolerance, brief
-from verify.kernel.scaled import Indices, Scaled
+from verify.kernel.rows import Indices
 
 _STRAY = {"negative": "is negative: {}", "forbidden": "puts {} on a forbidden pair"}
 
@@ -62,10 +62,10 @@ class Plan:
         return f"the plan {listed(matrix.tolist())}"
 
     @cached_property
-    def _exact(self) -> Scaled:
-        return Scaled.read(self.amounts, "plan")
+    def _exact(self) -> Numbers:
+        return self.amounts.scaled()
 
-    def sums(self, axis: int, part: Indices | slice, exactly: bool) -> tuple[Scaled, Fraction]:
+    def sums(self, axis: int, part: Indices | slice, exactly: bool) -> tuple[Numbers, Fraction]:
         """The row sums (axis 0) or column sums of some entries, and a bound on the error of each."""
         groups, count = (self.rows, self.columns)[axis][part], self.model.shape[axis]
         if len(self.entries) <= EXACT_ENTRIES:
@@ -73,8 +73,8 @@ class Plan:
         amounts = self.amounts.take(part)
         if not exactly and (size := np.bincount(groups, abs(amounts.floats), count).max()) < 1e300:
             radius = Fraction((max(self.model.shape) + 4) * (2 * ROUNDOFF * size + UNDERFLOW))
-            return Scaled.read(np.bincount(groups, amounts.floats, count), "plan"), radius
-        return Scaled.read(amounts, "plan").sums(groups, count), Fraction()
+            return Numbers.read(np.bincount(groups, amounts.floats, count), "plan", 1).scaled(), radius
+        return amounts.sums(groups, count), Fraction()
 
     def cost(self, part: Indices, exactly: bool = False) -> Interval:
         exactly = exactly or len(part) <= EXACT_ENTRIES
@@ -130,7 +130,7 @@ class Plan:
         return Finding(Theorem("marginals.wrong", self.fitting(limits)), statement, facts, (fault,))
 
 
-def _dual(plan: Plan, potentials: tuple[Scaled, Scaled], exactly: bool) -> Fraction:
+def _dual(plan: Plan, potentials: tuple[Numbers, Numbers], exactly: bool) -> Fraction:
     """A lower bound on the least cost for the plan's own marginals, if the potentials are feasible."""
     sides = (plan.sums(axis, plan.kept, exactly) for axis in (0, 1))
     terms = (
@@ -144,7 +144,7 @@ def _reassignment(plan: Plan, cheaper: Fields) -> tuple[Fraction, Numbers | Fiel
     model, part = plan.model, plan.kept[np.unique(indices(cheaper["part"], "part", len(plan.kept)))]
     other, old, n = (
         Feasible.read(cheaper["plan"], model),
-        Scaled.read(plan.amounts.take(part), "plan"),
+        plan.amounts.take(part).scaled(),
         model.shape[1],
     )
     require(other.counts is None, "the cheaper plan must list every amount")

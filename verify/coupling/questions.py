@@ -10,9 +10,9 @@ from verify.coupling.findings import Finding
 from verify.coupling.model import Model
 from verify.coupling.optimum import infeasible, optimum
 from verify.coupling.plans import bracket, plan
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields, to_json
 from verify.kernel.errors import InputError, require
-from verify.kernel.scaled import Scaled
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 from verify.theorems import proved, stored
 
@@ -92,4 +92,5 @@ def _reduced(array: object) -> object:
     """The same entries can be written over different denominators."""
     if isinstance(array, Mapping) and "entries" in array:
         return {**array, "entries": _reduced(array["entries"])}
-    return Scaled.read(array, "an entry").fractions() if isinstance(array, Scaled | Mapping) else array
+    is_scaled = isinstance(array, Mapping) or (isinstance(array, Numbers) and array.is_scaled)
+    return Numbers.read(array, "an entry").fractions() if is_scaled else array

@@ -1,16 +1,23 @@
 """Arrays of exact numbers that fast paths can scan as floats."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.kernel.errors import InputError
+from verify.kernel.errors import InputError, LimitError, require
 from verify.kernel.numbers import exact, nearest_float, text
+
+Floats = NDArray[np.float64]
+Objects = NDArray[Any]
+
+MAX_DENOMINATOR_BITS = 100_000
+_REDUCED_BITS = 10_000
 
 # How far a probability row or a mass total may miss by rounding alone, relative to its size.
 ROUNDING = Fraction(1, 10**9)
@@ -19,50 +26,140 @@ ROUNDING_FLOAT32 = Fraction(1, 10**5)
 _INFINITIES = {"inf": math.inf, "infinity": math.inf, "-inf": -math.inf, "-infinity": -math.inf}
 
 
-@dataclass(frozen=True, eq=False)
 class Numbers:
-    """Exact entries beside their correctly rounded floats.
+    """An array of exact numbers, which never changes. It is stored in one of three forms.
 
-    Where `rationals` is None, each entry is the shortest decimal that prints its float. Otherwise a float
-    may have underflowed to 0 or overflowed to infinity, so ask `infinite()` and not `np.isinf`.
+    - Decimal: each entry is the shortest decimal that prints its float, and `rationals` is None.
+    - `rationals` beside their floats. Only here and above can an entry be infinite.
+    - Numbers: Python integers over one denominator, so that exact arithmetic is integer work.
+
+    The `floats` are correctly rounded, so they may underflow or overflow: ask `infinite()`, not `np.isinf`.
     """
 
-    floats: NDArray[np.float64]
-    rationals: NDArray[np.object_] | None = None
-    rounding: Fraction = ROUNDING
+    is_decimal = is_scaled = False
+    rounding = ROUNDING
+
+    def __init__(self, floats: Floats, rationals: Objects | None = None, rounding: Fraction = ROUNDING):
+        vars(self).update(floats=floats, rationals=rationals)
+        self.shape, self.is_decimal, self.rounding = floats.shape, rationals is None, rounding
+
+    @classmethod
+    def ratio(cls, numerators: Objects, denominator: int) -> "Numbers":
+        numbers = cls.__new__(cls)
+        numbers.shape, numbers.is_scaled, numbers._ratio = numerators.shape, True, (numerators, denominator)
+        return numbers
+
+    @classmethod
+    def of(cls, ratios: list[tuple[int, int]], limit: int | None = None) -> "Numbers":
+        """A scaled vector, from the numerator and the denominator of each entry."""
+        common, limit = 1, limit or MAX_DENOMINATOR_BITS
+        for denominator in sorted({bottom for _, bottom in ratios}):  # so that each gcd is of like sizes
+            common = math.lcm(common, denominator)
+            if common.bit_length() > limit:
+                raise LimitError(f"a common denominator is past the limit of {limit:,} bits")
+        return cls.ratio(np.array([top * (common // bottom) for top, bottom in ratios], dtype=object), common)
 
     @classmethod
     def read(cls, data: Any, name: str, ndim: int | None = None, *, infinite: bool = False) -> "Numbers":
-        """Read an array or nested lists. A float64 array is shared, not copied."""
+        """Read an array, nested lists or what `spelled` gives. A float64 array is shared, not copied."""
         numbers = data if isinstance(data, Numbers) else _convert(data, name)
-        if ndim is not None and numbers.floats.ndim != ndim:
+        if ndim is not None and len(numbers.shape) != ndim:
             raise InputError(f"{name} must have {ndim} dimension(s), but its shape is {numbers.shape}")
-        if not np.isfinite(numbers.floats).all():
+        if numbers.is_scaled:
+            tops, bottom = numbers._ratio
+            whole = tops.dtype == object and {type(bottom), *map(type, tops.flat)} == {int}
+            require(whole and bottom > 0, f"{name} must hold exact numbers")
+        elif not np.isfinite(numbers.floats).all():
             bad = np.isnan(numbers.floats) | (numbers.infinite() & (not infinite))
             if bad.any():
                 index = tuple(np.argwhere(bad)[0])
                 raise InputError(f"{_place(name, index)} must be finite, not {numbers.floats[index]}")
         return numbers
 
+    @cached_property
+    def floats(self) -> Floats:
+        try:
+            return (self.numerators / self.denominator).astype(np.float64)
+        except OverflowError:
+            return np.vectorize(nearest_float, otypes=[float])(self.rationals)
+
+    @cached_property
+    def rationals(self) -> Objects | None:
+        return np.frompyfunc(Fraction, 2, 1)(self.numerators, np.array(self.denominator, dtype=object))
+
+    @cached_property
+    def _ratio(self) -> tuple[Objects, int]:
+        if self.rationals is not None:
+            listed = Numbers.of([entry.as_integer_ratio() for entry in self.rationals.flat])
+        elif (abs(self.floats) < 1e15).all() and (np.rint(self.floats) == self.floats).all():
+            return self.floats.astype(np.int64).astype(object), 1
+        else:
+            distinct, where = np.unique(self.floats, return_inverse=True)
+            listed = Numbers.of([Decimal(repr(x)).as_integer_ratio() for x in distinct.tolist()]).take(where)
+        return listed.numerators.reshape(self.shape), listed.denominator
+
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self.floats.shape
+    def numerators(self) -> Objects:
+        """Over `denominator`. This and the arithmetic below need finite entries."""
+        return self._ratio[0]
+
+    @property
+    def denominator(self) -> int:
+        return self._ratio[1]
+
+    def scaled(self) -> "Numbers":
+        """In the scaled form, whose parts then share its denominator."""
+        return self if self.is_scaled else Numbers.ratio(*self._ratio)
+
+    def __len__(self) -> int:
+        return self.shape[0]
 
     def __getitem__(self, index: Any) -> Fraction:
         """One finite entry."""
+        if self.is_scaled:
+            return Fraction(self.numerators[index], self.denominator)
         return exact(self.floats[index] if self.rationals is None else self.rationals[index])
 
     def take(self, index: Any) -> "Numbers":
         """The part that a numpy index selects."""
+        if self.is_scaled:
+            return Numbers.ratio(self.numerators[index], self.denominator)
         rationals = None if self.rationals is None else self.rationals[index]
         return Numbers(self.floats[index], rationals, self.rounding)
 
     def infinite(self) -> NDArray[np.bool_]:
         """Where the entry itself is infinite, not merely too large for a float."""
         mask = np.array(np.isinf(self.floats))
-        if self.rationals is not None:
+        if mask.any() and self.rationals is not None:
             mask[mask] = [isinstance(entry, float) for entry in self.rationals[mask]]
         return mask
+
+    def __sub__(self, other: "Numbers") -> "Numbers":
+        common = math.lcm(self.denominator, other.denominator)
+        return Numbers.ratio(self.over(common) - other.over(common), common)
+
+    def __abs__(self) -> "Numbers":
+        return Numbers.ratio(abs(self.numerators), self.denominator)
+
+    def over(self, multiple: int) -> Objects:
+        """The numerators over a multiple of the denominator."""
+        factor = multiple // self.denominator
+        return self.numerators if factor == 1 else self.numerators * factor
+
+    def times(self, factor: Fraction) -> "Numbers":
+        return Numbers.ratio(self.numerators * factor.numerator, self.denominator * factor.denominator)
+
+    def total(self) -> Fraction:
+        return Fraction(self.numerators.sum(), self.denominator)
+
+    def dot(self, other: "Numbers") -> Fraction:
+        return Fraction((self.numerators * other.numerators).sum(), self.denominator * other.denominator)
+
+    def sums(self, groups: NDArray[np.int64], count: int) -> "Numbers":
+        """The total of each group."""
+        totals = np.zeros(count, dtype=object)
+        np.add.at(totals, groups, self.numerators)
+        return Numbers.ratio(totals, self.denominator)
 
     def fractions(self) -> Any:
         """Nested lists of Fractions, with an infinite entry as a float."""
@@ -73,7 +170,9 @@ class Numbers:
         return entries[where.ravel()].reshape(self.shape).tolist()
 
     def spelled(self) -> Any:
-        """Nested lists of exact strings."""
+        """Nested lists of exact strings, or `numerators` and a `denominator` if reducing would be slow."""
+        if self.is_scaled and len(self.shape) == 1 and self.denominator.bit_length() > _REDUCED_BITS:
+            return {"numerators": list(map(text, self.numerators)), "denominator": text(self.denominator)}
         entries = self.floats if self.rationals is None else self.rationals
         spell = np.frompyfunc(lambda x: repr(x).removesuffix(".0") if isinstance(x, float) else text(x), 1, 1)
         with np.errstate(invalid="ignore"):
@@ -116,6 +215,10 @@ def _unpacked(data: Any) -> Any:
 
 
 def _convert(data: Any, name: str) -> Numbers:
+    if isinstance(data, Mapping) and data.keys() == {"numerators", "denominator"}:
+        *tops, bottom = (exact(x, name) for x in (*data["numerators"], data["denominator"]))
+        require(all(x.denominator == 1 for x in (*tops, bottom)), f"{name} needs whole numerators")
+        return Numbers.ratio(np.array([top.numerator for top in tops], dtype=object), bottom.numerator)
     if any(map(np.ma.is_masked, _rows(data))):
         raise InputError(f"{name} has masked entries")
     types = {row.dtype.name if isinstance(row, np.ndarray) else "" for row in _rows(data)}

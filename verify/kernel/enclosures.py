@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from verify.kernel.scaled import Floats
+from verify.kernel.rows import Floats
 
 Interval = tuple[Fraction, Fraction]
 

@@ -20,7 +20,6 @@ from verify.kernel.enclosures import Interval, pairwise_sum, shortened
 from verify.kernel.errors import InputError, LimitError, Rejected, require
 from verify.kernel.numbers import Tolerance, ball, brief, endpoints, exact
 from verify.kernel.numeric.bounds import Array, Bounds
-from verify.kernel.scaled import Scaled
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 MAX_POINTS, MAX_P = 10**7, 1000
@@ -69,14 +68,13 @@ class Side:
     def positions(self, exactly: bool) -> Bounds:
         if not exactly:
             return Bounds.point(self.points.floats).rounded()
-        scaled = Scaled.read(self.points, "a point")
-        return Bounds.point(scaled.numerators, scaled.denominator)
+        return Bounds.point(self.points.numerators, self.points.denominator)
 
     def exact_sums(self) -> Array:
         """The running totals of the weights, in some unit."""
         if self.weights is None:
             return np.arange(1, len(self.points.floats) + 1)
-        return Scaled.read(self.weights, "a weight").numerators.cumsum()
+        return self.weights.numerators.cumsum()
 
     def rounded_sums(self) -> tuple[Array, int]:
         """The same in _UNITS of the mass, and a bound on their error.

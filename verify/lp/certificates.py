@@ -7,11 +7,12 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import LimitError
 from verify.lp.program import ONE, ZERO, Program, fraction
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.variables import Point, Variables
-from verify.numeric import Scaled, apply_theorem, sparse_array
+from verify.numeric import apply_theorem, sparse_array
 from verify.results import TypedResult
 
 Arrays = dict[str, object]
@@ -36,18 +37,18 @@ class LPResult(TypedResult):
     constraint_atol: float | None = None
 
 
-def scaled(entries: Sequence[fmpq]) -> Scaled | list[Fraction]:
+def scaled(entries: Sequence[fmpq]) -> Numbers | list[Fraction]:
     """Over one denominator, unless that is much longer than each of their own."""
     tops, bottoms = [int(entry.p) for entry in entries], [int(entry.q) for entry in entries]
     try:
-        return Scaled.of(
+        return Numbers.of(
             list(zip(tops, bottoms, strict=True)), 1024 + 4 * max(bottoms, default=1).bit_length()
         )
     except LimitError:
         return list(map(Fraction, tops, bottoms))
 
 
-def by_row(entries: Sequence[fmpq]) -> Scaled | list[Fraction]:
+def by_row(entries: Sequence[fmpq]) -> Numbers | list[Fraction]:
     """An index set has a member, so a program with no bound at all gets the row 0 >= 0."""
     return scaled(entries or [ZERO])
 

@@ -15,7 +15,6 @@ from verify.kernel.errors import InputError
 from verify.kernel.mdp.exact import System, lowest_terms
 from verify.kernel.numbers import brief, exact, nearest_float
 from verify.kernel.rows import Indices, Rows
-from verify.kernel.scaled import Scaled
 from verify.mdp.criteria import Arrays, Problem, Table, in_doubt, limits, scales
 from verify.mdp.discounted import iterate
 from verify.mdp.exact import gain_and_bias
@@ -38,8 +37,8 @@ class _Solution:
     """A policy, its gain, and an h with which they meet the hypotheses of the theorems."""
 
     policy: Rows
-    gain: Scaled
-    h: Scaled
+    gain: Numbers
+    h: Numbers
 
     @cached_property
     def gains(self) -> Numbers:
@@ -84,7 +83,7 @@ def _solution(question: Question, budget: Budget) -> _Solution:
     loses = (levels[0] < 0) & (levels[1] > 0)
     multiple = max((levels[1][loses] // (-levels[0][loses] * bias.denominator) + 1).tolist(), default=0)
     if multiple:
-        bias = Scaled(
+        bias = Numbers.ratio(
             bias.numerators * gain.denominator + multiple * gain.numerators * bias.denominator,
             bias.denominator * gain.denominator,
         )

@@ -7,9 +7,9 @@ import numpy as np
 from flint import fmpq
 
 from verify.bellman.question import Question
+from verify.kernel.arrays import Numbers
 from verify.kernel.mdp.exact import System
 from verify.kernel.rows import Floats, Indices, owners
-from verify.kernel.scaled import Scaled
 from verify.mdp.floats import EPSILON, Evaluator, Floating, Stuck, distances
 
 Report = Callable[[str], None]
@@ -77,8 +77,8 @@ def _heading(model: Floating) -> Floats | None:
 
 
 def refine(
-    question: Question, model: Floating, system: System, x: Scaled, report: Report
-) -> tuple[Scaled, Indices]:
+    question: Question, model: Floating, system: System, x: Numbers, report: Report
+) -> tuple[Numbers, Indices]:
     """About twelve more digits. The error of x is the value of the model that pays x's exact advantages."""
     discount = float(question.discount)
     tops = system.advantage(x) * question.sign
@@ -95,11 +95,13 @@ def refine(
     error, rows = iterate(replace(model, rewards=rewards), discount, 0.0, report)
     finer = max(60 - shift, 0)
     steps = np.array([int(e) for e in np.ldexp(question.sign * error, 60)], dtype=object)
-    return Scaled(x.numerators * 2**finer + steps * 2 ** (shift + finer - 60), x.denominator * 2**finer), rows
+    return Numbers.ratio(
+        x.numerators * 2**finer + steps * 2 ** (shift + finer - 60), x.denominator * 2**finer
+    ), rows
 
 
-def dyadic(x: Floats) -> Scaled:
+def dyadic(x: Floats) -> Numbers:
     """Floats to 60 bits of the largest."""
     bits = 60 - int(np.frexp(np.abs(x).max())[1])
     tops = np.array([int(entry) for entry in np.ldexp(x, bits)], dtype=object)
-    return Scaled(tops * 2 ** max(-bits, 0), 2 ** max(bits, 0))
+    return Numbers.ratio(tops * 2 ** max(-bits, 0), 2 ** max(bits, 0))

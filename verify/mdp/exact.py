@@ -10,12 +10,12 @@ import numpy as np
 from flint import fmpq
 
 from verify.bellman.question import Question
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.mdp.bounded import backup
 from verify.kernel.mdp.exact import System, leading_signs, quotients
 from verify.kernel.mdp.graph import attractor
 from verify.kernel.rows import Indices, Mask, Objects, owners
-from verify.kernel.scaled import Scaled
 from verify.mdp.floats import components, distances
 from verify.mdp.linear import Budget, Chain, vector, zeros
 
@@ -33,13 +33,13 @@ def discounted(question: Question, system: System, rows: Indices, budget: Budget
             return _evidence(question, rows, values=x) | {"exact": True}
 
 
-def _contenders(question: Question, system: System, rows: Indices, x: Scaled) -> Indices:
+def _contenders(question: Question, system: System, rows: Indices, x: Numbers) -> Indices:
     """The other rows, less those that floats show to be worse."""
     close = np.ones(len(system.scales), dtype=bool)
     close[rows] = False
     with suppress(Rejected):
         if close.any():
-            values = x.floats()
+            values = x.floats
             q, noise = backup(question, values)
             close &= question.sign * (values[system.states] - q) < 16 * noise
     return np.flatnonzero(close)
@@ -83,7 +83,7 @@ def missing_policy(question: Question) -> Indices:
 
 def gain_and_bias(
     question: Question, system: System, rows: Indices, budget: Budget
-) -> tuple["_Limits", Scaled, Scaled, list[Objects]]:
+) -> tuple["_Limits", Numbers, Numbers, list[Objects]]:
     """Howard's multichain policy iteration, on `rows` in place.
 
     Gives the last chain, its gain g and bias h, and by row positive multiples of Pg - g and R + Ph - g - h.
@@ -109,7 +109,7 @@ def total(question: Question, system: System, rows: Indices, budget: Budget) -> 
         tight = np.flatnonzero(leading_signs(levels) == 0)
         potential = zeros(len(rows)) if question.policies else _easy_potential(system.take(tight), x, sign)
         if potential is None:
-            potential = limits.deviation(Scaled(-x.numerators, x.denominator), zeros(len(rows)))
+            potential = limits.deviation(Numbers.ratio(-x.numerators, x.denominator), zeros(len(rows)))
             third = np.zeros(len(system.scales), dtype=object)
             ties = system.take(tight)
             third[tight] = ties.less(ties.drift(potential), potential, x) * sign
@@ -119,12 +119,12 @@ def total(question: Question, system: System, rows: Indices, budget: Budget) -> 
         return _evidence(question, rows, values=x, gains=gain, potential=potential)
 
 
-def _easy_potential(ties: System, x: Scaled, sign: int) -> Scaled | None:
+def _easy_potential(ties: System, x: Numbers, sign: int) -> Numbers | None:
     """A multiple of -x serves if every tie either costs something, or is free where stopping is no better."""
     if not (x.numerators * sign < 0).any():
         return zeros(len(x.numerators))
     multiple = (max(abs(top) for top in x.numerators) // x.denominator + 1) * ties.scales.max()
-    potential = Scaled(-multiple * x.numerators, x.denominator)
+    potential = Numbers.ratio(-multiple * x.numerators, x.denominator)
     excess = -multiple * ties.drift(x) - ties.scales * x.numerators[ties.states]
     return potential if (excess * sign <= 0).all() else None
 
@@ -140,7 +140,7 @@ def _improve(system: System, rows: Indices, advantage: Objects, budget: Budget) 
     return bool(leaders)
 
 
-def _evidence(question: Question, rows: Indices, **vectors: Scaled) -> Evidence:
+def _evidence(question: Question, rows: Indices, **vectors: Numbers) -> Evidence:
     return {"arithmetic": "rational", "choices": None if question.policies else rows, **vectors}
 
 
@@ -165,43 +165,43 @@ class _Limits:
         self.anchors[np.unique(group, return_index=True)[1][closed]] = True
 
     @property
-    def rewards(self) -> Scaled:
+    def rewards(self) -> Numbers:
         return vector(quotients(self.chain.constants, self.chain.scales))
 
     @cached_property
     def _stopping(self) -> Chain:
         return Chain(_pinned(self.chain, self.anchors), self.budget)
 
-    def _until_anchor(self, tops: Objects, bottom: int, counted: Mask) -> Scaled:
+    def _until_anchor(self, tops: Objects, bottom: int, counted: Mask) -> Numbers:
         """The expected sum of a function over the `counted` states, up to and including an anchor."""
         constants = np.where(counted, tops * self.chain.scales, 0)
         common = math.gcd(bottom, *constants)
         return self._stopping.solve(constants // common, bottom // common)
 
-    def _round_trip(self, f: Scaled) -> Objects:
+    def _round_trip(self, f: Numbers) -> Objects:
         """The expected sum of f from each anchor until the chain is back there."""
         onward = self._until_anchor(f.numerators, f.denominator, self.recurrent & ~self.anchors)
         first = self.chain.take(np.flatnonzero(self.anchors))
         later = quotients(first.sums(onward.numerators), first.scales * onward.denominator)
         return quotients(f.numerators[self.anchors], f.denominator) + later
 
-    def average(self, f: Scaled) -> Scaled:
+    def average(self, f: Numbers) -> Numbers:
         """The long-run average of f from each state."""
         if not (f.numerators[self.recurrent] != 0).any():
             return zeros(self.size)
-        ones = Scaled(zeros(self.size).numerators + 1, 1)
+        ones = Numbers.ratio(zeros(self.size).numerators + 1, 1)
         means, tops = vector(self._round_trip(f) / self._round_trip(ones)), zeros(self.size).numerators
         tops[self.anchors] = means.numerators
         return self._until_anchor(tops, means.denominator, self.anchors)
 
-    def deviation(self, f: Scaled, average: Scaled) -> Scaled:
+    def deviation(self, f: Numbers, average: Numbers) -> Numbers:
         """The h with h = f - average + Ph whose own average is 0."""
         centered = f - average
         h = self._until_anchor(centered.numerators, centered.denominator, ~self.anchors)
         return h - self.average(h)
 
 
-def _require_defined(question: Question, limits: _Limits, gain: Scaled) -> None:
+def _require_defined(question: Question, limits: _Limits, gain: Numbers) -> None:
     whose = f"the total reward of the {'given' if question.policies else 'best'} policy is undefined"
     paying = limits.recurrent & (limits.chain.constants != 0)
     for state in np.flatnonzero(paying & (gain.numerators == 0))[:1]:

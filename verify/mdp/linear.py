@@ -10,10 +10,10 @@ from flint import fmpq, fmpz
 from scipy import sparse
 
 from verify.algebra.factors import Factors
+from verify.kernel.arrays import Numbers
 from verify.kernel.mdp.exact import System, quotients
 from verify.kernel.numbers import MAX_DIGITS
 from verify.kernel.rows import Floats, Indices, Objects, owners
-from verify.kernel.scaled import Scaled
 from verify.mdp.floats import Stuck, components, factor
 
 _DENSE = 24  # states up to which FLINT's dense solver is the quickest
@@ -38,17 +38,17 @@ class Budget:
         self.report(status)
 
 
-def vector(rationals: Objects) -> Scaled:
+def vector(rationals: Objects) -> Numbers:
     bottom = fmpz(1)
     for denominator in {entry.q for entry in rationals}:
         bottom = bottom.lcm(denominator)
-    return Scaled(
+    return Numbers.ratio(
         np.array([int(entry.p * (bottom // entry.q)) for entry in rationals], dtype=object), int(bottom)
     )
 
 
-def zeros(size: int) -> Scaled:
-    return Scaled(np.zeros(size, dtype=object), 1)
+def zeros(size: int) -> Numbers:
+    return Numbers.ratio(np.zeros(size, dtype=object), 1)
 
 
 class Chain:
@@ -61,7 +61,7 @@ class Chain:
         weights, scales = system.weights // self.spare[self.sources], system.scales // self.spare
         self.system = replace(system, weights=weights, scales=scales)
 
-    def solve(self, constants: Objects, bottom: int = 1) -> Scaled:
+    def solve(self, constants: Objects, bottom: int = 1) -> Numbers:
         """The x with scales * x = constants / bottom + sums(x)."""
         if not (constants != 0).any():
             return zeros(self.size)
@@ -70,7 +70,7 @@ class Chain:
         x = (self._lifted(constants) if self.size > _DENSE else None) or self._eliminated(constants)
         if max(top.bit_length() for top in (*x.numerators, x.denominator * bottom)) > _MAX_BITS:
             raise Stuck(f"the exact values are past the limit of {MAX_DIGITS:,} digits")
-        return Scaled(x.numerators, x.denominator * bottom)
+        return Numbers.ratio(x.numerators, x.denominator * bottom)
 
     def afford(self) -> None:
         """Give up early: a component's values have about as many bits as all of its scales together."""
@@ -87,7 +87,7 @@ class Chain:
         except Stuck:
             return None
 
-    def _lifted(self, constants: Objects) -> Scaled | None:
+    def _lifted(self, constants: Objects) -> Numbers | None:
         return None if self._lifting is None else self._lifting.solve(constants)
 
     @cached_property
@@ -100,7 +100,7 @@ class Chain:
                 rows[source][target] = rows[source].get(target, 0) - fmpq(weight, system.scales[source])
         return Factors(rows, self.budget.spend, dense=self.size <= _DENSE)
 
-    def _eliminated(self, constants: Objects) -> Scaled:
+    def _eliminated(self, constants: Objects) -> Numbers:
         x = self._factors.solve(dict(enumerate(quotients(constants, self.system.scales))))
         return vector(np.array([x.get(state, fmpq(0)) for state in range(self.size)], dtype=object))
 
@@ -131,7 +131,7 @@ class _Lifting:
         entry_cost = 2e-9 if self.words is not None else 1.5e-7
         self.step_cost = 3e-5 + 2e-9 * self.lu.nnz + entry_cost * len(sources) + 3e-7 * size
 
-    def solve(self, constants: Objects) -> Scaled | None:
+    def solve(self, constants: Objects) -> Numbers | None:
         fed, size = self._digits_of(constants), len(constants)
         residual = np.zeros(size, dtype=object if self.words is None else np.int64)
         digits: list[Indices] = []
@@ -158,7 +158,7 @@ class _Lifting:
             cheap = enough / self.bits * self.step_cost < 0.1
             precision = enough if cheap or enough < 3 * known else 2 * known
 
-    def _reconstructed(self, table: Indices, known: int) -> Scaled | None:
+    def _reconstructed(self, table: Indices, known: int) -> Numbers | None:
         """A few entries give most of the denominator, and then the others need only half the digits."""
         sample = table[:, np.linspace(0, table.shape[1] - 1, 6, dtype=int)]
         few = self._rationals(self._assembled(sample), known, fmpz(1))
@@ -201,7 +201,7 @@ class _Lifting:
         )
         return [fmpz(int.from_bytes(column.tobytes(), "little", signed=True)) for column in raw]
 
-    def _rationals(self, scaled: list[fmpz], known: int, bottom: fmpz) -> Scaled | None:
+    def _rationals(self, scaled: list[fmpz], known: int, bottom: fmpz) -> Numbers | None:
         """The rationals that `scaled / 2**known` are close to, over a multiple of `bottom`."""
         one, half = fmpz(1) << known, fmpz(1) << (known - 1)
         room, found = known - self.noise - 40, []
@@ -217,7 +217,7 @@ class _Lifting:
                 top = (entry * bottom + half) >> known
             found.append((top, bottom))
         tops = [int(top if own is bottom else top * (bottom // own)) for top, own in found]
-        return Scaled(np.array(tops, dtype=object), int(bottom))
+        return Numbers.ratio(np.array(tops, dtype=object), int(bottom))
 
 
 def _convergent(whole: fmpz, part: fmpz, noise: int, room: int) -> fmpz:

@@ -14,7 +14,6 @@ from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import capped
 from verify.kernel.numeric.tables import MAX_SIZE, flat
-from verify.kernel.scaled import Scaled
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import BOOL, NAT, UNIT, Binder, Set, Term
 from verify.tensors import to_numpy
@@ -27,7 +26,7 @@ def sparse_array(shape: Sequence[int], positions: Sequence[Any], entries: Any) -
     ['entries', 'positions', 'shape']
     """
     axes = [indices(axis, "a position", size) for axis, size in zip(positions, shape, strict=True)]
-    numbers = entries if isinstance(entries, Scaled) else Numbers.read(entries, "an entry", 1)
+    numbers = Numbers.read(entries, "an entry", 1)
     if {len(axis) for axis in axes} != {_shape(numbers)[0]}:
         raise InputError("a sparse array needs one position on each axis for each entry")
     order = np.argsort(flat(axes, shape), kind="stable")
@@ -86,16 +85,12 @@ def _measured(axis: Set, length: int, sizes: Mapping[str, int]) -> Iterator[tupl
 
 
 def _shape(array: Any) -> tuple[int, ...]:
-    if isinstance(array, Scaled):
-        return (len(array),)
     return tuple(array["shape"] if isinstance(array, Mapping) else array.shape)
 
 
 def _array(value: Any, name: str, target: Set | None) -> Any:
     if target is not None:
         return _positions(value, name, target)
-    if isinstance(value, Scaled):
-        return value
     if isinstance(value, Mapping):
         if value.keys() != {"shape", "positions", "entries"}:
             raise InputError(f"{name} must be a number, an array, nested lists or a sparse array")
@@ -162,7 +157,12 @@ def stochastic_name(piece: Term) -> str | None:
 def rescaled(array: Any, name: str) -> Any:
     """With each row divided by its sum, if these are probabilities and some miss 1, by rounding alone."""
     shape, numbers = _shape(array), array["entries"] if isinstance(array, Mapping) else array
-    if not isinstance(numbers, Numbers) or not numbers.floats.size or prod(shape[:-1]) > numbers.floats.size:
+    if (
+        not isinstance(numbers, Numbers)
+        or numbers.is_scaled
+        or not numbers.floats.size
+        or prod(shape[:-1]) > numbers.floats.size
+    ):
         return None
     if isinstance(array, Mapping):
         rows = flat(array["positions"], shape) // shape[-1]
@@ -172,7 +172,7 @@ def rescaled(array: Any, name: str) -> Any:
         misses = abs(np.bincount(rows, numbers.floats.ravel(), prod(shape[:-1])) - 1)
     if not (misses <= float(numbers.rounding)).all() or (numbers.floats < 0).any():
         return None
-    entries = Scaled.read(numbers.take(np.ones(numbers.shape, dtype=bool)), name)
+    entries = numbers.take(np.ones(numbers.shape, dtype=bool))
     totals = entries.sums(rows, len(misses)).numerators
     if (totals == entries.denominator).all() or not (totals > 0).all():
         return None

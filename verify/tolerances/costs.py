@@ -9,9 +9,10 @@ import numpy as np
 from verify.coupling.costs import reduced
 from verify.coupling.model import EXACT_ENTRIES, Model
 from verify.coupling.plans import Plan
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import ROUNDOFF
-from verify.kernel.scaled import Floats, Indices, Scaled
+from verify.kernel.rows import Floats, Indices
 from verify.tolerances.terms import HUGE, ROUNDOFF_FLOAT32, SLIGHT, Band, Terms, is_single, shares
 
 _SAMPLED = 128  # entries of a plan whose swaps measure the costs
@@ -170,7 +171,7 @@ def _median(ordered: Floats) -> float:
 
 
 @np.errstate(all="ignore")
-def slacks_of(plan: Plan, u: Scaled, v: Scaled) -> tuple[Floats, Fraction]:
+def slacks_of(plan: Plan, u: Numbers, v: Numbers) -> tuple[Floats, Fraction]:
     """The reduced costs of the kept entries, and what the plan pays for them in all."""
     model, rows, columns, amounts = (
         plan.model,
@@ -181,8 +182,8 @@ def slacks_of(plan: Plan, u: Scaled, v: Scaled) -> tuple[Floats, Fraction]:
     if len(rows) > EXACT_ENTRIES:
         costs, row_prices, column_prices = (
             model.cost.floats[rows, columns],
-            u.floats()[rows],
-            v.floats()[columns],
+            u.floats[rows],
+            v.floats[columns],
         )
         slacks = np.maximum(costs - row_prices - column_prices, 0)
         errors = 4 * ROUNDOFF * (abs(costs) + abs(row_prices) + abs(column_prices)) + model.cost.error
@@ -190,7 +191,7 @@ def slacks_of(plan: Plan, u: Scaled, v: Scaled) -> tuple[Floats, Fraction]:
         if 1000 * error < gap < math.inf:
             return np.where(slacks > errors, slacks, 0), Fraction(gap)
     exact = reduced(model.cost, u, v, rows, columns)
-    return exact.floats(), exact.dot(Scaled.read(amounts, "plan"))
+    return exact.floats, exact.dot(amounts)
 
 
 def is_free(model: Model, plan: Fields) -> bool:

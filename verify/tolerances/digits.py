@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.kernel.scaled import Floats
+from verify.kernel.rows import Floats
 
 _FEW = 2  # significant digits that show no rounding by themselves: people type 0.25 and mean it
 _FULL = 12  # beyond these, rounding is within any default tolerance

@@ -8,7 +8,7 @@ import numpy as np
 from verify.kernel.arrays import ROUNDING, Numbers
 from verify.kernel.enclosures import ROUNDOFF, outward
 from verify.kernel.numbers import Tolerance, nearest_float
-from verify.kernel.scaled import Floats, Scaled
+from verify.kernel.rows import Floats
 
 RTOL, RTOL_FLOAT32 = Fraction(1, 10**6), Fraction(1, 10**5)
 ROUNDOFF_FLOAT32 = 2.0**-24
@@ -70,7 +70,7 @@ def is_single(*arrays: object) -> bool:
 
 
 @np.errstate(all="ignore")
-def shares(amounts: Numbers | Scaled, mass: Fraction) -> Floats:
-    if isinstance(amounts, Numbers) and 1e-200 < mass < 1e200:
+def shares(amounts: Numbers, mass: Fraction) -> Floats:
+    if not amounts.is_scaled and 1e-200 < mass < 1e200:
         return np.clip(amounts.floats / float(mass), -1e100, 1e100)
-    return np.clip(Scaled.read(amounts, "plan").times(1 / mass).floats(), -1e100, 1e100)
+    return np.clip(amounts.times(1 / mass).floats, -1e100, 1e100)

@@ -12,7 +12,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import ROUNDOFF
 from verify.kernel.numbers import nearest_float
-from verify.kernel.scaled import Floats, Indices
+from verify.kernel.rows import Floats, Indices
 from verify.tolerances.terms import (
     HUGE,
     ROUNDOFF_FLOAT32,

@@ -8,7 +8,7 @@ from verify.coupling.model import Model
 from verify.coupling.plans import Plan
 from verify.kernel.certificate import Fields
 from verify.kernel.numbers import brief
-from verify.kernel.scaled import Floats, Indices
+from verify.kernel.rows import Floats, Indices
 from verify.transport.forest import Forest
 
 _TRIED = 8
@@ -24,7 +24,7 @@ def improvement(plan: Plan, optimum: Forest) -> str | None:
     rows, columns, amounts = plan.rows[used], plan.columns[used], plan.amounts.floats[used]
     best, (u, v) = optimum.plan(), optimum.potentials()
     with np.errstate(all="ignore"):
-        waste = amounts * (model.cost.floats[rows, columns] - u.floats()[rows] - v.floats()[columns])
+        waste = amounts * (model.cost.floats[rows, columns] - u.floats[rows] - v.floats[columns])
     found = []
     for start in np.argpartition(-waste, min(_TRIED, len(waste)) - 1)[:_TRIED].tolist():
         cycle = _cycle(model, best, rows, columns, amounts, start)

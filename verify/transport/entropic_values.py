@@ -11,9 +11,10 @@ import numpy as np
 
 from verify.coupling.arrays import entry, over_pairs
 from verify.coupling.model import Model
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief
-from verify.kernel.scaled import Floats, Scaled
+from verify.kernel.rows import Floats
 from verify.kernel.symbolic.terms import UNIT, ZERO, Term
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
@@ -44,8 +45,8 @@ class Fit:
     """A float solution, with the potentials that bound its objective from below."""
 
     plan: Floats
-    u: Scaled | Floats
-    v: Scaled | Floats
+    u: Numbers | Floats
+    v: Numbers | Floats
 
 
 class Regularized(Instance, ABC):
@@ -57,7 +58,7 @@ class Regularized(Instance, ABC):
     def __init__(self, model: Model, epsilon: Fraction, convention: str) -> None:
         super().__init__(model)
         self.epsilon, self.convention = epsilon, convention
-        self.a, self.b = model.a.floats(), model.b.floats()
+        self.a, self.b = model.a.floats, model.b.floats
 
     @abstractmethod
     def fitted(self, factor: Fraction) -> Fit:
@@ -169,7 +170,7 @@ class Balanced(Regularized):
         if self.convention == "kl":
             logs = (np.log(np.where(side > 0, side, 1)) for side in (self.a, self.b))
             u, v = (
-                x - Scaled.read(y, "a log").times(self.epsilon) for x, y in zip((u, v), logs, strict=True)
+                x - Numbers.read(y, "a log", 1).times(self.epsilon) for x, y in zip((u, v), logs, strict=True)
             )
         return Fit(sinkhorn.plan(), u, v)
 

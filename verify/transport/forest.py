@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from verify.coupling.model import Model
-from verify.kernel.scaled import Indices, Scaled
+from verify.kernel.arrays import Numbers
+from verify.kernel.rows import Indices
 
 # Each flow carries random noise far below its last real digit. No flow is then 0 and no two tie, so every
 # pivot makes progress and none cycles. Rounding the noise off leaves the true flows.
@@ -23,8 +24,8 @@ class Proposal:
 
     rows: Indices
     columns: Indices
-    u: Scaled
-    v: Scaled
+    u: Numbers
+    v: Numbers
 
 
 class Forest:
@@ -109,7 +110,7 @@ class Forest:
         """The tops of the trees that hold more than they place."""
         return [top for top, above in enumerate(self.parent) if above < 0 and self.has_surplus(top)]
 
-    def magnified_weights(self) -> tuple[Scaled, Scaled]:
+    def magnified_weights(self) -> tuple[Numbers, Numbers]:
         """Weights with the same optimal basis, in which the trees' surpluses are no longer lost to rounding.
 
         Placing the surpluses changes no flow by more than their total, so larger flows can be cut down.
@@ -122,7 +123,7 @@ class Forest:
                 weights[node] += flow if node < self.m else -flow
             else:
                 weights[[node, above]] += min(flow, cap)
-        return Scaled(weights[: self.m], 1), Scaled(weights[self.m :], 1)
+        return Numbers.ratio(weights[: self.m], 1), Numbers.ratio(weights[self.m :], 1)
 
     def has_surplus(self, top: int) -> bool:
         return self.flow[top] >= _HALF
@@ -170,11 +171,11 @@ class Forest:
             for node in self.subtree(path[0]):
                 height[node] += shift
 
-    def potentials(self) -> tuple[Scaled, Scaled]:
+    def potentials(self) -> tuple[Numbers, Numbers]:
         heights = np.array(self.height, dtype=object)
         common = math.gcd(self.scale, *self.height)
         heights, scale = heights // common, self.scale // common
-        return Scaled(heights[: self.m], scale), Scaled(-heights[self.m :], scale)
+        return Numbers.ratio(heights[: self.m], scale), Numbers.ratio(-heights[self.m :], scale)
 
     def plan(self) -> dict[str, Any]:
         """The pairs that carry mass, in the kernel's form."""
@@ -184,7 +185,7 @@ class Forest:
             if above >= 0 and flow >= _HALF
         )
         rows, columns, amounts = zip(*moves, strict=True)
-        exact_amounts = Scaled(np.array(amounts, dtype=object), self.mass_scale)
+        exact_amounts = Numbers.ratio(np.array(amounts, dtype=object), self.mass_scale)
         return {"rows": np.array(rows), "columns": np.array(columns), "amounts": exact_amounts}
 
     def evidence(self) -> dict[str, Any]:

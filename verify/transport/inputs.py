@@ -1,7 +1,6 @@
 """Users' arrays, copied into the kernel's forms so that later changes to them change nothing."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from fractions import Fraction
 from numbers import Rational
 from typing import Any
@@ -14,7 +13,7 @@ from verify.files.headings import Headed, Names, are_positions, headed, matched,
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, text
-from verify.kernel.scaled import Floats
+from verify.kernel.rows import Floats
 from verify.tolerances.terms import is_single
 
 AS_STORED = "The points are read as the binary floats that hold them, not as the decimals that print them."
@@ -66,7 +65,7 @@ def frozen(data: Any, name: str, ndim: int | None, *, infinite: bool = False) ->
     numbers = Numbers.read(data, name, ndim, infinite=infinite)
     floats = np.array(numbers.floats, order="C")
     floats.flags.writeable = False
-    return replace(numbers, floats=floats)
+    return Numbers(floats, numbers.rationals, numbers.rounding)
 
 
 def weights(data: Any, name: str, count: int) -> Numbers:
@@ -144,7 +143,7 @@ def as_stored(cloud: Numbers) -> Numbers:
 def in_binary(cloud: Numbers) -> Numbers:
     """The same for doubles too, and with the precision kept."""
     if is_single(cloud):
-        return replace(as_stored(cloud), rounding=cloud.rounding)
+        return Numbers(as_stored(cloud).floats, rounding=cloud.rounding)
     return Numbers(cloud.floats, np.asarray(np.frompyfunc(Fraction, 1, 1)(cloud.floats)))
 
 

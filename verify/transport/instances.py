@@ -10,9 +10,9 @@ import numpy as np
 from verify.coupling.answers import decimal
 from verify.coupling.arrays import problem_arrays
 from verify.coupling.model import Model
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.numbers import brief
-from verify.kernel.scaled import Scaled
 from verify.kernel.symbolic.terms import Term
 from verify.kernel.verdicts import Verdict
 from verify.numeric import apply_theorem, sparse_array
@@ -54,9 +54,9 @@ class Instance:
         rows, columns, amounts = plan["rows"], plan["columns"], plan["amounts"]
         if "counts" in plan:
             more = np.nonzero(plan["counts"])
-            counted = Scaled(plan["counts"][more].astype(object), 1).times(plan["unit"])
+            counted = Numbers.ratio(plan["counts"][more].astype(object), 1).times(plan["unit"])
             scale = amounts.denominator * counted.denominator
-            amounts = Scaled(np.concatenate([amounts.over(scale), counted.over(scale)]), scale)
+            amounts = Numbers.ratio(np.concatenate([amounts.over(scale), counted.over(scale)]), scale)
             rows, columns = np.concatenate([rows, more[0]]), np.concatenate([columns, more[1]])
         return sparse_array(self.model.shape, (rows, columns), amounts)
 

@@ -10,9 +10,10 @@ import numpy as np
 from verify.coupling.answers import decimal
 from verify.coupling.model import EXACT_ENTRIES, Model
 from verify.coupling.plans import Plan
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.numbers import Tolerance, brief, nearest_float
-from verify.kernel.scaled import Floats, Scaled
+from verify.kernel.rows import Floats
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
 from verify.tolerances.costs import Scales, is_free, slacks_of, value_error
@@ -36,9 +37,7 @@ def quick_pass(posed: Posed, entries: Fields, terms: Terms, u: Floats, v: Floats
     if posed.large and (evidence := quick_bracket(posed.model, entries, u, v)):
         plan = Plan(entries, posed.model)
         limits, doubt = marginal_limits(plan, terms, entropic=False)
-        gap = Scales.around(plan, terms).tied_gap(
-            *(side.floats() for side in evidence["potentials"].values())
-        )
+        gap = Scales.around(plan, terms).tied_gap(*(side.floats for side in evidence["potentials"].values()))
         claim = {"plan": entries, "marginals": limits, "gap": gap}
         if doubt is None and holds(result := posed.checked("plan", claim, evidence)):
             return result
@@ -151,7 +150,7 @@ def _is_plainly_slack(scales: Scales, optimum: Forest) -> bool:
     """Whether a long plan is too far from the optimum for the quick pass to be worth trying."""
     if len(scales.rows) <= EXACT_ENTRIES:
         return False
-    u, v = (side.floats() for side in optimum.potentials())
+    u, v = (side.floats for side in optimum.potentials())
     return bool(scales.amounts @ scales.slacks(u, v) > 1e-6 * (abs(u).max() + abs(v).max()))
 
 
@@ -188,7 +187,9 @@ def own_model(plan: Plan) -> Model:
     for groups, count in zip((plan.rows, plan.columns), plan.model.shape, strict=True):
         totals = np.zeros(count, dtype=np.int64)
         np.add.at(totals, groups[plan.kept], counts)
-        sides.append(Scaled(totals.astype(object), 2**61).times(plan.model.mass * Fraction(amounts.sum())))
+        sides.append(
+            Numbers.ratio(totals.astype(object), 2**61).times(plan.model.mass * Fraction(amounts.sum()))
+        )
     return plan.model.between(*sides)
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from verify.coupling.model import Model
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.scaled import Indices, Scaled
+from verify.kernel.rows import Indices
 from verify.tolerances.weights import part_of, rounding
 from verify.transport import proposers
 from verify.transport.simplex import optimize
 
 
-def feasible_weights(model: Model, stuck: Indices, large: bool) -> dict[str, Scaled] | None:
+def feasible_weights(model: Model, stuck: Indices, large: bool) -> dict[str, Numbers] | None:
     """Weights within rounding that have a plan, if any are found. The `stuck` sources hold too much.
 
     A spare source and a spare target take up what cannot be moved, from the heaviest points that will do.
@@ -35,6 +36,6 @@ def feasible_weights(model: Model, stuck: Indices, large: bool) -> dict[str, Sca
     return nearby
 
 
-def marginals(model: Model, plan: Fields) -> dict[str, Scaled]:
+def marginals(model: Model, plan: Fields) -> dict[str, Numbers]:
     (m, n), amounts = model.shape, plan["amounts"]
     return {"a": amounts.sums(plan["rows"], m), "b": amounts.sums(plan["columns"], n)}

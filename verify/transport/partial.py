@@ -14,7 +14,7 @@ from verify.coupling.optimum import spelled
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief
-from verify.kernel.scaled import Indices, Scaled
+from verify.kernel.rows import Indices
 from verify.kernel.verdicts import Verdict
 from verify.numeric import apply_theorem
 from verify.results import Result
@@ -40,12 +40,12 @@ class _Padded(Matrix):
     def allowed(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
         return self.mask[rows, columns]
 
-    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Scaled:
+    def exact(self, rows: Indices, columns: Indices, *, up: bool = False) -> Numbers:
         m, n = self.inner.floats.shape
         real = (rows < m) & (columns < n)
         costs, numerators = self.inner.exact(rows[real], columns[real], up=up), np.zeros(len(rows), object)
         numerators[real] = costs.numerators
-        return Scaled(numerators, costs.denominator)
+        return Numbers.ratio(numerators, costs.denominator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ class Optimum:
     """An optimal plan, and potentials with u, v <= 0 and u[i] + v[j] + w <= cost[i, j]."""
 
     plan: dict[str, Any]
-    u: Scaled
-    v: Scaled
+    u: Numbers
+    v: Numbers
     w: Fraction
     bounds: tuple[Fraction, Fraction]
 
@@ -63,7 +63,7 @@ class Optimum:
         """Raises `Infeasible`."""
         (m, n), a, b = model.shape, model.a, model.b
         sides = ([*own.fractions(), other.total() - mass] for own, other in ((a, b), (b, a)))
-        padded = model.between(*(Scaled.read(side, "a weight") for side in sides))
+        padded = model.between(*(Numbers.read(side, "a weight", 1).scaled() for side in sides))
         padded.cost, padded.shape = _Padded(model.cost), (m + 1, n + 1)
         method = method or ("pot" if m * n > SMALL else "pivots")
         forest = optimize(
@@ -82,9 +82,9 @@ class Optimum:
         return {"u": self.u, "v": self.v, "w": self.w}
 
 
-def _raised(potentials: Scaled, shift: Fraction) -> Scaled:
+def _raised(potentials: Numbers, shift: Fraction) -> Numbers:
     """All but the spare point's."""
-    return potentials.take(slice(-1)) - Scaled(np.array([-shift.numerator], object), shift.denominator)
+    return potentials.take(slice(-1)) - Numbers.ratio(np.array([-shift.numerator], object), shift.denominator)
 
 
 class Partial(Instance):
@@ -150,7 +150,7 @@ class Partial(Instance):
             value=low,
             bounds=(low, high) if low < high else None,
             plan=Moves.of(moves, self.model.shape),
-            potentials=(best.u.fractions(), best.v.fractions()),
+            potentials=(tuple(best.u.fractions()), tuple(best.v.fractions())),
             price=best.w,
         )
 

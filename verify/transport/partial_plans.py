@@ -9,9 +9,9 @@ import numpy as np
 from verify.coupling.answers import decimal
 from verify.coupling.costs import reduced
 from verify.coupling.plans import Plan
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.numbers import brief
-from verify.kernel.scaled import Scaled
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
 from verify.tolerances.costs import Scales, is_free
@@ -37,7 +37,7 @@ class _Answer:
     def __init__(self, problem: Partial, best: Optimum, entries: Fields) -> None:
         self.problem, self.best, self.entries = problem, best, entries
         self.plan = plan = Plan(entries, problem.model)
-        self.amounts = Scaled.read(plan.amounts, "plan")
+        self.amounts = plan.amounts.scaled()
         self.kept: dict[str, Any] = {"rows": plan.rows[plan.kept], "columns": plan.columns[plan.kept]}
         self.kept["amounts"] = self.amounts.take(plan.kept)
         self.own = problem.around(self.kept)
@@ -104,8 +104,8 @@ class _Answer:
         limits = (_limits(*side, at["rtol"], at["atol"]) for side in ((own.a, model.a), (own.b, model.b)))
         best = Optimum.of(model.between(*limits), own.mass)
         gap = amounts.dot(model.cost.exact(rows, columns)) - best.bounds[0]
-        shift = Scaled(np.array([best.w.numerator], object), best.w.denominator)
-        slacks = (reduced(model.cost, best.u, best.v, rows, columns) - shift).floats()
+        shift = Numbers.ratio(np.array([best.w.numerator], object), best.w.denominator)
+        slacks = (reduced(model.cost, best.u, best.v, rows, columns) - shift).floats
         scales = Scales(own, rows, columns, shares(amounts, own.mass), terms)
         band = scales.gap_band(slacks, is_free(model, self.best.plan))
         at = at | {"tolerance": band.passes}
@@ -119,6 +119,8 @@ class _Answer:
         return judged(self._question, fault, gap, band, apply, value=self.best.bounds[0])
 
 
-def _limits(used: Scaled, weights: Scaled, rtol: Fraction, atol: Fraction) -> Scaled:
+def _limits(used: Numbers, weights: Numbers, rtol: Fraction, atol: Fraction) -> Numbers:
     pairs = zip(used.fractions(), weights.fractions(), strict=True)
-    return Scaled.read([x if x >= weight * (1 - rtol) - atol else weight for x, weight in pairs], "a weight")
+    return Numbers.read(
+        [x if x >= weight * (1 - rtol) - atol else weight for x, weight in pairs], "a weight", 1
+    ).scaled()

@@ -11,7 +11,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import integer
-from verify.kernel.scaled import Floats
+from verify.kernel.rows import Floats
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
 from verify.tensors import Arguments, takes_tensors

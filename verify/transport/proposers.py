@@ -13,7 +13,8 @@ import numpy as np
 from verify.coupling.costs import Cost, doubtful, reduced, reduced_floor, row_blocks
 from verify.coupling.model import Model
 from verify.interruptible import interruptible
-from verify.kernel.scaled import Floats, Indices, Scaled
+from verify.kernel.arrays import Numbers
+from verify.kernel.rows import Floats, Indices
 from verify.transport.forest import Proposal
 
 _POT_BYTES_PER_PAIR = 34
@@ -36,7 +37,7 @@ class Guess:
 
 
 Proposer = Callable[[Floats, Floats, Floats], Guess | None]
-Weights = tuple[Scaled, Scaled]
+Weights = tuple[Numbers, Numbers]
 
 
 def linear_programs(a: Floats, b: Floats, cost: Floats) -> Guess | None:
@@ -141,7 +142,7 @@ def propose(model: Model, proposer: Proposer | None, weights: Weights | None = N
         return from_floats(model, *_basis(guess, costs), guess.u * unit + offset, guess.v * unit)
 
 
-def refine(model: Model, weights: Weights, base: tuple[Scaled, Scaled], unit: Fraction) -> Proposal:
+def refine(model: Model, weights: Weights, base: tuple[Numbers, Numbers], unit: Fraction) -> Proposal:
     """Solve again on the exact reduced costs of `base`, in multiples of `unit`, the size of its faults.
 
     Floats can tell those faults apart, and only the pairs that are nearly tight take part.
@@ -167,16 +168,16 @@ def refine(model: Model, weights: Weights, base: tuple[Scaled, Scaled], unit: Fr
     return Proposal(*(_basis(guess, costs) if costs.ndim == 2 else (guess.rows, guess.columns)), u, v)
 
 
-def _nearly_tight(cost: Cost, u: Scaled, v: Scaled, unit: Fraction) -> Any:
+def _nearly_tight(cost: Cost, u: Numbers, v: Numbers, unit: Fraction) -> Any:
     """The reduced costs within reach, over `unit`, with no dense matrix. None if they are many."""
     from scipy.sparse import coo_array
 
-    reach = Scaled(np.full(len(u), -int(_REACH) * unit.numerator, dtype=object), unit.denominator)
+    reach = Numbers.ratio(np.full(len(u), -int(_REACH) * unit.numerator, dtype=object), unit.denominator)
     parts, count = [], 0
     for rows, columns in doubtful(cost, u - reach, v):
         if (count := count + len(rows)) > _SAMPLED_PAIRS:
             return None
-        parts.append((reduced(cost, u, v, rows, columns).times(1 / unit).floats(), rows, columns))
+        parts.append((reduced(cost, u, v, rows, columns).times(1 / unit).floats, rows, columns))
     costs, *pairs = map(np.concatenate, zip(*parts, strict=True))
     return coo_array((np.minimum(costs, _REACH), tuple(pairs)), shape=cost.floats.shape)
 
@@ -191,11 +192,11 @@ def from_floats(model: Model, rows: Indices, columns: Indices, u: Floats, v: Flo
         return Proposal(rows, columns, _rounded(u - u[0], scale), _rounded(v + u[0], scale))
 
 
-def _rounded(values: Floats, scale: int, unit: Fraction = Fraction(1)) -> Scaled:
+def _rounded(values: Floats, scale: int, unit: Fraction = Fraction(1)) -> Numbers:
     """values * unit, to the nearest multiple of 1 / scale. What is not finite becomes 0."""
     top, bottom = (scale * unit).as_integer_ratio()
     ratios = map(float.as_integer_ratio, np.where(np.isfinite(values), values, 0.0).tolist())
-    return Scaled(
+    return Numbers.ratio(
         np.array([(2 * p * top + q * bottom) // (2 * q * bottom) for p, q in ratios], object), scale
     )
 
@@ -238,7 +239,7 @@ def _ask(proposer: Proposer | None, weights: Weights, costs: Any) -> Guess | Non
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a solver's doubts are settled by the exact pivots
         try:
-            return proposer(Scaled(a, total).floats(), Scaled(b, total).floats(), costs)
+            return proposer(Numbers.ratio(a, total).floats, Numbers.ratio(b, total).floats, costs)
         except (ImportError, MemoryError):
             raise
         except Exception:  # and so are its failures, which come in many types

@@ -8,9 +8,10 @@ import numpy as np
 
 from verify.coupling.costs import row_blocks
 from verify.coupling.model import Model
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import ROUNDOFF
-from verify.kernel.scaled import Floats, Indices, Scaled
+from verify.kernel.rows import Floats, Indices
 from verify.tolerances.terms import HUGE, covering
 from verify.transport.forest import Proposal
 from verify.transport.simplex import optimize
@@ -44,14 +45,14 @@ def quick_bracket(model: Model, plan: Fields, u: Floats, v: Floats) -> dict[str,
     a, b = _left_over(model, rows, columns, counts, unit)
     scale = math.lcm(a.denominator, b.denominator, unit.denominator)
     cells = (rows * model.shape[1] + columns).tolist()
-    moved = dict(zip(cells, Scaled(counts.astype(object), 1).times(unit).over(scale), strict=True))
+    moved = dict(zip(cells, Numbers.ratio(counts.astype(object), 1).times(unit).over(scale), strict=True))
     for source, target, amount in _northwest(a.over(scale).tolist(), b.over(scale).tolist()):
         cell = source * model.shape[1] + target
         moved[cell] = moved.get(cell, 0) + amount
     cells = sorted(cell for cell, amount in moved.items() if amount)
     rows, columns = np.divmod(cells, model.shape[1])
-    exact = Scaled(np.array([moved[cell] for cell in cells], dtype=object), scale)
-    size = model.a.floats() @ abs(u) + model.b.floats() @ abs(v) + amounts @ abs(costs)
+    exact = Numbers.ratio(np.array([moved[cell] for cell in cells], dtype=object), scale)
+    size = model.a.floats @ abs(u) + model.b.floats @ abs(v) + amounts @ abs(costs)
     margin = covering(Fraction(min(4 * ROUNDOFF * (sum(model.shape) + 16) * size, HUGE)))
     return {
         "plan": {"rows": rows, "columns": columns, "amounts": exact},
@@ -60,17 +61,17 @@ def quick_bracket(model: Model, plan: Fields, u: Floats, v: Floats) -> dict[str,
     }
 
 
-def _rounded_down(floats: Floats, power: int) -> Scaled:
+def _rounded_down(floats: Floats, power: int) -> Numbers:
     """To multiples of 2**power, which are far quicker to make than decimals."""
     power = 0 if (np.rint(floats) == floats).all() else power
     counts = np.array(list(map(int, np.floor(np.ldexp(floats, -power)).tolist())), dtype=object)
-    return Scaled(counts, 1).times(Fraction(2) ** power)
+    return Numbers.ratio(counts, 1).times(Fraction(2) ** power)
 
 
 @np.errstate(all="ignore")
 def _counted(model: Model, rows: Indices, columns: Indices, amounts: Floats) -> tuple[Indices, Fraction]:
     """The amounts as counts of one unit, shrunk until no source or target has more than its weight."""
-    for groups, weights in ((rows, model.a.floats()), (columns, model.b.floats())):
+    for groups, weights in ((rows, model.a.floats), (columns, model.b.floats)):
         spare = 1 - 2 * ROUNDOFF * (np.bincount(groups, minlength=len(weights)) + 4)
         shrink = np.fmin(1, spare * weights / np.bincount(groups, amounts, len(weights)))
         amounts = amounts * shrink[groups]
@@ -81,11 +82,11 @@ def _counted(model: Model, rows: Indices, columns: Indices, amounts: Floats) -> 
 
 def _left_over(
     model: Model, rows: Indices, columns: Indices, counts: Indices, unit: Fraction
-) -> tuple[Scaled, Scaled]:
-    def rest(weights: Scaled, groups: Indices) -> Scaled:
+) -> tuple[Numbers, Numbers]:
+    def rest(weights: Numbers, groups: Indices) -> Numbers:
         totals = np.zeros(len(weights), dtype=np.int64)
         np.add.at(totals, groups, counts)
-        return weights - Scaled(totals.astype(object), 1).times(unit)
+        return weights - Numbers.ratio(totals.astype(object), 1).times(unit)
 
     return rest(model.a, rows), rest(model.b, columns)
 
@@ -115,11 +116,11 @@ def dense_plan(model: Model, plan: Floats, detour: Floats) -> dict[str, Any]:
     tree = _heaviest_forest(grid)
     grid[tree], detour[tree] = 0, 0
     a, b = _left_over(model, rows, columns, grid[rows, columns], unit)
-    zeros = [Scaled(np.zeros(count, dtype=object), 1) for count in model.shape]
+    zeros = [Numbers.ratio(np.zeros(count, dtype=object), 1) for count in model.shape]
     rest = Model({"a": a, "b": b, "cost": detour})
     listed = optimize(rest, Proposal(*tree, *zeros), refining=plan.size > 10**4).plan()
     shared = listed["rows"], listed["columns"]
-    listed["amounts"] -= Scaled(grid[shared].astype(object), 1).times(-unit)
+    listed["amounts"] -= Numbers.ratio(grid[shared].astype(object), 1).times(-unit)
     grid[shared] = 0
     return {**listed, "counts": grid, "unit": unit}
 

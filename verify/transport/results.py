@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from verify.coupling.model import Moves
 from verify.kernel.enclosures import Interval
-from verify.kernel.scaled import Floats
+from verify.kernel.rows import Floats
 from verify.results import TypedResult
 
 Potentials = tuple[tuple[Fraction, ...], tuple[Fraction, ...]]

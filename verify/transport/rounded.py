@@ -6,7 +6,7 @@ import numpy as np
 
 from verify.coupling.model import Model
 from verify.coupling.plans import Plan
-from verify.kernel.scaled import Floats, Indices
+from verify.kernel.rows import Floats, Indices
 from verify.tolerances.digits import Digits
 from verify.tolerances.terms import SLIGHT, Terms
 from verify.transport.posed import Posed
@@ -25,9 +25,9 @@ def may_be_rounded(posed: Posed, plan: Plan, digits: Digits, terms: Terms, epsil
         sinkhorn = Sinkhorn(model, posed.optimum(), epsilon)
         sinkhorn.converge(1e-10)
         beyond = np.maximum(abs(given - sinkhorn.plan()) - room, 0).sum()
-        return bool(beyond <= 10 * terms.rate * model.a.floats().sum())
+        return bool(beyond <= 10 * terms.rate * model.a.floats.sum())
     # An entry that was printed as 0 may hold mass only on a pair that an optimal plan can use.
-    u, v = (side.floats() for side in posed.optimum().potentials())
+    u, v = (side.floats for side in posed.optimum().potentials())
     slacks = model.cost.floats - u[:, None] - v
     rows, columns = np.nonzero((given != 0) | (slacks <= 1e-9 * (abs(u)[:, None] + abs(v))))
     given, room = given[rows, columns], room[rows, columns]
@@ -41,7 +41,7 @@ def _can_meet(model: Model, rows: Indices, columns: Indices, low: Floats, high: 
 
     (m, n), unit = model.shape, (high - low).max() / _STEPS
     sent = np.concatenate([np.bincount(rows, low, m), np.bincount(columns, low, n)])
-    lacking = (np.concatenate([model.a.floats(), model.b.floats()]) - sent) / unit
+    lacking = (np.concatenate([model.a.floats, model.b.floats]) - sent) / unit
     if (high < low).any() or not ((lacking > -1) & (lacking < 2**30)).all():
         return False
     source, sink = m + n, m + n + 1

@@ -10,7 +10,8 @@ import numpy as np
 
 from verify.coupling.costs import Cost, doubtful, reduced, row_blocks
 from verify.coupling.model import Model
-from verify.kernel.scaled import Floats, Indices, Scaled
+from verify.kernel.arrays import Numbers
+from verify.kernel.rows import Floats, Indices
 from verify.progress import progress
 from verify.transport.forest import Forest, Proposal
 from verify.transport.proposers import network_simplex, propose, refine
@@ -81,7 +82,7 @@ def _balance(cost: Cost, forest: Forest, report: Callable[[str], None]) -> None:
 
 def _cheapest_exits(cost: Cost, forest: Forest, sources: Indices, outside: Any) -> tuple[Indices, Indices]:
     """For each source, its allowed pair of least reduced cost to a target outside, if it has one."""
-    v = _finite(forest.potentials()[1].floats())
+    v = _finite(forest.potentials()[1].floats)
     rows, columns = [], []
     height = next(row_blocks(cost.floats)).stop
     for block in np.split(sources, range(height, len(sources), height)):
@@ -96,9 +97,9 @@ def _finite(values: Floats) -> Floats:
     return np.clip(values, -_HUGE, _HUGE)
 
 
-def _candidates(cost: Cost, u: Scaled, v: Scaled, enough: int | None) -> Candidates:
+def _candidates(cost: Cost, u: Numbers, v: Numbers, enough: int | None) -> Candidates:
     """Scan every pair, or stop once more than `enough` are violated."""
-    near_u, near_v = u.floats(), v.floats()
+    near_u, near_v = u.floats, v.floats
     kept: list[tuple[Indices, Indices]] = []
     violated, worst, room = 0, Fraction(), _TIES_KEPT
     for rows, columns in doubtful(cost, u, v):

@@ -14,7 +14,8 @@ import numpy as np
 from verify.coupling.costs import reduced_floor
 from verify.coupling.model import Model
 from verify.interruptible import interruptible
-from verify.kernel.scaled import Floats, Scaled
+from verify.kernel.arrays import Numbers
+from verify.kernel.rows import Floats
 from verify.progress import progress
 from verify.transport.forest import Forest
 from verify.transport.repair import dense_plan
@@ -43,7 +44,7 @@ class Sinkhorn:
     def __init__(self, model: Model, optimum: Forest, epsilon: Fraction) -> None:
         self.model, self.optimum, self.epsilon = model, optimum, epsilon
         self.base = optimum.potentials()
-        a, b = (side.times(1 / model.mass).floats() for side in (model.a, model.b))
+        a, b = (side.times(1 / model.mass).floats for side in (model.a, model.b))
         self.sources, self.targets = np.flatnonzero(a > _WEIGHTLESS), np.flatnonzero(b > _WEIGHTLESS)
         self.a, self.b = a[self.sources], b[self.targets]
         self.active = np.ix_(self.sources, self.targets)
@@ -122,7 +123,7 @@ class Sinkhorn:
                     "entropic_potentials": self.potentials(),
                 }
 
-    def refinements(self) -> Iterator[dict[str, Scaled]]:
+    def refinements(self) -> Iterator[dict[str, Numbers]]:
         """Potentials that meet the weights ever more closely."""
         for error in (_MARGINAL_ERRORS[0] / min(self.costs.shape), *_MARGINAL_ERRORS[1:], 0):
             self.converge(error)
@@ -137,11 +138,11 @@ class Sinkhorn:
             return self.optimum.plan()
 
     def _detours(self) -> Floats:
-        cost, (u, v) = self.model.cost, (np.clip(side.floats(), -1e300, 1e300) for side in self.base)
+        cost, (u, v) = self.model.cost, (np.clip(side.floats, -1e300, 1e300) for side in self.base)
         detours = np.clip(cost.floats - u[:, None] - v, 0, 1e300) + float(self.epsilon)
         return np.where(cost.allowed(slice(None), slice(None)), detours, np.inf)
 
-    def potentials(self) -> dict[str, Scaled]:
+    def potentials(self) -> dict[str, Numbers]:
         f, g = self.f + math.log(self.model.mass), self.g
         unused = -(2 * max(abs(f).max(), abs(g).max()) + 100)
         potentials = {}
@@ -151,5 +152,5 @@ class Sinkhorn:
             steps = np.full(len(base), unused)
             steps[places] = shifts
             whole = np.array([int(step) for step in np.ldexp(steps, 60)], dtype=object)
-            potentials[name] = base - Scaled(whole, 2**60).times(-self.epsilon)
+            potentials[name] = base - Numbers.ratio(whole, 2**60).times(-self.epsilon)
         return potentials

@@ -13,7 +13,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import shortened
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import brief, exact
-from verify.kernel.scaled import Floats
+from verify.kernel.rows import Floats
 from verify.kernel.verdicts import Verdict
 from verify.progress import progress
 from verify.results import Result, unknown

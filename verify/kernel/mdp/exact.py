@@ -16,17 +16,16 @@ from verify.kernel.mdp.process import Process
 from verify.kernel.mdp.solution import Enclosure, Solution, read_choices, reading_evidence
 from verify.kernel.numbers import nearest_float
 from verify.kernel.rows import Indices, Mask, Objects, Rows, entries_of, over_common_denominator, owners
-from verify.kernel.scaled import Scaled
 
 
-def read_vector(evidence: Fields, name: str, size: int) -> Scaled:
+def read_vector(evidence: Fields, name: str, size: int) -> Numbers:
     with reading_evidence():
-        x = Scaled.read(evidence[name], name)
+        x = Numbers.read(evidence[name], name, 1).scaled()
     require(len(x) == size, f"{name} needs an entry for each state")
     return x
 
 
-def lowest_terms(x: Scaled) -> Numbers:
+def lowest_terms(x: Numbers) -> Numbers:
     """A factor that any numerator shares with the denominator divides `shared`, so each gcd is short."""
     tops, bottom, shared = list(map(fmpz, x.numerators)), fmpz(x.denominator), fmpz(1)
     for top in tops:
@@ -80,19 +79,19 @@ class System:
     def sums(self, x: Objects) -> Objects:
         return np.add.reduceat(self.weights * x[self.targets], self.offsets[:-1])
 
-    def drift(self, x: Scaled) -> Objects:
+    def drift(self, x: Numbers) -> Objects:
         """Px - x by row, times the row's scale and x's denominator."""
         return self.sums(x.numerators) - self.scales * x.numerators[self.states]
 
-    def advantage(self, x: Scaled) -> Objects:
+    def advantage(self, x: Numbers) -> Objects:
         """R + Px - x by row, times the row's scale and x's denominator."""
         return self.drift(x) + self.constants * x.denominator
 
-    def less(self, excess: Objects, x: Scaled, y: Scaled) -> Objects:
+    def less(self, excess: Objects, x: Numbers, y: Numbers) -> Objects:
         """A positive multiple of excess - y, where `excess` is the drift or advantage of x."""
         return excess * y.denominator - self.scales * y.numerators[self.states] * x.denominator
 
-    def backup(self, x: Scaled) -> Objects:
+    def backup(self, x: Numbers) -> Objects:
         return quotients(
             self.sums(x.numerators) + self.constants * x.denominator, self.scales * x.denominator
         )

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from verify.kernel import enclosures
 from verify.kernel.errors import LimitError
 from verify.kernel.numbers import MAX_DIGITS, nearest_float, square_root
-from verify.kernel.scaled import Floats, Indices
+from verify.kernel.rows import Floats, Indices
 
 Array = NDArray[Any]
 

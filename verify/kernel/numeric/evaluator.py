@@ -21,7 +21,7 @@ from verify.kernel.numeric.bounds import Array, Bounds, concatenated, joined, sp
 from verify.kernel.numeric.pairs import Scan, scan_of
 from verify.kernel.numeric.sparsity import Pattern, support
 from verify.kernel.numeric.tables import MAX_SIZE, Data, Fibers, distinct, flat
-from verify.kernel.scaled import Indices
+from verify.kernel.rows import Indices
 from verify.kernel.symbolic.notation import show
 from verify.kernel.symbolic.notions import minus, over_collection
 from verify.kernel.symbolic.terms import (

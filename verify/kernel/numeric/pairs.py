@@ -13,7 +13,7 @@ import numpy as np
 from verify.kernel.enclosures import BLOCK
 from verify.kernel.numeric.bounds import ULP, Bounds
 from verify.kernel.numeric.tables import Data
-from verify.kernel.scaled import Floats, Indices
+from verify.kernel.rows import Floats, Indices
 from verify.kernel.symbolic.terms import ZERO, Term, free_names
 
 # Bounds on a term at every position of some indices, each of which is given with its size.

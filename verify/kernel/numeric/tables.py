@@ -14,8 +14,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import capped
 from verify.kernel.numeric.bounds import TINY, ULP, Bounds
-from verify.kernel.rows import Rows
-from verify.kernel.scaled import Indices, Scaled
+from verify.kernel.rows import Indices, Rows
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import NAT, Set
 
@@ -64,13 +63,11 @@ class Table:
             if (np.diff(self.keys) <= 0).any():
                 raise InputError(f"{name} must list each entry once, row by row")
             data, shape = data["entries"], self.keys.shape
-        self._given = (
-            Scaled.read(data, name) if isinstance(data, Scaled | Mapping) else Numbers.read(data, name)
-        )
-        floats = self._given.floats() if isinstance(self._given, Scaled) else self._given.floats
+        self._given = Numbers.read(data, name)
+        floats = self._given.floats
         _require_shape(name, floats.shape, shape)
         self.floats, self._floats = floats, floats.ravel()  # each correctly rounded
-        self.is_decimal = isinstance(self._given, Numbers) and self._given.rationals is None
+        self.is_decimal = self._given.is_decimal
         self._asked = 0
         self._fibers: dict[tuple[tuple[int, ...], int], Fibers] = {}
 
@@ -96,8 +93,8 @@ class Table:
                 return self._decimals.mapped(lambda numerators: numerators[places])
         near = self._floats[places]
         if exactly:
-            decimals = Scaled.read(near.ravel(), self.name)
-            return Bounds.point(decimals.numerators.reshape(near.shape), decimals.denominator)
+            decimals = Numbers(near)
+            return Bounds.point(decimals.numerators, decimals.denominator)
         size = abs(near)
         error = size * ULP + np.minimum(size, TINY)  # A float stands for its shortest decimal.
         return Bounds(near - error, near + error)
@@ -105,19 +102,19 @@ class Table:
     @cached_property
     def _decimals(self) -> Bounds:
         """Kept once as many entries have been asked for as there are."""
-        decimals = Scaled.read(self._floats, self.name)
+        decimals = Numbers(self._floats)
         return Bounds.point(decimals.numerators, decimals.denominator)
 
     @cached_property
     def _rationals(self) -> Bounds | None:
         """Over one denominator, unless that is much longer than each of their own."""
-        if isinstance(self._given, Scaled):
-            return Bounds.point(self._given.numerators, self._given.denominator)
+        if self._given.is_scaled:
+            return Bounds.point(self._given.numerators.ravel(), self._given.denominator)
         if self._given.rationals is None:
             return None
         ratios = [entry.as_integer_ratio() for entry in self._given.rationals.ravel().tolist()]
         try:
-            common = Scaled.of(ratios, 1024 + 4 * max((q.bit_length() for _, q in ratios), default=0))
+            common = Numbers.of(ratios, 1024 + 4 * max((q.bit_length() for _, q in ratios), default=0))
         except LimitError:
             return Bounds.point(np.array([fmpq(*ratio) for ratio in ratios], dtype=object))
         return Bounds.point(common.numerators, common.denominator)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal, cast
+from typing import Literal, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from verify.files.headings import Names
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.numbers import exact
-from verify.kernel.scaled import Floats, Indices, Scaled
+from verify.kernel.rows import Floats, Indices
 from verify.results import Result
 
 Potentials = tuple[Sequence[Fraction], Sequence[Fraction]]
@@ -66,7 +66,7 @@ def shipment_of(result: Result) -> Shipment | None:
         solution = Solution(
             "entropic" if entropic else "optimal" if "value" in result.facts else "feasible",
             _plan(evidence["plan"], model),
-            (u.fractions(), v.fractions()),
+            (tuple(u.fractions()), tuple(v.fractions())),
         )
     given = _plan(problem["plan"], model) if "plan" in problem else None
     return Shipment(
@@ -86,9 +86,7 @@ def _partial(result: Result, at: Fields, names: tuple[Names, Names]) -> Shipment
 
 def _plan(plan: Fields, model: Model) -> Plan:
     rows, columns = read_pairs(plan, model)
-    given: Any = plan["amounts"]
-    is_scaled = isinstance(given, Scaled | dict)
-    amounts = Numbers.read(Scaled.read(given, "amounts").fractions() if is_scaled else given, "amounts")
+    amounts = Numbers.read(plan["amounts"], "amounts")
     if "counts" not in plan:
         return Plan(rows, columns, amounts)
     matrix = Numbers.read(plan["counts"], "counts").floats * float(exact(plan["unit"]))

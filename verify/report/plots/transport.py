@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 from verify.coupling.model import Model
 from verify.files.headings import Names
 from verify.kernel.certificate import Fields
-from verify.kernel.scaled import Floats
+from verify.kernel.rows import Floats
 from verify.report.plots.chart import (
     BLUE,
     GRAY,
@@ -247,7 +247,7 @@ def entropic_path(problem: Fields, including: float | None = None) -> tuple[Floa
 def entropic_charts(problem: Fields, chosen: float | None = None) -> Iterator[Chart]:
     """The entropy and the cost against lambda, marking the `chosen` one."""
     model, path = Model(problem), cache(partial(entropic_path, problem, chosen))
-    sides = _entropy(model.a.floats()), _entropy(model.b.floats())
+    sides = _entropy(model.a.floats), _entropy(model.b.floats)
 
     def finish(axes: Axes, quantity: str) -> None:
         if chosen:
