@@ -18,6 +18,7 @@ from verify.kernel.symbolic.notions import unfolded
 from verify.symbolic.inputs import Reader
 
 DECLARED = ["P in Real(C, S)", "R, y in Real(C)", "x in Real(S)", "m in Map(C, S)", "g in Real"]
+STAGED = [*DECLARED, "X in Real(T, S)", "after in Map(T, T)", "pick in Map(S, C)"]
 POOLS = {
     "plain": [0.1, -0.3, 1, 2.5, F(1, 3), 0],
     "positive": [0.1, 0.7, F(2, 7), 3],
@@ -33,7 +34,7 @@ WEIGHTS = [[0.1, 0.2, 0.7], [1, F(1, 3), F(1, 10**400)], [1e-200, 1e-320], [1e20
 
 @cache
 def parsed(text):
-    statement = Reader().statement(text, DECLARED, {})[0]
+    statement = Reader().statement(text, STAGED if "X" in text else DECLARED, {})[0]
     return statement.signature(), unfolded(statement.goal)
 
 
@@ -87,6 +88,7 @@ def test_each_scan_encloses_the_exact_value(pool, monkeypatch):
         at, means = sample(rng, POOLS[pool])
         x, R, g = list(map(value, at["x"])), list(map(value, at["R"])), value(at["g"])
         assert_encloses("all(P[c] @ x == 0 for c in C)", at, means(x), rng)
+        assert_encloses("all(g*(P[c] @ x) == 0 for c in C)", at, [g * y for y in means(x)], rng)
         own = [means([y - r for y in x])[c] for c, r in enumerate(R)]
         assert_encloses("all(P[c] @ (x - R[c]) == 0 for c in C)", at, own, rng)
         for best in (max, min):
@@ -100,6 +102,57 @@ def test_each_scan_encloses_the_exact_value(pool, monkeypatch):
                 assert_encloses(
                     f"all({best.__name__}({text} for c in C if m[c] == s) == 0 for s in S)", at, truth, rng
                 )
+
+
+@pytest.mark.parametrize("pool", POOLS)
+def test_a_backup_by_stages_encloses_the_exact_value(pool, monkeypatch):
+    rng = random.Random(pool)
+    for _ in range(12):
+        monkeypatch.setattr(backups, "_BLOCK", rng.choice([2, 100]))
+        at, means = sample(rng, POOLS[pool])
+        n, m, choices = at["S"], at["m"], range(at["C"])
+        at |= {
+            "T": 3,
+            "X": [rng.choices(POOLS[pool], k=n) for _ in range(3)],
+            "pick": rng.choices(choices, k=n),
+        }
+        at |= {"after": rng.choices(range(3), k=3), "y": rng.choices([at["g"], 0, 1], k=len(m))}
+        for paid, rewards in (("R[{0}] + ", at["R"]), ("", [0] * len(m))):
+            backup = paid + "y[{0}]*(P[{0}] @ X[after[t]])"
+            later = (means(list(map(value, at["X"][t]))) for t in at["after"])
+            q = [[value(rewards[c]) + value(at["y"][c]) * row[c] for c in choices] for row in later]
+            truths = {backup.format("pick[s]"): [[row[c] for c in at["pick"]] for row in q]}
+            for best in (max, min):
+                text = f"{best.__name__}({backup.format('c')} for c in C if m[c] == s)"
+                truths[text] = [[best(row[c] for c in choices if m[c] == s) for s in range(n)] for row in q]
+            for text, truth in truths.items():
+                signature, (_, t, _, (_, s, _, (_, term, _))) = parsed(
+                    f"all({text} == 0 for t in T for s in S)"
+                )
+                evaluator = Evaluator(Data(signature, at))
+                for stages in ([0, 1, 2], [2], [1, 0]):
+                    with np.errstate(all="ignore"):
+                        found = evaluator.value(term, {t: Axis(np.c_[stages], 3), s: Axis(np.arange(n), n)})
+                    exact = np.array(truth)[stages]
+                    for low, high, x in np.broadcast(
+                        found.low.astype(object), found.high.astype(object), exact
+                    ):
+                        assert not (low > x or x > high)
+
+
+@pytest.mark.parametrize(
+    "backup",
+    ["R[pick[s]] + g*(P[c] @ x)", "y[pick[s]]*(P[c] @ x)", "g*(P[pick[s]] @ x)", "g*(P[c] @ X[m[c]])"],
+)
+def test_a_term_that_only_looks_like_a_backup(backup):
+    text = f"all(max({backup} for c in C if m[c] == s) == 0 for s in S)"
+    statement = Reader().statement(text, [*DECLARED, "X in Real(S, S)", "pick in Map(S, C)"], {})[0]
+    _, s, _, (_, term, _) = unfolded(statement.goal)
+    P = {"offsets": [0, 1, 2, 3], "columns": [0, 1, 0], "weights": [1, 1, 1]}
+    at = {"S": 2, "C": 3, "P": P, "m": [0, 0, 1], "pick": [2, 1], "X": [[1, 2], [3, 4]], "x": [1, 2], "g": 1}
+    data = Data(statement.signature(), at | {"R": [1, 2, 4], "y": [3, 5, 7]})
+    near, exact = (Evaluator(data, level).value(term, {s: Axis(np.arange(2), 2)}) for level in (0, 1))
+    assert np.allclose(near.low, exact.low.astype(float) / exact.scale)
 
 
 def holds(text, **changes):
@@ -148,16 +201,14 @@ def test_infinities_and_nan_are_refused(bad):
 @pytest.mark.parametrize("change", ["best", "offsets", "rewards", "g", "x"])
 def test_a_scan_is_reused_only_for_the_same_numbers(change):
     fields = {"offsets": [0, 1, 2, 3], "columns": [0, 1, 0], "weights": [1, 1, 1]}
-    rows, rewards = Rows(fields, "P", 2), frozen(np.array([0.0, 1, 2]))
-    scan = {"best": np.maximum, "offsets": np.array([0, 2, 3]), "rewards": rewards, "g": 0.5, "x": np.ones(2)}
-    assert rows.best_backups(**scan).tolist() == [1.5, 2.5]
-    if change in ("offsets", "x"):
-        scan[change][1] -= 1
+    rows, rewards, x = Rows(fields, "P", 2), frozen(np.array([0.0, 1, 2])), np.ones(2)
+    scan = backups.Backup(rows, rewards, np.array([0.5]), np.maximum, np.array([0, 2, 3]))
+    assert scan.once(x)[0].tolist() == [1.5, 2.5]
+    if change in ("best", "rewards"):
+        scan = scan._replace(**{change: np.minimum if change == "best" else frozen(-rewards)})
     else:
-        scan[change] = {"best": np.minimum, "rewards": frozen(-rewards), "g": 0.25}[change]
-    assert (
-        [1.5, 2.5] != rows.best_backups(**scan).tolist() == Rows(fields, "P", 2).best_backups(**scan).tolist()
-    )
+        (x if change == "x" else getattr(scan, change))[0 if change == "g" else 1] -= 1
+    assert [1.5, 2.5] != scan.once(x)[0].tolist() == scan.of(x)[0].tolist()
 
 
 def test_runs_of_unequal_lengths_with_the_first_as_their_mean():

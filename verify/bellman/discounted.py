@@ -13,6 +13,7 @@ from verify.kernel.mdp.bounded import SLACK, backup, largest, mean_noise, q_valu
 from verify.kernel.mdp.exact import System, as_numbers, lowest_terms, quotients, read_vector
 from verify.kernel.mdp.solution import Enclosure, Solution, read_choices
 from verify.kernel.numbers import exact, nearest_float
+from verify.kernel.numeric.backups import Backup
 from verify.kernel.rows import Floats, Indices, reduced
 
 
@@ -29,10 +30,12 @@ def _residual(question: Question, x: Floats, choices: Indices | None) -> tuple[f
     """The most that a backup moves x in floats, and the noise of that."""
     if choices is None and not question.policies:  # The kernel asks for the same scan, and finds it done.
         model, (rewards, errors) = question.model, question.model.float_rewards
-        scan = (_better(question), model.offsets, rewards, float(question.discount), x)
+        scan = Backup(
+            model.transitions, rewards, np.array(float(question.discount)), _better(question), model.offsets
+        )
         noise = mean_noise(model.transitions, x, by_row=False) + errors.max()
         require(np.isfinite(noise), "the floats overflow")
-        return largest(model.transitions.best_backups(*scan) - x), noise
+        return largest(scan.once(x)[0] - x), noise
     q, noise = backup(question, x, question.policy())
     if choices is None:
         return largest(q - x), noise

@@ -26,7 +26,6 @@ class Rows:
 
     def __init__(self, fields: Fields, name: str, width: int) -> None:
         self.width = width
-        self._kept: tuple[Floats, object, tuple[Indices, Floats], Floats] | None = None
         self.columns = frozen(indices(fields["columns"], f"{name} columns", width))
         self.weights = snapshot(Numbers.read(fields["weights"], f"{name} weights", 1))
         self.offsets = read_offsets(fields["offsets"], f"{name} offsets", len(self.columns))
@@ -50,36 +49,15 @@ class Rows:
         return {"offsets": self.offsets, "columns": self.columns, "weights": self.weights}
 
     def mean(self, x: Floats) -> Floats:
-        """Each row's mean of x, to within `rounding` times its mean of |x|, underflow aside."""
-        means = np.empty(len(self))
+        """Each row's mean of x's last axis, to within `rounding` times its mean of |x|, underflow aside."""
+        means = np.empty((*x.shape[:-1], len(self)))
         for first, last in pairwise([*range(0, len(self), _BLOCK), len(self)]):
             entries = slice(self.offsets[first], self.offsets[last])
-            products = x.take(self.columns[entries])
+            products = x.take(self.columns[entries], axis=-1)
             products *= self.weights.floats[entries]
             sums = reduced(np.add, products, self.offsets[first : last + 1] - entries.start)
-            np.divide(sums, self.totals[first:last], out=means[first:last])
+            np.divide(sums, self.totals[first:last], out=means[..., first:last])
         return means
-
-    def best_backups(self, best: np.ufunc, offsets: Indices, rewards: Floats, g: float, x: Floats) -> Floats:
-        """The best of `rewards + g*mean(x)` in each run of rows. All are nan if any backup overflows.
-
-        They are kept for the next call, since the kernel checks a bound by the very scan that proposed it.
-        """
-        kept, self._kept = self._kept, None
-        if (
-            kept
-            and kept[0] is rewards
-            and kept[1] == (best, g)
-            and all(map(np.array_equal, kept[2], (offsets, x)))
-        ):
-            return kept[3]
-        backups = self.mean(x)
-        backups *= g
-        backups += rewards
-        found = frozen(reduced(best, backups, offsets) * (1 if np.isfinite(backups).all() else np.nan))
-        if not rewards.flags.writeable:
-            self._kept = rewards, (best, g), (frozen(offsets), frozen(x)), found
-        return found
 
     def any(self, marked: Mask) -> Mask:
         """The rows that have a marked column."""
@@ -102,16 +80,12 @@ class Rows:
 
 
 def reduced(operation: np.ufunc, entries: NDArray[Any], offsets: Indices) -> NDArray[Any]:
-    """`reduceat`, which is slow on short runs. If these are of one length, it goes column by column."""
-    width = int(offsets[1])
-    if (
-        not 1 < width <= _NARROW
-        or len(entries) != width * (len(offsets) - 1)
-        or (np.diff(offsets) != width).any()
-    ):
-        return operation.reduceat(entries, offsets[:-1])
-    parts = (entries[first : first + width * _BLOCK] for first in range(0, len(entries), width * _BLOCK))
-    return np.concatenate([reduce(operation, part.reshape(-1, width).T) for part in parts])
+    """`reduceat` on the last axis. That is slow on short runs, so those of one length go column by column."""
+    width, count = int(offsets[1]), entries.shape[-1]
+    if width > _NARROW or count != width * (len(offsets) - 1) or (offsets[1:] - offsets[:-1] != width).any():
+        return operation.reduceat(entries, offsets[:-1], axis=-1)
+    parts = (entries[..., first : first + width * _BLOCK] for first in range(0, count, width * _BLOCK))
+    return np.concatenate([reduce(operation, (x[..., n::width] for n in range(width))) for x in parts], -1)
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -4,18 +4,23 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import pairwise
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from flint import fmpq
 
 from verify.kernel.numeric.bounds import ULP, Array, Bounds, concatenated
 from verify.kernel.numeric.tables import Data
-from verify.kernel.rows import Indices, Rows, entries_of, reduced
+from verify.kernel.rows import Floats, Indices, Rows, entries_of, reduced
 from verify.kernel.symbolic.terms import NAT, UNIT, ZERO, Index, Term, free_names
 
 _BLOCK = 2**15  # entries at a time, so that temporaries stay in the cache
 _UNDERFLOW = 2.0**-940  # more than a mean can lose to it, for each unit of its largest entry
 _FEW_TOTALS = 32  # whose least common multiple is then short enough to serve all rows
+_SPARED = 16  # entries that a scan may work out for each one that is asked for
+_BEST: dict[str, np.ufunc] = {"greatest": np.maximum, "least": np.minimum}
+_NONE = np.zeros(0, dtype=np.int64)
 
 # The loop's body, given for each entry the place of its run among those asked for, and the loop's index.
 Body = Callable[[Callable[[], Indices], Indices], Bounds]
@@ -79,7 +84,7 @@ def _at_entries(body: Body, places: slice, offsets: Indices, positions: Indices)
 
 
 def means(rows: Rows, asked: Indices, body: Body) -> Bounds:
-    """The mean of the body under each row that is asked for. Its floats may be off by one more rounding."""
+    """The mean of the body under each row that is asked for."""
     results = []
     for places, entries, offsets in _blocks(rows.offsets, asked):
         x = _at_entries(body, places, offsets, rows.columns[entries])
@@ -123,30 +128,116 @@ def extremes(best: np.ufunc, offsets: Indices, asked: Indices, body: Body) -> Bo
     return concatenated(results)
 
 
-def best_backup(best: np.ufunc, offsets: Indices, c: str, q: Term, data: Data) -> Bounds | None:
-    """The best `R[c] + g*(P[c] @ x)` of every group, in plain floats with one error bound for all means."""
-    match q:
-        case (
-            "add",
-            ("var", R, own),
-            ("mul", ("var", g), ("sum", t, _, ("mul", ("var", P, row, to), ("var", x, at)))),
-        ):
-            tables = [data.tables.get(name) for name in (R, g, x)]
-            dense = [table.floats for table in tables if table and table.positions is None]
-        case _:
-            return None
-    if not (own == row == (c, 0) and to == at == (t, 0) and c != t and P in data.rows and len(dense) == 3):
-        return None
-    rows, (rewards, discount, values) = data.rows[P], dense
-    near, top = rows.best_backups(best, offsets, rewards, float(discount), values), abs(values).max()
-    size = abs(discount) * top
-    # A reward is at most its backup plus `size`. The ends rise with the backup, so they hold for the best.
-    noise = size * (rows.rounding * 3 / 4) + _UNDERFLOW * (1 + abs(discount)) * (1 + top)
-    radius = abs(near) * (2 * ULP) + noise
-    return Bounds(near - radius, near + radius) if np.isfinite(near).all() else None
-
-
 def _by_run(found: Bounds, x: Bounds, offsets: Indices) -> Bounds:
     """Void in each run that has a void entry."""
     void = np.logical_or.reduceat(x.void, offsets[:-1]) if x.void.any() else np.False_
     return Bounds(found.low, found.high, found.scale, void)
+
+
+class Backup(NamedTuple):
+    """`rewards + g*mean(x)` for each row or, with `best`, the best of those in each group of rows."""
+
+    rows: Rows
+    rewards: Floats
+    g: Floats
+    best: np.ufunc | None
+    offsets: Indices
+
+    def of(self, x: Floats) -> tuple[Floats, Floats]:
+        """The floats, which are all nan if any backup overflows, and how far past 2 ulps they may be off.
+
+        That is one bound if x is a vector, and one for each entry if x has a row for each of some stages.
+        """
+        q, top, most = self.rows.mean(x), np.maximum(x.max(), -x.min()), abs(self.g).max()
+        q *= self.g
+        # This bounds the discounted mean of |x|. A reward is at most that plus the size of its backup.
+        size = most * top
+        if x.ndim == 2:
+            size = abs(q if x.min() >= 0 or x.max() <= 0 else self.g * self.rows.mean(abs(x)))
+        q += self.rewards
+        if not np.isfinite(q).all():
+            q.fill(np.nan)
+        if self.best:  # The ends of an interval rise with its backup, so they hold for the best.
+            q = reduced(self.best, q, self.offsets)
+            size = reduced(np.maximum, size, self.offsets) if x.ndim == 2 else size
+        return q, size * (self.rows.rounding * 3 / 4) + _UNDERFLOW * (1 + most) * (1 + top)
+
+    def once(self, x: Floats) -> tuple[Floats, Floats]:
+        """The same, kept for the next call, since the kernel checks a bound by the scan that proposed it."""
+        rewards, best, arrays, found = _KEPT.pop(self.rows, (None,) * 4)
+        ours = (self.g, self.offsets, x)
+        if rewards is self.rewards and best is self.best and all(map(np.array_equal, arrays, ours)):
+            return found
+        found = self.of(x)
+        if self.best and not self.rewards.flags.writeable:
+            found[0].setflags(write=False)
+            _KEPT[self.rows] = self.rewards, self.best, tuple(map(np.copy, ours)), found
+        return found
+
+
+_KEPT: WeakKeyDictionary[Rows, tuple[Any, ...]] = WeakKeyDictionary()
+
+
+class Backups:
+    """Encloses `R[c] + g[c]*(P[c] @ x[t])`, or the best of that in a group, by one scan of all the rows.
+
+    `R`, the index of `g` and the stage `t` may each be missing. The last scan of each backup is kept.
+    """
+
+    def __init__(self, data: Data, charge: Callable[[int], None]) -> None:
+        self._data, self._charge = data, charge
+        self._last: dict[object, tuple[range, Floats, Floats]] = {}
+
+    def enclose(self, term: Term, position: Callable[[Index], Indices]) -> Bounds | None:
+        """None if the term has another form, if few of its entries are asked for, or if floats overflow."""
+        if not (matched := self._matched(term)):
+            return None
+        key, backup, x, indices = matched
+        *stages, asked = map(position, indices)
+        span = range(stages[0].min(), stages[0].max() + 1) if stages else range(1)
+        width = len(backup.offsets) - 1 if backup.best else len(backup.rows)
+        places = (stages[0] - span.start) * width + asked if stages else asked
+        if (len(span) - 1) * width > _SPARED * places.size:
+            return None
+        if key not in self._last or self._last[key][0] != span:
+            self._charge(len(span) * len(backup.rows.columns))
+            self._last[key] = (
+                span,
+                *(_by_stage(backup, x[span.start : span.stop]) if stages else backup.once(x)),
+            )
+        _, near, noise = self._last[key]
+        near = near.take(places)
+        radius = abs(near) * (2 * ULP) + (noise.take(places) if stages else noise)
+        return Bounds(near - radius, near + radius) if np.isfinite(radius).all() else None
+
+    def _matched(self, term: Term) -> tuple[object, Backup, Floats, list[Index]] | None:
+        """What names the backup, the backup, its x, and the indices of its stage and of its row or group."""
+        best = _BEST.get(term[0])
+        c, offsets, group, q = (best and as_groups(term, self._data)) or (None, _NONE, None, term)
+        match q:
+            case ("add", ("var", R, *paid), rest) if paid:
+                q = rest
+            case _:
+                R, paid = None, []
+        match q:
+            case (
+                "mul",
+                ("var", g, *by),
+                ("sum", t, _, ("mul", ("var", P, row, to), ("var", x, *stage, at))),
+            ):
+                tables = [self._data.tables.get(name) for name in (x, g, R) if name]
+                dense = [table.floats for table in tables if table and table.positions is None]
+            case _:
+                return None
+        is_mean = P in self._data.rows and to == at == (t, 0) and not _mentions([row, *stage], t)
+        fits = len(dense) == len(tables) and len(stage) <= 1 and by in ([], [row]) and paid in ([], [row])
+        if not (is_mean and fits) or (c and (row != (c, 0) or _mentions(stage, c))):
+            return None
+        backup = Backup(self._data.rows[P], dense[2] if R else np.zeros(1), dense[1], best, offsets)
+        return (P, x, g, R, best, id(offsets)), backup, dense[0], [*stage, group or row]
+
+
+def _by_stage(backup: Backup, x: Floats) -> Iterator[Floats]:
+    height = max(1, _BLOCK // len(backup.rows.columns))
+    parts = [backup.of(x[first : first + height]) for first in range(0, len(x), height)]
+    return map(np.concatenate, zip(*parts, strict=True))

@@ -98,7 +98,7 @@ class Evaluator:
         self.finer = Evaluator(data, level + 1, self._work) if level + 1 < len(PRECISIONS) else None
         self._sparse = frozenset(name for name, table in data.tables.items() if table.positions is not None)
         self._asked: Counter[object] = Counter()
-        self._backups: dict[object, Bounds | None] = {}
+        self._backups = backups.Backups(data, self._charge) if data.rows and not self.bits else None
         self._tabulated: dict[object, Bounds] = {}
 
     def _charge(self, entries: int, ahead: bool = False) -> None:
@@ -179,7 +179,8 @@ class Evaluator:
         return Bounds(low, high)
 
     def value(self, term: Term, at: At) -> Bounds:
-        bounds = self._value(term, at)
+        scanned = self._backups and self._backups.enclose(term, partial(self._position, at=at))
+        bounds = scanned or self._value(term, at)
         self._charge(bounds.low.size)
         return bounds
 
@@ -295,37 +296,22 @@ class Evaluator:
             name, row, x = mean
             *shape, size = self.data.shapes[name]
             asked = np.broadcast_to(flat([self._position(i, at) for i in row], shape), _shape(at))
-            return backups.means(self.data.rows[name], asked, self._body(x, loop[1], size, at, self._nearest))
+            return backups.means(self.data.rows[name], asked, self._body(x, loop[1], size, at))
         if groups := backups.as_groups(loop, self.data):
             name, offsets, group, x = groups
             best, asked = np.maximum if loop[0] == "greatest" else np.minimum, self._position(group, at)
-            if (key := (best, name, x, id(offsets))) not in self._backups and not self.bits:
-                self._backups[key] = backups.best_backup(best, offsets, name, x, self.data)
-            if (whole := self._backups.get(key)) is not None:
-                return whole.mapped(lambda end: end[np.broadcast_to(asked, _shape(at))])
-            body = self._body(x, name, int(offsets[-1]), at, self.value)
+            body = self._body(x, name, int(offsets[-1]), at)
             return backups.extremes(best, offsets, np.broadcast_to(asked, _shape(at)), body)
         return None
 
-    def _body(
-        self, x: Term, name: str, size: int, at: At, value: Callable[[Term, At], Bounds]
-    ) -> backups.Body:
+    def _body(self, x: Term, name: str, size: int, at: At) -> backups.Body:
         outer = {i: axis for i, axis in _used_by(x, at).items() if i != name}
 
         def at_entries(owners: Callable[[], Indices], positions: Indices) -> Bounds:
             inner = {i: Axis(axis.positions[owners()], axis.size) for i, axis in outer.items()}
-            return value(x, {**inner, name: Axis(positions, size)})
+            return self.value(x, {**inner, name: Axis(positions, size)})
 
         return at_entries
-
-    def _nearest(self, term: Term, at: At) -> Bounds:
-        """The value, except that a dense array's entries are their nearest floats, which is much quicker."""
-        table = self.data.tables.get(term[1]) if term[0] == "var" else None
-        if self.bits or table is None or table.positions is not None:
-            return self.value(term, at)
-        places = flat([self._position(i, at) for i in term[2:]], table.shape)
-        self._charge(places.size // 4)
-        return Bounds.point(table.floats.take(places))
 
     def _dense_blocks(self, name: str, size: int, at: At) -> Iterator[tuple[At, Indices, Indices | None]]:
         (count,), height = _shape(at), max(1, BLOCK // size)
