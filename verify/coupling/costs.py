@@ -54,6 +54,8 @@ class Matrix:
 class Distances:
     """The same for points. An irrational distance is rounded down, or `up`, by under 1e-20 of itself."""
 
+    has_infinity = False
+
     def __init__(self, x: Any, y: Any, metric: str) -> None:
         sources, targets = Numbers.read(x, "x", 2), Numbers.read(y, "y", 2)
         (m, dimension), n = sources.shape, len(targets.floats)

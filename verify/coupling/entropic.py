@@ -131,7 +131,7 @@ def entropic_distance(plan: Plan, epsilon: Fraction, potentials: Fields, limit: 
 def entropic_plan(model: Model, problem: Fields, evidence: Fields) -> Finding:
     """The plan is within `distance` of the entropic plan for its own marginals or, if the problem has no such
     field, its objective is within `rtol` and `atol` of the least for the weights."""
-    epsilon, plan = read_epsilon(problem["epsilon"], model), Plan(problem["plan"], model)
+    epsilon, plan = read_epsilon(problem["epsilon"], model), Plan.read(problem["plan"], model)
     feasible, fault, facts = plan.audit(problem["marginals"])
     if "distance" in problem:
         limit = read_limit(problem, "distance")

@@ -37,6 +37,8 @@ from verify.kernel.errors import InputError, require
 from verify.kernel.numbers import Tolerance, brief
 from verify.kernel.rows import Indices
 
+Audit = tuple[str, str | None, dict[str, Any]]
+
 _STRAY = {"negative": "is negative: {}", "forbidden": "puts {} on a forbidden pair"}
 
 
@@ -53,6 +55,12 @@ class Plan:
         allowed = model.cost.allowed(self.rows, self.columns)
         self.kept, forbidden = (np.flatnonzero((self.entries > 0) & x) for x in (allowed, ~allowed))
         self.strays = {"negative": np.flatnonzero(self.entries < 0), "forbidden": forbidden}
+        self._audits: dict[object, Audit] = {}
+
+    @classmethod
+    def read(cls, plan: "Fields | Plan", model: Model) -> "Plan":
+        """The search passes on the one that it has measured already."""
+        return plan if isinstance(plan, Plan) else cls(plan, model)
 
     def __str__(self) -> str:
         if self.model.cost.floats.size > 9:
@@ -93,15 +101,23 @@ class Plan:
         past = beyond.numerators > math.floor((tolerance.atol + radius) * beyond.denominator)
         k = int((misses.numerators * past if past.any() else misses.numerators).argmax())
         miss, allowed = misses[k] + radius, tolerance.allowance(weights[k])
+        if not past.any():
+            return miss, allowed, None
         total = spelled((sums[k] - radius, sums[k] + radius))
         fault = (
             f"The plan's {('row', 'column')[axis]} {k} sums to {total}, "
             f"but {'ab'[axis]}[{k}] is {brief(weights[k])}: it is off by {brief(miss, 4)}"
         )
-        return miss, allowed, fault if past.any() else None
+        return miss, allowed, fault
 
-    def audit(self, limits: Fields) -> tuple[str, str | None, dict[str, Any]]:
+    def audit(self, limits: Fields) -> Audit:
         """What is claimed of the marginals and stray entries, why that fails if it does, and the facts."""
+        if (key := tuple(limits.items())) not in self._audits:
+            self._audits[key] = self._audit(limits)
+        claim, fault, facts = self._audits[key]
+        return claim, fault, dict(facts)
+
+    def _audit(self, limits: Fields) -> Audit:
         tolerance = read_tolerance(limits)
         claim = f"meets each weight {within(tolerance)}"
         sides = [self.worst_miss(axis, tolerance) for axis in (0, 1)]
@@ -158,7 +174,7 @@ def _reassignment(plan: Plan, cheaper: Fields) -> tuple[Fraction, Numbers | Fiel
 def plan(model: Model, problem: Fields, evidence: Fields) -> Finding:
     """The plan's cost is within `gap` of the optimum for its own marginals or, if the problem has no such
     field, within `rtol` and `atol` of the optimum for the weights."""
-    given, limits, is_own = Plan(problem["plan"], model), problem["marginals"], "gap" in problem
+    given, limits, is_own = Plan.read(problem["plan"], model), problem["marginals"], "gap" in problem
     feasible, fault, facts = given.audit(limits)
     tolerance = Tolerance(Fraction(), read_limit(problem, "gap")) if is_own else read_tolerance(problem)
     among = " for its own marginals" * is_own
@@ -190,7 +206,7 @@ def plan(model: Model, problem: Fields, evidence: Fields) -> Finding:
 def bracket(model: Model, problem: Fields, evidence: Fields) -> Finding:
     """Bounds on the least cost, and so on how far the cost of the user's plan is above it."""
     given, ends, margin = (
-        Plan(problem["plan"], model),
+        Plan.read(problem["plan"], model),
         Bracket.read(evidence, model),
         read_margin(evidence, "price"),
     )

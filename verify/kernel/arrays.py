@@ -18,6 +18,7 @@ Objects = NDArray[Any]
 
 MAX_DENOMINATOR_BITS = 100_000
 _REDUCED_BITS = 10_000
+_FEW_TO_SORT = 24  # entries that are quicker to convert, repeats and all
 
 # How far a probability row or a mass total may miss by rounding alone, relative to its size.
 ROUNDING = Fraction(1, 10**9)
@@ -94,8 +95,8 @@ class Numbers:
         elif (abs(self.floats) < 1e15).all() and (np.rint(self.floats) == self.floats).all():
             return self.floats.astype(np.int64).astype(object), 1
         else:
-            distinct, where = np.unique(self.floats, return_inverse=True)
-            listed = Numbers.of([Decimal(repr(x)).as_integer_ratio() for x in distinct.tolist()]).take(where)
+            distinct, where = _distinct(self.floats)
+            listed = Numbers.of([Decimal(repr(x)).as_integer_ratio() for x in distinct]).take(where)
         return listed.numerators.reshape(self.shape), listed.denominator
 
     @property
@@ -165,9 +166,9 @@ class Numbers:
         """Nested lists of Fractions, with an infinite entry as a float."""
         if self.rationals is not None:
             return self.rationals.tolist()
-        distinct, where = np.unique(self.floats, return_inverse=True)
-        entries = np.array([x if math.isinf(x) else exact(x) for x in distinct.tolist()], dtype=object)
-        return entries[where.ravel()].reshape(self.shape).tolist()
+        distinct, where = _distinct(self.floats)
+        entries = np.array([x if math.isinf(x) else exact(x) for x in distinct], dtype=object)
+        return entries[where].reshape(self.shape).tolist()
 
     def spelled(self) -> Any:
         """Nested lists of exact strings, or `numerators` and a `denominator` if reducing would be slow."""
@@ -194,6 +195,14 @@ def indices(data: Any, name: str, size: int, ndim: int = 1) -> NDArray[np.int64]
     return data.astype(np.int64, copy=False)
 
 
+def _distinct(floats: Floats) -> tuple[list[float], NDArray[np.int64]]:
+    """The distinct entries, and the place of each entry among them."""
+    if floats.size > _FEW_TO_SORT:
+        distinct, where = np.unique(floats.ravel(), return_inverse=True)
+        return distinct.tolist(), where
+    return floats.ravel().tolist(), np.arange(floats.size)
+
+
 def _place(name: str, index: tuple[int, ...]) -> str:
     return name + "".join(f"[{i}]" for i in index)
 
@@ -215,6 +224,8 @@ def _unpacked(data: Any) -> Any:
 
 
 def _convert(data: Any, name: str) -> Numbers:
+    if isinstance(data, Fraction):
+        return _convert_entries(np.array(data), name)
     if isinstance(data, Mapping) and data.keys() == {"numerators", "denominator"}:
         *tops, bottom = (exact(x, name) for x in (*data["numerators"], data["denominator"]))
         require(all(x.denominator == 1 for x in (*tops, bottom)), f"{name} needs whole numerators")

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from numbers import Integral, Rational
 
@@ -100,15 +100,16 @@ def text(number: Fraction | int) -> str:
 
 def brief(number: Fraction | int, digits: int = 10) -> str:
     """The exact spelling where that is short, and otherwise a decimal, marked ~ if it is rounded."""
-    if max(abs(number.numerator), number.denominator) < 10**digits:
+    top, bottom = int(number.numerator), int(number.denominator)
+    if max(abs(top), bottom) < 10**digits:
         return text(number)
     # Decimal is slow to take in long integers, so only enough leading digits are passed to it.
-    shift = digits + 20 - int((number.numerator.bit_length() - number.denominator.bit_length()) * 0.30103)
-    leading = int(abs(Fraction(number)) * Fraction(10) ** shift) * (1 if number > 0 else -1)
-    with localcontext(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX):
-        rounded = Decimal(leading).scaleb(-shift).normalize()
+    shift = digits + 20 - int((top.bit_length() - bottom.bit_length()) * 0.30103)
+    leading = abs(top) * 10 ** max(shift, 0) // (bottom * 10 ** max(-shift, 0))
+    context = Context(digits, ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX)
+    rounded = Decimal(leading if top > 0 else -leading).scaleb(-shift, context).normalize(context)
     spelling = f"{rounded:f}" if -5 < rounded.adjusted() < 16 else f"{rounded:e}"
-    return spelling if Fraction(rounded) == number else f"~{spelling}"
+    return spelling if rounded.as_integer_ratio() == (top, bottom) else f"~{spelling}"
 
 
 def nearest_float(number: Fraction) -> float:

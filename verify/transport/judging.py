@@ -38,7 +38,7 @@ def quick_pass(posed: Posed, entries: Fields, terms: Terms, u: Floats, v: Floats
         plan = Plan(entries, posed.model)
         limits, doubt = marginal_limits(plan, terms, entropic=False)
         gap = Scales.around(plan, terms).tied_gap(*(side.floats for side in evidence["potentials"].values()))
-        claim = {"plan": entries, "marginals": limits, "gap": gap}
+        claim = {"plan": plan, "marginals": limits, "gap": gap}
         if doubt is None and holds(result := posed.checked("plan", claim, evidence)):
             return result
     return None
@@ -96,10 +96,11 @@ def undecided(result: Result, reason: str, **facts: Fraction) -> Result:
 
 def audited(posed: Posed, entries: Fields, terms: Terms, judge: Judge, epsilon: Fraction | None) -> Result:
     """The marginals come first, and then the judge."""
-    posed.optimum()  # shows if there is no plan, and may move the weights by rounding
+    if posed.model.cost.has_infinity:
+        posed.optimum()  # shows if there is no plan, and may move the weights by rounding
     plan = Plan(entries, posed.model)
     limits, doubt = marginal_limits(plan, terms, entropic=epsilon is not None)
-    claim = {"plan": entries, "marginals": limits}
+    claim = {"plan": plan, "marginals": limits}
     if plan.audit(limits)[1]:
         if epsilon is None:
             return posed.checked("plan", claim | {"gap": Scales.around(plan, terms).sure_gap}, {})
@@ -118,14 +119,16 @@ def audited(posed: Posed, entries: Fields, terms: Terms, judge: Judge, epsilon: 
 
 
 def _judge_gap(posed: Posed, terms: Terms, plan: Plan, claim: Fields) -> Result:
-    scales, evidence = Scales.around(plan, terms), posed.optimum().evidence()
+    scales, near = Scales.around(plan, terms), posed.optimum_near(plan)
+    if not _is_plainly_slack(scales, near):
+        result = posed.checked("plan", {**claim, "gap": scales.sure_gap}, near.evidence())
+        if holds(result):
+            return result
+    evidence, own = posed.optimum().evidence(), posed.optimum_of(own_model(plan))
 
     def ask(gap: Fraction, **more: object) -> Result:
         return posed.checked("plan", {**claim, "gap": gap}, evidence | more)
 
-    if not _is_plainly_slack(scales, posed.optimum()) and holds(result := ask(scales.sure_gap)):
-        return result
-    own = posed.optimum_of(own_model(plan))
     slacks, gap = slacks_of(plan, *own.potentials())
     band = scales.gap_band(slacks, is_free(posed.model, posed.essential_plan()))
     if gap <= band.fails:
@@ -239,4 +242,4 @@ def bracket(posed: Posed, entries: Fields) -> Result:
     evidence, plan = posed.optimum().evidence(), Plan(entries, posed.model)
     low, high = plan.cost(plan.kept) if len(plan.kept) > EXACT_ENTRIES else (Fraction(), Fraction())
     margin = (high - low) * (1 + sum(posed.model.shape) // 16)
-    return posed.checked("bracket", {"plan": entries}, evidence | {"margins": {"price": margin}})
+    return posed.checked("bracket", {"plan": plan}, evidence | {"margins": {"price": margin}})

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from verify.coupling.model import Model
+from verify.coupling.plans import Plan
 from verify.coupling.questions import Question
 from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.errors import Rejected
@@ -45,6 +48,13 @@ class Posed:
     def optimum(self) -> Forest:
         """Small problems are quicker to pivot than a solver is to load."""
         return self._optimum or self.solve("pot" if self.large else "pivots")[0]
+
+    def optimum_near(self, plan: Plan) -> Forest:
+        """Quicker if the plan is nearly optimal. It is not kept, so that no answer shapes a later verdict."""
+        if self._optimum or self.large:
+            return self.optimum()
+        largest = np.argsort(-plan.amounts.floats, kind="stable")[: 2 * sum(self.model.shape)]
+        return optimize(self.model, proposers.unpriced(self.model, plan.rows[largest], plan.columns[largest]))
 
     def optimum_of(self, other: Model) -> Forest:
         """The optimum for other weights at the same costs, starting from this one."""

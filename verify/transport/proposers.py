@@ -22,6 +22,7 @@ _DENSE_PAIRS = 10**7  # up to which POT gets every pair
 _SAMPLED_PAIRS = 3 * 10**6
 _ROUNDS, _ADDED = 100, 8
 _SAMPLED_ROWS = 32
+_NOWHERE = np.zeros(0, np.int64)
 _REACH = 1000.0  # how many times the worst fault a reduced cost may be, and still matter in mending it
 _RANGE = 1e6  # costs this many times the small ones are cut down, since they would drown the rest
 
@@ -134,12 +135,19 @@ BY_NAME: dict[str, Proposer | None] = {"cvxpy": linear_programs, "pot": network_
 
 def propose(model: Model, proposer: Proposer | None, weights: Weights | None = None) -> Proposal:
     """The proposer's answer, on costs that are first brought into a range that floats can handle."""
+    if proposer is None:
+        return unpriced(model)
     costs, offset, unit = _conditioned(model.cost.floats)
     guess = _ask(proposer, weights or (model.a, model.b), costs)
     if guess is None:
-        return from_floats(model, *np.zeros((2, 0), np.int64), *map(np.zeros, model.shape))
+        return unpriced(model)
     with np.errstate(all="ignore"):
         return from_floats(model, *_basis(guess, costs), guess.u * unit + offset, guess.v * unit)
+
+
+def unpriced(model: Model, rows: Indices = _NOWHERE, columns: Indices = _NOWHERE) -> Proposal:
+    """Some pairs, with potentials of 0."""
+    return Proposal(rows, columns, *(Numbers.ratio(np.zeros(size, object), 1) for size in model.shape))
 
 
 def refine(model: Model, weights: Weights, base: tuple[Numbers, Numbers], unit: Fraction) -> Proposal:
@@ -228,9 +236,7 @@ def _basis(guess: Guess, costs: Floats) -> tuple[Indices, Indices]:
     return np.concatenate([rows, more[0]]), np.concatenate([columns, more[1]])
 
 
-def _ask(proposer: Proposer | None, weights: Weights, costs: Any) -> Guess | None:
-    if proposer is None:
-        return None
+def _ask(proposer: Proposer, weights: Weights, costs: Any) -> Guess | None:
     scale = math.lcm(*(side.denominator for side in weights))
     a, b = (side.over(scale) for side in weights)
     # In lowest terms and over a power of two, whole and uniform weights stay exact as floats.

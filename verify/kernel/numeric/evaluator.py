@@ -49,7 +49,7 @@ _LOOPS = {"sum": np.add, "max_over": np.maximum, "min_over": np.minimum, "all": 
 _CURVES = ("exp", "log", "xlogy", "sqrt", "pow")
 _EXTREMES = ("min_over", "max_over")
 
-_names = lru_cache(maxsize=1 << 12)(free_names)
+names_of = lru_cache(maxsize=1 << 12)(free_names)
 _support = lru_cache(maxsize=1 << 12)(support)
 _FIRST = np.zeros(1, dtype=np.int64)
 
@@ -74,7 +74,7 @@ def _arranged(at: At, arrange: Callable[[Array], Array]) -> At:
 
 
 def _used_by(term: Term, at: At) -> At:
-    return {name: at[name] for name in _names(term) if name in at} if at else at
+    return {name: at[name] for name in names_of(term) if name in at} if at else at
 
 
 @lru_cache(maxsize=1 << 12)

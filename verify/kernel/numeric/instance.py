@@ -13,7 +13,8 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import Rejected, require
 from verify.kernel.numbers import brief
-from verify.kernel.numeric.evaluator import At, Axis, Evaluator
+from verify.kernel.numeric.bounds import spread
+from verify.kernel.numeric.evaluator import At, Axis, Evaluator, names_of
 from verify.kernel.numeric.tables import Data, Table
 from verify.kernel.symbolic.arrays import revealed
 from verify.kernel.symbolic.deduction import conjuncts, restates
@@ -90,7 +91,7 @@ def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
             raise Rejected(f"the hypothesis {show(hypothesis)} {_failure(evaluator, piece, {})}")
     sources += tuple(f"the hypothesis {show(x)}" for x in dict.fromkeys(unsettled.values()))
     scalars = {name for name, table in data.tables.items() if not table.shape}
-    shown = () if "reports" in problem else free_names(statement.goal)
+    shown = () if "reports" in problem else names_of(statement.goal)
     reports = problem.get("reports", {name: "exact" for name in shown if name in scalars})
     verdict = Verdict.CONDITIONAL if sources else Verdict.CERTIFIED
     if problem.get("refutes"):
@@ -186,9 +187,8 @@ def _rough(interval: tuple[Fraction, Fraction]) -> str:
 
 
 def _entries(table: Table) -> list[Fraction]:
-    count = prod(table.shape)
-    x = table.entries(list(np.indices(table.shape).reshape(-1, count)), exactly=True)
-    return [Fraction(int(y.numerator), int(y.denominator) * x.scale) for y in np.broadcast_to(x.low, count)]
+    x = table.at(places := np.arange(prod(table.shape)), exactly=True)
+    return [Fraction(int(y.numerator), int(y.denominator) * x.scale) for y in spread(x.low, places.shape)]
 
 
 def _described(statement: Statement, data: Data, terms: Mapping[str, Term], labels: Fields) -> str:
@@ -198,11 +198,13 @@ def _described(statement: Statement, data: Data, terms: Mapping[str, Term], labe
         {f"len({name})": str(n) for name, n in data.sizes.items()},
     )
     for name, array in (data.tables | data.maps).items():
-        if np.prod(array.shape) > _SPELLED_ENTRIES:
+        if prod(array.shape) > _SPELLED_ENTRIES:
             spelled[name] = f"a {' x '.join(map(str, array.shape))} array"
         else:
             entries = list(map(brief, _entries(array))) if isinstance(array, Table) else array.ravel()
-            spelled[name] = str(np.reshape(entries, array.shape).tolist()).replace("'", "")
+            spelled[name] = str(np.array(entries, dtype=object).reshape(array.shape).tolist()).replace(
+                "'", ""
+            )
     spelled |= {name: f"{len(rows)} rows of probabilities" for name, rows in data.rows.items()}
     spelled |= {name: show(unfolded(term)) for name, term in terms.items()}
     spelled |= {name: f"{spelled[name]} (labeled {str(label)[:300]!r})" for name, label in labels.items()}

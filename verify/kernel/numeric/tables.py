@@ -13,7 +13,7 @@ from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import capped
-from verify.kernel.numeric.bounds import TINY, ULP, Bounds
+from verify.kernel.numeric.bounds import TINY, ULP, Array, Bounds
 from verify.kernel.rows import Indices, Rows
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import NAT, Set
@@ -72,15 +72,23 @@ class Table:
         self._fibers: dict[tuple[tuple[int, ...], int], Fibers] = {}
 
     def entries(self, positions: Sequence[Indices], exactly: bool) -> Bounds:
-        places = flat(positions, self.shape)
+        return self.at(flat(positions, self.shape), exactly)
+
+    def at(self, places: Indices, exactly: bool) -> Bounds:
+        """The entries at these flat positions."""
         if self.positions is None:
             return self._stored(places, exactly)
-        zero = np.zeros(1, dtype=object if exactly else float)
         if not len(self.keys):
-            return Bounds.point(zero)
-        found = np.minimum(np.searchsorted(self.keys, places), len(self.keys) - 1)
-        is_stored = self.keys[found] == places
-        return self._stored(found, exactly).mapped(lambda end: np.where(is_stored, end, zero))
+            return Bounds.point(np.zeros(1, dtype=object if exactly else float))
+        found = self.keys.searchsorted(places)
+        is_stored = self.keys.take(found, mode="clip") == places
+
+        def scattered(entries: Array) -> Array:
+            whole = np.zeros(places.shape, dtype=entries.dtype)
+            whole[is_stored] = entries
+            return whole
+
+        return self._stored(found[is_stored], exactly).mapped(scattered)
 
     def _stored(self, places: Indices, exactly: bool) -> Bounds:
         if not self.is_decimal:
