@@ -1,12 +1,14 @@
 """From a question and its evidence to a certificate, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from verify.bellman import instances, wording
-from verify.bellman.estimates import estimate
+from verify.bellman.estimates import Estimator, estimate
 from verify.bellman.instances import MEAN_REWARD, Arrays, Instance
 from verify.bellman.judgment import judge
 from verify.bellman.question import Question
@@ -22,9 +24,29 @@ _FAMILY = {"family": "mdp"}
 _ESTIMATES = ("x", "e", "y", "d", "q", "error", "choice")
 
 
+@dataclass(frozen=True)
+class Draft:
+    """A conclusion in words, which nothing has checked yet. `instance` is None for a total."""
+
+    problem: Fields
+    evidence: Fields
+    words: Conclusion
+    instance: Callable[[], Instance] | None
+
+    @np.errstate(all="ignore")
+    def certificate(self) -> Certificate:
+        """Raises `Rejected` unless the kernel reaches the same verdict."""
+        if self.instance is None:
+            certificate = Certificate("mdp.total", {**self.problem, "subject": _FAMILY}, self.evidence)
+        else:
+            certificate = _applied(self.instance(), self.problem, self.evidence)
+        require(certificate.conclusion.verdict is self.words.verdict, "the kernel reaches another verdict")
+        return certificate
+
+
 @np.errstate(all="ignore")
-def decide(problem: Fields, evidence: Fields) -> tuple[Certificate, Conclusion]:
-    """The kernel's certificate, and its conclusion in words. Raises `Rejected` if the evidence is too weak.
+def draft(problem: Fields, evidence: Fields, estimate: Estimator = estimate) -> Draft:
+    """Raises `Rejected` if the evidence is too weak.
 
     The problem's `answer` names what is judged: "values", "q_values" or "policy". With none, it is solved.
     """
@@ -34,24 +56,25 @@ def decide(problem: Fields, evidence: Fields) -> tuple[Certificate, Conclusion]:
         require(question.policies or solution.choices is not None, "the policy is missing")
         q = solution.q() if flag(problem, "with_q_values") else None
         words = wording.of_solution(question, solution, q)
-        if not question.is_total:
-            instance = instances.of_solution(question, evidence, solution, q, words.facts.get("error", 0))
+        instance = partial(
+            instances.of_solution, question, evidence, solution, q, words.facts.get("error", 0)
+        )
     else:
-        judgment = judge(problem, evidence)
+        judgment = judge(problem, evidence, estimate)
         question, words = judgment.question, wording.of_judgment(judgment)
-        if not question.is_total:
-            instance = instances.of_judgment(judgment, evidence)
-    if question.is_total:
-        certificate = Certificate("mdp.total", {**problem, "subject": _FAMILY}, evidence)
-    else:
-        certificate = _applied("horizon" if question.horizon else "discounted", instance, problem, evidence)
-    require(certificate.conclusion.verdict is words.verdict, "the kernel reaches another verdict")
-    return certificate, words
+        instance = partial(instances.of_judgment, judgment, evidence)
+    return Draft(problem, evidence, words, None if question.is_total else instance)
 
 
-def _applied(criterion: str, instance: Instance, problem: Fields, evidence: Fields) -> Certificate:
+def decide(problem: Fields, evidence: Fields) -> tuple[Certificate, Conclusion]:
+    """The kernel's certificate, and its conclusion in words. Raises `Rejected` if there is none."""
+    drafted = draft(problem, evidence)
+    return drafted.certificate(), drafted.words
+
+
+def _applied(instance: Instance, problem: Fields, evidence: Fields) -> Certificate:
     name, at = instance
-    id = f"mdp.{criterion}.{name}"
+    id = f"mdp.{'horizon' if 'T' in at else 'discounted'}.{name}"
     subject = _FAMILY | {"problem": _shared(problem, at), "evidence": _shared(evidence, at)}
     fields = {"at": at, "reports": {}, "refutes": name.endswith(".wrong"), "subject": subject}
     fields |= {} if "R" in at else {"terms": MEAN_REWARD}

@@ -57,6 +57,9 @@ def of_judgment(judgment: Judgment, evidence: Fields) -> Instance:
     )
     if of_policy and judgment.attained is None:
         return Instance("sole-best", at | {"choice": given.policies[0].columns})
+    name = "policy-" * bool(question.policies) + answer.replace("_", "-")
+    if uniform := _uniform(judgment, at):
+        return Instance(f"{name}.uniform", at | uniform)
     at |= _tolerances(judgment)
     if judgment.attained is None:
         claimed = Numbers.read(judgment.problem[answer], answer, infinite=True)
@@ -66,8 +69,26 @@ def of_judgment(judgment: Judgment, evidence: Fields) -> Instance:
     else:
         own = _estimate(given, evidence["policy"], judgment.attained)
         at |= {"pi": _policy(given), "y": own["x"], "d": own["e"]}
-    name = "policy-" * bool(question.policies) + answer.replace("_", "-")
     return Instance(name + ".wrong" * (judgment.outcome.worst is not None), at)
+
+
+def _uniform(judgment: Judgment, at: Arrays) -> Arrays | None:
+    """The further arrays of the theorem that holds the largest error against the least entry, or None."""
+    question, outcome = judgment.question, judgment.outcome
+    if question.horizon or judgment.answer == "policy" or outcome.worst is not None:
+        return None
+    (rtol, atol), claimed = read_tolerance(judgment.problem, len(outcome.reach)), outcome.claimed.center
+    if len(atol) > 1 or not (claimed.is_decimal and judgment.solution.values.center.is_decimal):
+        return None
+    if judgment.answer == "values":
+        fits = np.array_equal(claimed.floats, at["x"].floats[: len(claimed)])
+        claimed, error, more = at["x"], exact(at["e"]), {}
+    else:
+        fits = not question.model.sink and np.isfinite(d := float(outcome.reach.max()))
+        error, more = (exact(d) + exact(at["e"]), {"claimed": claimed, "d": d}) if fits else (Fraction(0), {})
+    least = 0.99 * float(np.abs(claimed.floats).min())  # with room, since a tie is slow to check
+    passes = fits and error <= atol[0] + rtol * max(exact(least) - error, Fraction(0))
+    return more | {"least": least, "rtol": rtol, "atol": atol[0]} if passes else None
 
 
 def _question(question: Question) -> Arrays:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verify.bellman.estimates import estimate
+from verify.bellman.estimates import Estimator, estimate
 from verify.bellman.question import Question
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
@@ -46,12 +46,12 @@ class Judgment:
         return self.attained is None or (self.solution.exact and self.attained.exact)
 
 
-def judge(problem: Fields, evidence: Fields) -> Judgment:
+def judge(problem: Fields, evidence: Fields, estimate: Estimator = estimate) -> Judgment:
     """Raises `Rejected` if the evidence does not decide."""
-    return (_of_policy if problem["answer"] == "policy" else _of_values)(problem, evidence)
+    return (_of_policy if problem["answer"] == "policy" else _of_values)(problem, evidence, estimate)
 
 
-def _of_values(problem: Fields, evidence: Fields) -> Judgment:
+def _of_values(problem: Fields, evidence: Fields, estimate: Estimator) -> Judgment:
     question, name = Question(problem), problem["answer"]
     model = question.model
     width = {"values": model.shown, "q_values": int(model.offsets[model.shown])}[name]
@@ -66,7 +66,7 @@ def _of_values(problem: Fields, evidence: Fields) -> Judgment:
     return Judgment(problem, question, question, solution, None, np.arange(width), outcome)
 
 
-def _of_policy(problem: Fields, evidence: Fields) -> Judgment:
+def _of_policy(problem: Fields, evidence: Fields, estimate: Estimator) -> Judgment:
     """By its value in each state, or at the `starts`."""
     given, question = Question(problem), Question({**problem, "policy": None})
     width = question.model.shown

@@ -376,7 +376,7 @@ class MDP:
 
     @np.errstate(all="ignore")
     def _solved(self, problem: Problem, insist: bool | None, rtol: Any, q_values: bool) -> Result:
-        from verify.mdp.search import FULL_WORK, QUICK_WORK, Search, decided, first_decided
+        from verify.mdp.search import FULL_WORK, QUICK_WORK, Attempt, Search, first_decided
 
         if self._criterion is not None:
             return self._criterion.solve(problem, insist, q_values)
@@ -390,7 +390,7 @@ class MDP:
                 () if insist is False else search.exact(FULL_WORK),
             )
             asked = f"The values for {question}"
-            results = (decided(problem, evidence, asked) for evidence in proposals)
+            results = (Attempt(problem, evidence, asked).result() for evidence in proposals)
             result = first_decided(results, asked, [search])
         return result.annotated(explanation=_explained(self.model, result))
 

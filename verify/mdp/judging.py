@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verify.bellman.discounted import best
-from verify.bellman.estimates import estimate
+from verify.bellman.estimates import remembering
 from verify.bellman.question import Question
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import Rejected
@@ -21,7 +21,7 @@ from verify.kernel.verdicts import Verdict
 from verify.mdp.exact import Evidence
 from verify.mdp.play import Play, Sizes
 from verify.mdp.precision import DOUBLE, two_digits
-from verify.mdp.search import Search, decided, first_decided
+from verify.mdp.search import Attempt, Search, first_decided, is_tiny
 from verify.mdp.tolerances import Request
 from verify.progress import progress
 from verify.results import Result, unknown
@@ -44,31 +44,44 @@ class _Judge:
     """Puts one answer before the kernel: at the tolerance that passes it, and at the one that fails it."""
 
     answer: str
+    claimed: Floats = np.zeros(1)  # the numbers that were given, of which a policy has none
 
     def __init__(self, problem: Problem, question: Question, request: Request, asked: str) -> None:
         self.problem, self.question, self.request, self.asked = problem, question, request, asked
         self.least_atol: Fraction | float = request.given.atol
+        self.estimate = remembering()
 
     def sides(self, evidence: Evidence) -> _Sides | None:
         raise NotImplementedError
 
-    def at(self, atol: Any, evidence: Evidence) -> Result:
+    def at(self, atol: Any, evidence: Evidence) -> Attempt:
         problem = {**self.problem, "answer": self.answer, "rtol": self.request.given.rtol, "atol": atol}
-        return decided(problem, evidence, self.asked)
+        return Attempt(problem, evidence, self.asked, self.estimate)
 
     def decide(self, proposals: Iterable[Evidence], searches: Iterable[Search]) -> Result:
         return first_decided(map(self._weigh, proposals), self.asked, searches)
 
-    def _weigh(self, evidence: Evidence) -> Result:
-        strict = self.at(self.least_atol, evidence)
+    def plainly(self, strict: Attempt, evidence: Evidence) -> Attempt | None:
+        """The verdict, if it needs no tolerance for each entry. Those are slow to find in a large model."""
         if strict.verdict is Verdict.CERTIFIED or self.request.is_complete:
             return strict
+        if strict.verdict is not Verdict.REFUTED or is_tiny(self.question):
+            return None
+        truth = self.estimate(self.question, evidence.get("optimum", evidence)).values.center.floats
+        atol = self.request.most_atol(self.question, truth, self.claimed)
+        lenient = self.at(atol, evidence) if np.isfinite(atol) else None
+        return lenient if lenient and lenient.verdict is Verdict.REFUTED else None
+
+    def _weigh(self, evidence: Evidence) -> Result:
+        strict = self.at(self.least_atol, evidence)
+        if plain := self.plainly(strict, evidence):
+            return plain.result()
         try:
             sides = self.sides(evidence)
         except Rejected:
             sides = None
         if sides is None:
-            return strict
+            return strict.result()
         sizes = (self.question, sides.states, sides.own, sides.truth, sides.apart)
         limits = self.request.limits(*sizes)
         if self.answer == "policy":  # Low precision may excuse a loss, but does not make the policy optimal.
@@ -83,15 +96,15 @@ class _Judge:
         if (excess > limits.failing).any():
             lenient = self.at(failing, evidence)
             if lenient.verdict is not Verdict.CERTIFIED:
-                return lenient
-        result = self.at(passing, evidence)
+                return lenient.result()
+        result = self.at(passing, evidence).result()
         if result.verdict is not Verdict.REFUTED or np.array_equal(limits.passing, limits.failing):
             return result
-        lenient = self.at(failing, evidence)
-        if lenient.verdict is not Verdict.CERTIFIED:
-            return lenient
+        excused = self.at(failing, evidence).result()
+        if excused.verdict is not Verdict.CERTIFIED:
+            return excused
         return self._undecided(
-            result, 1.01 * gaps.max(where=excess > 0, initial=0) or lenient.facts["error"], rounded
+            result, 1.01 * gaps.max(where=excess > 0, initial=0) or excused.facts["error"], rounded
         )
 
     def _undecided(self, failure: Result, error: Any, rounded: bool) -> Result:
@@ -138,7 +151,7 @@ class _ValueJudge(_Judge):
         self.guess = x if question.discount < 1 and not question.horizon and np.isfinite(x).all() else None
 
     def sides(self, evidence: Evidence) -> _Sides:
-        solution, shape = estimate(self.question, evidence), self.claimed.shape
+        solution, shape = self.estimate(self.question, evidence), self.claimed.shape
         play = Play(self.question, solution, self.request.unit)
         truth, own = (
             (solution.values, play.states) if self.answer == "values" else (solution.q(), play.choices)
@@ -151,10 +164,11 @@ def judge_values(name: str, problem: Problem, claimed: Numbers, request: Request
     judge = _ValueJudge(name, problem, claimed, request)
     with progress("checking") as report:
         search = Search(judge.question, report, judge.guess)
-        if search.guess is not None and not search.tiny:
+        if search.guess is not None and not is_tiny(judge.question):
             # Good values are their own evidence, so one backup settles them.
-            result = judge.at(judge.least_atol, {"arithmetic": "float", "values": search.guess})
-            if result.verdict is Verdict.CERTIFIED or (result.certificate and request.is_complete):
+            own = {"arithmetic": "float", "values": search.guess}
+            plain = judge.plainly(judge.at(judge.least_atol, own), own)
+            if plain and (result := plain.result()).certificate:
                 return result
         return judge.decide(search.ladder(), [search])
 
@@ -165,6 +179,8 @@ class _PolicyJudge(_Judge):
     def __init__(self, problem: Problem, request: Request) -> None:
         self.given, question = Question(problem), Question({**problem, "policy": None})
         super().__init__(problem, question, request, f"The policy attains {question}")
+        if question.horizon and not is_tiny(question):
+            self.least_atol = request.underflow_atol(question)
 
     def proposals(self, searches: Iterable[Search]) -> Iterator[Evidence]:
         optimum = attained = None
@@ -179,8 +195,8 @@ class _PolicyJudge(_Judge):
         if "policy" not in evidence:
             return None
         optimum, attained = (
-            estimate(self.question, evidence["optimum"]),
-            estimate(self.given, evidence["policy"]),
+            self.estimate(self.question, evidence["optimum"]),
+            self.estimate(self.given, evidence["policy"]),
         )
         shape = (self.question.horizon + 1, self.question.model.shown)
         states = Play(self.question, optimum, self.request.unit).states
@@ -199,7 +215,7 @@ class _PolicyJudge(_Judge):
         question, model = self.question, self.question.model
         if question.discount < 1 or question.horizon or question.reach or len(model.actions) == model.size:
             return None
-        values = estimate(question, evidence["optimum"]).values.center
+        values = self.estimate(question, evidence["optimum"]).values.center
         signs = question.sign * np.sign(values.floats) * values.infinite()
         state = int(signs.argmax()) if signs.max() > 0 else model.start
         if (starts := self.problem.get("starts")) is not None:

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from verify.bellman.deciding import decide
+from verify.bellman.deciding import draft
+from verify.bellman.estimates import Estimator, estimate
 from verify.bellman.question import Question
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import Rejected
 from verify.kernel.mdp.exact import System
 from verify.kernel.rows import Floats, Indices
+from verify.kernel.verdicts import Verdict
 from verify.mdp import exact
 from verify.mdp.discounted import Report, dyadic, iterate, refine
 from verify.mdp.exact import Evidence
@@ -25,6 +27,12 @@ _TINY_STATES, _TINY_TRANSITIONS = 100, 2_000
 _REFINED_FROM = 2_000  # states from which a second exact evaluation costs more than settling near ties first
 
 
+def is_tiny(question: Question) -> bool:
+    """Whether exact arithmetic is so quick that a check begins with it."""
+    states, transitions = question.model.size, len(question.model.transitions.columns)
+    return states <= _TINY_STATES and transitions <= _TINY_TRANSITIONS and question.horizon <= 100
+
+
 class Search:
     """Each method yields what it finds. One that gets stuck yields nothing more, and leaves its `reason`."""
 
@@ -33,7 +41,6 @@ class Search:
         self.reason = ""
         states, transitions = question.model.size, len(question.model.transitions.columns)
         self.small = states <= _SMALL_STATES and transitions <= _SMALL_TRANSITIONS
-        self.tiny = states <= _TINY_STATES and transitions <= _TINY_TRANSITIONS and question.horizon <= 100
         self._discounted = question.discount < 1 and not question.horizon
 
     def exact(self, work: float) -> Iterator[Evidence]:
@@ -44,7 +51,7 @@ class Search:
 
     def ladder(self) -> Iterator[Evidence]:
         """Ever more precise evidence, for a check to stop at the first that decides."""
-        if self.tiny:
+        if is_tiny(self.question):
             yield from self.exact(QUICK_WORK)
         yield from self.bounds(0.0)
         if self._discounted:
@@ -139,13 +146,27 @@ class Search:
         return steps * (1e-4 + len(system.targets) * (1e-6 + bits**1.3 * 2e-10))
 
 
-def decided(problem: Fields, evidence: Evidence, asked: str) -> Result:
-    """The kernel's verdict on the evidence, or `unknown` on what is `asked` if that is too weak."""
-    try:
-        certificate, wording = decide(problem, evidence)
-    except Rejected as error:
-        return unknown(asked, f"The kernel rejected the evidence: {error}.")
-    return Result(certificate, wording=wording)
+class Attempt:
+    """The verdict that some evidence suggests. The kernel is asked only if the `result` is wanted."""
+
+    def __init__(
+        self, problem: Fields, evidence: Evidence, asked: str, estimate: Estimator = estimate
+    ) -> None:
+        self._asked, self._draft, self._reason = asked, None, ""
+        try:
+            self._draft = draft(problem, evidence, estimate)
+        except Rejected as error:
+            self._reason = str(error)
+        self.verdict = self._draft.words.verdict if self._draft else Verdict.UNKNOWN
+
+    def result(self) -> Result:
+        """The kernel's verdict, or `unknown` on what was asked if the evidence is too weak."""
+        if self._draft:
+            try:
+                return Result(self._draft.certificate(), wording=self._draft.words)
+            except Rejected as error:
+                self._reason = str(error)
+        return unknown(self._asked, f"The kernel rejected the evidence: {self._reason}.")
 
 
 def first_decided(results: Iterable[Result], asked: str, searches: Iterable[Search]) -> Result:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 RTOL = 1e-6
 _FLOOR = 1e-12  # of the largest value that play reaches
+_UNDERFLOW = 1e-250
 _RANGE = 100  # times the smallest scale, up to which the values of any state count toward another's scale
 _LEAK = 16  # rounding units by which one state's value disturbs another's in a linear solve
 _SINGLE_LEAK, _SINGLE_MOST = 1e-3, 4e-3  # shares of a state's own size that low precision may excuse
@@ -76,6 +77,23 @@ class Request:
         scale = max(sizes[question.model.start], smallest, min(sizes.max(), _RANGE * smallest))
         return float(two_digits(min(_FLOOR * scale, RTOL * min(smallest, 1))))
 
+    def underflow_atol(self, question: Question) -> Fraction | float:
+        """What floats need to compare two values of 0, as at the last stage, unless rewards are as small."""
+        smallest = min(_smallest_reward(question.model), _smallest(question.terminal.floats))
+        return self.given.atol if self.has_atol or smallest * _FLOOR < _UNDERFLOW else _UNDERFLOW
+
+    def most_atol(self, question: Question, truth: Floats, claimed: Floats) -> float:
+        """One atol that is past the `failing` limit of every entry, given the true values of all stages."""
+        paid = 1.0 if question.reach else np.abs(question.model.rewards.floats).max()
+        top = paid + np.abs(truth).max()
+        most = (
+            RTOL
+            + nearest_float(self.given.atol)
+            + _DOUBT * (RTOL if self.unit == DOUBLE else _SINGLE_MOST) * top
+        )
+        most += np.max(self.digits.error(claimed)) if self.digits else 0
+        return float(two_digits(1.25 * most)) if most < 1e290 else np.inf  # Each limit is rounded up twice.
+
     def limits(self, question: Question, states: "Sizes", own: "Sizes", truth: Numbers, apart: Any) -> Limits:
         """For entries of the sizes `own`. Those marked `apart` cannot have been disturbed by other states."""
         rtol = min(nearest_float(self.given.rtol), 1e9)
@@ -115,7 +133,7 @@ class _Rule:
     def floor(self) -> Floats:
         """However large the values elsewhere, it is no more than a sliver of the entry's own scale."""
         if self.question.reach:  # a rare event counts, as long as floats can hold it
-            return np.full(self.idle.shape, 1e-250 if self.unit == DOUBLE else 1e-37)
+            return np.full(self.idle.shape, _UNDERFLOW if self.unit == DOUBLE else 1e-37)
         return np.minimum(_FLOOR * self._scale(), RTOL * np.minimum(self.own_scale, 1))
 
     def rounding(self, others: float) -> Floats:

@@ -38,6 +38,7 @@ class Criterion(ABC):
     space: str  # of the values
     model: dict[str, str]
     discount: str  # of the choice `{}`
+    radii: str  # the space of a bound on the errors of one stage
     entries: str  # the loops over an answer's entries
     entry: str  # their indices
 
@@ -72,6 +73,10 @@ class Criterion(ABC):
 
     @abstractmethod
     def onward_radius(self, stage: str) -> str: ...
+
+    @abstractmethod
+    def carried(self, e: str, choice: str | None = None) -> str:
+        """How far the q-values, or that of one choice, are off if the values that follow are off by `e`."""
 
     @property
     def let(self) -> dict[str, str]:
@@ -113,7 +118,7 @@ class Criterion(ABC):
 
 class Discounted(Criterion):
     name, space, entries, entry = "discounted", "Real(S)", "for j in J", "j"
-    model, discount = MODEL | {"discount": "0 <= g < 1"}, "g"
+    model, discount, radii = MODEL | {"discount": "0 <= g < 1"}, "g", "Real"
 
     def solves(self, rule: Rule, v: str) -> str:
         return f"{v} == {rule.value.format(q=f'Q({v})', t='')}"
@@ -153,7 +158,10 @@ class Discounted(Criterion):
         return v
 
     def onward_radius(self, stage: str) -> str:
-        return "e*ones(S)"
+        return "e"
+
+    def carried(self, e: str, choice: str | None = None) -> str:
+        return f"g*{e}"
 
 
 class Horizon(Criterion):
@@ -163,7 +171,7 @@ class Horizon(Criterion):
     """
 
     name, space, entries, entry = "horizon", "Real(T, S)", "for i in I for j in J", "i, j"
-    discount = "g[{}]"
+    discount, radii = "g[{}]", "Real(S)"
     model = MODEL | {
         "g": "g in Real(C)",
         "discount": "g >= 0",
@@ -241,16 +249,20 @@ class Horizon(Criterion):
     def onward_radius(self, stage: str) -> str:
         return self.onward("e", stage)
 
+    def carried(self, e: str, choice: str | None = None) -> str:
+        return f"g[{choice}]*(P[{choice}] @ {e})" if choice else f"g*(P @ {e})"
+
 
 def _carry(criterion: Criterion) -> None:
     """A q-value is off by at most the discounted mean error of the next states."""
     given = {name: criterion.model[name] for name in (*MODEL, "g", "discount") if name in criterion.model}
-    given |= {"x": "x, v, e in Real(S)", "near": "abs(x - v) <= e"}
+    given |= {"x": "x, v in Real(S)", "e": f"e in {criterion.radii}", "near": "abs(x - v) <= e"}
+    mean = "e" if criterion.radii == "Real" else "P @ e"
     criterion.add(
         "carry",
-        "abs(Q(x) - Q(v)) <= g*(P @ e)",
+        f"abs(Q(x) - Q(v)) <= {criterion.carried('e')}",
         given,
-        lambda proof: [proof.have("abs(P @ x - P @ v) <= P @ e", ["P", "near"]), "discount"],
+        lambda proof: [proof.have(f"abs(P @ x - P @ v) <= {mean}", ["P", "near"]), "discount"],
     )
 
 

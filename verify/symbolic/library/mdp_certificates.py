@@ -39,6 +39,16 @@ for _id, _goal, _test in (
     )
 
 
+_UNIFORM = {
+    "near": "abs(a - b) <= e",
+    "least": "abs(a) >= least",
+    "test": "e <= tol + rtol*max(least - e, 0)",
+}
+lemma("mdp.uniform", "Close(a, b, tol)", _RELATIVE | _UNIFORM, CLOSE, minor=True)(
+    lambda proof: [proof.have("max(least - e, 0) <= abs(b)", ["near", "least"]), "near", "rtol", "test"]
+)
+
+
 def _solution(criterion: Criterion, name: str, rules: tuple[Rule, ...], with_q: bool) -> None:
     """`x` is within `e` of the values of each rule, and `q` within `error` of the first one's q-values."""
     estimates = [Estimate(rule) for rule in rules]
@@ -50,7 +60,7 @@ def _solution(criterion: Criterion, name: str, rules: tuple[Rule, ...], with_q: 
     if with_q:
         x, v, e = criterion.onward("x", "now"), criterion.onward("v", "now"), criterion.onward_radius("now")
         given |= {"now": "now in T"} if is_staged else {}
-        given |= {"q": "q in Real(C)", "q near": f"abs(q - Q({x})) + g*(P @ ({e})) <= error"}
+        given |= {"q": "q in Real(C)", "q near": f"abs(q - Q({x})) + {criterion.carried(e)} <= error"}
         claims[0] += f" and abs(q - Q({v})) <= error"
 
     def steps(proof: Proof) -> Using:
@@ -77,7 +87,7 @@ def _judgment(criterion: Criterion, name: str, answer: str, estimates: tuple[Est
     true, x, e = criterion.value("v"), criterion.value("x"), criterion.radius("e")
     if of_q:
         true, x = (f"Q({criterion.onward(v, 'stage[i]')})[at[j]]" for v in "vx")
-        e = f"{criterion.discount.format('at[j]')}*(P[at[j]] @ ({criterion.onward_radius('stage[i]')}))"
+        e = criterion.carried(criterion.onward_radius("stage[i]"), "at[j]")
     if answer == "policy":
         claimed, y, d = criterion.value("u"), criterion.value("y"), criterion.radius("d")
     else:
@@ -125,6 +135,31 @@ def _judgment(criterion: Criterion, name: str, answer: str, estimates: tuple[Est
     criterion.add(f"{name}.wrong", wrong, given | {"judged": outside}, fails)
 
 
+def _uniform(criterion: Discounted, name: str, of_q: bool, of: Estimate) -> None:
+    """The whole answer is close, by one test of its largest error against its least entry. That is quicker.
+
+    Values are their own estimate, and q-values are within `d` of those of `x`.
+    """
+    claimed, true, index = ("claimed[c]", "Q(v)[c]", "c in C") if of_q else ("x[s]", "v[s]", "s in S")
+    error, given = "d + g*e" if of_q else "e", criterion.given(of) | _RELATIVE
+    given |= {"claimed": "claimed in Real(C)", "near": "abs(claimed - Q(x)) <= d"} if of_q else {}
+    given["least"] = f"all(abs({claimed}) >= least for {index})"
+    given["judged"] = f"{error} <= atol + rtol*max(least - ({error}), 0)"
+    close = f"all(Close({claimed}, {true}, atol) for {index})"
+
+    def steps(proof: Proof) -> Using:
+        with proof.fix("v in Real(S)"), proof.suppose(criterion.solves(of.rule, "v")) as solved:
+            near = criterion.near(proof, of, solved)
+            facts: list[Step | str] = [criterion.near_q(proof, near, ""), "near"] if of_q else [near]
+            with proof.fix(index):
+                apart = proof.have(f"abs({claimed} - {true}) <= {error}", facts, unfold=[])
+                where = {"a": claimed, "b": true, "e": error, "tol": "atol"}
+                each = proof.apply("mdp.uniform", where, [apart, "least", "judged", "rtol"])
+            return proof.have(close, each, unfold=[])
+
+    criterion.add(f"{name}.uniform", criterion.for_truth(close, of), given, steps)
+
+
 def _sole_best(criterion: Discounted) -> None:
     """No choice but the policy's attains the optimum, if each that it leaves is worse by twice the error."""
     best, only = Estimate(BEST), "all(choice[state[c]] == c for c in C if Q(v)[c] == v[state[c]])"
@@ -155,3 +190,6 @@ for _criterion in (Discounted(), Horizon()):
         _judgment(_criterion, f"policy-{_answer}", _answer, (Estimate(FOLLOW),))
     _judgment(_criterion, "policy", "policy", (Estimate(BEST), Estimate(FOLLOW, "y", "d", "u")))
 _sole_best(Discounted())
+for _answer in ("values", "q-values"):
+    _uniform(Discounted(), _answer, _answer == "q-values", Estimate(BEST))
+    _uniform(Discounted(), f"policy-{_answer}", _answer == "q-values", Estimate(FOLLOW))
