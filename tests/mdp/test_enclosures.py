@@ -10,10 +10,10 @@ import pytest
 from tests.mdp.forged import conclude, floats, model, rational, rows
 from verify.bellman.estimates import estimate
 from verify.bellman.question import Question
+from verify.bellman.rounding import SLACK, backup, mean_above, q_values
+from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import Rejected
-from verify.kernel.mdp.bounded import SLACK, backup, mean_above, q_values
-from verify.kernel.mdp.solution import Enclosure
 from verify.kernel.rows import Rows
 
 TINY = F(1, 10**400)  # underflows to 0
@@ -71,7 +71,7 @@ def test_the_noise_of_a_backup(name, by_row):
     table, policy, x, truth = BACKUPS[name]
     question = ask(table, "1/3", policy=policy)
     q, noise = backup(question, np.array(x, dtype=float), question.policy(), by_row=by_row)
-    assert_encloses(Enclosure.around(Numbers(q), SLACK / 4 * abs(q) + noise), truth)
+    assert_encloses(Estimate.around(Numbers(q), SLACK / 4 * abs(q) + noise), truth)
 
 
 def test_noise_that_overflows_in_one_row_is_rejected():
@@ -129,12 +129,13 @@ def test_a_value_at_one_end_of_its_bounds(width):
 
 @pytest.mark.parametrize("reward", [1e6, -1e6])
 @pytest.mark.parametrize(("name", "toward"), [("lower", -math.inf), ("upper", math.inf)])
-def test_a_bound_must_clear_the_rounding_of_its_backup(reward, name, toward):
+def test_a_bound_is_decided_to_the_last_bit(reward, name, toward):
     table = model([(reward, 1)], END)
     evidence = floats(choices=[0, 1], lower=[reward - 1, 0], upper=[reward + 1, 0])
     assert conclude("solution", table, evidence).facts["value"] == reward
+    assert conclude("solution", table, evidence | {name: [math.nextafter(reward, toward), 0]}).facts["error"]
     with pytest.raises(Rejected, match="crosses"):
-        conclude("solution", table, evidence | {name: [math.nextafter(reward, toward), 0]})
+        conclude("solution", table, evidence | {name: [math.nextafter(reward, -toward), 0]})
 
 
 @pytest.mark.parametrize("policy", [None, [rows(0, 1, 2, 3, 4, 5)]])

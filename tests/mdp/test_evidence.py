@@ -125,8 +125,8 @@ INFINITE = {
 @pytest.mark.parametrize("name", INFINITE)
 def test_the_infinite_totals_that_the_graph_shows(name):
     table, problem, expected = INFINITE[name]
-    above, below = Question({"model": table, "discount": 1} | problem).infinite
-    assert "".join("+" * up + "-" * down or "0" for up, down in np.c_[above, below].tolist()) == expected
+    signs = Question({"model": table, "discount": 1} | problem).infinite
+    assert "".join("0+-"[sign] for sign in signs) == expected
 
 
 @pytest.mark.parametrize("quantifier", [any, all])

@@ -13,8 +13,8 @@ import verify
 from tests.mdp.helpers import all_policies, optimum, policy_values, random_model, rechecked
 from verify.bellman.deciding import decide, posed
 from verify.bellman.question import Question
+from verify.bellman.rounding import SLACK, backup
 from verify.kernel.errors import Rejected
-from verify.kernel.mdp.bounded import SLACK, backup
 
 # In state 0, action 0 stays and action 1 leaves for state 1, where the process ends.
 STAY_OR_LEAVE = [[[1, 0], [0, 1]], [[0, 1], [0, 1]]]

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 from tests.mdp.forged import conclude, floats, model, rational, rows
+from verify.bellman.comparison import compare
+from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, Rejected
-from verify.kernel.mdp.compare import compare
-from verify.kernel.mdp.solution import Enclosure
+from verify.kernel.numbers import exact
 
 HAIR = F(1, 10**40)
 END = [(0, 1)]
@@ -20,7 +21,7 @@ ONE_OR_TWO = model([(1, 1), (2, 1)], END)
 
 
 def around(center, radius=0.0):
-    return Enclosure.around(Numbers.read(center, "center", infinite=True), np.array(radius, dtype=float))
+    return Estimate.around(Numbers.read(center, "center", infinite=True), np.array(radius, dtype=float))
 
 
 @np.errstate(all="ignore")
@@ -42,9 +43,9 @@ def test_an_entry_is_decided_only_if_all_of_both_enclosures_agree(seed):
         true = rng.choice([0, 1, -1, 1000, -1000]) * F(rng.random())
         ours, theirs = rng.choice([0, rng.random()]), rng.choice([0, rng.random(), float(abs(true))])
         rtol, atol = rng.choice([0, F(1, 7), 10**6]), 2000 * F(rng.random()) if theirs > 1 else F(15, 7)
-        side, both = rng.choice([1, -1]), F(ours) + F(theirs)
-        inner = atol + rtol * max(abs(true) - F(theirs), 0) - both
-        outer = atol + rtol * (abs(true) + F(theirs)) + both
+        side, both = rng.choice([1, -1]), exact(ours) + exact(theirs)
+        inner = atol + rtol * max(abs(true) - exact(theirs), 0) - both
+        outer = atol + rtol * (abs(true) + exact(theirs)) + both
         for gap in (abs(inner), abs(inner) + HAIR, outer, outer + HAIR):
             expected = "passes" if gap <= inner else "fails" if gap > outer else "undecided"
             assert verdict(around([true + side * gap], ours), around([true], theirs), rtol, atol) == expected
@@ -54,7 +55,7 @@ def test_floats_pass_nothing_that_is_a_hair_past_the_tolerance():
     rng = random.Random(0)
     for _ in range(100):
         gap, ours, theirs = F(rng.randint(1, 999), 777), rng.random(), rng.random()
-        atol = gap + F(ours) + F(theirs) - HAIR
+        atol = gap + exact(ours) + exact(theirs) - HAIR
         assert verdict(around([gap], ours), around([0], theirs), 0, atol) == "undecided"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.kernel.arrays import Numbers
-from verify.kernel.mdp.exact import as_numbers
+from verify.rationals import as_numbers
 
 Arrays = dict[str, object]
 Entries = Mapping[tuple[int, int], fmpq]

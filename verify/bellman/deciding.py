@@ -12,11 +12,13 @@ from verify.bellman.estimates import Estimator, estimate
 from verify.bellman.instances import MEAN_REWARD, Arrays, Instance
 from verify.bellman.judgment import judge
 from verify.bellman.question import Question
+from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Certificate, Fields, to_json
 from verify.kernel.errors import LimitError, Rejected, require
 from verify.kernel.mdp.model import Model, flag
-from verify.kernel.verdicts import Conclusion
+from verify.kernel.mdp.total import check_total
+from verify.kernel.verdicts import Conclusion, Verdict
 from verify.theorems import proved, stored
 
 _FAMILY = {"family": "mdp"}
@@ -56,9 +58,10 @@ def draft(problem: Fields, evidence: Fields, estimate: Estimator = estimate) -> 
         require(question.policies or solution.choices is not None, "the policy is missing")
         q = solution.q() if flag(problem, "with_q_values") else None
         words = wording.of_solution(question, solution, q)
-        instance = partial(
-            instances.of_solution, question, evidence, solution, q, words.facts.get("error", 0)
-        )
+        error = words.facts.get("error", 0)
+        if question.is_total and q is not None:
+            _require_q_values(question, problem, evidence, q, error)
+        instance = partial(instances.of_solution, question, evidence, solution, q, error)
     else:
         judgment = judge(problem, evidence, estimate)
         question, words = judgment.question, wording.of_judgment(judgment)
@@ -70,6 +73,15 @@ def decide(problem: Fields, evidence: Fields) -> tuple[Certificate, Conclusion]:
     """The kernel's certificate, and its conclusion in words. Raises `Rejected` if there is none."""
     drafted = draft(problem, evidence)
     return drafted.certificate(), drafted.words
+
+
+def _require_q_values(question: Question, problem: Fields, evidence: Fields, q: Estimate, error: Any) -> None:
+    """A total's certificate speaks of the values alone, so the kernel judges its q-values as an answer."""
+    listed = q.center.take(slice(question.model.offsets[question.model.shown]))
+    asked = {**problem, "answer": "q_values", "q_values": listed, "rtol": 0, "atol": error}
+    require(
+        check_total(asked, evidence).verdict is Verdict.CERTIFIED, "the q-values are not those of the values"
+    )
 
 
 def _applied(instance: Instance, problem: Fields, evidence: Fields) -> Certificate:

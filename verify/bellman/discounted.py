@@ -6,15 +6,17 @@ from fractions import Fraction
 import numpy as np
 
 from verify.bellman.question import Question
+from verify.bellman.rounding import SLACK, backup, largest, mean_noise, q_values
+from verify.bellman.solution import Estimate, Solution
+from verify.bellman.system import System
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
-from verify.kernel.mdp.bounded import SLACK, backup, largest, mean_noise, q_values, read_floats
-from verify.kernel.mdp.exact import System, as_numbers, lowest_terms, quotients, read_vector
-from verify.kernel.mdp.solution import Enclosure, Solution, read_choices
+from verify.kernel.mdp.evidence import read_choices, read_vector
 from verify.kernel.numbers import exact, nearest_float
 from verify.kernel.numeric.backups import Backup
-from verify.kernel.rows import Floats, Indices, reduced
+from verify.kernel.rows import Floats, Indices, frozen, reduced
+from verify.rationals import as_numbers, lowest_terms, quotients
 
 
 def _better(question: Question) -> np.ufunc:
@@ -42,26 +44,31 @@ def _residual(question: Question, x: Floats, choices: Indices | None) -> tuple[f
     return max(largest(best(question, q) - x), largest(q[choices] - x)), noise
 
 
+def _choices(question: Question, evidence: Fields) -> Indices | None:
+    return None if evidence.get("choices") is None else read_choices(question, evidence)
+
+
 def in_floats(question: Question, evidence: Fields) -> Solution:
     """The backup is a contraction, so no true value is further from x than max |Tx - x| / (1 - discount)."""
-    x, choices = read_floats(question, evidence, "values"), read_choices(question, evidence)
+    x = frozen(read_vector(evidence, "values", question.model.size).floats)
+    choices = _choices(question, evidence)
     residual, noise = _residual(question, x, choices)
     residual += SLACK * (residual + largest(x)) + noise
     radius = residual * nearest_float(Fraction(1) / (1 - question.discount)) * (1 + SLACK)
     return Solution(
-        Enclosure.around(Numbers(x), radius), choices, lambda: q_values(question, x, radius), False
+        Estimate.around(Numbers(x), radius), choices, lambda: q_values(question, x, radius), False
     )
 
 
 def in_rationals(question: Question, evidence: Fields) -> Solution:
     """The same bound, unless the search says that x is `exact`."""
-    x, choices = read_vector(evidence, "values", question.model.size), read_choices(question, evidence)
+    x, choices = read_vector(evidence, "values", question.model.size).scaled(), _choices(question, evidence)
     radius = 0.0 if evidence.get("exact") else _radius(question, x, choices)
 
-    def q() -> Enclosure:
-        return Enclosure.around(as_numbers(System.of_choices(question).backup(x)), radius)
+    def q() -> Estimate:
+        return Estimate.around(as_numbers(System.of_choices(question).backup(x)), radius)
 
-    return Solution(Enclosure.around(lowest_terms(x), radius), choices, q, radius == 0)
+    return Solution(Estimate.around(lowest_terms(x), radius), choices, q, radius == 0)
 
 
 def _radius(question: Question, x: Numbers, choices: Indices | None) -> float:

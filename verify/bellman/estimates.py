@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from verify.bellman import discounted, horizon
+from verify.bellman import discounted, horizon, totals
 from verify.bellman.question import Question
+from verify.bellman.solution import Solution
 from verify.kernel.certificate import Fields
-from verify.kernel.mdp import total
-from verify.kernel.mdp.solution import Solution, reading_evidence
+from verify.kernel.errors import reading_evidence
 
 Estimator = Callable[[Question, Fields], Solution]
 
@@ -16,7 +16,7 @@ Estimator = Callable[[Question, Fields], Solution]
 def estimate(question: Question, evidence: Fields) -> Solution:
     """Raises `Rejected` if the evidence is malformed, or bounds nothing."""
     if question.is_total:
-        return total.establish(question, evidence)
+        return totals.solution(question, evidence)
     criterion = horizon if question.horizon else discounted
     with reading_evidence():
         solution = {"rational": criterion.in_rationals, "float": criterion.in_floats}[evidence["arithmetic"]]

@@ -5,14 +5,15 @@ from flint import fmpq
 
 from verify.bellman.discounted import best
 from verify.bellman.question import Question
+from verify.bellman.rounding import SLACK, UNDERFLOW, backup, mean_above
+from verify.bellman.solution import Estimate, Solution
+from verify.bellman.system import System
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import require
-from verify.kernel.mdp.bounded import SLACK, UNDERFLOW, backup, mean_above
-from verify.kernel.mdp.exact import System, as_numbers, quotients
-from verify.kernel.mdp.solution import Enclosure, Solution, reading_evidence
+from verify.kernel.errors import reading_evidence, require
 from verify.kernel.numbers import integer
 from verify.kernel.rows import Floats, Indices, Objects, Rows, ratios
+from verify.rationals import as_numbers, quotients
 
 MAX_BITS = 2 * 10**9
 
@@ -46,9 +47,9 @@ def in_rationals(question: Question, evidence: Fields) -> Solution:
     stages.reverse()
     radius = 0.0 if unit is None else question.horizon * float(unit)
     return Solution(
-        Enclosure.around(as_numbers(np.array(stages)), radius),
+        Estimate.around(as_numbers(np.array(stages)), radius),
         np.array(choices[::-1]) if choices else None,
-        lambda: Enclosure.around(as_numbers(np.array([back_up(by_choice, x) for x in stages[1:]])), radius),
+        lambda: Estimate.around(as_numbers(np.array([back_up(by_choice, x) for x in stages[1:]])), radius),
         exact=unit is None,
     )
 
@@ -76,8 +77,8 @@ def in_floats(question: Question, _: Fields) -> Solution:
             (q, choices[stage]), error = _greedy(question, q), np.maximum.reduceat(error, model.offsets[:-1])
         x[stage], radius[stage] = q, widened(q, error)
 
-    def all_q() -> Enclosure:
+    def all_q() -> Estimate:
         q, error = np.array([back_up(stage, None) for stage in range(question.horizon)]).swapaxes(0, 1)
-        return Enclosure.around(Numbers(q), widened(q, error))
+        return Estimate.around(Numbers(q), widened(q, error))
 
-    return Solution(Enclosure.around(Numbers(x), radius), choices, all_q, exact=False)
+    return Solution(Estimate.around(Numbers(x), radius), choices, all_q, exact=False)

@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from verify.bellman.judgment import Judgment
 from verify.bellman.question import Question
+from verify.bellman.solution import Estimate, Solution
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.mdp.compare import read_tolerance
-from verify.kernel.mdp.model import Model
-from verify.kernel.mdp.solution import Enclosure, Solution
+from verify.kernel.mdp.total import read_tolerance
 from verify.kernel.numbers import exact
 from verify.kernel.rows import Rows, entries_of
 
@@ -22,8 +20,6 @@ Arrays = dict[str, Any]
 # R[c] is the mean of the rewards r of the transitions E, under the probabilities p that choice c gives them.
 _MEAN = ("sum", "k", "E", ("mul", ("var", "p", ("c", 0), ("k", 0)), ("var", "r", ("k", 0))))
 MEAN_REWARD = {"R": ("array", "c", "C", _MEAN)}
-
-_by_transition: WeakKeyDictionary[Model, Rows] = WeakKeyDictionary()
 
 
 class Instance(NamedTuple):
@@ -34,7 +30,7 @@ class Instance(NamedTuple):
 
 
 def of_solution(
-    question: Question, evidence: Fields, solution: Solution, q: Enclosure | None, error: Fraction
+    question: Question, evidence: Fields, solution: Solution, q: Estimate | None, error: Fraction
 ) -> Instance:
     """`error` bounds that of the q-values."""
     at = _question(question) | _estimate(question, evidence, solution)
@@ -97,7 +93,7 @@ def _question(question: Question) -> Arrays:
     if question.reach:  # A goal pays 1, and nothing follows it.
         at["R"] = Numbers.read(question.stopped, "R")
     elif model.per_transition:
-        at |= {"E": len(model.transitions.columns), "p": _transitions(model), "r": model.rewards}
+        at |= {"E": len(model.transitions.columns), "p": model.by_transition, "r": model.rewards}
     else:
         at["R"] = model.rewards
     if question.horizon:
@@ -110,13 +106,6 @@ def _question(question: Question) -> Arrays:
     if question.policies:
         return at | {"pi": _policy(question)}
     return at | {"state": model.owner, "first": model.offsets[:-1], "sense": question.sign}
-
-
-def _transitions(model: Model) -> Rows:
-    if model not in _by_transition:
-        count = len(model.transitions.columns)
-        _by_transition[model] = Rows({**model.transitions.to_json(), "columns": np.arange(count)}, "p", count)
-    return _by_transition[model]
 
 
 def _policy(question: Question) -> Rows:

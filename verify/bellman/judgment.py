@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from verify.bellman.comparison import Comparison, compare
 from verify.bellman.estimates import Estimator, estimate
 from verify.bellman.question import Question
+from verify.bellman.rounding import SLACK, UNDERFLOW
+from verify.bellman.solution import Estimate, Solution
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, require
-from verify.kernel.mdp.bounded import SLACK, UNDERFLOW
-from verify.kernel.mdp.compare import Comparison, compare
-from verify.kernel.mdp.solution import Enclosure, Solution, reading_evidence
+from verify.kernel.errors import InputError, reading_evidence, require
 from verify.kernel.rows import Indices, Mask, Rows
 
 
@@ -62,7 +62,7 @@ def _of_values(problem: Fields, evidence: Fields, estimate: Estimator) -> Judgme
         raise InputError(f"{name} must have the shape {(width,)}{other}, not {answer.shape}")
     solution = estimate(question, evidence)
     truth = _flat(solution.values if name == "values" else solution.q(), width, answer.floats.size)
-    outcome = compare(problem, _flat(Enclosure.around(answer), width), truth)
+    outcome = compare(problem, _flat(Estimate.around(answer), width), truth)
     return Judgment(problem, question, question, solution, None, np.arange(width), outcome)
 
 
@@ -81,7 +81,7 @@ def _of_policy(problem: Fields, evidence: Fields, estimate: Estimator) -> Judgme
     truth = _flat(optimum.values, width).take(judged)
     if of_policy is None:
         _require_only_best(question, given.policies[0], optimum)
-        attained, same = None, Enclosure.around(truth.center)
+        attained, same = None, Estimate.around(truth.center)
         outcome = Comparison(same, same, None, np.zeros(len(entries)))
     else:
         attained, strays = estimate(given, of_policy), _strays(given, optimum).ravel()[judged]
@@ -89,7 +89,7 @@ def _of_policy(problem: Fields, evidence: Fields, estimate: Estimator) -> Judgme
     return Judgment(problem, question, given, optimum, attained, entries, outcome)
 
 
-def _flat(enclosure: Enclosure, width: int, count: int | None = None) -> Enclosure:
+def _flat(enclosure: Estimate, width: int, count: int | None = None) -> Estimate:
     """The first `width` entries of each stage in one vector, or the first `count` of those."""
     if enclosure.radius.ndim == 1:
         return enclosure.take(slice(width))

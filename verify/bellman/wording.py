@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from verify.bellman.comparison import Comparison
 from verify.bellman.judgment import Judgment
 from verify.bellman.question import Question
+from verify.bellman.solution import Estimate, Solution
 from verify.kernel.errors import LimitError, require
-from verify.kernel.mdp.compare import Comparison, read_tolerance
 from verify.kernel.mdp.model import Model
-from verify.kernel.mdp.solution import Enclosure, Solution
+from verify.kernel.mdp.total import read_tolerance
 from verify.kernel.numbers import brief, nearest_float
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
@@ -20,7 +21,7 @@ MAX_TABLE = 10**8
 _COUNTED_EXACTLY = 20_000  # transitions up to which it is quick to tell which rows sum to exactly 1
 
 
-def of_solution(question: Question, solution: Solution, q: Enclosure | None) -> Conclusion:
+def of_solution(question: Question, solution: Solution, q: Estimate | None) -> Conclusion:
     """The values, and a policy that attains them."""
     model = question.model
     stages = solution.values.take((..., slice(model.shown)))
@@ -56,12 +57,12 @@ def _equations(question: Question) -> str:
     )
 
 
-def _listed(enclosure: Enclosure, is_exact: bool) -> Any:
+def _listed(enclosure: Estimate, is_exact: bool) -> Any:
     require(is_exact or enclosure.center.rationals is None, "bounds on a solution must be given in floats")
     return enclosure.center.fractions() if is_exact else enclosure.center.floats
 
 
-def _table(model: Model, q: Enclosure, is_exact: bool) -> Any:
+def _table(model: Model, q: Estimate, is_exact: bool) -> Any:
     """By state and action, with None for an action that is not available."""
     if model.size * model.action_count > MAX_TABLE:
         raise LimitError(f"the table of q-values is past the limit of {MAX_TABLE:,} entries")
@@ -126,7 +127,7 @@ def _place(judgment: Judgment, worst: int) -> dict[str, int]:
     return place | ({"action": entry} if judgment.answer == "q_values" else {})
 
 
-def _require_best(question: Question, values: Enclosure, choice: int) -> None:
+def _require_best(question: Question, values: Estimate, choice: int) -> None:
     """The theorem confirms the exact values, but not the choices that the evidence proposes with them."""
     model, v = question.model, values.center
     q = sum(p * (reward + question.discount * v[target]) for target, p, reward in model.outcomes(choice))
@@ -164,7 +165,7 @@ def _rounded_up(number: Fraction) -> Fraction:
         return Fraction(Decimal(number.numerator) / Decimal(number.denominator))
 
 
-def _with_radius(enclosure: Enclosure, index: int) -> str:
+def _with_radius(enclosure: Estimate, index: int) -> str:
     radius = _rounded_up(Fraction(enclosure.radius[index]))
     return _spelled(enclosure.entry(index)) + (f" +/- {_spelled(radius)}" if radius else "")
 

@@ -7,13 +7,14 @@ from flint import fmpq
 from scipy.sparse import csgraph
 
 from verify.algebra.instances import require_values
+from verify.bellman.system import System
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.td import Chain
-from verify.kernel.mdp.exact import System, quotients
 from verify.mdp import linear
 from verify.mdp.floats import Stuck, components, graph
 from verify.mdp.search import FULL_WORK
 from verify.progress import progress
+from verify.rationals import quotients
 
 Row = dict[int, fmpq]
 

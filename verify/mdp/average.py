@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from verify.bellman.question import Question
+from verify.bellman.system import System
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.mdp.exact import System, lowest_terms
 from verify.kernel.numbers import brief, exact, nearest_float
 from verify.kernel.rows import Indices, Rows
 from verify.mdp.criteria import Arrays, Problem, Table, in_doubt, limits, scales
@@ -26,6 +26,7 @@ from verify.mdp.search import FULL_WORK
 from verify.mdp.tolerances import Request
 from verify.numeric import apply_theorem
 from verify.progress import progress
+from verify.rationals import lowest_terms
 from verify.results import unknown
 
 _PATIENT = 1 - 1e-6  # a discount whose optimal policy is seldom far from gain optimal

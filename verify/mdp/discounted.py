@@ -7,8 +7,8 @@ import numpy as np
 from flint import fmpq
 
 from verify.bellman.question import Question
+from verify.bellman.system import System
 from verify.kernel.arrays import Numbers
-from verify.kernel.mdp.exact import System
 from verify.kernel.rows import Floats, Indices, owners
 from verify.mdp.floats import EPSILON, Evaluator, Floating, Stuck, distances
 

@@ -10,14 +10,15 @@ import numpy as np
 from flint import fmpq
 
 from verify.bellman.question import Question
+from verify.bellman.rounding import backup
+from verify.bellman.system import System, leading_signs
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, Rejected
-from verify.kernel.mdp.bounded import backup
-from verify.kernel.mdp.exact import System, leading_signs, quotients
 from verify.kernel.mdp.graph import attractor
 from verify.kernel.rows import Indices, Mask, Objects, owners
 from verify.mdp.floats import components, distances
 from verify.mdp.linear import Budget, Chain, vector, zeros
+from verify.rationals import quotients
 
 Evidence = dict[str, Any]
 

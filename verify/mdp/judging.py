@@ -11,10 +11,10 @@ import numpy as np
 from verify.bellman.discounted import best
 from verify.bellman.estimates import remembering
 from verify.bellman.question import Question
+from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import Rejected
-from verify.kernel.mdp.exact import read_vector
-from verify.kernel.mdp.solution import Enclosure
+from verify.kernel.mdp.evidence import read_vector
 from verify.kernel.numbers import brief, nearest_float
 from verify.kernel.rows import Floats
 from verify.kernel.verdicts import Verdict
@@ -130,7 +130,7 @@ def _first(sizes: Sizes, shape: tuple[int, ...]) -> Sizes:
     return Sizes(*(x[: shape[0], : shape[1]] for x in (sizes.step, sizes.reach, sizes.rounding)))
 
 
-def _table(enclosure: Enclosure, stages: int, width: int) -> Numbers:
+def _table(enclosure: Estimate, stages: int, width: int) -> Numbers:
     return enclosure.center.take((slice(stages) if enclosure.radius.ndim == 2 else None, slice(width)))
 
 

@@ -10,11 +10,12 @@ from flint import fmpq, fmpz
 from scipy import sparse
 
 from verify.algebra.factors import Factors
+from verify.bellman.system import System
 from verify.kernel.arrays import Numbers
-from verify.kernel.mdp.exact import System, quotients
 from verify.kernel.numbers import MAX_DIGITS
 from verify.kernel.rows import Floats, Indices, Objects, owners
 from verify.mdp.floats import Stuck, components, factor
+from verify.rationals import quotients
 
 _DENSE = 24  # states up to which FLINT's dense solver is the quickest
 _MAX_BITS = 3 * MAX_DIGITS  # so that a certificate can be read back

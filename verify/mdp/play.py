@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from verify.bellman.question import Question
-from verify.kernel.mdp.solution import Solution
+from verify.bellman.solution import Solution
 from verify.kernel.rows import Floats, owners
 from verify.mdp.floats import Evaluator, Floating, Stuck, matrix
 from verify.mdp.precision import clipped, reward_sizes

@@ -8,9 +8,9 @@ import numpy as np
 from verify.bellman.deciding import draft
 from verify.bellman.estimates import Estimator, estimate
 from verify.bellman.question import Question
+from verify.bellman.system import System
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import Rejected
-from verify.kernel.mdp.exact import System
 from verify.kernel.rows import Floats, Indices
 from verify.kernel.verdicts import Verdict
 from verify.mdp import exact

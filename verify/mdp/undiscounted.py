@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from verify.bellman.question import Question
-from verify.kernel.mdp.bounded import SLACK
+from verify.bellman.rounding import SLACK
 from verify.kernel.rows import Floats, Indices, Mask, owners
 from verify.mdp.discounted import Report
 from verify.mdp.exact import Evidence, missing_policy
@@ -29,7 +29,7 @@ class Collapsed:
         self.model = model = Floating.of(question)
         self.edge_rows = owners(model.P.indptr)
         pays = _pays(question)
-        self.settled = np.logical_or(*question.infinite)
+        self.settled = question.infinite != 0
         if not question.until:
             # Rows of goal states are empty, so this is where nothing is ever paid again.
             paying = np.logical_or.reduceat(pays, model.offsets[:-1])

@@ -10,10 +10,10 @@ from verify.bellman import deciding
 from verify.bellman.deciding import decide
 from verify.bellman.estimates import estimate
 from verify.bellman.question import Question
+from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, Rejected, require
 from verify.kernel.mdp.model import Model
-from verify.kernel.mdp.solution import Enclosure
 from verify.kernel.verdicts import Conclusion, Verdict
 from verify.migration import Part
 
@@ -60,7 +60,7 @@ def _conclusion(part: Part) -> Conclusion:
     return decide(part.problem, part.evidence)[1]
 
 
-def _default_atol(part: Part, question: Question, values: Enclosure) -> Fraction | Numbers:
+def _default_atol(part: Part, question: Question, values: Estimate) -> Fraction | Numbers:
     shown, shape = question.model.shown, (question.horizon + 1, question.model.shown)
     if part.kind != "mdp.policy":
         name = part.problem["answer"]
@@ -73,7 +73,7 @@ def _default_atol(part: Part, question: Question, values: Enclosure) -> Fraction
     return Numbers.read(atols, "atol").take(np.repeat(np.arange(shape[0]), shape[1]))
 
 
-def _largest(values: Enclosure) -> Fraction:
+def _largest(values: Estimate) -> Fraction:
     """The largest finite magnitude, or the least that it can be."""
     sizes = np.where(values.center.infinite(), -1.0, np.abs(values.center.floats))
     # Rounding is monotone, so the largest entry is among those with the largest float.
@@ -83,7 +83,7 @@ def _largest(values: Enclosure) -> Fraction:
     return max(size - Fraction(values.radius.max()), Fraction(0))
 
 
-def _infinite_ties(question: Question, optimum: Enclosure) -> tuple[str, ...]:
+def _infinite_ties(question: Question, optimum: Estimate) -> tuple[str, ...]:
     model, infinite = question.model, optimum.center.infinite()
     if not infinite.any() or len(model.actions) == model.size:
         return ()

@@ -10,10 +10,8 @@ from flint import fmpq, fmpq_mat, fmpz
 
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError, require
-from verify.kernel.mdp.exact import as_numbers
-from verify.kernel.mdp.solution import reading_evidence
-from verify.kernel.numbers import brief, exact
+from verify.kernel.errors import InputError, LimitError, reading_evidence, require
+from verify.kernel.numbers import brief, exact, fraction
 
 MAX_ENTRIES = 2 * 10**6
 MAX_SOLUTION_BITS = 300_000  # so that a squared error, which has twice as many, can be read back from a file
@@ -27,11 +25,7 @@ def rational(number: Fraction | int) -> fmpq:
 
 
 def fractions(numbers: Iterable[fmpq]) -> list[Fraction]:
-    return as_numbers(np.array(list(numbers), dtype=object)).fractions()
-
-
-def fraction(number: fmpq) -> Fraction:
-    return fractions([number])[0]
+    return list(map(fraction, numbers))
 
 
 def matrix(data: Any, name: str, rows: int | None = None, ndim: int = 2) -> fmpq_mat:

@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError, require
+from verify.kernel.errors import InputError, LimitError, reading_evidence, require
 from verify.kernel.features.matrices import (
     afford,
     beside,
@@ -22,7 +22,6 @@ from verify.kernel.features.matrices import (
     spelled,
 )
 from verify.kernel.features.td import Update
-from verify.kernel.mdp.solution import reading_evidence
 from verify.kernel.numbers import brief, exact
 from verify.kernel.verdicts import Conclusion, Verdict
 

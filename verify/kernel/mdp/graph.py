@@ -54,13 +54,13 @@ def cannot_stop_paying(model: Model, free: Mask) -> Mask:
     return cannot_ensure(model, ~attractor(model, paying, free, every=True)[0])
 
 
-def paid_forever(model: Model, followed: Mask) -> tuple[int, Mask]:
-    """A sign, and states from which a policy's total is infinite with that sign.
+def paid_forever(model: Model, followed: Mask) -> Indices:
+    """The sign of a policy's total in states from which it is infinite, and 0 in the others.
 
     Where the policy cannot stop paying, each closed class pays. If both signs occur there, none is named.
     """
     gains, losses = (np.logical_or.reduceat(model.pays(s) & followed, model.offsets[:-1]) for s in (1, -1))
     endless = ~attractor(model, ~attractor(model, gains | losses, followed)[0], followed)[0]
     if gains[endless].any() == losses[endless].any():
-        return 1, np.zeros_like(endless)
-    return 1 if gains[endless].any() else -1, attractor(model, endless, followed)[0]
+        return np.zeros(model.size, dtype=np.int64)
+    return (1 if gains[endless].any() else -1) * attractor(model, endless, followed)[0]

@@ -78,6 +78,12 @@ class Model:
         """The state of each choice."""
         return frozen(owners(self.offsets))
 
+    @cached_property
+    def by_transition(self) -> Rows:
+        """The transitions with a column for each, to weigh rewards that are `per_transition`."""
+        count = len(self.transitions.columns)
+        return Rows({**self.transitions.to_json(), "columns": np.arange(count)}, "transitions", count)
+
     def state_name(self, state: int) -> str:
         return repr(self.state_names[state]) if self.state_names else str(state)
 

@@ -69,23 +69,21 @@ class Process:
         return cannot_ensure(self.model, self.goal)
 
     @cached_property
-    def infinite(self) -> tuple[Mask, Mask]:
-        """At discount 1, states that the graph alone shows to be worth inf, and -inf."""
-        model, none = self.model, np.zeros(self.model.size, dtype=bool)
+    def infinite(self) -> Indices:
+        """At discount 1, the sign of each value that the graph alone shows to be infinite, and else 0."""
+        model = self.model
         if self.until or self.reach:
-            return self.missed, none
+            return 1 * self.missed
         if self.policies:
-            sign, states = paid_forever(model, self.followed(None))
-        elif model.pays(self.sign).any():
-            return none, none
-        else:
-            sign, states = -self.sign, cannot_stop_paying(model, ~model.pays(-self.sign))
-        return (states, none) if sign > 0 else (none, states)
+            return paid_forever(model, self.followed(None))
+        if model.pays(self.sign).any():
+            return np.zeros(model.size, dtype=np.int64)
+        return -self.sign * cannot_stop_paying(model, ~model.pays(-self.sign))
 
     @cached_property
     def usable(self) -> Mask:
         """The rows of the Bellman equation that touch no infinite state. With a policy, a row is a state."""
-        infinite = np.logical_or(*self.infinite)
+        infinite = self.infinite != 0
         if self.policies:
             return ~infinite
         return self.stopped | ~(infinite[self.model.owner] | self.model.transitions.any(infinite))

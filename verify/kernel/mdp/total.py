@@ -1,66 +1,93 @@
 """Totals with no discount and no horizon, where a fixed point alone shows nothing."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, require
-from verify.kernel.mdp import bounded, exact
-from verify.kernel.mdp.compare import compare
+from verify.kernel.errors import InputError, reading_evidence, require
+from verify.kernel.mdp.conditions import Arrays, model_arrays, q_value, var
+from verify.kernel.mdp.evidence import Bracket, established, infinite_choices
 from verify.kernel.mdp.process import Process
-from verify.kernel.mdp.solution import Enclosure, Solution, reading_evidence
+from verify.kernel.numbers import exact
+from verify.kernel.rows import Indices, signs
+from verify.kernel.symbolic.notions import minus
+from verify.kernel.symbolic.terms import Term
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
-
-def establish(process: Process, evidence: Fields) -> Solution:
-    with reading_evidence():
-        solution = {"rational": exact.solution, "float": bounded.solution}[evidence["arithmetic"]]
-    return solution(process, evidence)
+_HALF: Term = ("num", Fraction(1, 2))
 
 
 @np.errstate(all="ignore")
 def check_total(problem: Fields, evidence: Fields) -> Conclusion:
     """That the evidence encloses the values or, if there is an `answer`, whether that is close to them."""
-    process, answer = Process(problem), problem.get("answer")
+    process, name = Process(problem), problem.get("answer")
     if process.discount != 1 or problem.get("horizon") is not None:
         raise InputError("a total has discount 1 and no horizon")
-    if answer is None:
-        solution = establish(process, evidence)
-        attained = "" if process.policies else ", and its policy attains them"
-        statement = (
-            f"The values in the evidence {'are' if solution.exact else 'bound'} {process.quantity}{attained}."
+    if name is None:
+        values, attained = (
+            established(process, evidence),
+            "" if process.policies else ", and its policy attains them",
         )
+        relation = "are" if values.lower is values.upper else "bound"
+        statement = f"The values in the evidence {relation} {process.quantity}{attained}."
         return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement)
-    if answer == "policy":
-        given, process = process, Process({**problem, "policy": None})
-        claimed, truth = _of_policy(given, process, problem, evidence)
+    if name == "policy":
+        shown = process.model.shown
+        entries = indices(problem["starts"], "starts", shown) if "starts" in problem else np.arange(shown)
+        require(process.policies and len(entries), "there is no policy, or no start")
+        with reading_evidence():
+            of_policy, evidence = evidence["policy"], evidence["optimum"]
+        answer, process = established(process, of_policy), Process({**problem, "policy": None})
     else:
-        claimed, truth = _of_values(process, problem, evidence)
-    verdict = Verdict.CERTIFIED if compare(problem, claimed, truth).worst is None else Verdict.REFUTED
-    return Conclusion(
-        verdict, Scope.INSTANCE, f"The given {answer} and {process.quantity} agree within the tolerance."
-    )
+        answer = _read_answer(process, problem, name)
+        entries = np.arange(len(answer.lower))
+    is_close = _is_close(process, problem, answer, established(process, evidence), entries)
+    statement = f"The given {name} and {process.quantity} agree within the tolerance."
+    return Conclusion(Verdict.CERTIFIED if is_close else Verdict.REFUTED, Scope.INSTANCE, statement)
 
 
-def _of_values(process: Process, problem: Fields, evidence: Fields) -> tuple[Enclosure, Enclosure]:
-    model, name = process.model, problem["answer"]
+def _read_answer(process: Process, problem: Fields, name: str) -> Bracket:
+    model = process.model
     width = {"values": model.shown, "q_values": int(model.offsets[model.shown])}[name]
-    claimed = Numbers.read(problem[name], name, infinite=True)
-    if claimed.shape != (width,):
-        raise InputError(f"{name} must have the shape {(width,)}, not {claimed.shape}")
-    solution = establish(process, evidence)
-    return Enclosure.around(claimed), (solution.values if name == "values" else solution.q()).take(
-        slice(width)
+    given = Numbers.read(problem[name], name, infinite=True)
+    if given.shape != (width,):
+        raise InputError(f"{name} must have the shape {(width,)}, not {given.shape}")
+    return Bracket(given, given, np.where(given.infinite(), np.sign(given.floats), 0).astype(np.int64))
+
+
+def read_tolerance(problem: Fields, count: int) -> tuple[Fraction, Numbers]:
+    """The rtol, and an atol for all of the entries or one for each."""
+    rtol, atol = exact(problem["rtol"], "rtol"), problem["atol"]
+    atol = Numbers.read(atol if isinstance(atol, list | Numbers) else [exact(atol, "atol")], "atol")
+    if atol.shape not in ((1,), (count,)) or rtol < 0 or (signs(atol) < 0).any():
+        raise InputError(f"rtol must be one number and atol one or {count}, and none may be negative")
+    return rtol, atol
+
+
+def _is_close(process: Process, problem: Fields, answer: Bracket, values: Bracket, entries: Indices) -> bool:
+    """Infinite entries must match, and are set aside. Rejects bounds that are too wide to decide."""
+    (rtol, atol), of_q = read_tolerance(problem, len(entries)), problem["answer"] == "q_values"
+    infinite = (infinite_choices(process, values.infinite) if of_q else values.infinite)[entries]
+    if (answer.infinite[entries] != infinite).any():
+        return False
+    if not len(finite := np.flatnonzero(infinite == 0)):
+        return True
+    entries = entries[finite]
+    arrays = Arrays(
+        model_arrays(process)
+        | {"lower": values.lower, "upper": values.upper, "J": len(entries)}
+        | {"least": answer.lower.take(entries), "most": answer.upper.take(entries)}
+        | {"rtol": rtol, "tol": atol.take(finite % len(atol))}
     )
+    truth = (q_value(process, name) if of_q else var(name, "s") for name in ("lower", "upper"))
+    sides = (*_centered(var("least", "j"), var("most", "j")), *_centered(*truth))
+    passed, failed = arrays.compared(*sides, j=np.arange(len(entries)), **{"c" if of_q else "s": entries})
+    require(passed.all() or failed.any(), "the bounds are too wide to decide")
+    return not failed.any()
 
 
-def _of_policy(
-    given: Process, best: Process, problem: Fields, evidence: Fields
-) -> tuple[Enclosure, Enclosure]:
-    """Its values and the optimal ones, in each state or at the `starts`."""
-    shown = given.model.shown
-    judged = indices(problem["starts"], "starts", shown) if "starts" in problem else np.arange(shown)
-    require(given.policies and len(judged), "there is no policy, or no start")
-    with reading_evidence():
-        of_policy, of_optimum = evidence["policy"], evidence["optimum"]
-    return establish(given, of_policy).values.take(judged), establish(best, of_optimum).values.take(judged)
+def _centered(lower: Term, upper: Term) -> tuple[Term, Term]:
+    """The center and the radius."""
+    return ("mul", _HALF, ("add", lower, upper)), ("mul", _HALF, minus(upper, lower))

@@ -1,0 +1,56 @@
+"""Which entry of an answer is worst. Whether one passes is for the evaluator to say."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from verify.bellman.rounding import SLACK, UNDERFLOW
+from verify.bellman.solution import Estimate
+from verify.kernel.arrays import Numbers
+from verify.kernel.certificate import Fields
+from verify.kernel.errors import require
+from verify.kernel.mdp.conditions import Arrays, var
+from verify.kernel.mdp.total import read_tolerance
+from verify.kernel.numbers import nearest_float
+from verify.kernel.rows import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`worst` is the failing entry with the largest error, if any. No error is above its `reach`."""
+
+    claimed: Estimate
+    truth: Estimate
+    worst: int | None
+    reach: Floats
+
+
+def compare(problem: Fields, claimed: Estimate, truth: Estimate, blamed: Mask | None = None) -> Comparison:
+    """Reject the evidence if it is too wide to decide. Among equal errors, a `blamed` entry is the worst."""
+    rtol, atols = read_tolerance(problem, len(truth.radius))
+    size, gaps = np.abs(truth.center.floats), np.abs(claimed.center.floats - truth.center.floats)
+    reach = (gaps + claimed.radius + truth.radius) * (1 + SLACK) + SLACK * size + UNDERFLOW
+    # An entry that is well inside the tolerance is not the worst, and the certificate's check will see it.
+    room = min(nearest_float(rtol), 1e100) * np.maximum(size - truth.radius, 0) + np.minimum(
+        atols.floats, 1e100
+    )
+    passed, failed = reach < room / 2, np.zeros(len(reach), dtype=bool)
+    for i in np.flatnonzero(claimed.center.infinite() | truth.center.infinite()):
+        passed[i] = claimed.entry(i) == truth.entry(i)
+        failed[i], gaps[i], reach[i] = (False, 0, 0) if passed[i] else (True, math.inf, math.inf)
+    if not failed.any() and len(near := np.flatnonzero(~passed)):
+        sides = claimed.take(near), truth.take(near)
+        passed[near], failed[near] = _decided(*sides, rtol, atols.take(near % len(atols)))
+    if not len(wrong := np.flatnonzero(failed)):
+        require(passed.all(), "the bounds are too wide to decide")
+        return Comparison(claimed, truth, None, reach)
+    wrong = wrong[~(gaps[wrong] < gaps[wrong].max())]
+    return Comparison(claimed, truth, int(wrong[0 if blamed is None else blamed[wrong].argmax()]), reach)
+
+
+def _decided(claimed: Estimate, truth: Estimate, rtol: Fraction, atols: Numbers) -> tuple[Mask, Mask]:
+    sides = {"y": claimed.center, "d": claimed.radius, "x": truth.center, "e": truth.radius}
+    arrays = Arrays(sides | {"J": len(atols), "rtol": rtol, "tol": atols})
+    return arrays.compared(*(var(name, "j") for name in sides), j=np.arange(len(atols)))
