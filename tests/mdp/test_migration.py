@@ -9,9 +9,10 @@ import verify
 
 SAVED = Path(__file__).parents[1] / "certificates" / "format-1" / "mdp"
 LOOSE = {"loose-policy", "loose-values", "loose-bundle", "rare-event", "stages", "q-stages"}
+LAST_BITS = ["float-stages", "float-q-values"]  # whose facts depend on the order in which a mean is summed
 
 
-@pytest.mark.parametrize("name", [*sorted(LOOSE), "bounds", "refuted", "sole-best", "dead-end"])
+@pytest.mark.parametrize("name", [*sorted(LOOSE), "bounds", "refuted", "sole-best", "dead-end", *LAST_BITS])
 def test_it_replays_to_its_recorded_conclusion(name):
     path = SAVED / f"{name}.json"
     recorded, result = json.loads(path.read_text())["conclusion"], verify.replay(path)

@@ -80,12 +80,16 @@ class Rows:
 
 
 def reduced(operation: np.ufunc, entries: NDArray[Any], offsets: Indices) -> NDArray[Any]:
-    """`reduceat` on the last axis. That is slow on short runs, so those of one length go column by column."""
+    """`reduceat` on the last axis. That is slow on short runs, so those of one length go column by column.
+
+    The first column comes last, as in numpy, since saved certificates record sums to the last bit.
+    """
     width, count = int(offsets[1]), entries.shape[-1]
     if width > _NARROW or count != width * (len(offsets) - 1) or (offsets[1:] - offsets[:-1] != width).any():
         return operation.reduceat(entries, offsets[:-1], axis=-1)
     parts = (entries[..., first : first + width * _BLOCK] for first in range(0, count, width * _BLOCK))
-    return np.concatenate([reduce(operation, (x[..., n::width] for n in range(width))) for x in parts], -1)
+    order = [*range(1, width), 0]
+    return np.concatenate([reduce(operation, (x[..., n::width] for n in order)) for x in parts], -1)
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
