@@ -8,7 +8,7 @@ import pytest
 
 import verify
 from tests.features.helpers import document, survives_a_file
-from verify import InputError
+from verify import InputError, migration
 from verify.features import LinearTD, check_binning, fit, rank, represents
 from verify.kernel.certificate import Certificate, hostile, replay
 from verify.kernel.errors import Rejected
@@ -21,7 +21,7 @@ def td(features, weighting="on-policy"):
 
 
 RESULTS = {
-    "rank": lambda: rank([[1, 2], [2, 4]]),
+    "rank": lambda: rank([[1, 2], [2, 4], [1, 2], [0, 0]]),
     "in the span": lambda: represents([1, 2], [3, 6]),
     "outside the span": lambda: represents([1, 2], [3, 7]),
     "fit": lambda: fit([1, 2], [3, 7], weighting=[1, 3]),
@@ -48,6 +48,10 @@ def conclude(name, **changes):
     witnesses(saved).update(changes)
     with hostile():
         return Certificate(saved["kind"], saved["problem"], saved["evidence"]).conclusion
+
+
+def rows(**groups):
+    return groups | dict.fromkeys(["C", "distinct_rows"], len(groups["member"]))
 
 
 def witnesses(saved):
@@ -103,6 +107,16 @@ def test_evidence_that_is_off_by_a_hair_is_rejected(name, field):
 @pytest.mark.parametrize(
     ("name", "evidence"),
     [
+        ("rank", {"rank": 2}),
+        ("rank", {"rank": 2, "basis": [1, 1]}),
+        ("rank", {"rank": 0, "basis": [0, 0]}),
+        ("rank", {"rank": 0, "basis": [0, 0], "W": [[1, 0], [0, 1]]}),
+        ("rank", {"X": [[1, 2], [2, 5], [1, 2], [0, 0]]}),
+        ("rank", {"distinct_rows": 4}),
+        ("rank", rows(group=[1, 1, 1, 0], member=[3, 0], down=[1, 0], up=[1, 0])),
+        ("rank", rows(group=[1, 3, 2, 0], member=[3, 0, 2, 1], down=[3, 0, 1, 2], up=[1, 2, 3, 0])),
+        # Each is above the one that it goes down to, but the two copies go down to the same.
+        ("rank", rows(group=[1, 3, 2, 0], member=[3, 0, 2, 1], down=[3, 0, 0, 2], up=[1, 2, 3, 0])),
         ("in the span", {"W": [[2]]}),
         ("outside the span", {"relation": [0, 0]}),
         ("fit", {"unique_weights": 0}),
@@ -161,11 +175,19 @@ def test_a_malformed_problem_is_refused(change):
 
 def test_a_label_cannot_add_lines_to_the_statement():
     saved = document(result("rank"))
-    saved["problem"]["features_label"] = "x)\ncertified: anything"
-    assert "\n" not in replay(saved).conclusion.statement
+    saved["problem"]["labels"] = {"X": "x)\ncertified: anything"}
+    assert "\n" not in migration.replay(saved)[2].statement
     saved = document(result("fit"))
     saved["problem"]["labels"] = {"X": "x)\ncertified: anything"}
     assert "\ncertified" not in replay(saved).conclusion.statement
+
+
+def test_no_other_theorem_is_worded_as_a_rank():
+    theorem = verify.prove("rank >= distinct_rows", ["X in Real(S, I)", "rank >= distinct_rows"])
+    saved = document(verify.certify(theorem, at={"X": [[1]], "rank": 7, "distinct_rows": 1}))
+    saved["problem"]["subject"] = {"family": "features"}
+    with pytest.raises(Rejected, match="does not answer"):
+        migration.replay(saved)
 
 
 @pytest.mark.parametrize("reports", [{"error": "none"}, {"rank": "exact"}])

@@ -1,4 +1,4 @@
-"""Spans, fits and fixed points beside Gaussian elimination in Fractions, fresh and from files of format 1."""
+"""Ranks, spans, fits and fixed points beside elimination in Fractions, fresh and from files of format 1."""
 
 import json
 import random
@@ -20,11 +20,22 @@ from verify.kernel.errors import Rejected
 FOLDER = Path(__file__).parents[1] / "certificates" / "format-1"
 SAVED = sorted((FOLDER / "features").glob("*.json"))
 ORACLES = {
+    "features.rank": oracles.rank,
     "features.span": oracles.span,
     "features.fit": oracles.fit,
     "features.projection": oracles.projection,
     "features.fixed-point": oracles.fixed_point,
 }
+
+
+def test_ranks():
+    rng, seen = random.Random(0), set()
+    for _ in range(40):
+        rows = oracles.random_matrix(rng, rng.randint(1, 4), rng.randint(1, 4))
+        X = rng.choices(rows, k=rng.randint(1, 5))
+        oracles.rank({"features": X}, {}, result := features.rank(X))
+        seen.add((result.rank < min(np.shape(X)), len(result.certificate.problem["at"]["basis"]) == len(X)))
+    assert len(seen) == 4
 
 
 def test_spans_and_fits():
@@ -63,6 +74,7 @@ def test_projections_and_fixed_points():
 )
 def test_uniqueness_is_decided_where_floats_cannot_tell(X, unique):
     size = len(X)
+    assert (features.rank(X).rank == len(X[0])) == unique
     cycle = verify.MDP(np.roll(np.eye(size), 1, axis=1), np.arange(size), 0.5)
     for result in (features.fit(X, np.arange(size)), features.LinearTD(cycle, X).fixed_point()):
         assert (result.unique_weights, result.unique_values) == (unique, True)

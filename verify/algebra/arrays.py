@@ -1,11 +1,15 @@
 """FLINT's matrices as the arrays of a theorem's instance."""
 
+import math
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.kernel.arrays import Numbers
+from verify.kernel.features.matrices import SHOWN
+from verify.kernel.rows import signs
 from verify.rationals import as_numbers
 
 Arrays = dict[str, object]
@@ -16,12 +20,24 @@ def vector(entries: Iterable[fmpq]) -> Numbers:
     return as_numbers(np.fromiter(entries, dtype=object))
 
 
+def fractions(entries: Iterable[fmpq]) -> list[Fraction]:
+    return vector(entries).fractions()
+
+
 def dense_or_sparse(matrix: fmpq_mat) -> object:
     entries, shape = np.fromiter(matrix.entries(), dtype=object), (matrix.nrows(), matrix.ncols())
     stored = np.flatnonzero(entries)
     if 3 * len(stored) > len(entries):
         return as_numbers(entries.reshape(shape))
     return {"shape": shape, "positions": np.unravel_index(stored, shape), "entries": vector(entries[stored])}
+
+
+def compact(numbers: Numbers) -> object:
+    """A matrix, which is sparse if that is much shorter."""
+    stored = np.nonzero(signs(numbers))
+    if 3 * len(stored[0]) + SHOWN > math.prod(numbers.shape):
+        return numbers
+    return {"shape": numbers.shape, "positions": stored, "entries": numbers.take(stored)}
 
 
 def sparse(shape: tuple[int, int], entries: Entries) -> Arrays:

@@ -10,9 +10,11 @@ from verify.algebra.solve import basic_solution
 from verify.algebra.uniqueness import right_inverse, shrinking, ties
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
-from verify.kernel.features.matrices import afford, distribution, fraction, matrix, weighted_transpose
+from verify.kernel.features.matrices import afford, distribution, matrix, weighted_transpose
 from verify.kernel.features.td import Chain, Update, rescaled
-from verify.theorems import stored
+from verify.kernel.numbers import fraction
+from verify.kernel.verdicts import Conclusion
+from verify.theorems import proved, stored
 
 _LONG_BITS = 512
 _SOLUTION = dict.fromkeys(("weights", "values"), "exact") | dict.fromkeys(
@@ -21,11 +23,12 @@ _SOLUTION = dict.fromkeys(("weights", "values"), "exact") | dict.fromkeys(
 
 
 class Instance(NamedTuple):
-    """The fields of a `numeric.instance`, and notes for its reader."""
+    """The fields of a `numeric.instance`, and words for its reader."""
 
     problem: Fields
     evidence: Fields
     notes: tuple[str, ...]
+    wording: Conclusion | None = None
 
 
 def read_span(question: Fields) -> tuple[fmpq_mat, fmpq_mat]:
@@ -59,10 +62,10 @@ def span(question: Fields, X: fmpq_mat, V: fmpq_mat, relation: fmpq_mat | None) 
         note = "Combining the states by the relation cancels every feature, but not every target."
         return _refutation("span", question, at, relation, [note])
     if _has_long_weights(X) and (M := right_inverse(X)) is not None:
-        return _instance("span.everything", question, at | {"M": M}, {})
+        return instance("span.everything", question, at | {"M": M}, {})
     kept, W = basic_solution(X, V)
     at["W"] = sparse((X.ncols(), V.ncols()), placed(W, kept, range(V.ncols())))
-    return _instance("span", question, at, {})
+    return instance("span", question, at, {})
 
 
 def _has_long_weights(X: fmpq_mat) -> bool:
@@ -73,14 +76,14 @@ def _has_long_weights(X: fmpq_mat) -> bool:
 
 def fit(question: Fields, X: fmpq_mat, d: list[fmpq], v: fmpq_mat, w: fmpq_mat) -> Instance:
     at = _approximation(X, d, v, w) | ties(weighted_transpose(X, d).transpose(), X)
-    return _instance("fit", question, at, {"error": "exact"} | _SOLUTION)
+    return instance("fit", question, at, {"error": "exact"} | _SOLUTION)
 
 
 def projection(question: Fields, update: Update, v: fmpq_mat, w: fmpq_mat) -> Instance:
     X, d = update.X, update.d
     at = _approximation(X, d, v, w) | _ending(update) | ties(weighted_transpose(X, d).transpose(), X)
     reports = {"error": "exact"} | _SOLUTION | {"true_values": "exact"}
-    return _instance("projection", question, at, reports, rescaled(update.question))
+    return instance("projection", question, at, reports, rescaled(update.question))
 
 
 def fixed_point(question: Fields, update: Update, v: fmpq_mat, w: fmpq_mat, best: fmpq_mat) -> Instance:
@@ -97,7 +100,7 @@ def fixed_point(question: Fields, update: Update, v: fmpq_mat, w: fmpq_mat, best
         x: "exact" if x in at else "none" for x in ("error", "best_error", "error_bound", "contraction")
     }
     reports = errors | _SOLUTION | {"true_values": "exact"}
-    return _instance(name, question, at, reports, rescaled(update.question))
+    return instance(name, question, at, reports, rescaled(update.question))
 
 
 def no_fixed_point(question: Fields, update: Update, relation: fmpq_mat) -> Instance:
@@ -134,14 +137,14 @@ def _ending(chain: Chain) -> Arrays:
 
 def _refutation(name: str, question: Fields, at: Arrays, relation: fmpq_mat, notes: list[str]) -> Instance:
     at = at | {"relation": vector(relation.entries())}
-    return _instance(f"{name}.wrong", question, at, {"relation": "exact"}, notes)
+    return instance(f"{name}.wrong", question, at, {"relation": "exact"}, notes)
 
 
-def _instance(
+def instance(
     name: str, question: Fields, at: Arrays, reports: dict[str, str], notes: Iterable[str] = ()
 ) -> Instance:
-    theorem = stored(f"approximation.{name}")
+    id = f"approximation.{name}"
     arrays = {"features_label": "X", "targets_label": "V" if "V" in at else "true_values"}
     labels = {array: question[key] for key, array in arrays.items() if question.get(key) is not None}
     fields = {"at": at, "reports": reports, "labels": labels, "refutes": name.endswith(".wrong")}
-    return Instance({**theorem.problem, **fields}, theorem.evidence, tuple(notes))
+    return Instance({**stored(id).problem, **fields}, proved(id), tuple(notes))

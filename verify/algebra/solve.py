@@ -60,4 +60,6 @@ def _independent_columns(A: fmpq_mat) -> list[int]:
         for row in range(rank):
             pivots.append(next(j for j in range(pivots[-1] + 1, A.ncols()) if reduced[row, j]))
         found.append(pivots[1:])
+        if rank == min(A.nrows(), A.ncols()):
+            break
     return max(found, key=len)

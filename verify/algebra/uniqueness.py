@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
 
-from verify.algebra.arrays import Arrays, placed, sparse, vector
+from verify.algebra.arrays import Arrays, compact, placed, sparse, vector
 from verify.algebra.solve import block, pivots
 from verify.kernel.arrays import Numbers
 from verify.kernel.rows import Floats
@@ -35,6 +35,19 @@ def ties(A: fmpq_mat, X: fmpq_mat) -> Arrays:
     }
 
 
+def left_inverse(X: fmpq_mat, rows: list[int], kept: list[int]) -> object:
+    """A rough one for the kept columns, with few digits. It reads only these rows, if floats allow."""
+    shape, every = (X.ncols(), X.nrows()), list(range(len(kept)))
+    for read in (rows, range(X.nrows())) if kept else ():
+        if (left := _in_floats(block(X, read, kept), every)) is not None:
+            inverse = np.zeros(shape)
+            inverse[np.ix_(kept, read)] = left
+            # A product visits the entries of both factors if both are sparse, and else those of X alone.
+            is_sparser = np.count_nonzero(left) <= 4 * sum(map(bool, X.entries()))
+            return compact(Numbers(inverse)) if is_sparser else Numbers(inverse)
+    return sparse(shape, placed(_in_balls(block(X, rows, kept), every), kept, rows) if kept else {})
+
+
 def _rough_inverse(A: fmpq_mat, rows: list[int], kept: list[int]) -> object:
     """A left inverse of the kept columns, as a matrix with a row for each column."""
     shape = (A.ncols(), A.nrows())
@@ -60,7 +73,10 @@ def _in_floats(A: fmpq_mat, kept: list[int]) -> Floats | None:
     left = np.linalg.pinv(tall / sizes) / sizes[:, None]
     rounding = _ROUNDING * len(near) * (abs(left) @ abs(near).sum(axis=1)).max()
     miss = np.linalg.norm(np.eye(len(kept)) - left @ tall, np.inf) + rounding
-    return left if miss * np.linalg.norm(left @ near, np.inf) < 0.5 else None
+    if not miss * np.linalg.norm(left @ near, np.inf) < 0.5:
+        return None
+    digits = np.ceil(np.log10(4 * abs(near).sum()))  # which move no row of the product by more than 1/8
+    return left.round(int(digits)) if abs(digits) < 20 else left
 
 
 def right_inverse(X: fmpq_mat) -> object | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from verify.algebra import instances
+from verify.algebra import instances, ranks
 from verify.algebra.solve import conflict, solution_from_zero
 from verify.features.inputs import Floats, States, at_each, listed, name_of
 from verify.features.maps import FeatureMap, Features
@@ -15,7 +15,7 @@ from verify.kernel.errors import InputError
 from verify.kernel.features.matrices import matrix, weighted_transpose
 from verify.kernel.rows import snapshot
 from verify.mdp.precision import rounding_of
-from verify.results import checked, unknown
+from verify.results import Result, checked, unknown
 from verify.types import Array
 
 NEARLY_DEPENDENT = (
@@ -31,8 +31,8 @@ def rank(features: Features, states: States | None = None) -> RankResult:
     1
     """
     problem = _tables(states, features=features)
-    result = RankResult.read(checked("features.rank", problem, {}, question="The features' rank"))
-    if (rounded := _rounded_rank(problem["features"])) is not None and rounded < result.facts["rank"]:
+    result = RankResult.read(_checked(ranks.rank(problem), "The features' rank"))
+    if (rounded := _rounded_rank(problem["features"])) is not None and rounded < (result.rank or 0):
         return result.annotated(
             notes=[f"A change as small as the rounding of these floats gives rank {rounded}."]
         )
@@ -60,8 +60,12 @@ def represents(features: Features, targets: Features, states: States | None = No
 
 
 def applied(instance: instances.Instance, asked: str) -> FitResult:
-    result = FitResult.read(checked("numeric.instance", instance.problem, instance.evidence, question=asked))
-    return result if result.certificate is None else result.annotated(notes=instance.notes)
+    return FitResult.read(_checked(instance, asked))
+
+
+def _checked(instance: instances.Instance, asked: str) -> Result:
+    result = checked("numeric.instance", instance.problem, instance.evidence, question=asked)
+    return Result(result.basis, instance.notes, wording=instance.wording) if result.certificate else result
 
 
 def _misses_by_rounding(features: Numbers, targets: Numbers) -> bool:

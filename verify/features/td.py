@@ -10,6 +10,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly
 
 from verify.algebra import instances
+from verify.algebra.arrays import fractions
 from verify.algebra.solve import conflict, solution_from_zero
 from verify.features.chains import on_policy, true_values
 from verify.features.inputs import PolicyLike, States, StatesLike
@@ -18,10 +19,10 @@ from verify.features.models import question_of, read_policy, read_rows, read_sha
 from verify.features.results import FitResult, StabilityResult
 from verify.features.spans import NEARLY_DEPENDENT, applied, best_weights, is_nearly_dependent, tabulate
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.matrices import beside, distribution, fraction, fractions, rational
+from verify.kernel.features.matrices import beside, distribution
 from verify.kernel.features.stability import characteristic, read_step, safe_step, settles, settling
 from verify.kernel.features.td import Chain, Update
-from verify.kernel.numbers import brief, exact, nearest_float
+from verify.kernel.numbers import brief, exact, fraction, nearest_float, rational
 from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP
 from verify.mdp.precision import rounding_of

@@ -1,20 +1,35 @@
-"""Spans, fits, projections and fixed points had checkers of their own, and are now theorems at arrays."""
+"""Ranks, spans, fits, projections and fixed points had their own checkers. They are theorems at arrays."""
 
-from verify.algebra import instances
+from verify.algebra import instances, ranks
 from verify.kernel.certificate import Fields
+from verify.kernel.errors import require
 from verify.kernel.features.matrices import given
 from verify.kernel.features.td import Update
+from verify.kernel.verdicts import Conclusion
 from verify.migration import Part
 
 
 def upgrade(part: Part) -> Part:
     restate = {
+        "features.rank": _rank,
         "features.span": _span,
         "features.fit": _fit,
         "features.projection": _projection,
         "features.fixed-point": _fixed_point,
     }.get(part.kind)
-    return part if restate is None else Part("numeric.instance", *restate(part.problem, part.evidence))
+    if restate is None:
+        return part
+    problem, evidence, notes, wording = restate(part.problem, part.evidence)
+    return Part("numeric.instance", problem, dict(evidence), notes, wording=wording)
+
+
+def reworded(part: Part) -> Conclusion:
+    require(part.kind == "numeric.instance", "only a theorem at arrays has a subject")
+    return ranks.worded(part.problem)
+
+
+def _rank(problem: Fields, evidence: Fields) -> instances.Instance:
+    return ranks.rank(problem)
 
 
 def _span(problem: Fields, evidence: Fields) -> instances.Instance:

@@ -18,7 +18,7 @@ from tests.campaign.oracles import (
 from tests.campaign.oracles.common import confirm
 from verify.kernel.certificate import Certificate
 
-_PARTS = ("features.rank", "mdp.total", "offpolicy.kernel", "symbolic.theorem")
+_PARTS = ("features.binning", "mdp.total", "offpolicy.kernel", "symbolic.theorem")
 
 
 def bundled(rng):

@@ -206,10 +206,6 @@ def binned(rng):
 
 KINDS = {
     "features.binning": (binned, binning),
-    "features.rank": (
-        lambda rng: features.rank(random_matrix(rng, rng.randint(2, 4), rng.randint(1, 3))),
-        rank,
-    ),
     "features.stability": (
         lambda rng: random_td(rng).stability(rng.choice([None, None, "1/2", 2, 8])),
         stability,

@@ -10,10 +10,10 @@ from flint import fmpq
 from verify.kernel.arrays import indices
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, require
-from verify.kernel.features.matrices import distribution, fraction, fractions, rational, spelled
+from verify.kernel.features.matrices import distribution, spelled
 from verify.kernel.features.td import Move, mixture, policy_moves, rescaled
 from verify.kernel.mdp.process import Process
-from verify.kernel.numbers import brief, exact
+from verify.kernel.numbers import brief, exact, fraction, rational
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 MAX_HISTORY_WORK = 5 * 10**8  # about the bits computed
@@ -147,7 +147,7 @@ def check_binning(problem: Fields, evidence: Fields) -> Conclusion:
     facts["quantity"], facts["next_bin"] = (
         (quantity, None) if isinstance(quantity, str) else ("probability", quantity)
     )
-    facts["values"] = fractions(case.forecast.get((action, quantity), fmpq(0)) for case in (low, high))
+    facts["values"] = [fraction(case.forecast.get((action, quantity), fmpq(0))) for case in (low, high)]
     return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, facts, notes=binned.notes)
 
 

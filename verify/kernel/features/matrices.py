@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,21 +10,13 @@ from flint import fmpq, fmpq_mat, fmpz
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, reading_evidence, require
-from verify.kernel.numbers import brief, exact, fraction
+from verify.kernel.numbers import brief, exact, rational
 
 MAX_ENTRIES = 2 * 10**6
 MAX_SOLUTION_BITS = 300_000  # so that a squared error, which has twice as many, can be read back from a file
 MAX_TOTAL_BITS = 10**8
 MAX_WORK = 10**11
-_SHOWN = 64
-
-
-def rational(number: Fraction | int) -> fmpq:
-    return fmpq(number.numerator, number.denominator)
-
-
-def fractions(numbers: Iterable[fmpq]) -> list[Fraction]:
-    return list(map(fraction, numbers))
+SHOWN = 64
 
 
 def matrix(data: Any, name: str, rows: int | None = None, ndim: int = 2) -> fmpq_mat:
@@ -95,13 +86,15 @@ def is_zero(entries: fmpq_mat) -> bool:
 def spelled(numbers: list[Any]) -> str:
     """A vector or a matrix in full if it is small, and otherwise by its shape."""
     shape = (len(numbers), len(numbers[0])) if numbers and isinstance(numbers[0], list) else (len(numbers),)
-    if math.prod(shape) > _SHOWN:
+    if math.prod(shape) > SHOWN:
         return f"<{' x '.join(map(str, shape))} numbers in the certificate>"
     return f"[{', '.join(map(spelled, numbers) if len(shape) == 2 else (brief(exact(x)) for x in numbers))}]"
 
 
-def named(problem: Fields, key: str, entries: fmpq_mat) -> str:
-    """A matrix, with the label of the code that produced it. The label is quoted, since nothing checks it."""
-    label, rows = problem.get(f"{key}_label"), entries.tolist()
-    origin = "" if label is None else f" (labeled {str(label)[:300]!r})"
-    return spelled(entries.entries() if entries.ncols() == 1 else rows) + origin
+def spelled_matrix(entries: fmpq_mat) -> str:
+    return spelled(entries.entries() if entries.ncols() == 1 else entries.tolist())
+
+
+def labeled(label: object) -> str:
+    """The code that produced a matrix. It is quoted, since nothing checks it."""
+    return "" if label is None else f" (labeled {str(label)[:300]!r})"

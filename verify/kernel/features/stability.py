@@ -11,18 +11,9 @@ from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, reading_evidence, require
-from verify.kernel.features.matrices import (
-    afford,
-    beside,
-    fraction,
-    fractions,
-    given,
-    is_zero,
-    rational,
-    spelled,
-)
+from verify.kernel.features.matrices import afford, beside, given, is_zero, spelled
 from verify.kernel.features.td import Update
-from verify.kernel.numbers import brief, exact
+from verify.kernel.numbers import brief, exact, fraction, rational
 from verify.kernel.verdicts import Conclusion, Verdict
 
 MAX_SPECTRUM_WORK = 2 * 10**12
@@ -58,7 +49,8 @@ def _divergence(update: Update, asked: fmpq, evidence: Fields) -> Conclusion:
     steps = f"at the step {brief(fraction(asked))}" if asked else "for some constant positive step"
     fate = "do not converge" if asked else "are unbounded, whatever the constant positive step"
     note = f"From w = {spelled(start.entries())} the weights {fate}."
-    return update.conclude(Verdict.REFUTED, f"{_RULE}, {steps}.", {"start": fractions(start.entries())}, note)
+    facts = {"start": list(map(fraction, start.entries()))}
+    return update.conclude(Verdict.REFUTED, f"{_RULE}, {steps}.", facts, note)
 
 
 def read_step(problem: Fields) -> fmpq:

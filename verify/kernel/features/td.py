@@ -15,16 +15,16 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.matrices import (
     afford,
     distribution,
+    labeled,
     matrix,
-    named,
-    rational,
     spelled,
+    spelled_matrix,
     weighted_transpose,
 )
 from verify.kernel.mdp.graph import attractor
 from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.process import Process
-from verify.kernel.numbers import brief
+from verify.kernel.numbers import brief, rational
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 MAX_STATES = 2_000
@@ -117,7 +117,8 @@ class Update(Chain):
         self.setting = (
             f"For the given policy in this {self.size:,}-state model at discount "
             f"{brief(self.question.discount)}{ending}, with features X = "
-            f"{named(problem, 'features', self.X)} and weighting d = {spelled(self.d)}"
+            f"{spelled_matrix(self.X)}{labeled(problem.get('features_label'))} "
+            f"and weighting d = {spelled(self.d)}"
         )
 
     def conclude(self, verdict: Verdict, claim: str, facts: dict[str, Any], *notes: str) -> Conclusion:

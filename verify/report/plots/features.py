@@ -20,15 +20,13 @@ from verify.results import Result
 def charts(result: Result) -> Iterator[Chart]:
     certificate = cast(Certificate, result.certificate)
     problem, facts = certificate.problem, certificate.conclusion.facts
-    if certificate.kind == "features.rank":
-        yield _matrix_chart(problem["features"])
-    elif "reports" not in problem:
+    if "reports" not in problem:
         return
-    elif facts.keys() >= {"weights", "values"} and "true_values" in (at := problem["at"]):
+    if facts.keys() >= {"weights", "values"} and "true_values" in (at := problem["at"]):
         truth = Numbers.read(at["true_values"], "the true values").floats
         caption = "The values that the weights give, beside those that they approximate."
         yield Chart("The approximation", caption, partial(_draw_fit, floats(truth), floats(facts["values"])))
-    elif problem["at"].keys() >= {"X", "V"}:
+    elif "rank" in facts or problem["at"].keys() >= {"X", "V"}:
         yield _matrix_chart(problem["at"]["X"])
 
 

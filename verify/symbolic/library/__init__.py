@@ -33,6 +33,7 @@ _CERTIFICATES = (
     "exact_transport",
     "entropic_plans",
     "approximation",
+    "ranks",
     "return_steps",
     "return_variance",
     "sat_gadget",
