@@ -129,6 +129,7 @@ def test_it_agrees_with_exact_evaluation(block, few, monkeypatch):
     """With no loops written out, with the inner ones, and with all."""
     monkeypatch.setattr(evaluator, "BLOCK", block)
     monkeypatch.setattr(evaluator, "FEW", few)
+    monkeypatch.setattr(evaluator, "_MANY", 2)
     with np.errstate(all="ignore"):
         assert sum(compare(block * 1000 + seed) for seed in range(200)) > 120
 
@@ -171,6 +172,14 @@ ONE_ENTRY = sparse_array((3,), [[1]], [-5])
         ("exp(x) < y", [1e9], ["1e4000"], None),
         ("log(x) < y", [2], ["0.69314718055994530941723212145817656807550013436026"], True),
         ("log(x) < y", [2], ["0.69314718055994530941723212145817656807550013436025"], False),
+        ("sum(xlogy(x, x)) < sum(y)", [0, 0.5, 1], [0, -0.34657, 0], True),
+        ("sum(xlogy(x, x)) < sum(y)", [0, 0.5, 1], [0, -0.34658, 0], False),
+        ("sum(xlogy(x, x)) < sum(y)", ["1/3", "1/2", 0], [0, -0.71277, 0], True),
+        ("sum(xlogy(x, x)) < sum(y)", [0, "-1e-400"], [1, 1], None),
+        ("x*y + x*x > 0", [5e-324], [0], True),
+        ("exp(sum(x)) < sum(y)", [1e16, 2, -1e16], [7.3, 0, 0], False),
+        ("exp(sum(x)) < sum(y)", [1e7, 1e-9, -1e7], [1.0000000009, 0, 0], False),
+        ("abs(x) >= 0 and abs(x) >= y", [-1], [2], False),
         ("KL(x, y) == 0", [1, 0], [1, 0], True),
         ("norm(x, 2) == sum(y)", [3, 4], [5, 0], True),
     ],
@@ -179,6 +188,22 @@ def test_awkward_numbers(text, x, y, expected, monkeypatch):
     assert decide(text, VECTORS, x=x, y=y) is expected
     monkeypatch.setattr(evaluator, "FEW", 0)
     assert decide(text, VECTORS, x=x, y=y) is expected
+
+
+@pytest.mark.parametrize("top", [7, 2**49, 10**15 - 1, 2**62, 0.5])
+def test_exact_sums_of_a_sparse_array_and_a_multiple_of_a_dense_one(top, monkeypatch):
+    """Whole entries are added as machine integers, unless that could overflow."""
+    monkeypatch.setattr(evaluator, "BLOCK", 15_000)
+    rng, shape = np.random.default_rng(0), (2, 10_000)
+    N = rng.choice(np.array([top, top - 1], dtype=object), shape) * [[1], [-1]]
+    at = {"N": N.tolist(), "L": sparse_array(shape, [[0, 1], [5, 7]], ["1/3", "2/7"]), "c": "1/10"}
+    X = np.vectorize(Fraction, otypes=[object])(N) / 10
+    X[[0, 1], [5, 7]] += [Fraction(1, 3), Fraction(2, 7)]
+    for axis, over in enumerate("JI"):
+        text, given = f"sum(L + c*N, axis={axis}) == w", ["L, N in Real(I, J)", f"w in Real({over})"]
+        *others, last = X.sum(axis)
+        assert decide(text, given, **at, w=[*others, last]) is True
+        assert decide(text, given, **at, w=[*others, last + Fraction(1, 10**30)]) is False
 
 
 def test_constructed_sets_and_step_counts():

@@ -140,6 +140,6 @@ def test_the_distance_is_enclosed_whatever_the_potentials(shape):
             "u": np.log(log["u"]) + tilt[: shape[0]],
             "v": np.log(log["v"]) - tilt[: shape[1]] + error / 2,
         }
-        low, high = entropic_distance(plan, Fraction(1), potentials, Fraction(1, 10**9))
+        low, high = entropic_distance(potentials, plan, Fraction(1), Fraction(1, 10**9))
         assert low - 1e-11 <= abs(given - best).sum() / given.sum() <= high + 1e-11
         assert error or high - low < 1e-9

@@ -42,6 +42,8 @@ class Matrix:
             raise InputError("cost must not hold -inf; inf marks a forbidden pair")
 
     def allowed(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
+        if not self.has_infinity and not (isinstance(rows, slice) or isinstance(columns, slice)):
+            return np.ones(np.broadcast(rows, columns).shape, dtype=bool)
         return ~self.numbers.take((rows, columns)).infinite()
 
     def has_negative(self) -> bool:
@@ -196,7 +198,8 @@ def reduced_floor(
         error = 8 * ROUNDOFF * sizes + (cost.error + UNDERFLOW)
         low = (costs - near_u[block, None] - near_v - error) / near_unit
         allowed = cost.allowed(block, slice(None))
-        rows, columns = np.nonzero(allowed & ~((low >= cap) | (error < slack / 2 * near_unit)))
-        low[rows, columns] = reduced(cost, u, v, rows + block.start, columns).times(1 / unit).floats
+        if (unsure := allowed & ~((low >= cap) | (error < slack / 2 * near_unit))).any():
+            rows, columns = np.nonzero(unsure)
+            low[unsure] = reduced(cost, u, v, rows + block.start, columns).times(1 / unit).floats
         floor[block] = np.where(allowed, np.minimum(low, cap), cap)
     return floor

@@ -8,10 +8,9 @@ import numpy as np
 from verify.coupling.answers import Comparison, decimal, read_limit, read_tolerance, within
 from verify.coupling.costs import ROOT_DIGITS, reduced_floor, row_blocks
 from verify.coupling.findings import Finding, Theorem
-from verify.coupling.model import Bracket, Model, add, around, read_margin, read_potentials
+from verify.coupling.model import Bracket, Feasible, Model, add, around, once, read_margin, read_potentials
 from verify.coupling.optimum import spelled
 from verify.coupling.plans import Plan
-from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import (
     BLOCK,
@@ -52,14 +51,24 @@ def sum_x_log_x(amounts: Floats) -> Interval:
     return total
 
 
-def _objective(cost: Interval, amounts: Floats, epsilon: Fraction) -> Interval:
-    low, high = sum_x_log_x(amounts)
-    return add(cost, (epsilon * low, epsilon * high))
+def _objective(cost: Interval, negentropy: Interval, epsilon: Fraction) -> Interval:
+    return add(cost, (epsilon * negentropy[0], epsilon * negentropy[1]))
 
 
-def _lower_bound(model: Model, epsilon: Fraction, u: Numbers, v: Numbers) -> Fraction:
+def _negentropy(plan: Fields, model: Model) -> Interval:
+    feasible = once(Feasible.read, plan, model, True)
+    amounts = feasible.amounts.floats
+    if feasible.counts is not None:
+        require(feasible.unit > 1e-200, "the unit is too small")
+        counts = feasible.counts.floats
+        amounts = np.concatenate([amounts, counts[counts > 0] * float(feasible.unit)])
+    return sum_x_log_x(amounts)
+
+
+def _lower_bound(potentials: Fields, model: Model, epsilon: Fraction) -> Fraction:
     """p log p >= p t + p - exp(t) for every t. With t = (u[i] + v[j] - c[i, j]) / epsilon, summing shows
     that each plan's objective is at least a.u + b.v + epsilon * (mass - sum exp(t))."""
+    u, v = read_potentials(potentials, model)
     floor = reduced_floor(model.cost, u, v, epsilon, 600)
     require(floor.min() > -600, "the entropic potentials are far too large")
     gibbs = sum(Fraction(pairwise_sum(exp(-floor[block].ravel()))) for block in row_blocks(floor))
@@ -73,14 +82,8 @@ def _bounds(model: Model, epsilon: Fraction, evidence: Fields) -> tuple[Interval
         f, g = read_potentials(evidence["entropic_potentials"], model)
     except InputError as error:
         raise Rejected(str(error)) from None
-    plan, amounts = bracket.plan, bracket.plan.amounts.floats
-    if plan.counts is not None:
-        require(plan.unit > 1e-200, "the unit is too small")
-        amounts = np.concatenate([amounts, plan.counts.floats[plan.counts.floats > 0] * float(plan.unit)])
-    floor, ceiling = (
-        _lower_bound(model, epsilon, f, g) - margin,
-        _objective(plan.cost, amounts, epsilon)[1] + margin,
-    )
+    floor = once(_lower_bound, evidence["entropic_potentials"], model, epsilon) - margin
+    ceiling = _objective(bracket.plan.cost, once(_negentropy, evidence["plan"], model), epsilon)[1] + margin
     theorem = Theorem.within(
         model, bracket, "entropic", epsilon=epsilon, f=f, g=g, floor=floor, ceiling=ceiling
     )
@@ -103,7 +106,7 @@ def entropic(model: Model, problem: Fields, evidence: Fields) -> Finding:
 
 
 @np.errstate(all="ignore")
-def entropic_distance(plan: Plan, epsilon: Fraction, potentials: Fields, limit: Fraction) -> Interval:
+def entropic_distance(potentials: Fields, plan: Plan, epsilon: Fraction, limit: Fraction) -> Interval:
     """The 1-norm from the plan to the entropic plan for its own marginals, per unit of mass.
 
     It is that from G = exp((u + v - c) / epsilon), give or take min(m, n) times the 1-norm of the marginals
@@ -143,10 +146,11 @@ def entropic_plan(model: Model, problem: Fields, evidence: Fields) -> Finding:
         return plan.misfit(problem["marginals"], statement, fault, facts)
     bounds, unregularized, theorem = _bounds(model, epsilon, evidence)
     with np.errstate(all="ignore"):
-        objective = _objective(plan.cost(plan.kept), plan.amounts.floats[plan.kept], epsilon)
+        objective = _objective(plan.cost(plan.kept), sum_x_log_x(plan.amounts.floats[plan.kept]), epsilon)
     if "distance" in problem:
         far = "The plan's distance from the entropic plan for its marginals, per unit of mass, is"
-        comparison = Comparison(entropic_distance(plan, epsilon, evidence["own"], limit), (limit, limit), far)
+        distance = once(entropic_distance, evidence["own"], plan, epsilon, limit)
+        comparison = Comparison(distance, (limit, limit), far)
         at = dict(zip(("phi", "psi"), read_potentials(evidence["own"], model), strict=True))
         name, allowance = "entropic.plan", "distance"
     else:

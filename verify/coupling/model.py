@@ -2,10 +2,10 @@
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,25 @@ from verify.kernel.rows import Floats, Indices
 
 EXACT_ENTRIES = 20_000  # a longer plan is first measured in floats
 _SPELLED_PAIRS = 16
+
+
+Measure = TypeVar("Measure")
+
+
+class Measured(dict[str, Any]):
+    """Evidence that keeps its measures, since the search takes them before the question does."""
+
+    def __init__(self, fields: Fields) -> None:
+        super().__init__(fields)
+        self.measures: dict[object, Any] = {}
+
+
+def once(measure: Callable[..., Measure], evidence: Fields, *arguments: object) -> Measure:
+    """`measure(evidence, *arguments)`."""
+    measures = evidence.measures if isinstance(evidence, Measured) else {}
+    if (key := (measure, *arguments)) not in measures:
+        measures[key] = measure(evidence, *arguments)
+    return measures[key]
 
 
 class Model:
@@ -182,7 +201,7 @@ class Feasible:
         if "counts" not in plan:
             return cls(rows, columns, amounts, None, Fraction(), total)
         counts = Numbers(indices(plan["counts"], "counts", 10**15, 2).astype(np.float64))
-        unit, used = exact(plan["unit"], "unit"), np.nonzero(counts.floats)
+        unit, used = exact(plan["unit"], "unit"), np.nonzero(counts.floats > 0)
         require(counts.shape == model.shape and unit > 0, "the counts have the wrong shape or unit")
         require(cost.allowed(*used).all(), "the plan uses a forbidden pair")
         low, high = price(cost, used[0], used[1], counts.take(used), len(used[0]) <= EXACT_ENTRIES)
@@ -207,7 +226,7 @@ class Bracket:
     @classmethod
     def read(cls, evidence: Fields, model: Model) -> "Bracket":
         try:
-            plan = Feasible.read(evidence["plan"], model, exactly=not read_margin(evidence, "low"))
+            plan = once(Feasible.read, evidence["plan"], model, not read_margin(evidence, "low"))
             u, v = read_potentials(evidence["potentials"], model)
         except InputError as error:
             raise Rejected(str(error)) from None

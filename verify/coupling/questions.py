@@ -7,7 +7,7 @@ from verify.coupling.answers import value
 from verify.coupling.arrays import costs_of, entries_of, problem_arrays
 from verify.coupling.entropic import entropic, entropic_plan
 from verify.coupling.findings import Finding
-from verify.coupling.model import Model
+from verify.coupling.model import Measured, Model
 from verify.coupling.optimum import infeasible, optimum
 from verify.coupling.plans import bracket, plan
 from verify.kernel.arrays import Numbers
@@ -58,7 +58,7 @@ class Question(NamedTuple):
     def _subject(self, has_counts: bool) -> Fields:
         """What the arrays do not tell of the question."""
         problem = {name: x for name, x in self.problem.items() if name not in ("cost", "x", "y", "plan")}
-        evidence = dict(self.evidence)
+        evidence = {name: dict(x) if isinstance(x, Measured) else x for name, x in self.evidence.items()}
         if has_counts:
             evidence["plan"] = {name: x for name, x in evidence["plan"].items() if name != "counts"}
         return {"family": "transport", "question": self.name, "problem": problem, "evidence": evidence}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -96,7 +96,7 @@ class Numbers:
             return self.floats.astype(np.int64).astype(object), 1
         else:
             distinct, where = _distinct(self.floats)
-            listed = Numbers.of([Decimal(repr(x)).as_integer_ratio() for x in distinct]).take(where)
+            listed = Numbers.of(list(map(_decimal_ratio, distinct))).take(where)
         return listed.numerators.reshape(self.shape), listed.denominator
 
     @property
@@ -193,6 +193,11 @@ def indices(data: Any, name: str, size: int, ndim: int = 1) -> NDArray[np.int64]
         index = tuple(np.argwhere((data < 0) | (data >= size))[0])
         raise InputError(f"{_place(name, index)} is {data[index]:g}, outside 0 to {size - 1}")
     return data.astype(np.int64, copy=False)
+
+
+@lru_cache(maxsize=1 << 14)  # A search and its check read the same few entries many times.
+def _decimal_ratio(x: float) -> tuple[int, int]:
+    return Decimal(repr(x)).as_integer_ratio()
 
 
 def _distinct(floats: Floats) -> tuple[list[float], NDArray[np.int64]]:

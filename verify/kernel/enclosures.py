@@ -39,7 +39,9 @@ def exp(x: Floats) -> Floats:
     rest = x - power * _LOG_2
     series = np.ones_like(x)
     for k in range(14, 0, -1):
-        series = 1 + series * rest / k
+        series *= rest
+        series /= k
+        series += 1
     return np.ldexp(series, power.astype(np.int32))
 
 
@@ -49,7 +51,8 @@ def log(x: Floats) -> Floats:
     z = (mantissa - 1) / (mantissa + 1)
     square, series = z * z, np.zeros_like(x)
     for k in range(33, 0, -2):
-        series = series * square + 1 / k
+        series *= square
+        series += 1 / k
     return power * _LOG_2 + 2 * z * series
 
 

@@ -101,7 +101,7 @@ def _upgrade_entropic_plan(part: Part, model: Model) -> Part:
     def judge(plan: Plan, terms: Terms) -> Opinion:
         limit = Scales.around(plan, terms).distance_band(epsilon).passes
         with suppress(Rejected):
-            low, high = entropic_distance(plan, epsilon, part.evidence["entropic_potentials"], limit)
+            low, high = entropic_distance(part.evidence["entropic_potentials"], plan, epsilon, limit)
             if high <= limit or low > limit:
                 return Verdict.CERTIFIED if high <= limit else Verdict.REFUTED, (
                     f"Its distance from the entropic plan for its marginals is {brief(low, 4)} to "

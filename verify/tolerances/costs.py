@@ -124,7 +124,8 @@ class Scales:
 
     def _net_paid(self) -> float:
         """What the plan pays above the least cost of each row and column, in whichever order gives less."""
-        (sources, i), (targets, j) = (np.unique(x, return_inverse=True) for x in (self.rows, self.columns))
+        sources, targets = (np.bincount(x) > 0 for x in (self.rows, self.columns))
+        i, j = (sources.cumsum() - 1)[self.rows], (targets.cumsum() - 1)[self.columns]
         totals = [self.paid]
         for axes in ((0, 1), (1, 0)):
             costs = self.model.cost.floats[np.ix_(sources, targets)].clip(-1e200, 1e200)

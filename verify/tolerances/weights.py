@@ -101,8 +101,12 @@ def without_dust(model: Model, plan: Fields, surely: bool = True) -> dict[str, A
     def limit(*weights: Fraction) -> Fraction:
         return min(gathered, share * min(weights)) if surely else gathered + share * max(weights)
 
-    moves = zip(plan["rows"], plan["columns"], plan["amounts"].fractions(), strict=True)
-    return part_of(plan, np.array([x > limit(model.a[i], model.b[j]) for i, j, x in moves], dtype=bool))
+    rows, columns, amounts = plan["rows"], plan["columns"], plan["amounts"]
+    most = limit(max(model.a.total(), model.b.total()))
+    kept = amounts.numerators > math.floor(most * amounts.denominator)
+    for k in np.flatnonzero(~kept):
+        kept[k] = amounts[k] > limit(model.a[rows[k]], model.b[columns[k]])
+    return part_of(plan, kept)
 
 
 def part_of(plan: Fields, kept: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from verify.coupling.answers import decimal
 from verify.coupling.entropic import entropic, entropic_distance
-from verify.coupling.model import Model
+from verify.coupling.model import Model, once
 from verify.coupling.optimum import spelled
 from verify.coupling.plans import Plan
 from verify.kernel.certificate import Fields
@@ -112,7 +112,7 @@ def _own_potentials(
     own, high = own_model(plan), None
     for potentials in Sinkhorn(own, posed.optimum_of(own), epsilon).refinements():
         with suppress(Rejected):
-            low, high = entropic_distance(plan, epsilon, potentials, limit)
+            low, high = once(entropic_distance, potentials, plan, epsilon, limit)
             if high <= limit or (low > limit and high < low * Fraction(11, 10)):
                 break
     return potentials, high

@@ -144,8 +144,11 @@ def _judge_gap(posed: Posed, terms: Terms, plan: Plan, claim: Fields) -> Result:
     for more in _rearrangements(posed, plan, own):
         if (result := ask(band.passes, **more)).verdict is not Verdict.UNKNOWN:
             break
-    cycle = improvement(plan, own) if result.verdict is Verdict.REFUTED else None
-    return result.annotated(notes=[cycle]) if cycle else result
+    if result.verdict is not Verdict.REFUTED:
+        return result
+    is_sample = len(more["cheaper"]["part"]) < len(plan.kept)
+    whole = f"That saving is on a sample of its entries. On all, it is about {brief(gap, 3).lstrip('~')}."
+    return result.annotated(notes=filter(None, [whole * is_sample, improvement(plan, own)]))
 
 
 @np.errstate(all="ignore")
@@ -159,7 +162,8 @@ def _is_plainly_slack(scales: Scales, optimum: Forest) -> bool:
 
 def _rearrangements(posed: Posed, plan: Plan, own: Forest) -> Iterator[Fields]:
     """Evidence from the best use of ever larger samples of a plan's entries, and at last of them all."""
-    count, size, rng = len(plan.kept), EXACT_ENTRIES, np.random.default_rng(0)
+    count, rng = len(plan.kept), np.random.default_rng(0)
+    size = count if count <= EXACT_ENTRIES else EXACT_ENTRIES // 20
     while True:
         part = np.sort(rng.choice(count, size, replace=False)) if size < count else np.arange(count)
         if count > EXACT_ENTRIES:

@@ -109,13 +109,13 @@ def dense_plan(model: Model, plan: Floats, detour: Floats) -> dict[str, Any]:
     A spanning forest of the largest entries absorbs the errors in the marginals. What it cannot absorb takes
     the pairs of least `detour`, a positive matrix that this overwrites.
     """
-    rows, columns = np.nonzero(plan)
-    counts, unit = _counted(model, rows, columns, plan[rows, columns])
+    rows, columns = np.nonzero(used := plan != 0)
+    counts, unit = _counted(model, rows, columns, plan[used])
     grid = np.zeros(model.shape, dtype=np.int64)
-    grid[rows, columns] = counts
+    grid[used] = counts
     tree = _heaviest_forest(grid)
     grid[tree], detour[tree] = 0, 0
-    a, b = _left_over(model, rows, columns, grid[rows, columns], unit)
+    a, b = _left_over(model, rows, columns, grid[used], unit)
     zeros = [Numbers.ratio(np.zeros(count, dtype=object), 1) for count in model.shape]
     rest = Model({"a": a, "b": b, "cost": detour})
     listed = optimize(rest, Proposal(*tree, *zeros), refining=plan.size > 10**4).plan()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from verify.coupling.costs import reduced_floor
-from verify.coupling.model import Model
+from verify.coupling.model import Measured, Model
 from verify.interruptible import interruptible
 from verify.kernel.arrays import Numbers
 from verify.kernel.rows import Floats
@@ -119,7 +119,7 @@ class Sinkhorn:
             for dust in (0.0, 4 * self.error + 1e-15):
                 yield {
                     **evidence,
-                    "plan": self.feasible_plan(dust),
+                    "plan": Measured(self.feasible_plan(dust)),
                     "entropic_potentials": self.potentials(),
                 }
 
@@ -153,4 +153,4 @@ class Sinkhorn:
             steps[places] = shifts
             whole = np.array([int(step) for step in np.ldexp(steps, 60)], dtype=object)
             potentials[name] = base - Numbers.ratio(whole, 2**60).times(-self.epsilon)
-        return potentials
+        return Measured(potentials)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from verify.kernel import enclosures
 from verify.kernel.errors import LimitError
 from verify.kernel.numbers import MAX_DIGITS, nearest_float, square_root
-from verify.kernel.rows import Floats, Indices
+from verify.kernel.rows import Indices
 
 Array = NDArray[Any]
 
@@ -64,6 +64,10 @@ class Bounds:
     def has_void(self) -> bool:
         return self.void is not np.False_ and self.void.any()
 
+    @property
+    def is_zero(self) -> Array:
+        return (self.low == 0) & (self.high == 0)
+
     def mapped(self, rising: Callable[[Array], Array]) -> "Bounds":
         low = rising(self.low)
         return Bounds(low, low if self.low is self.high else rising(self.high), self.scale, self.void)
@@ -81,12 +85,12 @@ class Bounds:
         ends = self.mapped(lambda end: end * (scale // self.scale))
         return Bounds(ends.low, ends.high, scale, self.void)
 
-    def rounded(self) -> "Bounds":
+    def rounded(self, underflow: Array | float = TINY) -> "Bounds":
         """After one correctly rounded operation. An end that overflowed on its wrong side becomes nan."""
         if self.is_rational:
             return self
-        below = abs(self.low) * ULP + TINY
-        above = below if self.low is self.high else abs(self.high) * ULP + TINY
+        below = abs(self.low) * ULP + underflow
+        above = below if self.low is self.high else abs(self.high) * ULP + underflow
         return Bounds(self.low - below, self.high + above, 1, self.void)
 
     def __neg__(self) -> "Bounds":
@@ -100,14 +104,15 @@ class Bounds:
         return Bounds(low, np.maximum(-self.low, self.high), self.scale, self.void)
 
     def __add__(self, other: "Bounds") -> "Bounds":
-        return joined(np.add, self, other).rounded()
+        return joined(np.add, self, other).rounded(0)  # A sum too small to be normal is exact.
 
     def __mul__(self, other: "Bounds") -> "Bounds":
         low, *others = (x * y for x in self._ends() for y in other._ends())
         high = low
         for corner in others:
             low, high = np.minimum(low, corner), np.maximum(high, corner)
-        return Bounds(low, high, self.scale * other.scale, self.void | other.void).rounded()
+        product = Bounds(low, high, self.scale * other.scale, self.void | other.void)
+        return product if self.is_rational else product.rounded(TINY * ~(self.is_zero | other.is_zero))
 
     def _ends(self) -> tuple[Array, ...]:
         return (self.low,) if self.low is self.high else (self.low, self.high)
@@ -164,8 +169,10 @@ class Bounds:
         if x.is_rational:
             near = x._by_arb(arb.exp, bits)
         else:
-            x, error = x.mapped(enclosures.exp), 2 * enclosures.EXP_ERROR
-            near = Bounds(x.low * (1 - error), x.high * (1 + error))
+            low, width, error = enclosures.exp(x.low), x.high - x.low, 2 * enclosures.EXP_ERROR
+            # The series is slow, and exp(w) <= 1 + w + w**2 for w <= 1.
+            high = low * (1 + width + width * width) if width.max() < 1e-6 else enclosures.exp(x.high)
+            near = Bounds(low * (1 - error), high * (1 + error))
         return Bounds(np.where(self.low < -reach, 0, near.low), near.high, 1, self.void | (self.high > reach))
 
     def _by_arb(self, rising: Callable[[arb], arb], bits: int) -> "Bounds":
@@ -181,13 +188,17 @@ class Bounds:
 
     def reduced(self, operation: np.ufunc, starts: Indices) -> "Bounds":
         """The sum, maximum or minimum of each run along the first axis. No run is empty."""
-        runs = self.mapped(lambda end: operation.reduceat(end, starts))
-        void = np.logical_or.reduceat(self.void, starts) if self.has_void else np.False_
+
+        def by_run(ufunc: np.ufunc, x: Array) -> Array:
+            return ufunc.reduceat(x, starts) if len(starts) > 1 else ufunc.reduce(x, keepdims=True)
+
+        runs = self.mapped(partial(by_run, operation))
+        void = by_run(np.logical_or, self.void) if self.has_void else np.False_
         if operation is not np.add or self.is_rational:
             return Bounds(runs.low, runs.high, self.scale, void)
         # In any order, a sum of n floats errs by less than n ulps of the sum of their sizes.
         counts = np.concatenate([starts[1:], [len(self.low)]]) - starts
-        sizes: Floats = np.add.reduceat(np.maximum(abs(self.low), abs(self.high)), starts)
+        sizes = by_run(np.add, np.maximum(-self.low, self.high))
         error = (sizes.T * (ULP * (counts - 1))).T
         return Bounds(runs.low - error, runs.high + error, 1, void).rounded()
 

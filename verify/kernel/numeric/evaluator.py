@@ -42,6 +42,7 @@ from verify.kernel.symbolic.terms import (
 
 BLOCK = 2**15  # entries handled at once, so that temporaries stay in the cache
 FEW = 2**12  # entries, up to which a call costs more than its arithmetic, even in rationals
+_MANY = 2**8  # A loop that is small at this many positions is too short to scan at any number.
 PRECISIONS = (0, 128, 2048)  # floats, and then the bits of Arb's logs, exponentials and roots
 MAX_WORK = 10**10  # operations on a float; one on a rational, and each call, count for more
 _RATIONAL_WORK, _CALL_WORK = 20, 5_000
@@ -135,8 +136,12 @@ class Evaluator:
                 return self._scanned(scan, formula)
             case ("all" | "any", *_):
                 return self._loop(formula, at)
+            case (">=", ("abs", _), bound) if bound == ZERO:
+                return Bounds.point(np.ones(1, dtype=bool))
             case ("==", ("delta", i, j), one) if one == UNIT:
                 return Bounds.point(self._position(i, at) == self._position(j, at))
+            case ("==", ("sum", *_), _) if self.finer and not self.bits and _is_rational(formula):
+                return self.finer.truth(formula, at)  # Floats can only show that it fails.
             case (relation, x, y) if relation in RELATIONS:
                 known = self.value(x, at).compared(self.value(y, at), relation)
                 if known.low is known.high or not self.finer:
@@ -205,6 +210,8 @@ class Evaluator:
                 return self._loop(term, _used_by(term, at))
             case ("sum" | "max_over" | "min_over", *_):
                 return self._loop(term, _used_by(term, at))
+            case ("xlogy", x, y) if x == y and ((p := self.value(x, at)).is_zero | (p.low > 0)).all():
+                return p * p.mapped(lambda end: np.where(end == 0, p.scale, end)).log(self.bits)
             case ("pow", base, ("count", index)) if (steps := self._position(index, at)).size == 1:
                 return self.value(("pow", base, ("num", Fraction(steps.item()))), at)
             case ("pow", base, ("num", power)) if power.denominator == 1 and 0 < power <= MAX_POWER:
@@ -248,7 +255,7 @@ class Evaluator:
     def _loop(self, loop: Term, at: At) -> Bounds:
         """Once more entries have been asked for than the loop has, all are computed and kept."""
         shape, sizes = _shape(at), [axis.size for axis in at.values()]
-        if not self.data.rows and loop[0] in _LOOPS and self._is_small(loop, prod(shape)):
+        if not self.data.rows and loop[0] in _LOOPS and self._is_small(loop, min(prod(shape), _MANY)):
             return self._written_out(loop, at, shape)
         key = (loop, *at, *sizes)
         self._asked[key] += prod(shape)
@@ -274,6 +281,8 @@ class Evaluator:
         """The loop at each of a flat list of positions."""
         if (found := self._backed_up(loop, at)) is not None:
             return found
+        if self.bits and (found := self._exact_sum(loop, at)) is not None:
+            return found.arranged(np.asarray, _shape(at))
         tag, name, over, body = loop
         rest, patterns = _support(loop, self._sparse, frozenset(at)) or (ZERO, [])
         if patterns:
@@ -290,6 +299,24 @@ class Evaluator:
             results.append(entries.arranged(np.ravel, _shape(inner)).reduced(_LOOPS[tag], starts))
         found = concatenated(results)
         return found if at or len(results) == 1 else found.reduced(_LOOPS[tag], _FIRST)
+
+    def _exact_sum(self, loop: Term, at: At) -> Bounds | None:
+        """Term by term, so that each skips its own zeros, and whole entries add up as machine integers."""
+        match loop:
+            case ("sum", k, over, ("add", *parts)) if all(k in names_of(part) for part in parts):
+                return self.value(("add", *(("sum", k, over, part) for part in parts)), at)
+            case ("sum", k, over, ("mul", factor, x)) if k not in names_of(factor):
+                return self.value(("mul", factor, ("sum", k, over, x)), at)
+            case ("sum", k, over, ("var", name, *indices)):
+                table, size = self.data.tables[name], self.data.size(over)
+                if table.positions is None and table.whole_reach * size < 2**63:
+                    sums = []
+                    for inner, starts, _ in self._dense_blocks(k, size, at):
+                        places = flat([self._position(i, inner) for i in indices], table.shape)
+                        entries = table.floats.take(spread(places, _shape(inner))).astype(np.int64)
+                        sums.append(np.add.reduceat(entries.ravel(), starts))
+                    return self._whole(np.concatenate(sums))
+        return None
 
     def _backed_up(self, loop: Term, at: At) -> Bounds | None:
         if mean := backups.as_mean(loop, self.data.rows):

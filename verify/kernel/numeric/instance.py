@@ -202,9 +202,7 @@ def _described(statement: Statement, data: Data, terms: Mapping[str, Term], labe
             spelled[name] = f"a {' x '.join(map(str, array.shape))} array"
         else:
             entries = list(map(brief, _entries(array))) if isinstance(array, Table) else array.ravel()
-            spelled[name] = str(np.array(entries, dtype=object).reshape(array.shape).tolist()).replace(
-                "'", ""
-            )
+            spelled[name] = str(np.array(entries).reshape(array.shape).tolist()).replace("'", "")
     spelled |= {name: f"{len(rows)} rows of probabilities" for name, rows in data.rows.items()}
     spelled |= {name: show(unfolded(term)) for name, term in terms.items()}
     spelled |= {name: f"{spelled[name]} (labeled {str(label)[:300]!r})" for name, label in labels.items()}

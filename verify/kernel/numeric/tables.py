@@ -99,7 +99,7 @@ class Table:
             self._asked += places.size
             if self._asked >= len(self._floats):
                 return self._decimals.mapped(lambda numerators: numerators[places])
-        near = self._floats[places]
+        near = self._floats.take(places)
         if exactly:
             decimals = Numbers(near)
             return Bounds.point(decimals.numerators, decimals.denominator)
@@ -126,6 +126,13 @@ class Table:
         except LimitError:
             return Bounds.point(np.array([fmpq(*ratio) for ratio in ratios], dtype=object))
         return Bounds.point(common.numerators, common.denominator)
+
+    @cached_property
+    def whole_reach(self) -> float:
+        """The largest size of an entry if all are whole numbers that their floats hold, and else infinity."""
+        reach = float(max(-self._floats.min(), self._floats.max()))
+        is_whole = self.is_decimal and reach < 1e15 and (np.rint(self._floats) == self._floats).all()
+        return reach if is_whole else np.inf
 
     def fibers(self, known: tuple[int, ...], axis: int) -> Fibers:
         """Where along an axis anything is stored, for each position on the `known` axes."""
