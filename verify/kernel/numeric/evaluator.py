@@ -211,7 +211,7 @@ class Evaluator:
             case ("sum" | "max_over" | "min_over", *_):
                 return self._loop(term, _used_by(term, at))
             case ("xlogy", x, y) if x == y and ((p := self.value(x, at)).is_zero | (p.low > 0)).all():
-                return p * p.mapped(lambda end: np.where(end == 0, p.scale, end)).log(self.bits)
+                return p * p.mapped(lambda end: np.where(end == 0, 1, end)).log(self.bits)
             case ("pow", base, ("count", index)) if (steps := self._position(index, at)).size == 1:
                 return self.value(("pow", base, ("num", Fraction(steps.item()))), at)
             case ("pow", base, ("num", power)) if power.denominator == 1 and 0 < power <= MAX_POWER:
