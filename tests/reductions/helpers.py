@@ -5,6 +5,7 @@ import json
 from fractions import Fraction
 from itertools import product
 
+from tests.variance.helpers import available, with_gaps
 from verify.kernel.certificate import replay
 from verify.kernel.errors import InputError, Rejected
 from verify.reductions import Episodic, Formula
@@ -29,12 +30,13 @@ def random_model(rng, states=3):
         return [(Fraction(1, count), rng.randrange(states), rng.choice((-1, 0, 1, 2))) for _ in range(count)]
 
     actions = [[action() for _ in range(rng.choice((1, 2, 2)))] for _ in range(states)]
-    return Episodic(actions, rng.randint(0, 3), rng.randrange(states), rng.choice((1, 1, "1/2", 0)))
+    model = Episodic(actions, rng.randint(0, 3), rng.randrange(states), rng.choice((1, 1, "1/2", 0)))
+    return with_gaps(model, rng) if rng.random() < 0.3 else model
 
 
 def markov_policies(model):
     points = list(product(range(model.horizon), range(len(model.actions))))
-    for actions in product(*(range(len(model.actions[state])) for _, state in points)):
+    for actions in product(*(available(model, state) for _, state in points)):
         yield dict(zip(points, actions, strict=True))
 
 
@@ -63,7 +65,7 @@ def forcible_returns(model, time, state):
     if time == model.horizon:
         return {0}
     found = set()
-    for outcomes in model.actions[state]:
+    for outcomes in filter(None, model.actions[state]):
         weight = model.discount**time
         ways = [{weight * r + w for w in forcible_returns(model, time + 1, s)} for _, s, r in outcomes]
         found |= set.intersection(*ways)

@@ -78,7 +78,7 @@ def test_swapped_targets_and_swapped_evidence_are_rejected(saved):
 def test_a_markov_refutation_says_nothing_about_policies_that_see_more():
     saved = document(sat_to_zero_variance().check_one(CONTRADICTION))
     for policies in ("reward-aware", "history"):
-        saved["problem"]["case"]["target"]["policies"] = policies
+        saved["problem"]["cases"][0]["target"]["policies"] = policies
         assert replayed(saved) is None
 
 
@@ -94,7 +94,7 @@ def test_a_list_that_lacks_a_witness_is_not_complete(saved):
 
 def test_history_dependent_policies_are_never_said_to_be_all_listed():
     saved = document(sat_to_zero_variance("reward-aware").check_one(Formula(1, ((1,),))))
-    saved["problem"]["case"]["target"]["policies"] = "history"
+    saved["problem"]["cases"][0]["target"]["policies"] = "history"
     with pytest.raises(Rejected, match="cannot be listed"):
         concluded(saved)
 

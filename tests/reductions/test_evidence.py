@@ -4,12 +4,11 @@ from fractions import Fraction
 
 import pytest
 
-from verify.kernel.certificate import Certificate
+from verify.episodic import Episodic
+from verify.kernel.certificate import Certificate, to_json
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.reduction.boolean import Satisfiable, Solvable
-from verify.kernel.reduction.constrained import Feasible
-from verify.kernel.reduction.zero_variance import ZeroVariance
-from verify.kernel.variance.model import Episodic
+from verify.reductions.mdps import feasible, zero_variance
 
 YES, NO = Satisfiable(1, [[1]], None), Satisfiable(1, [[1], [-1]], None)
 WITNESS, REFUTATION = {"witness": [1]}, {"steps": [([], [0, 1])]}
@@ -18,7 +17,8 @@ BOTH = {"source": WITNESS, "target": WITNESS}
 
 
 def instance(case, evidence, bound=(9, 1)):
-    return Certificate("reduction.instance", {"size_bound": bound, "case": case}, evidence).conclusion
+    problem = {"size_bound": bound, "single": True, "cases": [case]}
+    return Certificate("reduction.family", problem, {"cases": [evidence]}).conclusion
 
 
 @pytest.mark.parametrize("extra", ["forward", "backward", "sideways"])
@@ -54,6 +54,15 @@ def test_a_map_that_fails_once_has_failed_whatever_else_it_left_out():
     conclusion = Certificate("reduction.family", problem, {"cases": [BOTH]}).conclusion
     assert conclusion.facts["forward_witness"] == {"passed": 0, "failed": 1, "unchecked": 0}
     assert conclusion.statement.endswith("in the forward image of a witness, clause 1 is false.")
+
+
+def test_one_instance_is_enough_only_if_it_is_not_a_sample():
+    problem, evidence = {"size_bound": (9, 1), "cases": [SAME]}, {"cases": [BOTH]}
+    assert Certificate("reduction.family", problem, evidence).conclusion.verdict == "unknown"
+    with pytest.raises(InputError, match="1 entries"):
+        Certificate(
+            "reduction.family", problem | {"single": True, "cases": [SAME] * 2}, {"cases": [BOTH] * 2}
+        )
 
 
 def test_a_complete_list_of_assignments_says_nothing_of_policies():
@@ -96,19 +105,19 @@ def test_a_formula_takes_no_cuts():
 @pytest.mark.parametrize(("horizon", "witness", "total"), [(0, [], 0), (1, [2], 1)])
 def test_a_certain_return_must_reach_the_mean(horizon, witness, total):
     model = Episodic(PICK, horizon)
-    assert decided(ZeroVariance(model, "markov", False, total), witness=witness)["mean"] == total
+    assert decided(zero_variance(model, "markov", False, total), witness=witness)["mean"] == total
     with pytest.raises(Rejected, match=f"the mean is {total}"):
-        decided(ZeroVariance(model, "markov", False, total + 1), witness=witness)
+        decided(zero_variance(model, "markov", False, total + 1), witness=witness)
 
 
 @pytest.mark.parametrize(
     ("shape", "fields", "reason"),
     [
         (Satisfiable, (1, [], 0), "the width"),
-        (Feasible, (TOSS, [([(1, 0, 1)], 0)]), "a cost's state"),
-        (Feasible, (TOSS, [([(0, 1, 1)], 0)]), "a cost's action"),
-        (ZeroVariance, (TOSS, "stationary", False, None), "policies must be"),
-        (ZeroVariance, (TOSS, "markov", "no", None), "true or false"),
+        (feasible, (TOSS, [([(1, 0, 1)], 0)]), "a cost's state"),
+        (feasible, (TOSS, [([(0, 1, 1)], 0)]), "a cost's action"),
+        (zero_variance, (TOSS, "stationary", False, None), "policies must be"),
+        (zero_variance, (TOSS, "markov", "no", None), "true or false"),
     ],
 )
 def test_a_malformed_field_is_bad_input(shape, fields, reason):
@@ -122,10 +131,13 @@ def test_a_malformed_field_is_bad_input(shape, fields, reason):
     [
         (Satisfiable(3, [[1, -2], [3]], None), 1 + 3 + 2 + 3),
         (Solvable(2, [([(1, 5), (2, -1)], 2, 8)]), 1 + 2 + (3 + 1) + (2 + 4)),
-        (ZeroVariance(TOSS, "markov", False, None), 8),
-        (ZeroVariance(TOSS, "markov", False, LONG), 8 + 301),
-        (ZeroVariance(Episodic(TOSS.actions, 1, discount=Fraction(1, LONG)), "markov", False, None), 8 + 301),
-        (Feasible(TOSS, [([(0, 0, 4)], 3)]), 8 + 3 + 2),
+        (zero_variance(TOSS, "markov", False, None), 8),
+        (zero_variance(TOSS, "markov", False, LONG), 8 + 301),
+        (
+            zero_variance(Episodic(TOSS.actions, 1, discount=Fraction(1, LONG)), "markov", False, None),
+            8 + 301,
+        ),
+        (feasible(TOSS, [([(0, 0, 4)], 3)]), 8 + 3 + 2),
     ],
 )
 def test_sizes_are_as_the_manual_defines_them(question, size):
@@ -138,9 +150,23 @@ def test_sizes_are_as_the_manual_defines_them(question, size):
 )
 def test_a_cut_names_a_constraint_and_choices(cut, reason):
     with pytest.raises(Rejected, match=reason):
-        decided(Feasible(Episodic(PICK, 1), [([(0, 1, 1)], 0)]), cuts=[cut], steps=[])
+        decided(feasible(Episodic(PICK, 1), [([(0, 1, 1)], 0)]), cuts=[cut], steps=[])
 
 
 def test_two_returns_are_no_witness_of_zero_variance():
     with pytest.raises(Rejected, match="can be 0 or 1"):
-        decided(ZeroVariance(TOSS, "markov", False, None), witness=[])
+        decided(zero_variance(TOSS, "markov", False, None), witness=[])
+
+
+@pytest.mark.parametrize("weights, fault", [(["1/2", "1/3"], "do not sum to 1"), (["2", "-1"], "positive")])
+def test_a_target_is_not_mended_by_rescaling(weights, fault):
+    target = to_json(zero_variance(TOSS, "markov", False, None))
+    target["model"]["transitions"]["weights"] = weights
+    conclusion = instance({"source": NO, "target": target}, {})
+    assert conclusion.facts["broken_duty"] == "valid_target" and fault in conclusion.statement
+
+
+def test_an_action_that_is_not_available_is_no_way_around_a_cost():
+    question = feasible(Episodic([[None, [(1, 0, 0)], None, [(1, 0, 0)]]], 1), [([(0, 1, 1), (0, 3, 1)], 0)])
+    assert question.choices == 2 and all(question.fault(chosen) for chosen in ([], [1], [2]))
+    assert decided(question, cuts=[[0]], steps=[([], [2])]) == {"feasible": False}

@@ -11,10 +11,9 @@ from verify import InputError, LimitError
 from verify.kernel.certificate import Certificate, to_json
 from verify.kernel.errors import Rejected
 from verify.kernel.reduction.boolean import Satisfiable, Solvable
-from verify.kernel.reduction.constrained import Feasible
 from verify.kernel.reduction.rup import check_refutation
-from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.reductions import Episodic, decide_zero_variance, gadget, partition_gadget, random_formulas
+from verify.reductions.mdps import feasible, zero_variance
 from verify.reductions.search import Search
 from verify.reductions.zero_variance import decide
 
@@ -35,7 +34,7 @@ def linear(rng):
     return Solvable(5, rows), truth
 
 
-def zero_variance(rng):
+def certain(rng):
     model, mean = helpers.random_model(rng), rng.choice((None, 1, 2))
     policies = rng.choice(("markov", "markov", "reward-aware", "history"))
     markov = policies == "markov"
@@ -43,12 +42,12 @@ def zero_variance(rng):
         helpers.certain_markov_returns(model) if markov else helpers.forcible_returns(model, 0, model.start)
     )
     truth = any(mean is None or total >= mean for total in totals)
-    return ZeroVariance(model, policies, rng.random() < 0.5, mean), truth
+    return zero_variance(model, policies, rng.random() < 0.5, mean), truth
 
 
 def constrained(rng):
     model = helpers.random_model(rng)
-    pairs = [(s, a) for s, offered in enumerate(model.actions) for a in range(len(offered))]
+    pairs = [(s, a) for s, offered in enumerate(model.actions) for a in range(len(offered)) if offered[a]]
     tables = [({pair: rng.randint(-2, 3) for pair in rng.sample(pairs, 3)}, rng.randint(-1, 2)) for _ in "ab"]
 
     def cost(policy, costs):
@@ -56,10 +55,10 @@ def constrained(rng):
         return sum(p * model.discount**t * costs.get((s, a), 0) for p, steps in runs for t, s, a, _ in steps)
 
     truth = any(all(cost(policy, c) <= b for c, b in tables) for policy in helpers.markov_policies(model))
-    return Feasible(model, [([(*pair, c) for pair, c in costs.items()], b) for costs, b in tables]), truth
+    return feasible(model, [([(*pair, c) for pair, c in costs.items()], b) for costs, b in tables]), truth
 
 
-KINDS = [formula, linear, zero_variance, constrained]
+KINDS = [formula, linear, certain, constrained]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -106,7 +105,7 @@ def test_a_cut_holds_exactly_when_no_completion_keeps_the_budget():
     rng = random.Random(4)
     for _ in range(40):
         question, _ = constrained(rng)
-        options = list(question.points.values())
+        options = [list(point.values()) for point in question.points.values()]
         partial = {rng.choice(point) for point in options if rng.random() < 0.5}
         completions = (set(full) for full in product(*options) if partial <= set(full))
         hopeless = all(0 in dict(question.excesses(question.visits(full))) for full in completions)
@@ -146,7 +145,7 @@ def test_a_faulty_refutation_is_rejected(steps):
 def test_many_actions_and_many_totals_use_the_ladder():
     pay = [[(1, 3, reward)] for reward in range(7)]
     model = Episodic([[[("1/2", 1, 0), ("1/2", 2, 0)]], pay, pay[3:], [[(1, 3, 0)]]], 2)
-    question = ZeroVariance(model, "markov", False, None)
+    question = zero_variance(model, "markov", False, None)
     assert sorted(question.facts(set(w))["mean"] for w in Search(question, 10).witnesses(99)) == [3, 4, 5, 6]
 
 
@@ -157,9 +156,9 @@ def test_a_yes_has_a_policy_whose_variance_is_computed():
 
 
 def test_a_policy_must_act_once_wherever_it_arrives():
-    question = ZeroVariance(Episodic([[[(1, 0, 0)], [(1, 0, 0)]]], 1), "markov", False, None)
+    question = zero_variance(Episodic([[[(1, 0, 0)], [(1, 0, 0)]]], 1), "markov", False, None)
     assert [question.fault(chosen) is None for chosen in ([], [1], [2], [1, 2])] == [False, True, True, False]
-    question = Feasible(question.model, [])
+    question = feasible(question.episodes, [])
     assert [question.fault(chosen) is None for chosen in ([], [1], [2], [1, 2])] == [False, True, True, False]
 
 

@@ -258,7 +258,7 @@ def test_a_large_model_gets_only_the_class_asked_about(monkeypatch):
 
 def test_the_gadget_shows_the_moves_of_the_witness():
     result = sat_to_zero_variance().check_one(Formula(2, ((1, 2), (-1,))))
-    model = result.certificate.problem["case"]["target"].model
+    model = Episodic.over(result.certificate.problem["cases"][0]["target"].episodes.problem)
     played = [move[:3] for move in graph.moves_of(model, result.policy) if move.played and move.state]
     assert played == [(1, 4, "x2, +1"), (2, 3, "-1"), (3, 5, "a, +1"), (4, 5, "b, -1")]
 

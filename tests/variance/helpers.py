@@ -58,6 +58,18 @@ def random_model(seed, states=None, horizon=None, discounts=(1, 1, 1, HALF, F(9,
     return build(actions, steps, start=rng.randrange(size), discount=rng.choice(discounts))
 
 
+def available(model, state):
+    return [action for action, outcomes in enumerate(model.actions[state]) if outcomes]
+
+
+def with_gaps(model, rng):
+    """The same actions under other numbers, with some that are not available among them."""
+    actions = [list(offered) for offered in model.actions]
+    for offered in actions:
+        offered.insert(rng.randint(0, len(offered)), None)
+    return Episodic(actions, model.horizon, model.start, model.discount)
+
+
 def view(sees, time, state, total, history):
     return {"markov": (time, state), "reward-aware": (time, state, total), "history": history}[sees]
 
@@ -70,7 +82,7 @@ def deterministic_points(model, sees):
             yield mean_and_variance([(total, p) for _, total, _, p in paths])
             return
         views = {view(sees, time, *path[:3]): path[0] for path in paths}
-        for picks in product(*(range(len(model.actions[state])) for state in views.values())):
+        for picks in product(*(available(model, state) for state in views.values())):
             rule = dict(zip(views, picks, strict=True))
             following = [
                 (successor, total + model.discount**time * r, (*history, action, r, successor), p * q)
@@ -109,8 +121,8 @@ def paths(model, law, time=0, history=None, total=F(0)):
 def random_markov_point(model, rng):
     laws = {}
     for time, (state, offered) in product(range(model.horizon), enumerate(model.actions)):
-        weights = [rng.choice([0, 0, 1, 2, 5]) for _ in offered]
-        weights[rng.randrange(len(offered))] += 1
+        weights = [rng.choice([0, 0, 1, 2, 5]) * bool(outcomes) for outcomes in offered]
+        weights[rng.choice(available(model, state))] += 1
         laws[time, state] = [F(weight, sum(weights)) for weight in weights]
     return mean_and_variance(paths(model, lambda time, state, *_: laws[time, state]))
 

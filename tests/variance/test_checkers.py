@@ -26,11 +26,11 @@ from tests.variance.helpers import (
 from verify import InputError, LimitError
 from verify.kernel.certificate import Certificate, replay
 from verify.kernel.errors import Rejected
-from verify.variance import Policy, search
+from verify.variance import Episodic, MeanVariance, Policy, search
 
 
 def ask(kind, model, sees, randomized, evidence, **numbers):
-    problem = {"model": model.model, "policies": sees, "randomized": randomized, **numbers}
+    problem = {**model.model.problem, "policies": sees, "randomized": randomized, **numbers}
     return Certificate(f"variance.{kind}", problem, evidence).conclusion
 
 
@@ -271,17 +271,29 @@ def test_a_dominated_point_is_no_part_of_an_exact_frontier():
     assert not ask("frontier", model, "markov", False, evidence).facts["exact"]
 
 
-def test_the_same_returns_need_a_reward_aware_policy_with_that_distribution():
-    saved = document(fork().reward_aware(lambda history: int(2 in history[::3])))
-    for policy in (saved["problem"]["policy"], {"sees": "reward-aware", "rules": [[2, 3, "0", 1]]}, {}):
+def test_several_policies_must_earn_the_same_distribution():
+    """Both actions have mean 0 and variance 1."""
+    model = Episodic([[[(HALF, 0, -1), (HALF, 0, 1)], [("1/8", 0, -2), ("3/4", 0, 0), ("1/8", 0, 2)]]], 1)
+    problem = {**model.problem, "given": [Policy("markov", {(0, 0): action}) for action in (0, 1)]}
+    alike = Certificate("variance.returns", problem | {"distribution": False}, {}).conclusion
+    assert alike.statement.endswith("earns the same mean and variance.")
+    for change in ({}, {"given": []}):
         with pytest.raises(Rejected):
-            replay(saved | {"evidence": {"policy": policy}})
+            Certificate("variance.returns", problem | {"distribution": True} | change, {})
+
+
+@pytest.mark.parametrize("rule", [0, 3, [HALF, HALF, 0], [0, 1], [0, 0, 0, 1], None])
+def test_a_policy_plays_only_actions_that_are_available(rule):
+    model = Episodic([[None, sure(0, 1), sure(0, 2)]], 1)
+    policy = Policy("markov", {} if rule is None else {(0, 0): rule})
+    with pytest.raises(Rejected, match=r"does not fit|no rule"):
+        ask("exists", MeanVariance.of(model), "markov", True, {"policy": policy}, variance=9)
 
 
 def test_a_changed_problem_does_not_replay_to_the_recorded_facts():
     for result in (coin().evaluate([1, 0]), coin().forced_totals(), coin().least_variance(1)):
         saved = document(result)
-        saved["problem"]["model"]["actions"][0][1][0][2] = "2"
+        saved["problem"]["model"]["rewards"][1] = "2"
         with pytest.raises(Rejected, match="recorded"):
             replay(saved)
 

@@ -7,9 +7,9 @@ import pytest
 
 from tests.variance.helpers import HALF, sure
 from verify import InputError
+from verify.episodic import Episodic
 from verify.kernel.certificate import Certificate
 from verify.kernel.errors import Rejected
-from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy
 
 GAMBLE = [(HALF, 0, 0), (HALF, 0, 2)]
@@ -22,7 +22,7 @@ def play(action):
 
 
 def ask(kind, evidence, model=COIN, **fields):
-    problem = {"model": model, "policies": "markov", "randomized": False, **fields}
+    problem = {**model.problem, "policies": "markov", "randomized": False, **fields}
     return Certificate(f"variance.{kind}", problem, evidence).conclusion
 
 

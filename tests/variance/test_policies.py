@@ -53,7 +53,7 @@ def test_the_distribution_is_that_of_the_paths(sees):
         result = round_trip(model.evaluate(function, sees))
         assert result.distribution == sorted(expected.items())
         assert (result.mean, result.variance) == mean_and_variance(expected.items())
-        first, second = kernel.moments(model.model, result.certificate.problem["policy"])
+        first, second = kernel.moments(model.model, result.certificate.problem["given"][0])
         assert (F(str(first)), F(str(second - first**2))) == (result.mean, result.variance)
         assert round_trip(model.reward_aware(function, sees)).distribution == result.distribution
 
@@ -253,12 +253,12 @@ TOSS = [[[(HALF, 0, 0), (HALF, 0, 1)]]]
 @pytest.mark.parametrize(
     "read, data, reason",
     [
-        (Episodic.read, {"actions": TOSS, "horizon": 1, "state_names": "a"}, "nonempty list"),
-        (Episodic.read, {"actions": np.array(1), "horizon": 1}, "nonempty list"),
-        (Episodic.read, {"actions": TOSS, "horizon": 1, "state_names": ["a", "b"]}, "1 entries, not 2"),
+        (Episodic.read, {"actions": TOSS, "horizon": 1, "state_names": "a"}, "must be a list"),
+        (Episodic.read, {"actions": np.array(1), "horizon": 1}, "must be a list"),
+        (Episodic.read, {"actions": TOSS, "horizon": 1, "state_names": ["a", "b"]}, "list of 1 entries"),
         (Episodic.read, {"actions": [[sure(1)]], "horizon": 1}, "a successor must be"),
         (Policy.read, ["sees", "rules"], "has the fields"),
-        (Policy.read, {"sees": "all", "rules": []}, "class must be"),
+        (Policy.read, {"sees": "all", "rules": []}, "policies must be"),
         (Policy.read, {"sees": "markov", "rules": ""}, "mapping or a list"),
         (Policy.read, {"sees": "markov", "rules": [[0, 0, ["1/2", "1/3"]]]}, "sum to 1"),
         (Policy.read, {"sees": "markov", "rules": [[0, 0, [1, 1]]]}, "sum to 1"),

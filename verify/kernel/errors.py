@@ -4,6 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
+_LISTS = (list, tuple)
+
 
 class InputError(ValueError):
     """The question is malformed. The message names the place."""
@@ -35,7 +39,8 @@ def reading_evidence() -> Iterator[None]:
 
 
 def listed(data: Any, place: str, length: int | None = None) -> Any:
-    """A list or a tuple, of the given length if there is one."""
-    if not isinstance(data, list | tuple) or length not in (None, len(data)):
+    """A list, a tuple or an array, of the given length if there is one."""
+    is_list = isinstance(data, _LISTS) or (isinstance(data, np.ndarray) and data.ndim > 0)
+    if not is_list or length not in (None, len(data)):
         raise InputError(f"{place} must be a list" + ("" if length is None else f" of {length} entries"))
     return data

@@ -125,7 +125,7 @@ def entries_of(offsets: Indices, rows: Indices) -> tuple[Indices, Indices]:
 
 def signs(numbers: Numbers) -> NDArray[np.int8]:
     """Exact, even where a float has underflowed."""
-    entries = numbers.floats if numbers.rationals is None else numbers.rationals
+    entries = numbers.floats if numbers.rationals is None or numbers.floats.all() else numbers.rationals
     return (entries > 0).astype(np.int8) - (entries < 0)
 
 

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 import numpy as np
 
 from verify.bellman.question import Question
+from verify.episodic import Episodic
 from verify.files import at_file, read_text, suffix
 from verify.files.layout import Layout
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
 from verify.kernel.numbers import Tolerance, exact, nearest_float
+from verify.kernel.rows import signs
 from verify.kernel.verdicts import Verdict
 from verify.mdp import answers
 from verify.mdp.drn import read_drn
@@ -80,6 +82,7 @@ class MDP:
     """A finite MDP and the criterion to optimize. The arrays are copied, and read as exact numbers.
 
     `P[a][s][t]` is dense, or one scipy sparse matrix per action; a single `P[s][t]` is a reward process.
+    An `Episodic` takes the place of `P` and `R`, and brings its horizon and discount.
     `R` is `R[s][a]`, `R[s]` or `R[a][s][t]`. Discount 1 means the expected total reward.
 
     With `horizon`, the process ends after that many steps and pays `terminal`. With `reach`, the value is the
@@ -101,7 +104,7 @@ class MDP:
     @takes_tensors
     def __init__(
         self,
-        P: Table | Model,
+        P: Table | Model | Episodic,
         R: Table | None = None,
         discount: Number | None = None,
         *,
@@ -120,6 +123,13 @@ class MDP:
         normalize: bool = False,
         actions_by: By = None,
     ) -> None:
+        self._from_arrays = not isinstance(
+            P, Episodic
+        )  # so that nothing but their order tells the axes apart
+        if isinstance(P, Episodic):
+            discount = P.discount if discount is None else discount
+            horizon = P.horizon if horizon is None else horizon
+            P = P.model
         if isinstance(P, Model):
             if any(x is not None for x in (R, states, actions, available)):
                 raise InputError("this model already has its rewards, states and actions")
@@ -135,7 +145,6 @@ class MDP:
         self._normalize, self.actions_by = normalize, read_by(actions_by)
         self._unit = unit_of(discount, self.model.transitions.weights, self.model.rewards)
         self._starts = np.array([self.model.start])
-        self._from_arrays = True  # so that nothing but their order tells the axes apart
         self._problem: Problem = {
             "model": self.model,
             "discount": exact(1 if discount is None else discount, "discount"),
@@ -159,6 +168,22 @@ class MDP:
         if self._criterion is not None:
             raise InputError(f"this needs an MDP with a discount or a horizon, and not its {self._criterion}")
         return self._question
+
+    @property
+    def episodic(self) -> Episodic:
+        """The model by its outcomes, for questions about the whole distribution of the return."""
+        question = self.question
+        obstacles = {
+            "a horizon": not question.horizon,
+            "no reach": question.reach,
+            "no terminal values": signs(question.terminal).any(),
+            "rewards: negate the costs, and leave out minimize": question.sign < 0,
+            "one start: this environment has several, so give start": len(self._starts) > 1,
+            f"a horizon within the time limit of {question.time_limit:,} step(s)": question.time_limit,
+        }
+        for need in (need for need, is_lacking in obstacles.items() if is_lacking):
+            raise InputError(f"a question about the distribution of the return needs {need}")
+        return Episodic.of_tables(self.model, question.horizon, question.discount)
 
     @property
     def discount(self) -> Fraction:

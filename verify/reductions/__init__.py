@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from verify.lazy import exports
 
 if TYPE_CHECKING:
-    from verify.kernel.variance.model import Episodic as Episodic
+    from verify.episodic import Episodic as Episodic
     from verify.reductions.circuits import CIRCUIT_SAT as CIRCUIT_SAT
     from verify.reductions.circuits import Circuit as Circuit
     from verify.reductions.classics import SAT_TO_THREE_SAT as SAT_TO_THREE_SAT

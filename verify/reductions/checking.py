@@ -47,8 +47,10 @@ def check_one(reduction: Maps, instance: Any, effort: Effort) -> Result:
         return unknown(question_of(reduction), str(reason), Scope.INSTANCE)
     if sign := first_sign(reduction, [trial.record.unsteady]):
         return _unsteady(reduction, sign, Scope.INSTANCE)
-    problem = {**_heading(reduction), "case": trial.record.case}
-    result = checked("reduction.instance", problem, trial.record.evidence, question=question_of(reduction))
+    problem = {**_heading(reduction), "single": True, "cases": [trial.record.case]}
+    result = checked(
+        "reduction.family", problem, {"cases": [trial.record.evidence]}, question=question_of(reduction)
+    )
     if result.verdict is not Verdict.CERTIFIED:
         lines, deadline = [], time.thread_time() + effort.timeout
         for duty in faults(trial.record, reduction.size_bound):

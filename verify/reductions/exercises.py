@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from verify.kernel.variance.model import Episodic
+from verify.episodic import Episodic
 from verify.reductions import classics, gadgets
 from verify.reductions.formulas import Formula, is_true
 from verify.reductions.graphs import INDEPENDENT_SET, VERTEX_COVER, Graph

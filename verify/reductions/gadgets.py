@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from verify.kernel.variance.model import Episodic
+from verify.episodic import Episodic
 from verify.reductions.formulas import Formula
 from verify.reductions.mdps import CONSTRAINED_MDP, ConstrainedMDP, ZeroVariancePolicy
 from verify.reductions.reduction import Reduction

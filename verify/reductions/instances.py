@@ -3,12 +3,13 @@
 import copy
 import pickle
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from verify.episodic import Episodic
 from verify.kernel.errors import InputError
 from verify.kernel.reduction.question import bits
 from verify.reductions.networks import is_network, plain_graph
@@ -29,7 +30,7 @@ def _parts(value: Any) -> Iterator[Any]:
             pending += [*part.keys(), *part.values()]
         elif isinstance(part, list | tuple | set | frozenset):
             pending += part
-        else:
+        elif not isinstance(part, Episodic):
             pending += getattr(part, "__dict__", {}).values()
 
 
@@ -73,6 +74,8 @@ def _members(part: Any) -> Iterable[Any]:
         return plain_graph(part) or ()
     if isinstance(part, Mapping):
         return [*part.keys(), *part.values()]
+    if isinstance(part, Episodic):  # It also holds the same outcomes as the kernel's arrays.
+        return [getattr(part, field.name) for field in fields(part)]
     if isinstance(part, np.ndarray):
         return part.ravel().tolist()
     if isinstance(part, Collection):

@@ -7,16 +7,18 @@ from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from verify.episodic import Episodic
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.constrained import Feasible
+from verify.kernel.reduction.points import Options
 from verify.kernel.reduction.question import MAX_ENCODING
 from verify.kernel.reduction.zero_variance import ZeroVariance
-from verify.kernel.variance.model import Episodic
-from verify.kernel.variance.policy import CLASSES, Policy, class_name
+from verify.kernel.variance.policy import Policy, class_name, require_class
 from verify.reductions.problem import Posed, Problem, shown
 
 _STATES_SHOWN = 12
+_WHOLE = (int, Integral)  # The first is quicker to see.
 
 
 class ConstrainedMDP(NamedTuple):
@@ -37,8 +39,7 @@ class ZeroVariancePolicy(Problem):
     name = "zero-variance policy"
 
     def __post_init__(self) -> None:
-        if self.policies not in CLASSES:
-            raise InputError(f"policies must be one of {', '.join(CLASSES)}, not {shown(self.policies)}")
+        require_class(self.policies)
 
     @property
     def label(self) -> str:
@@ -48,12 +49,12 @@ class ZeroVariancePolicy(Problem):
         return f"{self.name} ({class_name(self.policies, self.randomized)})"
 
     def read(self, data: Any) -> Episodic:
-        return Episodic.read(data)
+        return _model(data)
 
     def pose(self, instance: Episodic, terms: int = MAX_ENCODING) -> Posed:
         if terms < MAX_ENCODING:
             _require_few_totals(instance, terms // 4)
-        return _posed(ZeroVariance(instance, self.policies, self.randomized, self.mean), self.randomized)
+        return _posed(zero_variance(instance, self.policies, self.randomized, self.mean), self.randomized)
 
     def show(self, instance: Episodic) -> str:
         return _table(instance)
@@ -79,15 +80,16 @@ class ConstrainedFeasibility(Problem):
             raise InputError(
                 "expected ConstrainedMDP(model, [({(state, action): cost}, budget), ...])"
             ) from None
-        question = Feasible(model, rows)
+        model = _model(model)
+        question = feasible(model, rows)
         costs = [({(s, a): cost for s, a, cost in row}, budget) for row, budget in question.constraints]
         if any(len(new) != len(old) for (new, _), (old, _) in zip(costs, rows, strict=True)):
             raise InputError("a constraint gives two costs for one state and action")
-        return ConstrainedMDP(question.model, tuple(costs))
+        return ConstrainedMDP(model, tuple(costs))
 
     def pose(self, instance: ConstrainedMDP, terms: int = MAX_ENCODING) -> Posed:
         rows = tuple((_entries(costs), budget) for costs, budget in instance.constraints)
-        return _posed(Feasible(instance.model, rows), randomized=False)
+        return _posed(feasible(instance.model, rows), randomized=False)
 
     def show(self, instance: ConstrainedMDP) -> str:
         model, lines = instance.model, [_table(instance.model)]
@@ -104,6 +106,20 @@ class ConstrainedFeasibility(Problem):
 
 
 CONSTRAINED_MDP = ConstrainedFeasibility()
+
+
+def zero_variance(model: Episodic, policies: str, randomized: bool, mean: Any) -> ZeroVariance:
+    return ZeroVariance(model.model, model.horizon, model.discount, policies, randomized, mean)
+
+
+def feasible(model: Episodic, constraints: Any) -> Feasible:
+    return Feasible(model.model, model.horizon, model.discount, constraints)
+
+
+def _model(data: Any) -> Episodic:
+    """The rows of a `verify.MDP` may miss 1 by rounding, and those of a target may not."""
+    model = Episodic.read(data)
+    return Episodic.read(model.to_json()) if model.model.transitions.integers[2] else model
 
 
 def _require_few_totals(model: Episodic, limit: int) -> None:
@@ -139,7 +155,7 @@ def _posed(question: ZeroVariance | Feasible, randomized: bool) -> Posed:
             # A rule may look at less than the class allows: at the time and state, or at the state alone.
             rule = next((policy[key] for key in (point, point[:2], point[1]) if key in policy), None)
             if rule is not None:
-                chosen += [options[action] for action in _support(rule, len(options), point, randomized)]
+                chosen += _choices(rule, options, point, randomized)
         return chosen
 
     return Posed(question, encode, question.rules, question.fault)
@@ -149,18 +165,25 @@ def _require_key(key: Any, policies: str) -> None:
     """A key that can match no point would be skipped, and another policy judged."""
     parts = key if isinstance(key, tuple) else (0, key)
     time, state, *total = parts if len(parts) > 1 else (None, None)
-    placed = isinstance(time, Integral) and isinstance(state, Integral)
+    placed = isinstance(time, _WHOLE) and isinstance(state, _WHOLE)
     exact_total = all(isinstance(x, Real) and x == exact(x, "a total") for x in total)
     if not (placed and exact_total and len(total) <= (policies != "markov")):
         longest = "(time, state)" if policies == "markov" else "(time, state, exact total)"
         raise InputError(f"a policy's keys are at most {longest}, with states by number, not {shown(key)}")
 
 
-def _support(rule: Any, offered: int, point: tuple[Any, ...], randomized: bool) -> list[int]:
+def _choices(rule: Any, options: Options, point: tuple[Any, ...], randomized: bool) -> list[int]:
     place = f"the rule at time {point[0]} in state {point[1]}"
+    actions = _support(rule, max(options) + 1, place, randomized)
+    for action in (action for action in actions if action not in options):
+        raise InputError(f"{place} plays action {action}, which is not available there")
+    return [options[action] for action in actions]
+
+
+def _support(rule: Any, offered: int, place: str, randomized: bool) -> list[int]:
     if isinstance(rule, list | tuple):
         odds = [exact(p, place) for p in rule]
-        if len(odds) != offered or sum(odds) != 1 or min(odds) < 0:
+        if len(odds) < offered or any(odds[offered:]) or sum(odds) != 1 or min(odds) < 0:
             raise InputError(f"{place} must be {offered} probabilities that sum to 1")
         if 1 not in odds and not randomized:
             raise InputError(f"{place} is randomized, and the policy must be deterministic")
@@ -179,7 +202,7 @@ def _table(model: Episodic) -> str:
                 f"{model.state_name(after)} paying {brief(reward)}" + f" ({brief(p)})" * (p != 1)
                 for p, after, reward in outcomes[:_STATES_SHOWN]
             )
-            actions.append(f"{model.action_name(state, action)} -> {', '.join(ends)}")
+            actions += [f"{model.action_name(state, action)} -> {', '.join(ends)}"] * bool(outcomes)
         lines.append(f"  state {state} ({model.state_name(state)}): {'; '.join(actions)}")
     return "\n".join(lines + ["  ..."] * (len(model.actions) > _STATES_SHOWN))
 

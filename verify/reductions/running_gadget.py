@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from verify.kernel.variance.model import Episodic
+from verify.episodic import Episodic
 from verify.reductions.data import Data, Piece
 from verify.reductions.evaluation import compiled
 from verify.reductions.formulas import Formula, literal_text
@@ -22,7 +21,6 @@ _SETS = ("X", "C", "L")
 # The pieces of the states that may have a choice, each with the one time at which a run is there.
 _CLAUSES, _VARIABLES = 1, 2
 _TIMES = {_CLAUSES: 1, _VARIABLES: 2}
-_fraction = lru_cache(maxsize=8)(Fraction)  # A gadget has few numbers, and each is slow to make.
 
 
 class _Program(NamedTuple):
@@ -60,7 +58,7 @@ class Built:
         self._numbers = {state: n for n, state in enumerate(self._states)}
         table: list[dict[tuple[int, Any], list[Any]]] = [{} for _ in self._states]
         for state, action, successor, chance, reward in program.moves(data):
-            outcome = _fraction(chance), self._numbers[successor], _fraction(reward)
+            outcome = chance, self._numbers[successor], reward
             table[self._numbers[state]].setdefault(action, []).append(outcome)
         self._actions = list(map(list, table))
         self.model = Episodic(

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from verify.episodic import Episodic
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.reduction.question import MAX_ENCODING, Question
 from verify.reductions.cadical import GaveUp
@@ -205,7 +206,8 @@ class Trial:
             output = self._output()
             if not self._effort.terms:
                 raise LimitError("the target is past the limit on terms")
-            spelled = spelling(output)  # Reading may fill its caches, as it does a networkx graph's.
+            # Reading may fill its caches, as it does a networkx graph's. A model has been read already.
+            spelled = None if isinstance(output, Episodic) else spelling(output)
             self.image, self.target = posed(self.reduction.target, output, self._effort.terms)
         except LimitError as reason:
             self._give_up(reason)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from math import lcm
 from typing import Any, TypeAlias
@@ -139,8 +140,14 @@ def extremes(weights: Iterable[int]) -> tuple[int, int]:
 
 
 def quotient(a: Number, b: Rational) -> Number:
-    ratio = times(a, 1 / Fraction(b))
-    return ratio if isinstance(ratio, Linear) else narrowed(Fraction(ratio))
+    if isinstance(a, Linear):
+        return times(a, 1 / Fraction(b))
+    return _ratio(a, b)
+
+
+@lru_cache(maxsize=8)  # A loop often repeats one division, and a Fraction is slow to make.
+def _ratio(a: Rational, b: Rational) -> Rational:
+    return narrowed(Fraction(a) / Fraction(b))
 
 
 def branches(element: Any) -> Iterator[tuple[Truth, Any]]:

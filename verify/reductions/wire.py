@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.kernel.variance.model import Episodic
+from verify.episodic import Episodic
 from verify.kernel.variance.policy import Policy
 from verify.reductions.networks import is_network
 from verify.reductions.sat import SAT
@@ -89,8 +89,8 @@ class Wire:
             return ["yours", value.number]
         if hasattr(value, "nv") and hasattr(value, "clauses"):  # python-sat's formula
             return self.pack(SAT.read(value))
-        if isinstance(value, Episodic):
-            return self.pack(value.to_json())
+        if isinstance(model := getattr(value, "episodic", value), Episodic):
+            return self.pack(model.to_json())
         if isinstance(value, Policy):
             # Without its updates, a history-dependent policy's memory would pass for a total.
             return f"a {value}" if value.sees == "history" else self.pack(value.rules)

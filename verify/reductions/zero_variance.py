@@ -1,14 +1,19 @@
 """The zero-variance question for any finite-horizon MDP."""
 
+from typing import TYPE_CHECKING
+
+from verify.episodic import Episodic
 from verify.kernel.numbers import exact
 from verify.kernel.reduction.question import Question
-from verify.kernel.reduction.zero_variance import ZeroVariance
-from verify.kernel.variance.model import Episodic
 from verify.reductions.cadical import GaveUp
+from verify.reductions.mdps import zero_variance
 from verify.reductions.results import DecisionResult
 from verify.reductions.search import DEFAULT_TIMEOUT, Search
 from verify.results import checked, unknown
 from verify.types import Number
+
+if TYPE_CHECKING:
+    from verify.mdp.api import MDP
 
 
 def decide(question: Question, timeout: float = DEFAULT_TIMEOUT) -> DecisionResult:
@@ -24,7 +29,7 @@ def decide(question: Question, timeout: float = DEFAULT_TIMEOUT) -> DecisionResu
 
 
 def decide_zero_variance(
-    model: Episodic,
+    model: "Episodic | MDP",
     policies: str = "markov",
     *,
     randomized: bool = False,
@@ -39,4 +44,4 @@ def decide_zero_variance(
     False
     """
     least = None if mean is None else exact(mean, "the mean")
-    return decide(ZeroVariance(model, policies, randomized, least), timeout)
+    return decide(zero_variance(Episodic.read(model), policies, randomized, least), timeout)

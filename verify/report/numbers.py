@@ -55,7 +55,7 @@ def numbers_of(result: Result) -> Numbers | None:
         from verify.kernel.mdp.model import Model
 
         return _decisions(Model.read(problem["model"]))
-    return _episodes(problem["model"]) if family == "variance" and "model" in problem else None
+    return _episodes(problem) if family == "variance" and "model" in problem else None
 
 
 def _value(name: str, array: Any) -> list[Value]:
@@ -88,10 +88,10 @@ def _decisions(model: Any) -> Numbers | None:
     )
 
 
-def _episodes(data: Any) -> Numbers | None:
-    from verify.kernel.variance.model import Episodic
+def _episodes(problem: Fields) -> Numbers | None:
+    from verify.episodic import Episodic
 
-    model = Episodic.read(data)
+    model = Episodic.over(problem)
     if sum(len(action) for offered in model.actions for action in offered) > MAX_TRANSITIONS:
         return None
     states = model.state_names or list(map(str, range(len(model.actions))))
@@ -103,6 +103,7 @@ def _episodes(data: Any) -> Numbers | None:
         )
         for s, offered in enumerate(model.actions)
         for a, x in enumerate(offered)
+        if x
     )
 
 

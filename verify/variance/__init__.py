@@ -1,6 +1,6 @@
 """Mean against variance in a finite-horizon MDP, for each class of policy."""
 
-from verify.kernel.variance.model import Episodic
+from verify.episodic import Episodic
 from verify.kernel.variance.policy import Policy
 from verify.variance.api import MeanVariance
 from verify.variance.results import VarianceResult

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from flint import fmpq
 
-from verify.files import at_file
+from verify.episodic import Episodic
+from verify.files import at_file, suffix
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.mdp.model import Model
-from verify.kernel.numbers import brief, exact, nearest_float, rational
-from verify.kernel.variance.model import Episodic
+from verify.kernel.numbers import brief, exact, integer, nearest_float, rational
 from verify.kernel.variance.policy import Policy, returns
 from verify.kernel.variance.questions import PolicyClass
-from verify.kernel.variance.stages import MAX_TRANSITIONS
 from verify.kernel.verdicts import Verdict
+from verify.mdp.api import MDP
 from verify.mdp.files import read_model
 from verify.mdp.names import By, read_by
 from verify.mdp.tables import from_tables
@@ -75,8 +74,6 @@ class MeanVariance:
     """
 
     model: Episodic
-    # The arrays as they were read, unless the model was given as an `Episodic`.
-    tables: Model
     _actions_by: By = None
     _rounding, _is_square = Rounding(), False
 
@@ -90,13 +87,17 @@ class MeanVariance:
         if R is None:
             raise InputError("R is needed: R[state][action], or R[action][state][next state]")
         self._actions_by = read_by(options.pop("actions_by", None))
-        self._adopt(from_tables(P, R, **options), horizon, discount)
+        self._adopt(Episodic.of_tables(from_tables(P, R, **options), horizon, discount))
 
     @classmethod
-    def of(cls, model: Episodic) -> "MeanVariance":
-        """From a sparse model, in which one move may pay any of several rewards."""
+    def of(cls, model: Episodic | MDP) -> "MeanVariance":
+        """From a `verify.MDP` with a horizon, or from a model that is written by its outcomes."""
         self = cls.__new__(cls)
-        self.model, self._stand_ins, self._notes = Episodic.read(model), {}, []
+        if isinstance(model, MDP):
+            self._actions_by = model.actions_by
+            self._adopt(model.episodic)
+        else:
+            self.model, self._notes = Episodic.read(model), []
         return self
 
     @classmethod
@@ -108,8 +109,15 @@ class MeanVariance:
         *,
         normalize: bool = False,
         actions_by: str | None = None,
+        reward: str | None = None,
     ) -> "MeanVariance":
-        """From a JSON or npz file. `horizon` and `discount` take the place of the file's own."""
+        """From a JSON, npz or DRN file, as `MDP.load` reads it. Arguments take the place of its fields."""
+        if suffix(path) == ".drn" or reward is not None:
+            steps = None if horizon is None else integer(horizon, "the horizon")
+            by = read_by(actions_by)
+            return cls.of(
+                MDP.load(path, discount, reward=reward, horizon=steps, normalize=normalize, actions_by=by)
+            )
         tables, fields = read_model(path, ("discount", "horizon"), normalize=normalize)
         horizon = fields.get("horizon") if horizon is None else horizon
         if horizon is None:
@@ -117,23 +125,14 @@ class MeanVariance:
         self = cls.__new__(cls)
         self._actions_by = read_by(actions_by)
         with at_file(path):
-            self._adopt(tables, horizon, fields.get("discount", 1) if discount is None else discount)
+            discount = fields.get("discount", 1) if discount is None else discount
+            self._adopt(Episodic.of_tables(tables, horizon, discount))
         return self
 
-    def _adopt(self, tables: Model, horizon: Any, discount: Any) -> None:
-        if len(tables.transitions.columns) > MAX_TRANSITIONS:
-            raise LimitError(f"the model is past the limit of {MAX_TRANSITIONS:,} transitions")
-        self.tables, self._rounding, self._is_square = tables, Rounding.of(tables), is_square(tables)
-        self._stand_ins: dict[tuple[int, int], int] = {}
-        actions = []
-        for state in range(tables.size):
-            choices = range(tables.offsets[state], tables.offsets[state + 1])
-            offered = {int(tables.actions[c]): [(p, s, r) for s, p, r in tables.outcomes(c)] for c in choices}
-            first, lacking = min(offered), set(range(tables.action_count)) - set(offered)
-            self._stand_ins |= {(state, action): first for action in lacking}
-            actions.append([offered.get(action, offered[first]) for action in range(tables.action_count)])
-        names = [tables.action_names[: tables.action_count]] * tables.size if tables.action_names else None
-        self.model = Episodic(actions, horizon, tables.start, discount, tables.state_names or None, names)
+    def _adopt(self, model: Episodic) -> None:
+        """A model that was read from arrays, whose floats may be rounded."""
+        tables = model.model
+        self.model, self._rounding, self._is_square = model, Rounding.of(tables), is_square(tables)
         rescaled = tables.transitions.integers[2]
         self._notes = [f"{rescaled:,} row(s) of P were rescaled to sum to exactly 1."] if rescaled else []
 
@@ -149,7 +148,7 @@ class MeanVariance:
         (state, action, reward, state, ...). States and actions are positions, and rewards are fractions.
         """
         table, notes = self._policy(policy, sees)
-        problem = {"model": self.model, "policy": table, "distribution": True}
+        problem = {**self.model.problem, "given": [table], "distribution": True}
         try:
             return self._checked("returns", problem, {}).annotated(notes=notes)
         except LimitError as error:
@@ -248,7 +247,9 @@ class MeanVariance:
                 policy = (search.decide(goal) or {}).get("policy")
         if policy is None:
             return result
-        moments = self._checked("returns", {"model": self.model, "policy": policy, "distribution": False}, {})
+        moments = self._checked(
+            "returns", {**self.model.problem, "given": [policy], "distribution": False}, {}
+        )
         found = "A policy with " + " and ".join(
             f"{x} {brief(moments.facts[x], 18)}" for x in ("mean", "variance")
         )
@@ -273,16 +274,18 @@ class MeanVariance:
 
     def forced_totals(self) -> VarianceResult:
         """The `totals` that a policy can earn with certainty, if it sees the reward so far."""
-        return self._checked("forced", {"model": self.model}, {})
+        return self._checked("forced", dict(self.model.problem), {})
 
     def reward_aware(self, policy: PolicyLike, sees: str = "history") -> VarianceResult:
         """A reward-aware `policy`, randomized if need be, with the same `distribution` as the given one."""
         table, notes = self._policy(policy, sees)
         returns(self.model, table)  # Refuses a policy that is incomplete, or past the limit.
-        problem = {"model": self.model, "policy": table}
-        return self._checked("same-returns", problem, {"policy": forget(self.model, table)}).annotated(
-            notes=notes
-        )
+        problem = {**self.model.problem, "given": [table, forget(self.model, table)], "distribution": True}
+        try:
+            return self._checked("returns", problem, {}).annotated(notes=notes)
+        except LimitError as error:
+            question = f"A reward-aware policy earns the same distribution of returns in {self.model}."
+            return VarianceResult.read(unknown(question, f"Checking it: {error}."))
 
     def occupancy(self) -> "Occupancy":
         """The flow polytope of randomized reward-aware policies, for a convex program of your own in cvxpy.
@@ -297,16 +300,16 @@ class MeanVariance:
 
     @cached_property
     def _layout(self) -> Layout:
-        return Layout(self.model, self._stand_ins)
+        return Layout(self.model)
 
     def _policy(self, policy: Any, sees: str) -> tuple[Policy, list[str]]:
-        reader = PolicyReader(self.model, self._stand_ins, self._actions_by)
+        reader = PolicyReader(self.model, self._actions_by)
         table = reader.read(policy, sees)
         return table, reader.notes()
 
     def _problem(self, policies: str, randomized: bool, **numbers: Any) -> dict[str, Any]:
         read = {name: None if x is None else exact(x, f"the {name}") for name, x in numbers.items()}
-        return {"model": self.model, "policies": policies, "randomized": randomized, **read}
+        return {**self.model.problem, "policies": policies, "randomized": randomized, **read}
 
     @contextmanager
     def _search(self, problem: dict[str, Any], timeout: Any) -> Iterator[Search]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import Any
 
-from verify.kernel.variance.model import Episodic
+from verify.episodic import Episodic
 from verify.kernel.variance.policy import Policy
 
 
@@ -19,7 +19,7 @@ def forget(model: Episodic, policy: Policy) -> Policy:
         for (state, total, memory), mass in layer.items():
             offered = model.actions[state]
             row = played.setdefault((state, total), [Fraction(0)] * len(offered))
-            for action, chance in policy.mixture(policy.key(time, state, total, memory), len(offered)):
+            for action, chance in policy.mixture(policy.key(time, state, total, memory), offered):
                 row[action] += mass * chance
                 memories = policy.updates.get((time, state, memory, action), [memory] * len(offered[action]))
                 for (p, successor, reward), remembered in zip(offered[action], memories, strict=True):

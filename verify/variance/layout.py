@@ -5,18 +5,15 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.variance.model import Episodic
+from verify.episodic import Episodic
 from verify.kernel.variance.policy import Choice, Policy
 from verify.kernel.variance.polylines import Polyline
 from verify.kernel.variance.stages import Stages
 
-# An action that a state lacks is a copy of one that it has, so that all actions keep their numbers.
-StandIns = Mapping[tuple[int, int], int]
-
 
 class Layout:
-    def __init__(self, model: Episodic, stand_ins: StandIns) -> None:
-        self.model, self.stand_ins, self.stages = model, stand_ins, Stages(model)
+    def __init__(self, model: Episodic) -> None:
+        self.model, self.stages = model, Stages(model)
 
     @cached_property
     def reward_spans(self) -> list[tuple[int, int]]:
@@ -30,8 +27,7 @@ class Layout:
         return self.stages.span()
 
     def action(self, time: int, state: int, position: Any, stages: Stages | None = None) -> int:
-        action = list((stages or self.stages).layers[time][state])[position]
-        return self.stand_ins.get((state, action), action)
+        return list((stages or self.stages).layers[time][state])[position]
 
     def choice(self, state: int, draws: Iterable[tuple[int, Fraction]]) -> Choice:
         """The choice that plays each action in proportion to its weight."""

@@ -6,21 +6,19 @@ from itertools import cycle, islice
 from numbers import Real
 from typing import Any
 
+from verify.episodic import Episodic
 from verify.files import at_file
 from verify.files.layout import Layout
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import brief
 from verify.kernel.variance.budget import Budget
-from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Choice, Policy
 from verify.mdp.files import read_answer
 from verify.mdp.headings import has_states_down, unframed
 from verify.mdp.names import ACTION_ADVICE, By, Locator
 from verify.mdp.tables import depth, is_sparse
-from verify.variance.layout import StandIns
 
 MAX_STEPS = 1_000_000
 
@@ -28,10 +26,10 @@ MAX_STEPS = 1_000_000
 _REPEATS = 1_000
 
 
-def read_policy(path: FileName, tables: Model, horizon: int, layout: Layout) -> Any:
+def read_policy(path: FileName, model: Episodic, layout: Layout) -> Any:
     """An array, a policy's JSON form, or the `--json` output that holds one."""
     with at_file(path):
-        policy = read_answer(path, tables, "policy", horizon, layout)
+        policy = read_answer(path, model.model, "policy", model.horizon, layout)
         if policy is None or (isinstance(policy, dict) and "verdict" in policy):
             raise InputError("this result holds no single policy")
         return Policy.read(policy) if isinstance(policy, dict) else policy
@@ -40,8 +38,8 @@ def read_policy(path: FileName, tables: Model, horizon: int, layout: Layout) -> 
 class PolicyReader:
     """`rescaled` counts the action laws that missed 1 by rounding alone."""
 
-    def __init__(self, model: Episodic, stand_ins: StandIns, by: By) -> None:
-        self.model, self.stand_ins, self.rescaled = model, stand_ins, 0
+    def __init__(self, model: Episodic, by: By) -> None:
+        self.model, self.rescaled = model, 0
         self._by, self._by_position = by, False
         self._numbers: dict[tuple[str, ...], set[Any]] = {}  # those that stood for actions, by their names
 
@@ -84,7 +82,7 @@ class PolicyReader:
             return self._ask(policy, sees)
         if sees != "markov":
             raise InputError(f'an array goes with sees="markov"; give a {sees} policy as a function')
-        states = self.model.state_names or ()
+        states = self.model.model.state_names[: self.model.model.shown]
         array = unframed(
             policy.toarray() if is_sparse(policy) else policy, states, self._names(0), "the policy"
         )
@@ -119,7 +117,7 @@ class PolicyReader:
 
     def _lookup(self, array: Any, states_down: bool = False) -> Callable[[int, int], Any]:
         """[state], [time][state], [state][action] or [time][state][action]."""
-        horizon, size, count = self.model.horizon, len(self.model.actions), max(map(len, self.model.actions))
+        horizon, size, count = self.model.horizon, self.model.model.shown, max(map(len, self.model.actions))
         dimensions = depth(array)
         if dimensions == 1 and len(array) == size:
             return lambda time, state: array[state]
@@ -217,8 +215,9 @@ class PolicyReader:
         return locate(answer, place)
 
     def _require_available(self, choice: Choice, state: int, place: str) -> None:
+        offered = self.model.actions[state] if state < len(self.model.actions) else ()
         for action in _support(choice):
-            if (state, action) in self.stand_ins:
+            if action < len(offered) and not offered[action]:
                 raise InputError(f"{place} plays action {action}, which is not available there")
 
 

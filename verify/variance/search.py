@@ -88,10 +88,7 @@ class Search:
         if result.policy is None:
             return {"refutation": result.certificate.evidence}
         # With variance 0, any action that the policy may play is as good as its mixture.
-        played = {key: result.policy.mixture(key, len(model.actions[key[1]])) for key in result.policy.rules}
-        rules = {
-            key: self.layout.stand_ins.get((key[1], row[0][0]), row[0][0]) for key, row in played.items()
-        }
+        rules = {key: result.policy.mixture(key, model.actions[key[1]])[0][0] for key in result.policy.rules}
         return {"policy": Policy("markov", rules)}
 
     def _force(self, goal: Least) -> bool:

@@ -1,7 +1,7 @@
 """Every assignment, subset or policy of each question, and each duty from its definition."""
 
 import math
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 from tests.campaign.oracles import variance
 from tests.campaign.oracles.common import (
@@ -29,14 +29,16 @@ def _is_boolean(question):
 @remembered
 def _choices(question):
     """The numbers of the choices at each point of decision, in the order in which the points are met."""
-    model, layer, points, count = variance.episodic(question["model"]), None, {}, 0
+    model, layer, points, count = variance.episodic(variance.asked(question)), None, {}, 0
     within_reach(model.horizon <= 12)
     for time in range(model.horizon):
         layer, following = layer or [(model.start, 0)], {}
         for state, total in sorted(layer) if question["kind"] == "constrained-mdp" else layer:
             offered, point = model.actions[state], _point(question, time, state, total)
             if len(offered) > 1 and point not in points:
-                points[point], count = range(count + 1, count + 1 + len(offered)), count + len(offered)
+                available = helpers.available(model, state)
+                points[point] = {action: count + k for k, action in enumerate(available, 1)}
+                count += len(available)
             following |= {
                 (t, total + model.discount**time * r): 0 for action in offered for _, t, r in action
             }
@@ -49,13 +51,13 @@ def _point(question, time, state, total):
 
 
 def _policy_is_witness(question, chosen):
-    model, points = variance.episodic(question["model"]), _choices(question)
+    model, points = variance.episodic(variance.asked(question)), _choices(question)
     runs, plays = {(model.start, 0): 1}, []
     for time in range(model.horizon):
         following = {}
         for (state, total), mass in runs.items():
             options = points.get(_point(question, time, state, total))
-            actions = [a for a, choice in enumerate(options) if choice in chosen] if options else [0]
+            actions = [a for a, choice in options.items() if choice in chosen] if options else [0]
             if not actions or (len(actions) > 1 and not question.get("randomized")):
                 return False
             plays.append((state, actions[0], mass * model.discount**time))
@@ -66,7 +68,7 @@ def _policy_is_witness(question, chosen):
     if question["kind"] == "zero-variance":
         totals = {total for _, total in runs}
         return len(totals) == 1 and (question["mean"] is None or min(totals) >= number(question["mean"]))
-    return all(len(chosen & set(options)) < 2 for options in points.values()) and all(
+    return all(len(chosen & set(options.values())) < 2 for options in points.values()) and all(
         sum(c * mass for s, a, c in costs for state, action, mass in plays if (s, a) == (state, action))
         <= most
         for costs, most in numbers(question["constraints"])
@@ -98,13 +100,12 @@ def _answer(question):
     if _is_boolean(question):
         return bool(_witnesses(question))
     if question["kind"] == "constrained-mdp":
-        return any(
-            _policy_is_witness(question, set(picks)) for picks in product(*_choices(question).values())
-        )
-    mean, model = numbers(question["mean"]), variance.episodic(question["model"])
+        policies = product(*(options.values() for options in _choices(question).values()))
+        return any(_policy_is_witness(question, set(picks)) for picks in policies)
+    mean, model = numbers(question["mean"]), variance.episodic(variance.asked(question))
     within_reach(model.horizon <= 8)
     if question["policies"] == "markov":
-        totals = [m for m, spread in variance.points(question["model"], "markov", False) if not spread]
+        totals = [m for m, spread in variance.points(variance.asked(question), "markov", False) if not spread]
     else:
         totals = helpers.forcible_returns(model, 0, model.start)
     return any(mean is None or total >= mean for total in totals)
@@ -121,8 +122,10 @@ def _size(question):
     size = sum(_bits(*bounds, *(term[-1] for term in terms)) for terms, *bounds in rows)
     if question["kind"] == "linear":
         return 1 + whole(question["variables"]) + size
-    model = variance.episodic(question["model"])
+    model = variance.episodic(variance.asked(question))
     outcomes = [outcome for offered in model.actions for action in offered for outcome in action]
+    size += _bits(model.discount) * (model.discount != 1)
+    size += _bits(number(question["mean"])) if question.get("mean") is not None else 0
     return size + model.horizon + len(model.actions) + sum(_bits(p, r) for p, _, r in outcomes)
 
 
@@ -147,25 +150,39 @@ def _is_system(variables, rows):
     return _are_lists(rows, *rows, *(row[0] for row in rows), *terms) and fit
 
 
-def _is_model(question):
-    data = question["model"]
-    model, offered = variance.episodic(data), [action for state in data["actions"] for action in state]
-    outcomes, last = [outcome for action in offered for outcome in action], len(model.actions) - 1
+def _are_offsets(offsets, end):
+    marks = numbers(offsets)
+    rising = all(_is_index(a, 0) and a < b for a, b in pairwise(marks))
+    return len(marks) > 1 and rising and (marks[0], marks[-1]) == (0, end)
+
+
+def _is_sparse_model(data):
+    rows, actions, rewards = data["transitions"], numbers(data["actions"]), numbers(data["rewards"])
+    weights, size, sink = numbers(rows["weights"]), len(data["offsets"]) - 1, data.get("sink", False)
+    states, choices = (list(pairwise(whole(part["offsets"]))) for part in (data, rows))
+    names = {"state_names": size, "action_names": max(actions) + 1, "choice_names": len(actions)}
     conditions = [
-        set(data) <= {"actions", "horizon", "start", "discount", "state_names", "action_names"},
-        all(model.actions) and all(sum(number(p) for p, _, _ in action) == 1 for action in offered),
-        all(number(p) >= 0 and _is_index(t, 0, last) and number(r).denominator for p, t, r in outcomes),
-        _is_index(data["horizon"], 0)
-        and _is_index(data.get("start", 0), 0, last)
-        and 0 <= model.discount <= 1,
-        _are_lists(data["actions"], *data["actions"], *offered, *outcomes),
+        _are_offsets(data["offsets"], len(actions)) and _are_offsets(rows["offsets"], len(weights)),
+        len(choices) == len(actions) and len(rows["columns"]) == len(weights),
+        len(rewards) == len(weights if data.get("per_transition") else actions),
+        all(_is_index(a, 0, 10**7 - 1) for a in actions) and all(r.denominator for r in rewards),
+        all(a < b for first, last in states for a, b in pairwise(actions[first:last])),
+        all(_is_index(t, 0, size - 1) for t in rows["columns"]),
+        min(weights) > 0 and all(sum(weights[first:last]) == 1 for first, last in choices),
+        isinstance(sink, bool) and isinstance(data.get("per_transition", False), bool),
+        not sink or (whole(rows["columns"][choices[states[-1][0]][0] :]), rewards[-1]) == ([size - 1], 0),
+        _is_index(data.get("start", 0), 0, size - 1 - sink),
+        all(len(data[name]) >= count for name, count in names.items() if data.get(name)),
+        all(isinstance(x, str) for name in names for x in data.get(name) or ()),
     ]
-    if (names := data.get("state_names")) is not None:
-        conditions.append(_are_lists(names) and len(names) == last + 1)
-    if (names := data.get("action_names")) is not None:
-        conditions.append(
-            _are_lists(names, *names) and list(map(len, names)) == list(map(len, model.actions))
-        )
+    return all(conditions)
+
+
+def _is_model(question):
+    if not _is_sparse_model(question["model"]):
+        return False
+    model = variance.episodic(variance.asked(question))
+    last, conditions = len(model.actions) - 1, [_is_index(question["horizon"], 0), 0 <= model.discount <= 1]
     if question["kind"] == "zero-variance":
         conditions.append(question["mean"] is None or number(question["mean"]).denominator)
         conditions.append(question["policies"] in variance.SEES and isinstance(question["randomized"], bool))
@@ -232,20 +249,16 @@ def decision(problem, evidence, conclusion):
     confirm_verdict(conclusion, True)
 
 
-def instance(problem, evidence, conclusion):
-    _confirm_duties([problem["case"]], [evidence], problem, conclusion)
-    answers = [x for name, x in conclusion.facts.items() if name.endswith(_ANSWERS)]
-    confirm(
-        not answers or answers == [_answer(problem["case"][x]) for x in ("source", "target")], "the answers"
-    )
-
-
 def family(problem, evidence, conclusion):
-    shrunk, facts = problem.get("counterexample"), conclusion.facts
-    _confirm_duties(problem["cases"] if shrunk is None else [shrunk], evidence["cases"], problem, conclusion)
-    if conclusion.verdict == "certified":
-        answers = [_answer(case["source"]) for case in problem["cases"]]
+    cases, shrunk, facts = problem["cases"], problem.get("counterexample"), conclusion.facts
+    _confirm_duties(cases if shrunk is None else [shrunk], evidence["cases"], problem, conclusion)
+    if problem.get("single"):
+        [case], answers = cases, [x for name, x in facts.items() if name.endswith(_ANSWERS)]
+        confirm(not answers or answers == [_answer(case[x]) for x in ("source", "target")], "the answers")
+    elif conclusion.verdict == "certified":
+        answers = [_answer(case["source"]) for case in cases]
         confirm((facts["yes"], facts["no"]) == (answers.count(True), answers.count(False)), "the counts")
+        confirm(facts["yes"] and facts["no"], "a sample has one answer only")
 
 
 def _formula(rng):
@@ -285,6 +298,5 @@ def reduced_many(rng):
 
 KINDS = {
     "reduction.decision": (lambda rng: decide(rng.choice(QUESTIONS)(rng)[0]), decision),
-    "reduction.family": (reduced_many, family),
-    "reduction.instance": (reduced_one, instance),
+    "reduction.family": (lambda rng: rng.choice([reduced_one, reduced_many])(rng), family),
 }

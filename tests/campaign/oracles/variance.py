@@ -20,20 +20,32 @@ from tests.variance import helpers
 SEES = ["markov", "reward-aware", "history"]
 
 
+def asked(problem):
+    return {name: problem[name] for name in ("model", "horizon", "discount")}
+
+
 @remembered
 def episodic(data):
-    def merged(outcomes):
-        chances = Counter()
-        for p, successor, reward in numbers(outcomes):
-            if p:
-                chances[int(successor), reward] += p
-        return [(p, *outcome) for outcome, p in chances.items()]
+    """Outcomes by state and action, with each row divided by its sum."""
+    model, actions = data["model"], []
+    rows, rewards = model["transitions"], numbers(model["rewards"])
+    columns, weights, offsets = whole(rows["columns"]), numbers(rows["weights"]), whole(rows["offsets"])
 
+    def outcomes(choice):
+        chances = Counter()
+        for k in range(offsets[choice], offsets[choice + 1]):
+            chances[columns[k], rewards[k if model.get("per_transition") else choice]] += weights[k]
+        return [(p / chances.total(), *outcome) for outcome, p in chances.items()]
+
+    for first, last in pairwise(whole(model["offsets"])):
+        offered = {whole(model["actions"][choice]): outcomes(choice) for choice in range(first, last)}
+        within_reach(max(offered) < 100)
+        actions.append([offered.get(action, []) for action in range(max(offered) + 1)])
     return SimpleNamespace(
-        actions=[[merged(outcomes) for outcomes in offered] for offered in data["actions"]],
+        actions=actions,
         horizon=whole(data["horizon"]),
-        start=whole(data.get("start", 0)),
-        discount=number(data.get("discount", 1)),
+        start=whole(model.get("start", 0)),
+        discount=number(data["discount"]),
     )
 
 
@@ -49,7 +61,7 @@ def points(data, sees, randomized):
 
 def _class(problem):
     """Its points, and its least variance as a function of the bound on the mean."""
-    found = points(problem["model"], problem["policies"], problem["randomized"])
+    found = points(asked(problem), problem["policies"], problem["randomized"])
     mixes = problem["randomized"] and problem["policies"] != "markov"
     return found, lambda mean: (helpers.least_of_lotteries if mixes else helpers.least)(found, mean)
 
@@ -68,6 +80,7 @@ def distribution(data, policy):
         rule = rules.get((time, state, *[(), (total,), (memory,)][SEES.index(sees)]), 0)
         for action, chance in enumerate(rule) if isinstance(rule, list) else [(int(rule), 1)]:
             outcomes = model.actions[state][action] if chance else []
+            confirm(outcomes or not chance, "the policy plays an action that is not available")
             memories = updates.get((time, state, memory, action), [memory] * len(outcomes))
             for (p, after, reward), kept in zip(outcomes, memories, strict=False):
                 walk(time + 1, after, total + model.discount**time * reward, kept, mass * chance * p)
@@ -83,7 +96,7 @@ def _earned(problem, policy):
         2 if problem["randomized"] and problem["policies"] != "markov" else SEES.index(problem["policies"])
     )
     confirm(SEES.index(policy["sees"]) <= widest and (problem["randomized"] or not mixed), "the class")
-    return helpers.mean_and_variance(distribution(problem["model"], policy))
+    return helpers.mean_and_variance(distribution(asked(problem), policy))
 
 
 def exists(problem, evidence, conclusion):
@@ -128,26 +141,22 @@ def frontier(problem, evidence, conclusion):
 
 
 def returns(problem, evidence, conclusion):
-    law, facts = distribution(problem["model"], problem["policy"]), conclusion.facts
-    confirm((facts["mean"], facts["variance"]) == helpers.mean_and_variance(law), "the moments")
-    confirm(facts["distribution"] in (None, law), "the distribution")
-
-
-def same_returns(problem, evidence, conclusion):
-    given, found = (distribution(problem["model"], side["policy"]) for side in (problem, evidence))
-    confirm(given == found == conclusion.facts["distribution"], "the distribution")
-    confirm(evidence["policy"]["sees"] == "reward-aware", "the class")
+    facts = conclusion.facts
+    for law in (distribution(asked(problem), policy) for policy in problem["given"]):
+        confirm((facts["mean"], facts["variance"]) == helpers.mean_and_variance(law), "the moments")
+        confirm(facts["distribution"] in (None, law), "the distribution")
 
 
 def forced(problem, evidence, conclusion):
-    certain = sorted(mean for mean, spread in points(problem["model"], "history", False) if not spread)
+    certain = sorted(mean for mean, spread in points(asked(problem), "history", False) if not spread)
     confirm(conclusion.facts["totals"] == certain, "the totals")
 
 
 def _posed(rng):
     if rng.random() < 0.25:
         return rng.choice([helpers.coin, helpers.memory, helpers.fork])()
-    return helpers.random_model(rng.random(), rng.choice([2, 3]), rng.choice([1, 2, 2, 2, 3]))
+    posed = helpers.random_model(rng.random(), rng.choice([2, 3]), rng.choice([1, 2, 2, 2, 3]))
+    return posed.of(helpers.with_gaps(posed.model, rng)) if rng.random() < 0.3 else posed
 
 
 def _asked(rng):
@@ -174,25 +183,20 @@ def traced(rng):
     return posed.frontier(**options)
 
 
-def _some_policy(posed, rng):
+def _some_policy(model, rng):
     def policy(history):
-        count = len(posed.model.actions[history[-1]])
-        return rng.choice([rng.randrange(count), [Fraction(1, count)] * count])
+        offered, available = model.actions[history[-1]], helpers.available(model, history[-1])
+        return rng.choice([rng.choice(available), [Fraction(bool(x), len(available)) for x in offered]])
 
     return policy
 
 
 def evaluated(rng):
-    posed = _posed(rng)
-    if rng.random() < 0.5:
-        return posed.evaluate(_some_policy(posed, rng), "history")
-    sees = rng.choice(SEES[:2])
-    return posed.evaluate(lambda time, state, *_: rng.randrange(len(posed.model.actions[state])), sees)
-
-
-def forgotten(rng):
-    posed = _posed(rng)
-    return posed.reward_aware(_some_policy(posed, rng))
+    posed, sees = _posed(rng), rng.choice([*SEES, "history", "forgotten", "forgotten"])
+    if sees in ("history", "forgotten"):
+        ask = posed.evaluate if sees == "history" else posed.reward_aware
+        return ask(_some_policy(posed.model, rng), "history")
+    return posed.evaluate(lambda time, state, *_: rng.choice(helpers.available(posed.model, state)), sees)
 
 
 KINDS = {
@@ -201,5 +205,4 @@ KINDS = {
     "variance.frontier": (traced, frontier),
     "variance.least": (minimized, least),
     "variance.returns": (evaluated, returns),
-    "variance.same-returns": (forgotten, same_returns),
 }

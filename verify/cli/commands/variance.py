@@ -12,7 +12,7 @@ from verify.kernel.errors import InputError
 @tables.with_options
 def command(
     file: Annotated[
-        Path, typer.Argument(help="An MDP as JSON or npz: P, R, and optionally discount and start.")
+        Path, typer.Argument(help="An MDP as JSON or npz (P, R, and optionally discount and start), or DRN.")
     ],
     horizon: Horizon = None,
     mean: Annotated[str | None, number("Ask for a mean of at least this.", "L")] = None,
@@ -26,6 +26,9 @@ def command(
     frontier: Annotated[bool, typer.Option("--frontier", help="Find the whole trade-off.")] = False,
     policy: Annotated[Path | None, path("Give this policy's distribution, mean and variance.")] = None,
     discount: Discount = None,
+    reward: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The reward model of a DRN file.")
+    ] = None,
     normalize: NormalizeRows = False,
     timeout: Annotated[
         str | None, number("CPU time to search before giving bounds (default 20).", "SECONDS")
@@ -53,13 +56,15 @@ def command(
         )
     check_outputs([file, policy], certificate, plot)
     layouts = tables.table_layouts([policy], [], **table_options or {})
-    model = MeanVariance.from_file(file, horizon, discount, normalize=normalize, actions_by=actions_by)
+    model = MeanVariance.from_file(
+        file, horizon, discount, normalize=normalize, actions_by=actions_by, reward=reward
+    )
     options: dict[str, Any] = {"policies": (policies or "markov").lower(), "randomized": randomized}
     if timeout is not None:
         options["timeout"] = timeout
     if policy is not None:
         with at_file(policy):
-            result = model.evaluate(read_policy(policy, model.tables, model.model.horizon, layouts[policy]))
+            result = model.evaluate(read_policy(policy, model.model, layouts[policy]))
     elif frontier:
         result = model.frontier(**options)
     elif variance is not None:

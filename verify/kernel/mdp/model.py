@@ -1,14 +1,17 @@
 """A finite MDP. A choice is a state together with an action that is available there."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import integer
 from verify.kernel.rows import (
     Floats,
@@ -26,6 +29,10 @@ from verify.kernel.rows import (
 )
 
 MAX_ACTIONS = 10**7
+
+# (probability, successor, reward)
+Outcome = tuple[Fraction, int, Fraction]
+Action = tuple[Outcome, ...]
 
 
 class Model:
@@ -67,11 +74,24 @@ class Model:
 
     @classmethod
     def read(cls, data: Any) -> "Model":
-        return data if isinstance(data, Model) else cls(data)
+        if isinstance(data, Model):
+            return data
+        if not isinstance(data, Mapping) or not data.keys() >= {
+            "offsets",
+            "actions",
+            "transitions",
+            "rewards",
+        }:
+            raise InputError("a model has offsets, actions, transitions and rewards")
+        return cls(data)
 
     def to_json(self) -> Fields:
         names = "offsets actions transitions rewards per_transition sink start"
         return {n: getattr(self, n) for n in f"{names} state_names action_names choice_names".split()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Only the fields travel, so another process checks them and freezes its own copies.
+        return Model, ({**self.to_json(), "transitions": self.transitions.to_json()},)
 
     @cached_property
     def owner(self) -> Indices:
@@ -132,6 +152,35 @@ class Model:
             )
             for entry in range(rows.offsets[choice], rows.offsets[choice + 1])
         ]
+
+    @cached_property
+    def table(self) -> tuple[tuple[Action, ...], ...]:
+        """The exact outcomes by state and action. An action that the state lacks has none."""
+        if self.actions[self.offsets[1:] - 1].sum() > MAX_ACTIONS:
+            raise LimitError(f"the table of states and actions is past the limit of {MAX_ACTIONS:,} entries")
+        rows, choice = self.transitions, owners(self.transitions.offsets)
+        weights, totals, rescaled = rows.integers
+        chances = map(Fraction, weights, totals[choice]) if rescaled else rows.weights.fractions()
+        rewards = self.rewards if self.per_transition else self.rewards.take(choice)
+        outcomes = list(zip(chances, rows.columns.tolist(), rewards.fractions(), strict=True))
+        table: list[list[Action]] = [[] for _ in range(self.size)]
+        spans = pairwise(rows.offsets.tolist())
+        for state, action, (first, last) in zip(
+            self.owner.tolist(), self.actions.tolist(), spans, strict=True
+        ):
+            table[state] += [()] * (action - len(table[state]))
+            table[state].append(_merged(outcomes[first:last]))
+        return tuple(map(tuple, table))
+
+
+def _merged(outcomes: list[Outcome]) -> Action:
+    """A repeated outcome is one outcome, or a policy with a memory could use it as a coin."""
+    if len(outcomes) == 1 or len({successor for _, successor, _ in outcomes}) == len(outcomes):
+        return tuple(outcomes)
+    chances: dict[tuple[int, Fraction], Fraction] = defaultdict(Fraction)
+    for p, successor, reward in outcomes:
+        chances[successor, reward] += p
+    return tuple((p, successor, reward) for (successor, reward), p in chances.items())
 
 
 def flag(fields: Fields, name: str) -> bool:

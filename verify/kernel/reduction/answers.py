@@ -1,7 +1,6 @@
 """The answer to one question: yes by a witness, no by a refutation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from typing import Any
 
 from verify.kernel.certificate import Fields
@@ -19,7 +18,7 @@ _QUESTIONS: dict[str, Any] = {shape.kind: shape for shape in (Satisfiable, Solva
 def question_type(data: Any) -> Any:
     """The class whose JSON form has this kind and these fields."""
     shape = _QUESTIONS.get(str(data.get("kind"))) if isinstance(data, Mapping) else None
-    if shape is None or set(data) != {"kind", *(field.name for field in fields(shape))}:
+    if shape is None or set(data) != {"kind", *shape.field_names()}:
         raise InputError(f"a question has a kind ({', '.join(_QUESTIONS)}) and that kind's fields")
     return shape
 

@@ -9,62 +9,69 @@ from typing import Any
 
 from verify.kernel.errors import LimitError, listed, require
 from verify.kernel.numbers import brief, exact, integer
-from verify.kernel.reduction.points import Points, count, model_size, numbered, one_action_each, played
-from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, bits, narrowed
+from verify.kernel.reduction.points import (
+    Points,
+    PolicyQuestion,
+    count,
+    numbered,
+    one_action_each,
+    played,
+    some_action_each,
+)
+from verify.kernel.reduction.question import MAX_ENCODING, Chosen, bits, narrowed
 from verify.kernel.reduction.rup import Clause, whole_numbers
-from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy
 
 Visits = dict[tuple[int, int | None], Fraction | int]
 
 
 @dataclass(frozen=True)
-class Feasible(Question):
+class Feasible(PolicyQuestion):
     """Does a deterministic Markov policy keep each expected total cost within its budget?
 
     A constraint is ((state, action, cost), ...) and a budget. Costs are discounted like rewards.
     """
 
-    model: Episodic
     constraints: tuple[tuple[tuple[tuple[int, int, Fraction], ...], Fraction], ...]
 
     kind, answer_name = "constrained-mdp", "feasible"
 
     def __post_init__(self) -> None:
-        model, constraints = Episodic.read(self.model), []
+        super().__post_init__()
+        table, constraints = self.model.table, []
         for row in listed(self.constraints, "the constraints"):
             entries, budget = listed(row, "a constraint", 2)
             costs = []
             for entry in listed(entries, "a constraint's costs"):
                 state, action, cost = listed(entry, "a (state, action, cost)", 3)
-                state = integer(state, "a cost's state", 0, len(model.actions) - 1)
-                action = integer(action, "a cost's action", 0, len(model.actions[state]) - 1)
+                state = integer(state, "a cost's state", 0, len(table) - 1)
+                action = integer(action, "a cost's action", 0, len(table[state]) - 1)
                 costs.append((state, action, exact(cost, "a cost")))
             constraints.append((tuple(costs), exact(budget, "a budget")))
-        vars(self).update(model=model, constraints=tuple(constraints))
+        vars(self).update(constraints=tuple(constraints))
 
     @cached_property
     def _layers(self) -> list[dict[int, list[tuple[int, int, Fraction | int]]]]:
         """The states that some policy reaches at each time, with each way in: state, action, discount * p."""
         layers, work = [{self.model.start: list[Any]()}], 0
-        for _ in range(self.model.horizon - 1):
+        for _ in range(self.horizon - 1):
             following = defaultdict(list)
             for state in layers[-1]:
-                for action, outcomes in enumerate(self.model.actions[state]):
+                for action, outcomes in enumerate(self.model.table[state]):
                     for p, after, _ in outcomes:
-                        following[after].append((state, action, narrowed(self.model.discount * p)))
-                    work += len(outcomes)
+                        following[after].append((state, action, narrowed(self.discount * p)))
+                    work += len(outcomes) or 1
             if work > MAX_ENCODING:
                 raise LimitError(f"the reachable states are past the limit of {MAX_ENCODING:,} transitions")
             layers.append(dict(sorted(following.items())))
-        return layers[: self.model.horizon]
+        return layers[: self.horizon]
 
     @cached_property
     def points(self) -> Points:
         points: Points = {}
         for time, states in enumerate(self._layers):
             for state in states:
-                numbered(points, (time, state), len(self.model.actions[state]))
+                numbered(points, (time, state), self.model.table[state])
         return points
 
     @property
@@ -74,14 +81,14 @@ class Feasible(Question):
     @property
     def size(self) -> int:
         numbers = (x for costs, budget in self.constraints for x in (budget, *(cost for *_, cost in costs)))
-        return model_size(self.model) + sum(map(bits, numbers))
+        return self.model_size + sum(map(bits, numbers))
 
     @property
     def sought(self) -> str:
         return "deterministic Markov policy within every budget"
 
     def __str__(self) -> str:
-        return f"{self.model} with {len(self.constraints):,} constraint(s)"
+        return f"{self.episodes} with {len(self.constraints):,} constraint(s)"
 
     def fault(self, chosen: Chosen) -> str | None:
         for (time, state), options in self.points.items():
@@ -117,7 +124,7 @@ class Feasible(Question):
                 yield position, spent
 
     def clauses(self) -> list[Clause]:
-        return [*map(list, self.points.values()), *one_action_each(self.points, self.choices)]
+        return [*some_action_each(self.points), *one_action_each(self.points, self.choices)]
 
     def overspends(self, constraint: int, chosen: Chosen) -> bool:
         """Whether every policy that makes these choices breaks the constraint.
@@ -134,8 +141,8 @@ class Feasible(Question):
                     values[state][action] += narrowed(cost)
             least = {}
             for state, value in values.items():
-                allowed = played(self.points.get((time, state)), chosen)
-                least[state] = min(value[a] for a in allowed or range(len(self.model.actions[state])))
+                options = self.points.get((time, state))
+                least[state] = min(value[a] for a in played(options, chosen) or options or ())
             ahead = [(s, a, p * cost) for state, cost in least.items() if cost for s, a, p in layer[state]]
         return bool(least.get(self.model.start, 0) > budget)
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, listed, require
+from verify.kernel.mdp.model import flag
 from verify.kernel.numbers import capped, integer
 from verify.kernel.reduction.answers import (
     answer,
@@ -23,6 +24,7 @@ from verify.kernel.reduction.answers import (
     read_question,
     witness,
 )
+from verify.kernel.reduction.points import PolicyQuestion
 from verify.kernel.reduction.question import Question
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
@@ -103,6 +105,8 @@ def _valid_target(data: Any, judgment: Judgment) -> Question | None:
         question_type(data)
     try:
         target = read_question(data)
+        if isinstance(target, PolicyQuestion) and target.model.transitions.integers[2]:
+            raise InputError("an action's probabilities do not sum to 1")
     except LimitError:
         return None
     except InputError as error:
@@ -130,24 +134,22 @@ def read_bound(data: Any) -> tuple[int, int]:
     return capped(factor, "the size bound's c", 1, 10**100), capped(power, "the size bound's k", 0, 100)
 
 
-def _named(problem: Fields) -> tuple[str, str, str]:
-    """The reduction and its two problems, as labels. The kernel sees their outputs, and not their code."""
-    labels = (problem.get(name) for name in ("reduction", "source", "target"))
-    reduction, source, target = (repr(str(label)[:300]) for label in labels)
-    return reduction, source, target
-
-
-def _refuted(problem: Fields, judgment: Judgment, facts: dict[str, Any]) -> Conclusion:
-    reduction, source, target = _named(problem)
+def _refuted(claim: str, bound: str, judgment: Judgment, facts: Fields) -> Conclusion:
     duty = min(judgment.faults, key=DUTIES.index)
-    factor, power = read_bound(problem.get("size_bound"))
-    within = f", with size s becoming at most {factor}*s^{power}" * (duty == "size_bound")
+    within = f", with size s becoming at most {bound}" * (duty == "size_bound")
     measured = _MEASURED * (duty == "size_bound" and judgment.mapped["measured"])
-    statement = (
-        f"{reduction} reduces {source} to {target}{within}.\n"
-        f'One instance breaks the duty "{duty.replace("_", " ")}": {judgment.faults[duty]}.{measured}'
-    )
+    broken = f'One instance breaks the duty "{duty.replace("_", " ")}": {judgment.faults[duty]}.'
+    statement = f"{claim}{within}.\n{broken}{measured}"
     return Conclusion(Verdict.REFUTED, Scope.INSTANCE, statement, {**facts, "broken_duty": duty})
+
+
+def _tallies(judgments: list[Judgment]) -> Fields:
+    answers = Counter(judgment.yes for judgment in judgments)
+    facts: dict[str, Any] = {"yes": answers[True], "no": answers[False]}
+    for duty in DUTIES:
+        tally = Counter(judgment.outcomes.get(duty) for judgment in judgments)
+        facts[duty] = {outcome: tally[outcome] for outcome in ("passed", "failed", "unchecked")}
+    return facts
 
 
 def _details(judgments: list[Judgment]) -> str:
@@ -161,58 +163,42 @@ def _details(judgments: list[Judgment]) -> str:
     return measured + taken * (mapped["forward"] > 0) + skipped * (mapped["skipped"] > 0)
 
 
-def check_instance(problem: Fields, evidence: Fields) -> Conclusion:
-    """The duties on one source instance."""
-    factor, power = bound = read_bound(problem.get("size_bound"))
-    judgment = judge(problem.get("case"), evidence, bound)
-    if judgment.faults:
-        return _refuted(problem, judgment, judgment.answers)
-    reduction, source, target = _named(problem)
-    if "unchecked" in judgment.outcomes.values():
-        statement = f"{reduction} reduces this instance of {source} to {target}."
-        return Conclusion(Verdict.UNKNOWN, Scope.INSTANCE, statement, judgment.answers)
-    yes, (given, made) = bool(judgment.yes), judgment.questions
-    statement = (
-        f"{reduction} reduces this instance of {source} to {target}:\n{answered(given, yes)}, and "
-        f"{answered(made, yes)}.\nSize s = {judgment.sizes[0]:,} becomes "
-        f"{judgment.sizes[1]:,} <= {factor}*s^{power}.{_details([judgment])}"
-    )
-    return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement, judgment.answers)
-
-
 def check_family(problem: Fields, evidence: Fields) -> Conclusion:
-    """The duties on each listed instance. A `counterexample` is one more case, which is not counted."""
+    """The duties on each listed instance. A `counterexample` is one more case, which is not counted.
+
+    A `single` instance is no sample: its own answers are shown in place of the counts, and one is enough.
+    """
     factor, power = bound = read_bound(problem.get("size_bound"))
-    cases, reasons = listed(problem.get("cases"), "the cases"), evidence.get("cases")
+    single, reasons = flag(problem, "single"), evidence.get("cases")
+    cases = listed(problem.get("cases"), "the cases", 1 if single else None)
     require(isinstance(reasons, list | tuple) and len(reasons) == len(cases), "each case needs its evidence")
     judgments, sought = [], set()
     for case, reason in zip(cases, evidence["cases"], strict=True):
-        judgment = judge(case, reason, bound)
-        sought.add(tuple(question.sought for question in judgment.questions))
-        judgments.append(replace(judgment, questions=[], answers={}))  # The bulk is not kept.
-    answers = Counter(judgment.yes for judgment in judgments)
-    tallies = {duty: Counter(judgment.outcomes.get(duty) for judgment in judgments) for duty in DUTIES}
-    facts: dict[str, Any] = {"yes": answers[True], "no": answers[False]}
-    for duty, tally in tallies.items():
-        facts[duty] = {outcome: tally[outcome] for outcome in ("passed", "failed", "unchecked")}
-    failures = [judgment for judgment in judgments if judgment.faults]
+        last = judge(case, reason, bound)
+        sought.add(tuple(question.sought for question in last.questions))
+        judgments.append(replace(last, questions=[], answers={}))  # The bulk is not kept.
+    facts = last.answers if single else _tallies(judgments)
+    # These are labels. The kernel sees the outputs of a reduction and its problems, and not their code.
+    name, source, target = (repr(str(problem.get(key))[:300]) for key in ("reduction", "source", "target"))
+    failures, size = [judgment for judgment in judgments if judgment.faults], f"{factor}*s^{power}"
     if problem.get("counterexample") is not None:
         failures = [judge(problem["counterexample"], evidence.get("counterexample"), bound)]
         require(failures[0].faults, "the counterexample breaks no duty")
     if failures:
-        return _refuted(problem, failures[0], facts)
-    reduction, source, target = _named(problem)
-    claim = f"{reduction} reduces each of the {len(cases):,} listed instances of {source} to {target}"
-    if any(tally["unchecked"] for tally in tallies.values()):
-        return Conclusion(Verdict.UNKNOWN, Scope.FAMILY, f"{claim}.", facts)
-    if not (answers[True] and answers[False]):
-        note = (
-            f"A run needs both answers to pass, and this one has {answers[True]} yes and {answers[False]} no."
-        )
-        return Conclusion(Verdict.UNKNOWN, Scope.FAMILY, f"{claim}.", facts, notes=(note,))
-    asked, found = (" or ".join(sorted(set(side))) for side in zip(*sought, strict=True))
-    statement = (
-        f"{claim}:\nthe target has a {found} exactly when the source has a {asked}, and size s becomes at "
-        f"most {factor}*s^{power}.{_details(judgments)}"
-    )
-    return Conclusion(Verdict.CERTIFIED, Scope.FAMILY, statement, facts)
+        return _refuted(f"{name} reduces {source} to {target}", size, failures[0], facts)
+    scope = Scope.INSTANCE if single else Scope.FAMILY
+    which = "this instance" if single else f"each of the {len(cases):,} listed instances"
+    claim = f"{name} reduces {which} of {source} to {target}"
+    if any("unchecked" in judgment.outcomes.values() for judgment in judgments):
+        return Conclusion(Verdict.UNKNOWN, scope, f"{claim}.", facts)
+    if single:
+        given, made = (answered(question, bool(last.yes)) for question in last.questions)
+        shown = f"{given}, and {made}.\nSize s = {last.sizes[0]:,} becomes {last.sizes[1]:,} <= {size}."
+    elif facts["yes"] and facts["no"]:
+        given, made = (" or ".join(sorted(set(side))) for side in zip(*sought, strict=True))
+        shown = f"the target has a {made} exactly when the source has a {given}, "
+        shown += f"and size s becomes at most {size}."
+    else:
+        note = f"A run needs both answers to pass, and this one has {facts['yes']} yes and {facts['no']} no."
+        return Conclusion(Verdict.UNKNOWN, scope, f"{claim}.", facts, notes=(note,))
+    return Conclusion(Verdict.CERTIFIED, scope, f"{claim}:\n{shown}{_details(judgments)}", facts)

@@ -1,36 +1,60 @@
-"""A policy as Boolean choices: one for each action at each point of decision."""
+"""Questions about the policies of an MDP. A policy is Boolean choices: one for each action at each point."""
 
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
-from verify.kernel.reduction.question import Chosen, at_most_one, bits
+from verify.kernel.mdp.model import Action, Model
+from verify.kernel.reduction.question import Chosen, Question, at_most_one, bits
 from verify.kernel.reduction.rup import Clause
-from verify.kernel.variance.model import Episodic
+from verify.kernel.variance.episodes import Episodes
 
-# What a policy sees where it has several actions, with the number of the choice for each action.
-Points = dict[tuple[Any, ...], range]
+# The number of the choice for each available action.
+Options = dict[int, int]
+# What a policy sees where it has several actions, and its options there.
+Points = dict[tuple[Any, ...], Options]
 
 
-def numbered(points: Points, point: tuple[Any, ...], actions: int) -> range | None:
-    """The choices at a point, numbered on from the last point if it is new. One action is no choice."""
-    if actions > 1 and point not in points:
-        first = count(points) + 1
-        points[point] = range(first, first + actions)
+@dataclass(frozen=True)
+class PolicyQuestion(Question):
+    model: Model = field(compare=False)
+    horizon: int
+    discount: Fraction
+    episodes: Episodes = field(init=False)
+
+    def __post_init__(self) -> None:
+        episodes = Episodes(vars(self))
+        vars(self).update(episodes.problem, episodes=episodes)
+
+    @cached_property
+    def model_size(self) -> int:
+        outcomes = (outcome for offered in self.model.table for action in offered for outcome in action)
+        numbers = sum(bits(p) + bits(reward) for p, _, reward in outcomes)
+        return self.horizon + self.model.size + numbers + (0 if self.discount == 1 else bits(self.discount))
+
+
+def numbered(points: Points, point: tuple[Any, ...], offered: tuple[Action, ...]) -> Options | None:
+    """The options at a point, numbered on from the last point if it is new. One action is no choice."""
+    if len(offered) > 1 and point not in points:
+        available = (action for action, outcomes in enumerate(offered) if outcomes)
+        points[point] = {action: choice for choice, action in enumerate(available, count(points) + 1)}
     return points.get(point)
 
 
 def count(points: Points) -> int:
-    return next(reversed(points.values()))[-1] if points else 0
+    return max(next(reversed(points.values())).values()) if points else 0
+
+
+def some_action_each(points: Points) -> list[Clause]:
+    return [list(options.values()) for options in points.values()]
 
 
 def one_action_each(points: Points, fresh: int) -> list[Clause]:
-    return [clause for options in points.values() for clause in at_most_one(options, fresh + options[0])]
+    return [
+        clause for choices in some_action_each(points) for clause in at_most_one(choices, fresh + choices[0])
+    ]
 
 
-def model_size(model: Episodic) -> int:
-    outcomes = (outcome for offered in model.actions for action in offered for outcome in action)
-    numbers = sum(bits(p) + bits(reward) for p, _, reward in outcomes)
-    return model.horizon + len(model.actions) + numbers + (0 if model.discount == 1 else bits(model.discount))
-
-
-def played(options: range | None, chosen: Chosen) -> list[int]:
-    return [0] if options is None else [action for action, choice in enumerate(options) if choice in chosen]
+def played(options: Options | None, chosen: Chosen) -> list[int]:
+    return [0] if options is None else [action for action, choice in options.items() if choice in chosen]

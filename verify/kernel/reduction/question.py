@@ -59,12 +59,16 @@ class Question(ABC):
         """The clause that every other candidate satisfies."""
         return [-choice if choice in witness else choice for choice in range(1, self.choices + 1)]
 
+    @classmethod
+    def field_names(cls) -> list[str]:
+        return [field.name for field in fields(cls) if field.init]
+
     def to_json(self) -> dict[str, Any]:
-        return {"kind": self.kind, **{field.name: getattr(self, field.name) for field in fields(self)}}
+        return {"kind": self.kind, **{name: getattr(self, name) for name in self.field_names()}}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Only the fields travel, so the process that judges builds the clauses for itself.
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return type(self), tuple(getattr(self, name) for name in self.field_names())
 
 
 def bits(number: Fraction | int) -> int:

@@ -5,13 +5,22 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.errors import InputError, LimitError, require
+from verify.kernel.errors import LimitError, require
 from verify.kernel.numbers import brief, exact
-from verify.kernel.reduction.points import Points, count, model_size, numbered, one_action_each, played
-from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, at_most_one, bits, narrowed
+from verify.kernel.reduction.points import (
+    Options,
+    Points,
+    PolicyQuestion,
+    count,
+    numbered,
+    one_action_each,
+    played,
+    some_action_each,
+)
+from verify.kernel.reduction.question import MAX_ENCODING, Chosen, at_most_one, bits, narrowed
 from verify.kernel.reduction.rup import Clause
-from verify.kernel.variance.model import Episodic
-from verify.kernel.variance.policy import CLASSES, Policy, class_name, returns
+from verify.kernel.variance.episodes import Episodes
+from verify.kernel.variance.policy import Policy, class_name, require_class, returns
 
 
 @dataclass(frozen=True)
@@ -23,47 +32,46 @@ class Unrolled:
     """
 
     points: Points
-    nodes: list[tuple[int, int, range | None, list[list[int]]]]
+    nodes: list[tuple[int, int, Options | None, list[list[int]]]]
     totals: dict[int, Fraction]
 
 
-def _unroll(model: Episodic, markov: bool) -> Unrolled:
+def _unroll(episodes: Episodes, markov: bool) -> Unrolled:
     points: Points = {}
-    nodes: list[tuple[int, int, range | None, list[list[int]]]] = []
-    layer: dict[tuple[int, Fraction | int], int] = {(model.start, 0): 0}
+    nodes: list[tuple[int, int, Options | None, list[list[int]]]] = []
+    layer: dict[tuple[int, Fraction | int], int] = {(episodes.start, 0): 0}
     work = 0
-    for time in range(model.horizon):
+    for time in range(episodes.horizon):
         weight, first, last = (
-            narrowed(model.discount**time),
+            narrowed(episodes.discount**time),
             len(nodes) + len(layer),
-            time + 1 == model.horizon,
+            time + 1 == episodes.horizon,
         )
         following: dict[tuple[int, Fraction | int], int] = {}
         for state, total in layer:
-            offered, successors = model.actions[state], []
+            offered, successors = episodes.actions[state], []
             for action in offered:
                 keys = [
                     (0 if last else after, total + weight * narrowed(reward)) for _, after, reward in action
                 ]
                 successors.append([following.setdefault(key, first + len(following)) for key in keys])
-                work += len(keys) * (1 + bits(total) // 256)
+                work += (len(keys) or 1) * (1 + bits(total) // 256)
             if work > MAX_ENCODING:
                 raise LimitError(f"the reachable totals are past the limit of {MAX_ENCODING:,} transitions")
             point = (time, state) if markov else (time, state, total)
-            nodes.append((time, state, numbered(points, point, len(offered)), successors))
+            nodes.append((time, state, numbered(points, point, offered), successors))
         layer = following
     return Unrolled(points, nodes, {node: Fraction(total) for (_, total), node in layer.items()})
 
 
 @dataclass(frozen=True)
-class ZeroVariance(Question):
+class ZeroVariance(PolicyQuestion):
     """Does a policy of the class have variance 0, and a mean of at least `mean` if that is given?
 
     The variance is 0 when only one total has positive probability, which depends only on the actions that
     the policy may play. So a randomized candidate is several actions at a point, played at even odds.
     """
 
-    model: Episodic
     policies: str
     randomized: bool
     mean: Fraction | None
@@ -71,16 +79,13 @@ class ZeroVariance(Question):
     kind, answer_name = "zero-variance", "zero_variance"
 
     def __post_init__(self) -> None:
-        if self.policies not in CLASSES:
-            raise InputError(f"policies must be one of {', '.join(CLASSES)}, not {str(self.policies)[:40]!r}")
-        if not isinstance(self.randomized, bool):
-            raise InputError("randomized must be true or false")
-        mean = None if self.mean is None else exact(self.mean, "the mean")
-        vars(self).update(model=Episodic.read(self.model), mean=mean)
+        super().__post_init__()
+        require_class(self.policies, self.randomized)
+        vars(self).update(mean=None if self.mean is None else exact(self.mean, "the mean"))
 
     @cached_property
     def _unrolled(self) -> Unrolled:
-        return _unroll(self.model, self.policies == "markov")
+        return _unroll(self.episodes, self.policies == "markov")
 
     @property
     def points(self) -> Points:
@@ -92,7 +97,7 @@ class ZeroVariance(Question):
 
     @property
     def size(self) -> int:
-        return model_size(self.model) + (0 if self.mean is None else bits(self.mean))
+        return self.model_size + (0 if self.mean is None else bits(self.mean))
 
     @property
     def sought(self) -> str:
@@ -100,12 +105,12 @@ class ZeroVariance(Question):
         return f"{class_name(self.policies, self.randomized)} policy with {mean}variance 0"
 
     def __str__(self) -> str:
-        outcomes = [outcome for offered in self.model.actions for action in offered for outcome in action]
+        outcomes = [outcome for offered in self.episodes.actions for action in offered for outcome in action]
         chances, rewards = (sorted({outcome[part] for outcome in outcomes}) for part in (0, 2))
         if max(len(chances), len(rewards)) > 3:
-            return str(self.model)
+            return str(self.episodes)
         listed = (", ".join(map(brief, values)) for values in (rewards, chances))
-        return "{} with rewards in {{{}}} and probabilities in {{{}}}".format(self.model, *listed)
+        return "{} with rewards in {{{}}} and probabilities in {{{}}}".format(self.episodes, *listed)
 
     def fault(self, chosen: Chosen) -> str | None:
         reached = {0}
@@ -130,11 +135,11 @@ class ZeroVariance(Question):
         may play at each point, since dropping actions reaches no new node.
         """
         graph, start = self._unrolled, self.choices + 1
-        clauses: list[Clause] = [[start], *map(list, graph.points.values())]
+        clauses: list[Clause] = [[start], *some_action_each(graph.points)]
         for node, (_, _, options, successors) in enumerate(graph.nodes, start):
-            for action, following in enumerate(successors):
+            for action in options or [0]:
                 unless = [-node] if options is None else [-node, -options[action]]
-                clauses += [[*unless, start + successor] for successor in following]
+                clauses += [[*unless, start + successor] for successor in successors[action]]
         finals = [start + node for node in graph.totals]
         clauses += at_most_one(finals, finals[-1] + 1)
         if self.mean is not None:
@@ -152,12 +157,12 @@ class ZeroVariance(Question):
         rules: dict[tuple[Any, ...], Any] = {}
         for point, options in self.points.items():
             if actions := played(options, chosen):
-                odds = (Fraction(choice in chosen, len(actions)) for choice in options)
+                odds = (Fraction(action in actions, len(actions)) for action in range(max(options) + 1))
                 rules[point] = tuple(odds) if self.randomized else actions[0]
         return rules
 
     def facts(self, witness: Chosen) -> dict[str, Any]:
         policy = Policy("markov" if self.policies == "markov" else "reward-aware", self.rules(witness))
-        earned = returns(self.model, policy)
+        earned = returns(self.episodes, policy)
         require(earned.variance == 0, "the policy's variance is not 0")
         return {"policy": policy, "mean": earned.mean, "variance": earned.variance}

@@ -8,5 +8,4 @@ CHECKERS = {
     "frontier": questions.check_frontier,
     "least": questions.check_least,
     "returns": questions.check_returns,
-    "same-returns": questions.check_same_returns,
 }

@@ -7,8 +7,8 @@ from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
 from verify.kernel.numbers import exact, integer, rational
 from verify.kernel.variance.budget import Budget
+from verify.kernel.variance.episodes import Episodes
 from verify.kernel.variance.exhaustive import Box, history_tables, markov_box
-from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.polylines import Polyline, lower_hull
 from verify.kernel.variance.stages import Stages
 from verify.kernel.variance.totals import Restriction, Totals
@@ -18,19 +18,19 @@ MAX_STEPS = 2_000_000_000
 Case = TypeVar("Case")
 
 
-def cover(model: Episodic, sees: str, randomized: bool, evidence: Fields) -> list[Polyline]:
+def cover(episodes: Episodes, sees: str, randomized: bool, evidence: Fields) -> list[Polyline]:
     method = evidence["method"]
     if method == "means":
-        return [Stages(model).span()]
+        return [Stages(episodes).span()]
     if method == "boxes":
         require(sees == "markov", "boxes hold only Markov policies")
-        return _boxes(Stages(model), evidence["tree"])
+        return _boxes(Stages(episodes), evidence["tree"])
     if method == "branches":
-        polylines = _branches(model, sees, evidence)
+        polylines = _branches(episodes, sees, evidence)
     else:
         require(method == "enumeration", "the method of the cover is unknown")
-        stages = Stages(model)
-        table = markov_box(stages).table() if sees == "markov" else history_tables(stages)[0][model.start]
+        stages = Stages(episodes)
+        table = markov_box(stages).table() if sees == "markov" else history_tables(stages)[0][episodes.start]
         polylines = [[stages.point(*sums)] for sums in table.items()]
     # In each class, a randomized policy earns what some lottery over deterministic ones does.
     return [lower_hull(point for polyline in polylines for point in polyline)] if randomized else polylines
@@ -62,18 +62,18 @@ def _boxes(stages: Stages, tree: Any) -> list[Polyline]:
     return [box.polyline(stages) for box, _ in _leaves(tree, markov_box(stages), split)]
 
 
-def _branches(model: Episodic, sees: str, evidence: Fields) -> list[Polyline]:
+def _branches(episodes: Episodes, sees: str, evidence: Fields) -> list[Polyline]:
     grid = None if evidence["grid"] is None else rational(exact(evidence["grid"]))
     require(grid is None or grid > 0, "the grid must be positive")
     require(grid is None or sees == "markov" or len(evidence["tree"]) == 1, "a rounded total cannot be seen")
-    stages = Stages(model, grid)
+    stages = Stages(episodes, grid)
     if sees == "history" and len(evidence["tree"]) > 1:
         stages = stages.unfolded()
     totals, budget = Totals(stages), Budget("checking the branches", MAX_STEPS)
 
     def split(case: tuple[Restriction, ...], place: Any) -> list[tuple[Restriction, ...]]:
         """A deterministic policy of the class plays one and the same action wherever it sees `place`."""
-        time, state = integer(place[0], "a time", 0, model.horizon - 1), integer(place[1], "a state")
+        time, state = integer(place[0], "a time", 0, episodes.horizon - 1), integer(place[1], "a state")
         total = None
         if sees != "markov":
             steps = rational(exact(place[2])) / stages.step
@@ -87,6 +87,6 @@ def _branches(model: Episodic, sees: str, evidence: Fields) -> list[Polyline]:
     root: tuple[Restriction, ...] = ()
     for case, leaf in _leaves(evidence["tree"], root, split):
         slopes = [rational(exact(slope)) for slope in leaf["slopes"]]
-        budget.spend((2 + len(slopes)) * (totals.size + 100 * model.horizon))
+        budget.spend((2 + len(slopes)) * (totals.size + 100 * episodes.horizon))
         polylines.append(totals.polyline(slopes, case))
     return polylines

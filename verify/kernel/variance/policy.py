@@ -1,7 +1,7 @@
 """Policies of each class, and the exact distribution of the return that one earns."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from types import MappingProxyType
@@ -9,10 +9,12 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
-from verify.kernel.errors import InputError
-from verify.kernel.numbers import brief, exact, fraction, integer, rational, text
+from verify.kernel.certificate import to_json
+from verify.kernel.errors import InputError, listed
+from verify.kernel.mdp.model import Action
+from verify.kernel.numbers import brief, exact, fraction, integer, rational
 from verify.kernel.variance.budget import Budget
-from verify.kernel.variance.model import Episodic, common_multiple, listed
+from verify.kernel.variance.episodes import Episodes, common_multiple
 
 # What a policy may see beside the time and the state: nothing, the reward so far, or everything.
 CLASSES = ("markov", "reward-aware", "history")
@@ -25,7 +27,7 @@ Choice = int | tuple[Fraction, ...]
 
 @dataclass(frozen=True, init=False)
 class Policy:
-    """`rules` maps what the policy sees to a choice. A state with one action needs no rule.
+    """`rules` maps what the policy sees to a choice. A state with only action 0 needs no rule.
 
     A "markov" policy sees (time, state). A "reward-aware" one sees (time, state, total), the total being
     the discounted reward so far. A "history" one sees (time, state, memory). Its memory is a whole number
@@ -41,8 +43,7 @@ class Policy:
     updates: Mapping[tuple[Any, ...], tuple[int, ...]]
 
     def __init__(self, sees: str, rules: Any, updates: Any = ()) -> None:
-        if sees not in CLASSES:
-            raise InputError(f"the policy class must be one of {', '.join(CLASSES)}, not {str(sees)[:40]!r}")
+        require_class(sees)
         fields = ("time", "state", *{"markov": (), "reward-aware": ("total",), "history": ("memory",)}[sees])
         choices = {key: _choice(value, key) for key, value in _rows(rules, fields)}
         memories = {
@@ -68,8 +69,8 @@ class Policy:
 
     def to_json(self) -> dict[str, Any]:
         tables = {"rules": self.rules, **({"updates": self.updates} if self.updates else {})}
-        rows = {name: [_spelled((*key, x)) for key, x in table.items()] for name, table in tables.items()}
-        return {"sees": self.sees, **rows}
+        rows = {name: [(*key, x) for key, x in table.items()] for name, table in tables.items()}
+        return to_json({"sees": self.sees, **rows})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Policy, (self.sees, dict(self.rules), dict(self.updates))
@@ -87,14 +88,18 @@ class Policy:
             return time, state
         return time, state, (memory if self.sees == "history" else total)
 
-    def mixture(self, key: tuple[Any, ...], offered: int) -> list[tuple[int, Fraction | int]]:
+    def mixture(
+        self, key: tuple[Any, ...], offered: tuple[Action, ...]
+    ) -> Sequence[tuple[int, Fraction | int]]:
         """The actions that may be played on seeing `key`, each with its probability."""
-        choice = self.rules.get(key, 0 if offered == 1 else None)
-        if choice is None:
+        choice = self.rules.get(key)
+        if choice is None and any(offered[1:]):
             raise InputError(f"the policy reaches {_shown(key)} and has no rule there")
-        if choice >= offered if isinstance(choice, int) else len(choice) != offered:
-            raise InputError(f"the rule at {_shown(key)} does not fit a state with {offered} action(s)")
-        return [(choice, 1)] if isinstance(choice, int) else [(a, p) for a, p in enumerate(choice) if p]
+        law = [(a, p) for a, p in enumerate(choice) if p] if isinstance(choice, tuple) else [(choice or 0, 1)]
+        too_short = isinstance(choice, tuple) and any(offered[len(choice) :])
+        if too_short or not all(action < len(offered) and offered[action] for action, _ in law):
+            raise InputError(f"the rule at {_shown(key)} does not fit the actions of that state")
+        return law
 
 
 @dataclass(frozen=True)
@@ -106,13 +111,13 @@ class Returns:
     variance: Fraction
 
 
-def returns(model: Episodic, policy: Policy) -> Returns:
+def returns(episodes: Episodes, policy: Policy) -> Returns:
     """Push the probability of each (state, total, memory) forward to the horizon."""
     budget = Budget("the distribution of the return", MAX_STEPS)
-    unit = model.reward_denominator()
-    layer = {(model.start, 0, 0): fmpq(1)}
-    for time in range(model.horizon):
-        moves = _Moves(model, policy, time, unit)
+    unit = episodes.reward_denominator()
+    layer = {(episodes.start, 0, 0): fmpq(1)}
+    for time in range(episodes.horizon):
+        moves = _Moves(episodes, policy, time, unit)
         following: dict[tuple[int, int, int], fmpq] = defaultdict(fmpq)
         for (state, total, memory), mass in layer.items():
             outcomes = moves(state, total, memory)
@@ -129,17 +134,17 @@ def returns(model: Episodic, policy: Policy) -> Returns:
     return Returns(distribution, fraction(mean), fraction(second - mean**2))
 
 
-def moments(model: Episodic, policy: Policy) -> tuple[fmpq, fmpq]:
+def moments(episodes: Episodes, policy: Policy) -> tuple[fmpq, fmpq]:
     """E W and E W^2. Unlike `returns`, this tells totals apart only where the policy does."""
     if policy.sees == "reward-aware":
-        earned = returns(model, policy)
+        earned = returns(episodes, policy)
         return rational(earned.mean), rational(earned.variance + earned.mean**2)
     budget = Budget("evaluating the policy", MAX_STEPS)
-    unit, scale = model.reward_denominator(), fmpz(1)
+    unit, scale = episodes.reward_denominator(), fmpz(1)
     # The probability of (state, memory), and the total's two moments on that event, each times `scale`.
-    layer = {(model.start, 0): [fmpz(1), fmpz(0), fmpz(0)]}
-    for time in range(model.horizon):
-        moves = _Moves(model, policy, time, unit)
+    layer = {(episodes.start, 0): [fmpz(1), fmpz(0), fmpz(0)]}
+    for time in range(episodes.horizon):
+        moves = _Moves(episodes, policy, time, unit)
         rows = [moves(state, 0, memory) for state, memory in layer]
         common = fmpz(common_multiple({int(p.q) for row in rows for p, *_ in row}, "probabilities"))
         scale *= common
@@ -162,15 +167,15 @@ def moments(model: Episodic, policy: Policy) -> tuple[fmpq, fmpq]:
 class _Moves:
     """One step of a policy, as (probability, successor, discounted reward * unit, next memory)."""
 
-    def __init__(self, model: Episodic, policy: Policy, time: int, unit: int) -> None:
-        self.model, self.policy, self.time, self.unit = model, policy, time, unit
-        self.rate = rational(model.discount) ** time * unit
+    def __init__(self, episodes: Episodes, policy: Policy, time: int, unit: int) -> None:
+        self.episodes, self.policy, self.time, self.unit = episodes, policy, time, unit
+        self.rate = rational(episodes.discount) ** time * unit
         self.converted: dict[tuple[int, int], list[tuple[fmpq, int, int]]] = {}
 
     def __call__(self, state: int, total: int, memory: int) -> list[tuple[fmpq, int, int, int]]:
         key = self.policy.key(self.time, state, Fraction(total, self.unit), memory)
         moves = []
-        for action, chance in self.policy.mixture(key, len(self.model.actions[state])):
+        for action, chance in self.policy.mixture(key, self.episodes.actions[state]):
             outcomes = self._outcomes(state, action)
             memories = self.policy.updates.get((self.time, state, memory, action), (memory,) * len(outcomes))
             if len(memories) != len(outcomes):
@@ -181,11 +186,18 @@ class _Moves:
 
     def _outcomes(self, state: int, action: int) -> list[tuple[fmpq, int, int]]:
         if (state, action) not in self.converted:
-            outcomes = self.model.actions[state][action]
+            outcomes = self.episodes.actions[state][action]
             self.converted[state, action] = [
                 (rational(p), s, int((rational(r) * self.rate).p)) for p, s, r in outcomes
             ]
         return self.converted[state, action]
+
+
+def require_class(sees: Any, randomized: Any = False) -> None:
+    if not isinstance(sees, str) or sees not in CLASSES:
+        raise InputError(f"policies must be one of {', '.join(CLASSES)}, not {str(sees)[:40]!r}")
+    if not isinstance(randomized, bool):
+        raise InputError("randomized must be true or false")
 
 
 def class_name(sees: str, randomized: bool) -> str:
@@ -223,9 +235,3 @@ def _choice(value: Any, key: tuple[Any, ...]) -> Choice:
 def _shown(key: tuple[Any, ...]) -> str:
     seen = "".join(f", having seen {brief(part)}" for part in key[2:3])
     return f"time {key[0]}, state {key[1]}{seen}"
-
-
-def _spelled(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_spelled(entry) for entry in value]
-    return text(value) if isinstance(value, Fraction) else value

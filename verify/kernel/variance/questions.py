@@ -8,13 +8,13 @@ from typing import Any
 from flint import fmpq
 
 from verify.kernel.certificate import Certificate, Fields
-from verify.kernel.errors import InputError, reading_evidence, require
+from verify.kernel.errors import InputError, listed, reading_evidence, require
 from verify.kernel.numbers import brief, exact, fraction, rational
 from verify.kernel.variance import polylines
 from verify.kernel.variance.covers import cover
+from verify.kernel.variance.episodes import Episodes
 from verify.kernel.variance.exhaustive import forced_totals
-from verify.kernel.variance.model import Episodic
-from verify.kernel.variance.policy import CLASSES, Policy, class_name, moments, returns
+from verify.kernel.variance.policy import CLASSES, Policy, class_name, moments, require_class, returns
 from verify.kernel.variance.polylines import Point, Polyline, variance
 from verify.kernel.variance.stages import Stages
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
@@ -26,37 +26,33 @@ _SHOWN = 6
 class PolicyClass:
     """The policies that a question ranges over. A class includes those that see less or do not randomize."""
 
-    model: Episodic
+    episodes: Episodes
     sees: str
     randomized: bool
 
     @classmethod
     def read(cls, problem: Fields) -> "PolicyClass":
-        sees, randomized = problem["policies"], problem["randomized"]
-        if not isinstance(sees, str) or sees not in CLASSES:
-            raise InputError(f"policies must be one of {', '.join(CLASSES)}, not {str(sees)[:40]!r}")
-        if not isinstance(randomized, bool):
-            raise InputError("randomized must be true or false")
-        return cls(Episodic.read(problem["model"]), sees, randomized)
+        require_class(problem["policies"], problem["randomized"])
+        return cls(Episodes(problem), problem["policies"], problem["randomized"])
 
     def __str__(self) -> str:
         return class_name(self.sees, self.randomized)
 
     def member(self, data: Any) -> tuple[Policy, Point]:
         policy = Policy.read(data)
-        # Given randomness, the total is as good as the history: see `check_same_returns`.
+        # Given randomness, the total is as good as the history: see docs/variance.md.
         widest = "history" if self.randomized and self.sees == "reward-aware" else self.sees
         require(CLASSES.index(policy.sees) <= CLASSES.index(widest), f"a policy sees more than a {self} one")
         require(self.randomized or not policy.randomized, "a policy is not deterministic")
-        return policy, moments(self.model, policy)
+        return policy, moments(self.episodes, policy)
 
     def cover(self, evidence: Fields) -> list[Polyline]:
-        return cover(self.model, self.sees, self.randomized, evidence["cover"])
+        return cover(self.episodes, self.sees, self.randomized, evidence["cover"])
 
 
-def _conclude(model: Episodic, claim: str, facts: Fields, holds: bool = True) -> Conclusion:
+def _conclude(episodes: Episodes, claim: str, facts: Fields, holds: bool = True) -> Conclusion:
     verdict = Verdict.CERTIFIED if holds else Verdict.REFUTED
-    return Conclusion(verdict, Scope.INSTANCE, f"In {model}, {claim}.", facts)
+    return Conclusion(verdict, Scope.INSTANCE, f"In {episodes}, {claim}.", facts)
 
 
 def _optional(problem: Fields, name: str) -> Fraction | None:
@@ -72,42 +68,42 @@ def _some(entries: list[str]) -> str:
     return ", ".join(entries[:_SHOWN]) + more
 
 
+def _earned(episodes: Episodes, policy: Policy, in_full: bool) -> Fields:
+    if not in_full:
+        mean, spread = _pair(moments(episodes, policy))
+        return {"mean": mean, "variance": spread, "distribution": None}
+    earned = returns(episodes, policy)
+    return {"mean": earned.mean, "variance": earned.variance, "distribution": [*earned.distribution.items()]}
+
+
 def check_returns(problem: Fields, evidence: Fields) -> Conclusion:
-    """A policy's mean and variance and, unless `distribution` is false, the probability of each return."""
-    model, policy = Episodic.read(problem["model"]), Policy.read(problem["policy"])
-    earned = returns(model, policy) if problem["distribution"] else None
-    mean, spread = (earned.mean, earned.variance) if earned else _pair(moments(model, policy))
-    distribution = list(earned.distribution.items()) if earned else None
-    facts = {"mean": mean, "variance": spread, "distribution": distribution}
-    claim = f"the given {policy} earns a return with mean {brief(mean)} and variance {brief(spread)}"
-    return _conclude(model, claim, facts)
+    """The mean, the variance and, unless `distribution` is false, the distribution of each `given` policy.
+
+    Several policies must agree in these. The last of them is then a fact, as the match for the others.
+    """
+    episodes, policies = Episodes(problem), list(map(Policy.read, listed(problem["given"], "the policies")))
+    require(policies, "no policy is given")
+    facts, *others = (_earned(episodes, policy, problem["distribution"]) for policy in policies)
+    require(all(other == facts for other in others), "the returns differ")
+    claim = f"the given {policies[0]} earns a return with mean {brief(facts['mean'])} "
+    claim += f"and variance {brief(facts['variance'])}"
+    alike = "distribution of returns" if problem["distribution"] else "mean and variance"
+    claim += "".join(f", and a {policy} earns the same {alike}" for policy in policies[1:])
+    return _conclude(episodes, claim, {**facts, "policy": policies[-1]} if others else facts)
 
 
-def check_same_returns(problem: Fields, evidence: Fields) -> Conclusion:
-    """A reward-aware policy earns the same distribution as the given one."""
-    model, given = Episodic.read(problem["model"]), Policy.read(problem["policy"])
-    wanted = returns(model, given).distribution
-    with reading_evidence():
-        policy = Policy.read(evidence["policy"])
-        require(policy.sees == "reward-aware", "the policy is not reward-aware")
-        require(returns(model, policy).distribution == wanted, "the distributions differ")
-    law = _some([f"{brief(total)} with probability {brief(p)}" for total, p in wanted.items()])
-    claim = f"a {policy} earns the same distribution of returns as the given {given}: {law}"
-    return _conclude(model, claim, {"policy": policy, "distribution": list(wanted.items())})
-
-
-def _forced(model: Episodic) -> list[Fraction]:
-    stages = Stages(model)
-    return [fraction(stages.step * total) for total in sorted(forced_totals(stages)[0][model.start])]
+def _forced(episodes: Episodes) -> list[Fraction]:
+    stages = Stages(episodes)
+    return [fraction(stages.step * total) for total in sorted(forced_totals(stages)[0][episodes.start])]
 
 
 def check_forced(problem: Fields, evidence: Fields) -> Conclusion:
     """The returns that can be earned with variance 0, alike in all the classes that see the total."""
-    model = Episodic.read(problem["model"])
-    totals = _forced(model)
+    episodes = Episodes(problem)
+    totals = _forced(episodes)
     found = f"are exactly {_some(list(map(brief, totals)))}" if totals else "are none"
     return _conclude(
-        model, f"the returns that a reward-aware policy can make certain {found}", {"totals": totals}
+        episodes, f"the returns that a reward-aware policy can make certain {found}", {"totals": totals}
     )
 
 
@@ -128,7 +124,7 @@ def check_exists(problem: Fields, evidence: Fields) -> Conclusion:
             least = polylines.floor(policies.cover(evidence), None if mean is None else rational(mean))
             require(least is None or least > rational(cap), "the cover leaves room for a policy")
         elif "refutation" in evidence:
-            question = {"kind": "zero-variance", "model": policies.model, "mean": mean}
+            question = {"kind": "zero-variance", **policies.episodes.problem, "mean": mean}
             question |= {"policies": policies.sees, "randomized": policies.randomized}
             decided = Certificate("reduction.decision", {"question": question}, evidence["refutation"])
             require(
@@ -136,12 +132,12 @@ def check_exists(problem: Fields, evidence: Fields) -> Conclusion:
             )
         else:
             require(cap <= 0, "a positive variance needs a policy or a cover")
-            forced = _forced(policies.model) if cap == 0 else []
+            forced = _forced(policies.episodes) if cap == 0 else []
             require(all(mean is not None and total < mean for total in forced), "a total can be forced")
     claimed = facts["exists"] if expected is None else expected
     bounds = ("" if mean is None else f"mean >= {brief(mean)} and ") + f"variance <= {brief(cap)}"
     claim = f"{'some' if claimed else 'no'} {policies} policy has {bounds}"
-    return _conclude(policies.model, claim, facts, claimed == facts["exists"])
+    return _conclude(policies.episodes, claim, facts, claimed == facts["exists"])
 
 
 def check_least(problem: Fields, evidence: Fields) -> Conclusion:
@@ -163,8 +159,8 @@ def check_least(problem: Fields, evidence: Fields) -> Conclusion:
         facts = {"exists": True, "value": value, "bounds": [low, high], "mean": earned, "policy": policy}
         claim = f"{subject} {brief(high) if low == high else f'from {brief(low)} to {brief(high)}'}"
     if expected is not None:
-        return _conclude(policies.model, f"{subject} {brief(expected)}", facts, facts["value"] == expected)
-    return _conclude(policies.model, claim, facts)
+        return _conclude(policies.episodes, f"{subject} {brief(expected)}", facts, facts["value"] == expected)
+    return _conclude(policies.episodes, claim, facts)
 
 
 def check_frontier(problem: Fields, evidence: Fields) -> Conclusion:
@@ -192,7 +188,7 @@ def check_frontier(problem: Fields, evidence: Fields) -> Conclusion:
         )
     else:
         claim = f"the efficient (mean, variance) pairs of {policies} policies are exactly {listing}"
-    return _conclude(policies.model, claim, facts)
+    return _conclude(policies.episodes, claim, facts)
 
 
 def _is_stair(points: list[Point], held: list[Polyline]) -> bool:

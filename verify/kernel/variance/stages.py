@@ -9,7 +9,7 @@ from flint import fmpq
 from verify.kernel.errors import LimitError
 from verify.kernel.numbers import rational
 from verify.kernel.variance.budget import Budget
-from verify.kernel.variance.model import MAX_BITS, Episodic, common_multiple
+from verify.kernel.variance.episodes import MAX_BITS, Episodes, common_multiple
 from verify.kernel.variance.polylines import Point, Polyline, above
 
 MAX_TRANSITIONS = 500_000
@@ -34,16 +34,16 @@ class Stages:
     Probabilities are then rounded too, which changes that of any event by at most `drift`.
     """
 
-    def __init__(self, model: Episodic, grid: fmpq | None = None) -> None:
-        self.start = model.start
-        self.step = fmpq(1, model.reward_denominator()) if grid is None else grid
+    def __init__(self, episodes: Episodes, grid: fmpq | None = None) -> None:
+        self.start = episodes.start
+        self.step = fmpq(1, episodes.reward_denominator()) if grid is None else grid
         self.slack = self.drift = fmpq(0)
         self.layers: list[dict[int, dict[int, list[Move]]]] = []
         self.mass = [1]
         self._budget = Budget("laying out the model in time", MAX_TRANSITIONS)
-        scales, states = [], [model.start]
-        for time in range(model.horizon):
-            scales.append(self._add_layer(model, time, states, grid is not None))
+        scales, states = [], [episodes.start]
+        for time in range(episodes.horizon):
+            scales.append(self._add_layer(episodes, time, states, grid is not None))
             actions = (moves for offered in self.layers[-1].values() for moves in offered.values())
             states = sorted({successor for moves in actions for _, successor, _ in moves})
         for scale in reversed(scales):
@@ -59,15 +59,15 @@ class Stages:
             advice = "give the model's numbers fewer digits, with rows that sum to exactly 1"
             raise LimitError(f"exact arithmetic over this horizon is past the limit; {advice}")
 
-    def _add_layer(self, model: Episodic, time: int, states: list[int], rounded: bool) -> int:
-        rate, last = rational(model.discount) ** time / self.step, time == model.horizon - 1
-        laws: dict[tuple[int, int], dict[tuple[int, int], fmpq]] = {}
+    def _add_layer(self, episodes: Episodes, time: int, states: list[int], rounded: bool) -> int:
+        rate, last = rational(episodes.discount) ** time / self.step, time == episodes.horizon - 1
+        laws: dict[tuple[int, int], dict[tuple[int, int], fmpq]] = defaultdict(lambda: defaultdict(fmpq))
         noise = fmpq(0)
         for state in states:
-            for action, outcomes in enumerate(model.actions[state]):
-                self._budget.spend(len(outcomes))
-                law = laws.setdefault((state, action), defaultdict(fmpq))
+            for action, outcomes in enumerate(episodes.actions[state]):
+                self._budget.spend(len(outcomes) or 1)
                 for chance, successor, reward in outcomes:
+                    law = laws[state, action]
                     p, target, steps = (
                         rational(chance),
                         self.start if last else successor,

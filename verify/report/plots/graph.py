@@ -14,8 +14,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
+from verify.episodic import Episodic
 from verify.kernel.rows import Floats
-from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import Policy
 from verify.report.plots.chart import BLUE, GRAY, INK, MAX_VECTOR_MARKS, PALE, Chart, roomiest
 from verify.report.plots.lettering import labels, numerals
@@ -58,7 +58,7 @@ def moves_of(model: Episodic, policy: Policy | None) -> Iterator[Move]:
             continue
         prefix = "a" * (model.action_names is None)
         names = labels([prefix + model.action_name(state, action) for action in range(len(offered))], 12)
-        for action, name in enumerate(names if len(set(offered)) > 1 else [""] * len(names)):
+        for action, name in enumerate(names if len(set(offered) - {()}) > 1 else [""] * len(names)):
             for chance, successor, reward in offered[action]:
                 pay = "+" * (reward > 0) + rewards[reward] if reward else ""
                 words = ", ".join(filter(None, (name, chances[chance] if chance != 1 else "", pay)))
@@ -69,7 +69,7 @@ def _played(model: Episodic, policy: Policy) -> set[tuple[int, int]]:
     """The states and actions that the policy's rules lead to, whatever total or memory they are for."""
     allowed: dict[tuple[int, ...], set[int]] = defaultdict(set)
     for key in policy.rules:
-        allowed[key[:2]] |= {action for action, _ in policy.mixture(key, len(model.actions[key[1]]))}
+        allowed[key[:2]] |= {action for action, _ in policy.mixture(key, model.actions[key[1]])}
     played, layer = set[tuple[int, int]](), {model.start}
     for time in range(model.horizon):
         now = {(state, action) for state in layer for action in allowed.get((time, state), {0})}

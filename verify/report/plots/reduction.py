@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from verify.episodic import Episodic
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
 from verify.kernel.reduction.duties import DUTIES
@@ -39,12 +40,12 @@ def charts(result: Result) -> Iterator[Chart]:
     example = result.subject
     if kind == "reduction.decision" and (side := Side.read(problem["question"], evidence)):
         yield _side_chart(side, "The question", "Witness")
-    elif example is None and kind == "reduction.instance":
-        example = Example.read(problem["case"], evidence, duty)
+    elif example is None and problem.get("single"):
+        example = Example.read(problem["cases"][0], evidence["cases"][0], duty)
     elif example is None and problem.get("counterexample") is not None:
         example = Example.read(problem["counterexample"], evidence["counterexample"], duty)
     if example is not None:
-        opening = "The" if kind == "reduction.instance" else "Counterexample:" if duty else "An example:"
+        opening = "The" if problem.get("single") else "Counterexample:" if duty else "An example:"
         yield from example_charts(example, opening)
     if result.facts.get(DUTIES[0]) is not None:
         caption = (
@@ -97,7 +98,7 @@ def _picture(side: Side) -> _Picture:
     question: Any = side.question
     if hasattr(question, "model"):
         policy = None if side.chosen is None or side.fault else question.facts(side.chosen)["policy"]
-        chart = graph_chart(question.model, policy, "")
+        chart = graph_chart(Episodic.over(question.episodes.problem), policy, "")
         return _Picture(chart.caption, chart.draw, scale=chart.scale)
     if side.instance is None and question.kind == "cnf":
         return _formula(question.variables, question.formula, side.chosen)

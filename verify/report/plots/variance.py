@@ -8,11 +8,11 @@ from typing import Any, cast
 import numpy as np
 from matplotlib.axes import Axes
 
+from verify.episodic import Episodic
 from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.errors import LimitError
 from verify.kernel.numbers import exact
 from verify.kernel.rows import Floats
-from verify.kernel.variance.model import Episodic
 from verify.kernel.variance.policy import class_name
 from verify.report.plots.chart import (
     BLUE,
@@ -46,7 +46,7 @@ _MAX_COMPARED_MOVES = 3_000  # transitions times the horizon
 def charts(result: Result) -> Iterator[Chart]:
     certificate = cast(Certificate, result.certificate)
     problem, facts = certificate.problem, certificate.conclusion.facts
-    model = Episodic.read(problem["model"])
+    model = Episodic.over(problem)
     if facts.get("distribution"):
         caption = "The probability of each return under the policy."
         yield Chart("The return", caption, partial(_draw_returns, facts["distribution"]))

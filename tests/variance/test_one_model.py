@@ -1,0 +1,135 @@
+"""A model goes to every kind of question, however it was written."""
+
+import json
+import pickle
+import random
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+
+import verify
+from tests.campaign.samples import DRN
+from tests.variance.helpers import (
+    HALF,
+    deterministic_points,
+    document,
+    efficient,
+    random_model,
+    round_trip,
+    sure,
+    with_gaps,
+)
+from verify import MDP, InputError, LimitError, MeanVariance
+from verify.kernel.mdp.model import Model
+from verify.reductions import PARTITION, Reduction, ZeroVariancePolicy, decide_zero_variance
+from verify.variance import Episodic
+
+# `bet` pays 0 or 4 on its way to one and the same state.
+BET = [[sure(1, 1), [(HALF, 1, 0), (HALF, 1, 4)]], [sure(1)]]
+# Action 1 ends the episode, and lists the same loss twice.
+TABLE = {
+    0: {0: [(1, 1, 0, False)], 1: [(0.25, 0, -1, True), (0.25, 1, -1, True), (0.5, 0, 3, True)]},
+    1: {0: [(1, 1, 0, False)], 1: [(1, 1, 5, True)]},
+}
+
+
+@pytest.mark.parametrize("names", [[["keep", "bet"], ["keep"]], [["keep", "bet"], ["rest"]]])
+def test_outcomes_go_to_the_mdp_questions_with_their_names(names):
+    mdp = MDP(Episodic(BET, 1, state_names=["rich", "done"], action_names=names))
+    assert mdp.solve().value == 2
+    assert mdp.check(policy={"rich": "bet", "done": names[1][0]}).verdict == "certified"
+    assert mdp.check(policy={"rich": "keep", "done": names[1][0]}).verdict == "refuted"
+    back = MeanVariance.of(mdp).evaluate(["bet", names[1][0]])
+    assert back.distribution == [(0, HALF), (4, HALF)]
+
+
+def test_an_argument_takes_the_place_of_the_horizon_or_the_discount():
+    model = Episodic([[sure(0, 1)]], 2, discount=HALF)
+    values = [MDP(model, **options).solve().value for options in ({}, {"horizon": 3}, {"discount": 1})]
+    assert values == [F(3, 2), F(7, 4), 2]
+
+
+def test_each_certificate_spells_the_model_alike():
+    model = Episodic(BET, 1)
+    total = document(MDP(model.model, discount=1).solve())["problem"]
+    spread = document(MeanVariance.of(model).least_variance())["problem"]
+    question = document(decide_zero_variance(model))["problem"]["question"]
+    assert total["model"] == spread["model"] == question["model"]
+    assert [(x["horizon"], x["discount"]) for x in (spread, question)] == [(1, "1")] * 2
+
+
+def test_an_environment_goes_to_the_variance_questions_without_its_sink():
+    mdp = MDP.from_gymnasium(TABLE, horizon=2)
+    result = round_trip(MeanVariance.of(mdp).evaluate([1, 1]))
+    assert result.distribution == [(-1, HALF), (3, HALF)] and "2-state" in result.statement
+    assert MeanVariance.of(mdp).frontier("history").points == [(5, 0)]
+    assert decide_zero_variance(mdp, mean=5).policy.rules == {(0, 0): 0, (1, 1): 1}
+
+
+def test_a_drn_file_goes_to_the_command(cli, tmp_path):
+    (path := tmp_path / "coins.drn").write_text(DRN)
+    found = cli("variance", path, "--horizon", 2, "--reward", "steps", "--frontier", "--json").json
+    assert found["points"] == [["7/2", "0"]]  # A skip pays 7/2, and a flip and then a skip 13/4 on average.
+
+
+@pytest.mark.parametrize(
+    "options, need",
+    [
+        ({"discount": 0.5}, "a horizon"),
+        ({"horizon": 1, "minimize": True}, "negate the costs"),
+        ({"horizon": 1, "terminal": [1]}, "no terminal"),
+        ({"horizon": 1, "reach": [0]}, "no reach"),
+        ({"average": True}, "average"),
+    ],
+)
+def test_a_criterion_that_the_return_would_lose_is_refused(options, need):
+    with pytest.raises(InputError, match=need):
+        MeanVariance.of(MDP([[[1]]], [[1]], **options))
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("sees", ["markov", "history"])
+def test_gaps_among_the_actions_change_no_answer(seed, sees):
+    model = random_model(seed, horizon=2).model
+    gapped = MeanVariance.of(with_gaps(model, random.Random(seed)))
+    assert round_trip(gapped.frontier(sees)).points == efficient(deterministic_points(model, sees))
+
+
+def test_rounded_rows_are_no_fault_of_a_reduction():
+    def thirds(numbers):
+        return MDP(np.full((1, 3, 3), 1 / 3), np.zeros((3, 1)), horizon=1)
+
+    result = Reduction(PARTITION, ZeroVariancePolicy(), thirds).check_one([1, 1])
+    assert (result.verdict, result.zero_variance) == ("certified", True)
+
+
+def test_a_model_that_was_pickled_cannot_be_changed():
+    model = pickle.loads(pickle.dumps(Episodic(BET, 1).model))
+    assert model.table == Episodic(BET, 1).actions and not model.transitions.columns.flags.writeable
+
+
+def test_wide_gaps_are_past_the_limit():
+    rows = {"offsets": [0, 1, 2], "columns": [0, 0], "weights": [1, 1]}
+    model = Model({"offsets": [0, 1, 2], "actions": [9_000_000] * 2, "transitions": rows, "rewards": [0, 0]})
+    with pytest.raises(LimitError):
+        MeanVariance.of(MDP(model, horizon=1))
+
+
+@pytest.mark.parametrize("change", [{"horizon": -1}, {"actions": [[[["1/2", 0, 0]]]]}])
+def test_a_malformed_target_of_format_1_is_still_refuted(tmp_path, change):
+    model = {"actions": [[[["1", 0, "0"]]]], "horizon": 1} | change
+    target = {
+        "kind": "zero-variance",
+        "model": model,
+        "policies": "markov",
+        "randomized": False,
+        "mean": None,
+    }
+    source = {"kind": "cnf", "variables": 0, "formula": [], "width": None}
+    facts = {"broken_duty": "valid_target"}
+    saved = {"format": 1, "kind": "reduction.instance", "evidence": {}}
+    saved["problem"] = {"size_bound": [1, 1], "case": {"source": source, "target": target}}
+    saved["conclusion"] = {"verdict": "refuted", "scope": "instance", "facts": facts, "rests_on": []}
+    (path := tmp_path / "old.json").write_text(json.dumps(saved))
+    assert verify.replay(path).verdict == "refuted"
