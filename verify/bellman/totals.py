@@ -14,8 +14,8 @@ from verify.rationals import as_numbers, lowest_terms
 
 
 def solution(question: Question, evidence: Fields) -> Solution:
-    lower, upper, infinite = claimed(question, evidence)
-    is_exact = lower is upper
+    bracket = claimed(question, evidence)
+    (lower, upper, infinite), is_exact = bracket, bracket.is_exact
     values = Estimate.around(lowest_terms(lower)) if is_exact else _midpoints(lower.floats, upper.floats)
 
     def q() -> Estimate:

@@ -17,6 +17,8 @@ from verify.kernel.symbolic.notions import minus
 from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.terms import UNIT, ZERO, Substitution, Term
 
+_FEW = 200  # entries, up to which it is quicker to begin in rationals
+
 _SIGNATURE = Signature(
     dict.fromkeys("SCEJ"),
     {"P": ("C", "S"), "pi": ("S", "C"), "p": ("C", "E"), "r": ("E",), "rtol": ()}
@@ -55,7 +57,9 @@ class Arrays:
     """Data at which to decide formulas."""
 
     def __init__(self, values: Fields) -> None:
-        self._evaluator = Evaluator(Data(_SIGNATURE, values))
+        data = Data(_SIGNATURE, values)
+        size = max([*data.sizes.values(), *(len(rows.columns) for rows in data.rows.values())])
+        self._evaluator = Evaluator(data, level=int(size <= _FEW))
 
     def holds(self, formula: Term, **indices: Indices) -> Mask:
         """Where it is shown to hold. The lists of positions are of one length, and are read side by side."""

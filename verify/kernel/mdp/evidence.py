@@ -19,11 +19,15 @@ _BETTER = "some action is better than the policy's"
 
 
 class Bracket(NamedTuple):
-    """Each entry is from `lower` to `upper`, unless `infinite` has its sign. Exact ends are one object."""
+    """Each entry is from `lower` to `upper`, unless `infinite` has its sign."""
 
     lower: Numbers
     upper: Numbers
     infinite: Indices
+
+    @property
+    def is_exact(self) -> bool:
+        return self.lower is self.upper
 
 
 def read_vector(evidence: Fields, name: str, size: int) -> Numbers:
@@ -66,7 +70,7 @@ def established(process: Process, evidence: Fields) -> Bracket:
         missed = may_miss(model, process.goal, followed)
         require(np.array_equal(missed, infinite), "the policy misses the goal from the wrong states")
     taken = np.arange(model.size) if choices is None else choices
-    if values.lower is not values.upper:
+    if not values.is_exact:
         _require_bounds(process, values, taken[~infinite])
     elif process.until:
         _require_fixed_point(process, values.lower, taken[~infinite])
@@ -92,12 +96,13 @@ def _require_fixed_point(process: Process, h: Numbers, taken: Indices) -> None:
 
 def _require_levels(process: Process, evidence: Fields, h: Numbers, taken: Indices) -> None:
     names = {"g": "gains"} if process.policies else {"g": "gains", "w": "potential"}
-    vectors = {key: read_vector(evidence, name, len(h)) for key, name in names.items()}
-    arrays, (gain, bias, potential) = Arrays(model_arrays(process) | vectors | {"h": h}), levels(process)
-    require(_holds(process, arrays, ("and", ("==", *gain), ("==", *bias)), taken), _UNEQUAL)
+    vectors = {key: read_vector(evidence, name, len(h)).scaled() for key, name in names.items()}
+    arrays = Arrays(model_arrays(process) | vectors | {"h": h})
+    sides = levels(process)[0 if vectors["g"].numerators.any() else 1 :]  # A gain of 0 meets its equation.
+    require(all(_holds(process, arrays, ("==", *pair), taken) for pair in sides[:-1]), _UNEQUAL)
     if not process.policies:
         choices = np.arange(len(process.model.actions))
-        require(_holds(process, arrays, no_better(process.sign, [gain, bias, potential]), choices), _BETTER)
+        require(_holds(process, arrays, no_better(process.sign, sides), choices), _BETTER)
 
 
 def _require_rest(process: Process, followed: Mask, infinite: Mask, nonzero: Mask) -> None:

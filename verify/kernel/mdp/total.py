@@ -13,7 +13,7 @@ from verify.kernel.mdp.process import Process
 from verify.kernel.numbers import exact
 from verify.kernel.rows import Indices, signs
 from verify.kernel.symbolic.notions import minus
-from verify.kernel.symbolic.terms import Term
+from verify.kernel.symbolic.terms import ZERO, Term
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
 _HALF: Term = ("num", Fraction(1, 2))
@@ -30,7 +30,7 @@ def check_total(problem: Fields, evidence: Fields) -> Conclusion:
             established(process, evidence),
             "" if process.policies else ", and its policy attains them",
         )
-        relation = "are" if values.lower is values.upper else "bound"
+        relation = "are" if values.is_exact else "bound"
         statement = f"The values in the evidence {relation} {process.quantity}{attained}."
         return Conclusion(Verdict.CERTIFIED, Scope.INSTANCE, statement)
     if name == "policy":
@@ -82,12 +82,14 @@ def _is_close(process: Process, problem: Fields, answer: Bracket, values: Bracke
         | {"rtol": rtol, "tol": atol.take(finite % len(atol))}
     )
     truth = (q_value(process, name) if of_q else var(name, "s") for name in ("lower", "upper"))
-    sides = (*_centered(var("least", "j"), var("most", "j")), *_centered(*truth))
+    sides = (*_centered(answer, var("least", "j"), var("most", "j")), *_centered(values, *truth))
     passed, failed = arrays.compared(*sides, j=np.arange(len(entries)), **{"c" if of_q else "s": entries})
     require(passed.all() or failed.any(), "the bounds are too wide to decide")
     return not failed.any()
 
 
-def _centered(lower: Term, upper: Term) -> tuple[Term, Term]:
+def _centered(bracket: Bracket, lower: Term, upper: Term) -> tuple[Term, Term]:
     """The center and the radius."""
+    if bracket.is_exact:
+        return lower, ZERO
     return ("mul", _HALF, ("add", lower, upper)), ("mul", _HALF, minus(upper, lower))
