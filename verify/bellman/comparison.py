@@ -16,6 +16,8 @@ from verify.kernel.mdp.total import read_tolerance
 from verify.kernel.numbers import nearest_float
 from verify.kernel.rows import Floats, Mask
 
+_BLOCK = 2**16  # entries at a time
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -40,9 +42,14 @@ def compare(problem: Fields, claimed: Estimate, truth: Estimate, blamed: Mask | 
     for i in np.flatnonzero(claimed.center.infinite() | truth.center.infinite()):
         passed[i] = claimed.entry(i) == truth.entry(i)
         failed[i], gaps[i], reach[i] = (False, 0, 0) if passed[i] else (True, math.inf, math.inf)
-    if not failed.any() and len(near := np.flatnonzero(~passed)):
-        sides = claimed.take(near), truth.take(near)
-        passed[near], failed[near] = _decided(*sides, rtol, atols.take(near % len(atols)))
+    if passed.all():
+        return Comparison(claimed, truth, None, reach)
+    largest = gaps == gaps.max(where=~passed, initial=0)
+    for group in (largest, ~largest):  # As a rule the largest error fails, and then no other matters.
+        near = np.flatnonzero(group & ~passed & ~failed.any())
+        for part in (near[first : first + _BLOCK] for first in range(0, len(near), _BLOCK)):
+            sides = claimed.take(part), truth.take(part)
+            passed[part], failed[part] = _decided(*sides, rtol, atols.take(part % len(atols)))
     if not len(wrong := np.flatnonzero(failed)):
         require(passed.all(), "the bounds are too wide to decide")
         return Comparison(claimed, truth, None, reach)

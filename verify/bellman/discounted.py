@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from verify.bellman.question import Question
+from verify.bellman.rewards import float_rewards
 from verify.bellman.rounding import SLACK, backup, largest, mean_noise, q_values
 from verify.bellman.solution import Estimate, Solution
 from verify.bellman.system import System
@@ -31,7 +32,7 @@ def best(question: Question, q: Floats) -> Floats:
 def _residual(question: Question, x: Floats, choices: Indices | None) -> tuple[float, float]:
     """The most that a backup moves x in floats, and the noise of that."""
     if choices is None and not question.policies:  # The kernel asks for the same scan, and finds it done.
-        model, (rewards, errors) = question.model, question.model.float_rewards
+        model, (rewards, errors) = question.model, float_rewards(question.model)
         scan = Backup(
             model.transitions, rewards, np.array(float(question.discount)), _better(question), model.offsets
         )

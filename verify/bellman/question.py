@@ -7,7 +7,7 @@ from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.mdp.process import Process
 from verify.kernel.numbers import integer
-from verify.kernel.rows import signs
+from verify.kernel.rows import Indices, Rows, signs
 
 MAX_HORIZON = 100_000
 MAX_STAGE_CHOICES = 2 * 10**8
@@ -38,6 +38,13 @@ class Question(Process):
         self.terminal = default if terminal is None else Numbers.read(terminal, "terminal", 1)
         if self.terminal.shape != (size,):
             raise InputError(f"terminal needs one value for each of the {self.model.shown} states")
+
+    def policy(self, stage: int = 0) -> Rows | None:
+        return self.policies[stage % len(self.policies)] if self.policies else None
+
+    @property
+    def row_states(self) -> Indices:
+        return np.arange(self.model.size) if self.policies else self.model.owner
 
     @property
     def is_total(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.bellman.rewards import float_rewards
 from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import require
@@ -34,7 +35,7 @@ def backup(
     q *= float(process.discount)
     noise = mean_noise(rows, x, by_row)
     if not process.reach:
-        rewards, errors = process.model.float_rewards
+        rewards, errors = float_rewards(process.model)
         q += rewards
         noise = noise + (errors if by_row else errors.max())
     if process.reach or process.until:

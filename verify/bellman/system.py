@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from verify.bellman.rewards import exact_rewards
 from verify.kernel.arrays import Numbers
 from verify.kernel.mdp.process import Process
 from verify.kernel.rows import Indices, Objects, Rows, entries_of, over_common_denominator, owners
@@ -24,7 +25,7 @@ class System:
     @classmethod
     def of_choices(cls, process: Process) -> "System":
         rows, discount, stopped = process.model.transitions, process.discount, process.stopped
-        (weights, totals, _), (tops, bottoms) = rows.integers, process.model.exact_rewards
+        (weights, totals, _), (tops, bottoms) = rows.integers, exact_rewards(process.model)
         if process.reach:
             tops, bottoms = tops * 0, bottoms * 0 + 1
         totals = totals * discount.denominator

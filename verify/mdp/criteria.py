@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
+from verify.bellman.rewards import exact_rewards
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import LimitError
 from verify.kernel.mdp.model import Model
@@ -62,7 +63,7 @@ class Table:
         P = sparse_array(
             shape, np.unravel_index(keys, shape), _exact(merged, totals[chosen[keys // model.size]])
         )
-        return {"P": P, "R": _exact(*model.exact_rewards).take(self.choices)}
+        return {"P": P, "R": _exact(*exact_rewards(model)).take(self.choices)}
 
     def policy(self, policy: Rows) -> object:
         (shares, totals, _), states = policy.integers, owners(policy.offsets)

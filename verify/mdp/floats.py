@@ -10,6 +10,7 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import SuperLU, bicgstab, splu
 
 from verify.bellman.question import Question
+from verify.bellman.rewards import float_rewards
 from verify.kernel.rows import Floats, Indices, Mask, Rows, owners
 
 EPSILON = 2.0**-52
@@ -32,7 +33,7 @@ class Floating:
     def of(cls, question: Question) -> "Floating":
         """Rewards are negated if they are to be minimized, and a goal state's rows are empty."""
         model, policy = question.model, question.policy()
-        P, rewards = matrix(model.transitions), model.float_rewards[0]
+        P, rewards = matrix(model.transitions), float_rewards(model)[0]
         if question.reach or question.until:
             P = sparse.diags_array(1.0 * ~question.stopped, format="csr") @ P
             rewards = np.where(question.stopped, float(question.reach), 0.0 if question.reach else rewards)

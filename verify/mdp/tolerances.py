@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from verify.bellman.question import Question
+from verify.bellman.rewards import float_rewards
 from verify.kernel.arrays import Numbers
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import Tolerance, nearest_float
@@ -158,7 +159,7 @@ class _Rule:
 
 def _smallest_reward(model: Model) -> float:
     if model not in _SMALLEST:
-        _SMALLEST[model] = _smallest(model.float_rewards[0])
+        _SMALLEST[model] = _smallest(float_rewards(model)[0])
     return _SMALLEST[model]
 
 

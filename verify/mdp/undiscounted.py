@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from verify.bellman.question import Question
+from verify.bellman.rewards import float_rewards
 from verify.bellman.rounding import SLACK
 from verify.kernel.rows import Floats, Indices, Mask, owners
 from verify.mdp.discounted import Report
@@ -76,7 +77,7 @@ class Collapsed:
     def _reward_errors(self) -> Floats:
         question, policy = self.question, self.question.policy()
         errors = np.broadcast_to(
-            0.0 if question.reach else question.model.float_rewards[1], question.stopped.shape
+            0.0 if question.reach else float_rewards(question.model)[1], question.stopped.shape
         )
         return errors if policy is None else policy.mean(errors)
 

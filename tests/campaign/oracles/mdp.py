@@ -17,7 +17,7 @@ from tests.campaign.oracles.common import (
     within_reach,
 )
 from tests.mdp.helpers import UNDEFINED, optimum, policy_values, random_mixture, random_model
-from verify.bellman.deciding import decide
+from verify.bellman.deciding import draft
 from verify.kernel.errors import InputError, Rejected
 
 _QUESTION = ("model", "discount", "minimize", "horizon", "reach", "until")
@@ -217,7 +217,7 @@ def asked(rng):
 def total(problem, evidence, conclusion):
     """The kernel's verdict, with the numbers that the user is shown beside it."""
     try:
-        words = decide(problem, evidence)[1]
+        words = draft(problem, evidence).words
     except (InputError, Rejected, LookupError, TypeError):
         raise Unjudged from None
     judge = {None: solution, "values": values, "q_values": q_values, "policy": policy}[problem.get("answer")]

@@ -14,15 +14,11 @@ from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import integer
 from verify.kernel.rows import (
-    Floats,
     Indices,
     Mask,
-    Objects,
     Rows,
     frozen,
-    over_common_denominator,
     owners,
-    ratios,
     read_offsets,
     signs,
     snapshot,
@@ -117,29 +113,6 @@ class Model:
         """The choices that may pay a reward of this sign."""
         paid = signs(self.rewards) == sign
         return np.logical_or.reduceat(paid, self.transitions.offsets[:-1]) if self.per_transition else paid
-
-    @cached_property
-    def float_rewards(self) -> tuple[Floats, Floats]:
-        """The expected reward of each choice, and a bound on its error beyond one rounding."""
-        if not self.per_transition:
-            return self.rewards.floats, np.zeros(1)
-        rows = self.transitions
-        with np.errstate(all="ignore"):
-            means = (
-                np.add.reduceat(rows.weights.floats * self.rewards.floats, rows.offsets[:-1]) / rows.totals
-            )
-            errors = rows.rounding * np.maximum.reduceat(np.abs(self.rewards.floats), rows.offsets[:-1])
-        return frozen(means), frozen(errors)
-
-    @cached_property
-    def exact_rewards(self) -> tuple[Objects, Objects]:
-        """The numerator and denominator of each choice's expected reward."""
-        tops, bottoms = ratios(self.rewards)
-        if self.per_transition:
-            offsets, (weights, totals, _) = self.transitions.offsets, self.transitions.integers
-            tops, common = over_common_denominator(tops, bottoms, offsets)
-            tops, bottoms = np.add.reduceat(weights * tops, offsets[:-1]), common * totals
-        return frozen(tops), frozen(bottoms)
 
     def outcomes(self, choice: int) -> list[tuple[int, Fraction, Fraction]]:
         """The next state, probability and reward of each transition of a choice."""

@@ -1,6 +1,5 @@
 """A model with its discount and its goal, and the policy to follow if one is given."""
 
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -42,9 +41,6 @@ class Process:
             states = owners(policy.offsets)
             if len(policy) != model.size or (model.owner[policy.columns] != states).any():
                 raise InputError("a policy must give each state choices of that state")
-
-    def policy(self, stage: int = 0) -> Rows | None:
-        return self.policies[stage % len(self.policies)] if self.policies else None
 
     @cached_property
     def stopped(self) -> Mask:
@@ -89,10 +85,6 @@ class Process:
         return self.stopped | ~(infinite[self.model.owner] | self.model.transitions.any(infinite))
 
     @property
-    def row_states(self) -> Indices:
-        return np.arange(self.model.size) if self.policies else self.model.owner
-
-    @property
     def quantity(self) -> str:
         model, count = self.model, int(self.goal.sum())
         listed = ", ".join(model.state_name(state) for state in np.flatnonzero(self.goal)[:4])
@@ -101,7 +93,7 @@ class Process:
             quantity = f"probability of reaching {goal}"
         elif self.until:
             quantity = f"expected reward until {goal}"
-        elif self.discount == Fraction(1):
+        elif self.discount == 1:
             quantity = "expected total reward"
         else:
             quantity = f"expected reward at discount {brief(self.discount)}"

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from verify.bellman.question import Question
+from verify.bellman.rewards import float_rewards
 from verify.kernel.arrays import Numbers
 from verify.kernel.rows import Floats, Indices
 from verify.report.plots.chart import (
@@ -194,7 +195,7 @@ def value_iteration(question: Question, values: Floats) -> tuple[Floats, Floats,
     for _ in range(sweeps + 1):
         starts.append(v[model.start])
         errors.append(abs(v[: model.shown] - values).max())
-        q = model.float_rewards[0] + discount * model.transitions.mean(v)
+        q = float_rewards(model)[0] + discount * model.transitions.mean(v)
         v = best.reduceat(q, model.offsets[:-1]) if policy is None else policy.mean(q)
     return np.array(starts), np.array(errors), errors[0] * discount ** np.arange(sweeps + 1)
 
