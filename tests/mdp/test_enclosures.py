@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from tests.mdp.forged import conclude, floats, model, rational, rows
+from verify.bellman import horizon
 from verify.bellman.estimates import estimate
 from verify.bellman.question import Question
-from verify.bellman.rounding import SLACK, backup, mean_above, q_values
+from verify.bellman.rounding import SLACK, backup, q_values
 from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import Rejected
@@ -31,13 +32,6 @@ def assert_encloses(enclosure, truth, widest=math.inf):
     for index, true in np.ndenumerate(np.array(truth, dtype=object)):
         assert abs(enclosure.center[index] - true) <= F(enclosure.radius[index])
     assert (enclosure.radius <= widest).all()
-
-
-@pytest.mark.parametrize(("weight", "x"), [(2, 1.0), (6, 1.0), (3, 5e-324), (1 / TINY, 1e300)])
-def test_a_mean_from_above(weight, x):
-    share = 1 / F(1 + weight)
-    mean = mean_above(Rows(rows({0: share, 1: 1 - share}), "P", 2), np.array([x, 0]))
-    assert F(mean[0]) >= share * F(x)
 
 
 BACKUPS = {
@@ -65,19 +59,22 @@ BACKUPS = {
 }
 
 
-@pytest.mark.parametrize("by_row", [False, True])
 @pytest.mark.parametrize("name", BACKUPS)
-def test_the_noise_of_a_backup(name, by_row):
+def test_the_noise_of_a_backup(name):
     table, policy, x, truth = BACKUPS[name]
     question = ask(table, "1/3", policy=policy)
-    q, noise = backup(question, np.array(x, dtype=float), question.policy(), by_row=by_row)
+    q, noise = backup(question, np.array(x, dtype=float), question.policy())
     assert_encloses(Estimate.around(Numbers(q), SLACK / 4 * abs(q) + noise), truth)
+    last_step = ask(table, "1/3", policy=policy, horizon=1, terminal=x)
+    assert_encloses(horizon.in_floats(last_step, {}).values.take(0), truth)
 
 
-def test_noise_that_overflows_in_one_row_is_rejected():
-    question = ask(model([(0, 0)], END), 0)
-    with np.errstate(all="ignore"), pytest.raises(Rejected, match="overflow"):
-        backup(question, np.array([np.finfo(float).max, 0]), by_row=True)
+@pytest.mark.parametrize("longest", [1, 2, 3, 8, 9])
+def test_padded_rows_give_the_same_means_to_the_last_bit(longest):
+    rng = np.random.default_rng(longest)
+    entries = [dict(enumerate(rng.random(n).tolist())) for n in rng.integers(1, longest + 1, 200)]
+    P, x = Rows(rows(*entries), "P", 9), rng.normal(size=9)
+    assert horizon._quick_mean(P)(x).tolist() == P.mean(x).tolist()
 
 
 def test_a_huge_number_adds_no_noise_where_it_is_not_met():

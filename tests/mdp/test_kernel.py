@@ -167,8 +167,7 @@ def test_a_saved_refutation_cannot_be_passed_off_as_a_certification(name, tmp_pa
     assert verify.replay(path).verdict == "unknown"
 
 
-@pytest.mark.parametrize("by_row", [False, True])
-def test_the_rounding_bound_covers_the_exact_backup(by_row):
+def test_the_rounding_bound_covers_the_exact_backup():
     rng = np.random.default_rng(1)
     for scale in (1e-310, 1e-20, 1, 1e150):
         P = rng.random((2, 12, 12)) ** 40
@@ -177,7 +176,7 @@ def test_the_rounding_bound_covers_the_exact_backup(by_row):
             rng.normal(size=12) * scale * 10.0 ** rng.integers(6, size=12),
         )
         model = verify.MDP(P, R, 0.9, normalize=True).model
-        q, noise = backup(Question({"model": model, "discount": 0.9}), x, by_row=by_row)
+        q, noise = backup(Question({"model": model, "discount": 0.9}), x)
         for choice, bound in enumerate(SLACK / 4 * np.abs(q) + noise):
             true = sum(p * (r + Fraction(9, 10) * Fraction(str(x[t]))) for t, p, r in model.outcomes(choice))
             assert abs(Fraction(q[choice]) - true) <= bound < 1e-7 * scale + 1e-250

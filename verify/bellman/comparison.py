@@ -14,6 +14,7 @@ from verify.kernel.errors import require
 from verify.kernel.mdp.conditions import Arrays, var
 from verify.kernel.mdp.total import read_tolerance
 from verify.kernel.numbers import nearest_float
+from verify.kernel.numeric.evaluator import BLOCK
 from verify.kernel.rows import Floats, Mask
 
 _BLOCK = 2**16  # entries at a time
@@ -32,13 +33,8 @@ class Comparison:
 def compare(problem: Fields, claimed: Estimate, truth: Estimate, blamed: Mask | None = None) -> Comparison:
     """Reject the evidence if it is too wide to decide. Among equal errors, a `blamed` entry is the worst."""
     rtol, atols = read_tolerance(problem, len(truth.radius))
-    size, gaps = np.abs(truth.center.floats), np.abs(claimed.center.floats - truth.center.floats)
-    reach = (gaps + claimed.radius + truth.radius) * (1 + SLACK) + SLACK * size + UNDERFLOW
-    # An entry that is well inside the tolerance is not the worst, and the certificate's check will see it.
-    room = min(nearest_float(rtol), 1e100) * np.maximum(size - truth.radius, 0) + np.minimum(
-        atols.floats, 1e100
-    )
-    passed, failed = reach < room / 2, np.zeros(len(reach), dtype=bool)
+    gaps, reach, passed = _scanned(claimed, truth, nearest_float(rtol), atols.floats)
+    failed = np.zeros(len(reach), dtype=bool)
     for i in np.flatnonzero(claimed.center.infinite() | truth.center.infinite()):
         passed[i] = claimed.entry(i) == truth.entry(i)
         failed[i], gaps[i], reach[i] = (False, 0, 0) if passed[i] else (True, math.inf, math.inf)
@@ -55,6 +51,22 @@ def compare(problem: Fields, claimed: Estimate, truth: Estimate, blamed: Mask | 
         return Comparison(claimed, truth, None, reach)
     wrong = wrong[~(gaps[wrong] < gaps[wrong].max())]
     return Comparison(claimed, truth, int(wrong[0 if blamed is None else blamed[wrong].argmax()]), reach)
+
+
+def _scanned(claimed: Estimate, truth: Estimate, rtol: float, atols: Floats) -> tuple[Floats, Floats, Mask]:
+    """The gaps, bounds on the errors, and the entries that are well inside the tolerance.
+
+    Those are not the worst, and the certificate's check will see them.
+    """
+    count = len(truth.radius)
+    gaps, reach, inside = np.empty(count), np.empty(count), np.empty(count, dtype=bool)
+    atols = np.broadcast_to(np.minimum(atols, 1e100), count)
+    for part in (slice(first, first + BLOCK) for first in range(0, count, BLOCK)):
+        true, radius = truth.center.floats[part], truth.radius[part]
+        size, gaps[part] = np.abs(true), np.abs(claimed.center.floats[part] - true)
+        reach[part] = (gaps[part] + claimed.radius[part] + radius) * (1 + SLACK) + SLACK * size + UNDERFLOW
+        inside[part] = reach[part] < (min(rtol, 1e100) * np.maximum(size - radius, 0) + atols[part]) / 2
+    return gaps, reach, inside
 
 
 def _decided(claimed: Estimate, truth: Estimate, rtol: Fraction, atols: Numbers) -> tuple[Mask, Mask]:

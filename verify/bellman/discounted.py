@@ -36,7 +36,7 @@ def _residual(question: Question, x: Floats, choices: Indices | None) -> tuple[f
         scan = Backup(
             model.transitions, rewards, np.array(float(question.discount)), _better(question), model.offsets
         )
-        noise = mean_noise(model.transitions, x, by_row=False) + errors.max()
+        noise = mean_noise(model.transitions, x) + errors.max()
         require(np.isfinite(noise), "the floats overflow")
         return largest(scan.once(x)[0] - x), noise
     q, noise = backup(question, x, question.policy())

@@ -93,7 +93,10 @@ def _flat(enclosure: Estimate, width: int, count: int | None = None) -> Estimate
     """The first `width` entries of each stage in one vector, or the first `count` of those."""
     if enclosure.radius.ndim == 1:
         return enclosure.take(slice(width))
-    return enclosure.take(np.divmod(np.arange(count or len(enclosure.radius) * width), width))
+    stages = enclosure.take((slice(count and count // width), slice(width)))
+    center = stages.center
+    rationals = None if center.is_decimal else np.ravel(center.rationals)
+    return Estimate(Numbers(center.floats.ravel(), rationals), stages.radius.ravel())
 
 
 def _strays(given: Question, optimum: Solution) -> Mask:

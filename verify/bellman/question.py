@@ -38,6 +38,8 @@ class Question(Process):
         self.terminal = default if terminal is None else Numbers.read(terminal, "terminal", 1)
         if self.terminal.shape != (size,):
             raise InputError(f"terminal needs one value for each of the {self.model.shown} states")
+        if self.model.sink and (self.goal[-1] or self.terminal[-1]):  # Statements do not count that state.
+            raise InputError("the sink is no goal, and has no terminal value")
 
     def policy(self, stage: int = 0) -> Rows | None:
         return self.policies[stage % len(self.policies)] if self.policies else None

@@ -1,7 +1,5 @@
 """Backups in floats, with a radius that the kernel will accept."""
 
-from typing import Any
-
 import numpy as np
 
 from verify.bellman.rewards import float_rewards
@@ -22,43 +20,40 @@ def largest(x: Floats) -> float:
     return magnitude
 
 
-def backup(
-    process: Process, x: Floats, policy: Rows | None = None, *, by_row: bool = False
-) -> tuple[Floats, Any]:
-    """R + discount * Px by choice, or by state under a policy, and the noise: one bound, or one `by_row`.
+def backup(process: Process, x: Floats, policy: Rows | None = None) -> tuple[Floats, float]:
+    """R + discount * Px by choice, or by state under a policy, and a bound on the noise.
 
     An entry q is within SLACK/4 * |q| + noise of the truth. That covers the rounding of the reward too,
     which is at most |q| + |Px| in size. The rest of SLACK is left for the caller's own arithmetic.
     """
     rows = process.model.transitions
-    q = rows.mean(x)
-    q *= float(process.discount)
-    noise = mean_noise(rows, x, by_row)
-    if not process.reach:
-        rewards, errors = float_rewards(process.model)
-        q += rewards
-        noise = noise + (errors if by_row else errors.max())
-    if process.reach or process.until:
-        q[process.stopped] = float(process.reach)
-    require(np.isfinite(q).all(), "the floats overflow")
+    q, noise = paid(process, rows.mean(x)), mean_noise(rows, x) + reward_errors(process).max()
     if policy is not None:
-        noise = (mean_above(policy, noise) if by_row else noise) + mean_noise(policy, q, by_row)
-        q = policy.mean(q)
-    require(np.isfinite(noise).all(), "the floats overflow")
+        q, noise = policy.mean(q), noise + mean_noise(policy, q)
+    require(np.isfinite(noise), "the floats overflow")
     return q, noise
 
 
-def mean_above(rows: Rows, x: Floats) -> Floats:
-    """At least the true means of a nonnegative x."""
-    return rows.mean(x) * (1 + rows.rounding + SLACK) + UNDERFLOW * (1 + largest(x))
+def paid(process: Process, means: Floats) -> Floats:
+    """Turns the mean next value of each choice into its q-value, in place."""
+    means *= float(process.discount)
+    if not process.reach:
+        means += float_rewards(process.model)[0]
+    if process.reach or process.until:
+        means[process.stopped] = float(process.reach)
+    require(np.isfinite(means).all(), "the floats overflow")
+    return means
 
 
-def mean_noise(rows: Rows, x: Floats, by_row: bool) -> Any:
+def reward_errors(process: Process) -> Floats:
+    return np.zeros(1) if process.reach else float_rewards(process.model)[1]
+
+
+def mean_noise(rows: Rows, x: Floats) -> float:
     """A bound on the error of `rows.mean(x)` and of a few more operations on it."""
     # Most choices are not a policy's, and one of those may hold a huge penalty.
     top = largest(x[rows.columns] if len(rows.columns) < len(x) else x)
-    size = mean_above(rows, np.abs(x)) if by_row else top
-    return (rows.rounding + SLACK) * size + UNDERFLOW * (1 + top)
+    return (rows.rounding + SLACK) * top + UNDERFLOW * (1 + top)
 
 
 def q_values(process: Process, x: Floats, radius: float) -> Estimate:

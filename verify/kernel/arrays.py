@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ Objects = NDArray[Any]
 
 MAX_DENOMINATOR_BITS = 100_000
 _REDUCED_BITS = 10_000
+_FEW = 64  # entries, past which it pays to look for the plain lists that a saved certificate has
 _FEW_TO_SORT = 24  # entries that are quicker to convert, repeats and all
 
 # How far a probability row or a mass total may miss by rounding alone, relative to its size.
@@ -262,7 +263,10 @@ def _convert(data: Any, name: str) -> Numbers:
 
 def _convert_entries(array: NDArray[np.object_], name: str) -> Numbers:
     entries = array.ravel().tolist()
-    floats = [_as_float(entry) for entry in entries]
+    kinds = set(map(type, entries)) if len(entries) > _FEW else None
+    if kinds == {int} and max(entries) < 10**15 and min(entries) > -(10**15):
+        return Numbers(array.astype(np.float64))
+    floats = list(map(cache(float_of) if kinds == {str} else _as_float, entries))
     if None not in floats:
         return Numbers(np.array(floats, dtype=np.float64).reshape(array.shape))
     rationals = np.empty(len(entries), dtype=object)

@@ -157,13 +157,14 @@ class Attempt:
             self._draft = draft(problem, evidence, estimate)
         except Rejected as error:
             self._reason = str(error)
-        self.verdict = self._draft.words.verdict if self._draft else Verdict.UNKNOWN
+        self.verdict = self._draft.verdict if self._draft else Verdict.UNKNOWN
 
     def result(self) -> Result:
         """The kernel's verdict, or `unknown` on what was asked if the evidence is too weak."""
         if self._draft:
             try:
-                return Result(self._draft.certificate(), wording=self._draft.words)
+                certificate, words = self._draft.decide()
+                return Result(certificate, wording=words)
             except Rejected as error:
                 self._reason = str(error)
         return unknown(self._asked, f"The kernel rejected the evidence: {self._reason}.")

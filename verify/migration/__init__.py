@@ -16,7 +16,8 @@ from verify.kernel.errors import require
 from verify.kernel.verdicts import Conclusion
 
 # A family whose fields differ between formats 1 and 2 has a module here, which defines `upgrade`.
-# If its present certificates name it as `problem.subject.family`, it also defines `reworded`.
+# If its present certificates name it as `problem.subject.family`, it also defines `reworded`. It may define
+# `parsed`, which reads the arrays of the problem, so that the kernel and the wording need not each do that.
 _CHANGED = {module.name for module in pkgutil.iter_modules(__path__)}
 
 
@@ -36,6 +37,8 @@ def replay(document: Any) -> tuple[Certificate, tuple[str, ...], Conclusion | No
     """Recheck a certificate of any format. Raises `Rejected`, and says why, if it concluded wrongly."""
     kernel.check_envelope(document)
     if document["format"] != 1:
+        with kernel.hostile():
+            document = document | {"problem": _parsed(_part(document))}
         certificate = kernel.replay(document)
         with kernel.hostile():
             return certificate, (), _agreeing(_reworded(_part(document)), certificate)
@@ -72,6 +75,12 @@ def _part(document: Fields) -> Part:
 def _parts(bundle: Part) -> list[Part]:
     pairs = zip(bundle.problem["parts"], bundle.evidence["parts"], strict=True)
     return [Part(part["kind"], part["problem"], evidence) for part, evidence in pairs]
+
+
+def _parsed(part: Part) -> Fields:
+    family = part.problem.get("subject", {}).get("family")
+    parse = getattr(import_module(f"{__name__}.{family}"), "parsed", None) if family in _CHANGED else None
+    return parse(part) if parse else part.problem
 
 
 def _reworded(part: Part) -> Conclusion | None:

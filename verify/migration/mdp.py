@@ -12,6 +12,7 @@ from verify.bellman.estimates import estimate
 from verify.bellman.question import Question
 from verify.bellman.solution import Estimate
 from verify.kernel.arrays import Numbers
+from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, Rejected, require
 from verify.kernel.mdp.model import Model
 from verify.kernel.verdicts import Conclusion, Verdict
@@ -30,6 +31,10 @@ def upgrade(part: Part) -> Part:
     return Part(
         certificate.kind, certificate.problem, dict(certificate.evidence), part.notes, wording=wording
     )
+
+
+def parsed(part: Part) -> Fields:
+    return deciding.parsed(part.problem) if part.kind == "numeric.instance" else part.problem
 
 
 def reworded(part: Part) -> Conclusion:

@@ -201,10 +201,8 @@ class Backups:
             return None
         if key not in self._last or self._last[key][0] != span:
             self._charge(len(span) * len(backup.rows.columns))
-            self._last[key] = (
-                span,
-                *(_by_stage(backup, x[span.start : span.stop]) if stages else backup.once(x)),
-            )
+            near, noise = _by_stage(backup, x[span.start : span.stop]) if stages else backup.once(x)
+            self._last[key] = span, near, noise
         _, near, noise = self._last[key]
         near = near.take(places)
         radius = abs(near) * (2 * ULP) + (noise.take(places) if stages else noise)
