@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from verify.kernel.errors import InputError, LimitError, require
-from verify.kernel.numbers import exact, nearest_float, text
+from verify.kernel.numbers import decimal_ratio, exact, nearest_float, text
 
 Floats = NDArray[np.float64]
 Objects = NDArray[Any]
@@ -97,7 +96,7 @@ class Numbers:
             return self.floats.astype(np.int64).astype(object), 1
         else:
             distinct, where = _distinct(self.floats)
-            listed = Numbers.of(list(map(_decimal_ratio, distinct))).take(where)
+            listed = Numbers.of(list(map(decimal_ratio, distinct))).take(where)
         return listed.numerators.reshape(self.shape), listed.denominator
 
     @property
@@ -194,11 +193,6 @@ def indices(data: Any, name: str, size: int, ndim: int = 1) -> NDArray[np.int64]
         index = tuple(np.argwhere((data < 0) | (data >= size))[0])
         raise InputError(f"{_place(name, index)} is {data[index]:g}, outside 0 to {size - 1}")
     return data.astype(np.int64, copy=False)
-
-
-@lru_cache(maxsize=1 << 14)  # A search and its check read the same few entries many times.
-def _decimal_ratio(x: float) -> tuple[int, int]:
-    return Decimal(repr(x)).as_integer_ratio()
 
 
 def _distinct(floats: Floats) -> tuple[list[float], NDArray[np.int64]]:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral, Rational
 
 import numpy as np
@@ -24,6 +25,8 @@ def exact(value: object, place: str = "a number") -> Fraction:
     # A Fraction made from numpy integers keeps them, and its arithmetic would wrap around.
     if isinstance(value, Fraction) and type(value.numerator) is type(value.denominator) is int:
         return value
+    if isinstance(value, float) and math.isfinite(value):
+        return Fraction(*decimal_ratio(float(value)))
     if isinstance(value, bool | np.bool_):
         raise InputError(f"{place} must be a number, not {value}")
     if isinstance(value, Integral | fmpz):
@@ -35,6 +38,11 @@ def exact(value: object, place: str = "a number") -> Fraction:
     if isinstance(value, str | float | Decimal):
         return _parse(str(value), place)
     raise InputError(f"{place} must be a number, not {'null' if value is None else type(value).__name__}")
+
+
+@lru_cache(maxsize=1 << 14)  # A search and its check read the same few entries many times.
+def decimal_ratio(x: float) -> tuple[int, int]:
+    return Decimal(repr(x)).as_integer_ratio()
 
 
 def _parse(source: str, place: str) -> Fraction:

@@ -34,7 +34,7 @@ def apply_theorem(
     With `refutes`, the theorem concludes `not claim`, and the result is that the claim is `refuted`.
     """
     proof, *others = (stored(x) if isinstance(x, str) else x for x in (theorem, existence) if x is not None)
-    statements = [Statement.read(each.problem) for each in (proof, *others)]
+    statements = [_statement(x) for x in (theorem, existence) if x is not None]
     formulas = [formula for x in statements for formula in x.formulas]
     values = read_values(signature_of((*formulas, *(("declared", x) for x in (terms or {}).values()))), at)
     notes = []
@@ -54,6 +54,10 @@ def apply_theorem(
         return unknown(str(statements[0]), f"{reason[0].upper()}{reason[1:]}.").annotated(notes=notes)
 
 
+def _statement(theorem: Certificate | str) -> Statement:
+    return proved(theorem).statement if isinstance(theorem, str) else Statement.read(theorem.problem)
+
+
 def enclose(
     theorem: Certificate | str, name: str, at: Mapping[str, Any], *, exactly: bool = False
 ) -> tuple[Fraction, Fraction] | None:
@@ -61,7 +65,7 @@ def enclose(
 
     They come from floats, or `exactly` from rationals. None if the number is undefined or overflows.
     """
-    statement = Statement.read((stored(theorem) if isinstance(theorem, str) else theorem).problem)
+    statement = _statement(theorem)
     terms = (x for formula in statement.formulas for x in subterms(formula))
     term = next(x for x in terms if x[:2] == ("call", name) and len(x) == 3)
     signature = statement.signature()
