@@ -7,6 +7,7 @@ from fractions import Fraction
 import cvxpy as cp
 import numpy as np
 import ot
+import pandas as pd
 import pytest
 from scipy import sparse, stats
 from scipy.optimize import linear_sum_assignment, linprog
@@ -289,3 +290,16 @@ def test_whole_costs_take_potentials_that_are_right_or_only_tight(sign):
     assert low <= truth <= high < low + 1e-6
     tight = (sign * cost.diagonal(), np.zeros(150))
     assert Transport(a, a, cost).check(np.eye(150), tight).verdict == "refuted"
+
+
+def test_notes_name_the_labels_that_were_given():
+    def notes(plan, cost=((0, 1), (1, 0)), **options):
+        problem = Transport([1, 1], [1, 1], pd.DataFrame(cost, ["Oslo", "Rome"], ["tea", "rice"]), **options)
+        return " ".join(problem.check(plan).notes)
+
+    assert "source 'Oslo' from target 'rice' to 'tea'" in notes([[0, 1], [1, 0]])
+    assert "row 'Rome' sums to 3, but a['Rome'] is 1" in notes([[1, 0], [1, 2]])
+    assert "plan['Oslo']['rice'] is negative" in notes([[2, -1], [-1, 2]])
+    assert "in column 'tea', but b['tea'] is 1" in notes([[1, 0], [1, 0]], mass=2)
+    blocked = notes([[1, 0], [0, 1]], [[0, np.inf], [1, np.inf]])
+    assert "sources ['Oslo', 'Rome'] hold 2, but may use only the targets ['tea']" in blocked

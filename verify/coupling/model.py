@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -46,7 +46,8 @@ class Model:
     So it does of `nearby` weights, which then stand in for the given ones.
     """
 
-    def __init__(self, problem: Fields) -> None:
+    def __init__(self, problem: Fields, labels: tuple[Sequence[str], Sequence[str]] = ((), ())) -> None:
+        self.labels = labels
         self.cost: Cost = (
             Matrix(problem["cost"])
             if "cost" in problem
@@ -70,6 +71,11 @@ class Model:
         other = copy.copy(self)
         other.a, other.b, other.mass = a, b, a.total()
         return other
+
+    def name(self, axis: int, position: int) -> str:
+        """Of a source (axis 0) or a target, for a note. A label is quoted, and so is never a position."""
+        label = self.labels[axis][position] if self.labels[axis] else str(position)
+        return label if label == str(position) else repr(label)
 
     def __str__(self) -> str:
         (m, n), problem = self.shape, self.problem

@@ -83,8 +83,8 @@ def infeasible(model: Model, problem: Fields, evidence: Fields) -> Finding:
     targets = np.flatnonzero(reached).tolist()
     facts = {"feasible": False, "sources": sources.tolist(), "targets": targets, "shortfall": supply - room}
     reason = (
-        f"No plan exists: the sources {_some(sources.tolist())} hold {brief(supply)}, but may use only the "
-        f"targets {_some(targets)}, which take {brief(room)}."
+        f"No plan exists: the sources {_some(model, 0, sources.tolist())} hold {brief(supply)}, "
+        f"but may use only the targets {_some(model, 1, targets)}, which take {brief(room)}."
     )
     statement = f"In {model}, some plan avoids the forbidden pairs."
     marks = {"u": np.isin(np.arange(model.shape[0]), sources), "v": reached}
@@ -92,5 +92,5 @@ def infeasible(model: Model, problem: Fields, evidence: Fields) -> Finding:
     return Finding(Theorem("infeasible", at), statement, facts, (reason,))
 
 
-def _some(members: list[int]) -> str:
-    return listed([*members[:_SHOWN], "..."] if len(members) > _SHOWN else members)
+def _some(model: Model, axis: int, members: list[int]) -> str:
+    return listed([model.name(axis, k) for k in members[:_SHOWN]] + ["..."] * (len(members) > _SHOWN))

@@ -103,10 +103,10 @@ class Plan:
         miss, allowed = misses[k] + radius, tolerance.allowance(weights[k])
         if not past.any():
             return miss, allowed, None
-        total = spelled((sums[k] - radius, sums[k] + radius))
+        total, name = spelled((sums[k] - radius, sums[k] + radius)), self.model.name(axis, k)
         fault = (
-            f"The plan's {('row', 'column')[axis]} {k} sums to {total}, "
-            f"but {'ab'[axis]}[{k}] is {brief(weights[k])}: it is off by {brief(miss, 4)}"
+            f"The plan's {('row', 'column')[axis]} {name} sums to {total}, "
+            f"but {'ab'[axis]}[{name}] is {brief(weights[k])}: it is off by {brief(miss, 4)}"
         )
         return miss, allowed, fault
 
@@ -128,7 +128,7 @@ class Plan:
                 k, limit = strays[abs(self.entries[strays]).argmax()], read_limit(limits, name)
                 claim += f", has no {name} entry of size above {decimal(limit)} (smaller ones count as 0)"
                 if abs(self.amounts[k]) > limit:
-                    place = f"plan[{self.rows[k]}][{self.columns[k]}]"
+                    place = f"plan[{self.model.name(0, self.rows[k])}][{self.model.name(1, self.columns[k])}]"
                     faults.append((f"{place} {_STRAY[name].format(brief(self.amounts[k]))}", limit))
         first = f"{faults[0][0]}, and the tolerance is {brief(faults[0][1], 4)}." if faults else None
         return claim, first, {"marginal_error": miss, "marginal_tolerance": allowed}

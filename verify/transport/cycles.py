@@ -33,7 +33,7 @@ def improvement(plan: Plan, optimum: Forest) -> str | None:
             rate = (model.cost.exact(sources, old) - model.cost.exact(sources, np.roll(old, -1))).total()
             amount = min(plan.amounts[k] for k in used[cycle])
             found.append((rate * amount, amount, sources.tolist(), old.tolist()))
-    return _worded(*max(found)) if found and max(found)[0] > 0 else None
+    return _worded(model, *max(found)) if found and max(found)[0] > 0 else None
 
 
 def _cycle(
@@ -59,9 +59,9 @@ def _cycle(
     return []
 
 
-def _worded(saving: Fraction, amount: Fraction, sources: list[int], old: list[int]) -> str:
+def _worded(model: Model, saving: Fraction, amount: Fraction, sources: list[int], old: list[int]) -> str:
     steps = [
-        f"source {source} from target {before} to {after}"
+        f"source {model.name(0, source)} from target {model.name(1, before)} to {model.name(1, after)}"
         for source, before, after in zip(sources, old, old[1:] + old[:1], strict=True)
     ]
     rest = f", and so on around {len(steps):,} sources" if len(steps) > _SHOWN else ""

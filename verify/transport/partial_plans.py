@@ -87,10 +87,11 @@ class _Answer:
             (below - negative, f"has negative entries, of {brief(below, 4)} in all"),
             (barred - atol, f"puts {brief(barred, 4)} on forbidden pairs"),
         ]
-        for side, name, sums, weights in (("row", "a", own.a, model.a), ("column", "b", own.b, model.b)):
+        for axis, (sums, weights) in enumerate(((own.a, model.a), (own.b, model.b))):
             beyond = sums - weights.times(1 + rtol)
             k = int(beyond.numerators.argmax())
-            fault = f"has {brief(sums[k])} in {side} {k}, but {name}[{k}] is {brief(weights[k])}"
+            side, name = ("row", "column")[axis], model.name(axis, k)
+            fault = f"has {brief(sums[k])} in {side} {name}, but {'ab'[axis]}[{name}] is {brief(weights[k])}"
             faults.append((beyond[k] - atol, fault))
         excess, fault = max(faults)
         return excess, f"The plan {fault}."

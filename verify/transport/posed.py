@@ -8,6 +8,7 @@ import numpy as np
 from verify.coupling.model import Model
 from verify.coupling.plans import Plan
 from verify.coupling.questions import Question
+from verify.files.headings import Names
 from verify.kernel.certificate import Certificate, Fields
 from verify.kernel.errors import Rejected
 from verify.results import Result, unknown
@@ -23,8 +24,8 @@ SMALL = 20_000  # pairs
 class Posed:
     """Unless the weights are `exact`, rounding alone never leaves it without a plan."""
 
-    def __init__(self, problem: Fields, exact: bool) -> None:
-        self.problem, self.model, self.exact = problem, Model(problem), exact
+    def __init__(self, problem: Fields, exact: bool, labels: tuple[Names, Names] = ((), ())) -> None:
+        self.problem, self.model, self.exact = problem, Model(problem, labels), exact
         self._optimum: Forest | None = None
 
     @property
@@ -41,7 +42,7 @@ class Posed:
             if nearby is None:
                 raise
             self.problem = {**self.problem, "nearby": nearby}
-            self.model = Model(self.problem)
+            self.model = Model(self.problem, self.model.labels)
             self._optimum = optimize(self.model, proposal, refining=method == "pot")
         return self._optimum, len(proposal.rows) > 0
 

@@ -150,7 +150,7 @@ class Posing:
         a, b, self._names = inputs.labeled_weights(a, b, names)
         supply, demand = inputs.weights(a, "a", shape[0]), inputs.weights(b, "b", shape[1])
         unrounded = inputs.are_exact(a, supply) and inputs.are_exact(b, demand)
-        self._posed = Posed({"a": supply, "b": demand, **costs}, unrounded)
+        self._posed = Posed({"a": supply, "b": demand, **costs}, unrounded, self._names)
         model = self._model
         self._partial: Partial | None = None
         self._penalties = None if unbalanced is None else read_penalties(unbalanced)
