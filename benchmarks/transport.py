@@ -1,4 +1,4 @@
-"""Exact transport beside `ot.emd` on the same problem: python benchmarks/transport.py [--memory]
+"""Exact transport beside `ot.emd` on the same problem: python benchmarks/transport.py [--help]
 
 Times are CPU seconds, the least of a few alternating runs. Ours include building the model.
 """
@@ -64,11 +64,37 @@ def peak_bytes(task: Callable[[], object]) -> int:
     return peak
 
 
+def questions(size: int, repeats: int) -> None:
+    """Each kind of question at one size, beside POT's own solve."""
+    rng = np.random.default_rng(0)
+    a, b = (side / side.sum() for side in rng.random((2, size)) + 0.1)
+    (x, y), cost = rng.normal(size=(2, size, 2)), rng.random((size, size))
+    exact, blurred = partial(emd, (a, b, cost)), partial(ot.sinkhorn, a, b, cost, 0.1, stopThr=1e-12)
+    (plan, log), dense, posed = exact(), blurred(), partial(Transport, a, b, cost)
+    points = partial(Transport.from_points, x, y, a, b, metric="euclidean")
+    tasks = {
+        "ot.emd": exact,
+        "ot.sinkhorn": blurred,
+        "solve": lambda: posed().solve(),
+        "check": lambda: posed().check(plan),
+        "check_cost": lambda: posed().check_cost(log["cost"]),
+        "check of a dense, wrong plan": lambda: posed().check(dense),
+        "entropic": lambda: posed().entropic(0.1),
+        "check_entropic": lambda: posed().check_entropic(dense, 0.1),
+        "solve, euclidean": lambda: points().solve(),
+    }
+    for name, task in tasks.items():
+        print(f"{name:30} {1000 * min(seconds(task) for _ in range(repeats)):.1f} ms", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", action="store_true", help="measure peak memory, not time")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--questions", type=int, metavar="SIZE", help="time each question at this size")
     options = parser.parse_args()
+    if options.questions:
+        return questions(options.questions, options.repeats)
     for name, problem in problems():
         peer, ours = partial(emd, problem), partial(solve, problem)
         if options.memory:

@@ -282,7 +282,8 @@ def test_a_dense_plan_is_refuted_on_a_sample_or_on_all_of_it():
     for share, verdict in ((1, "refuted"), (1e-4, "refuted"), (1e-9, "certified")):
         result = transport.check((1 - share) * best + share * np.outer(a, b))
         assert result.verdict == verdict
-    assert_replays(transport.check(np.outer(a, b)))
+    assert_replays(result := transport.check(np.outer(a, b)))
+    assert f"On all, it is about {((np.outer(a, b) - best) * cost).sum():.3g}." in str(result)
 
 
 @pytest.mark.parametrize("seed", range(20))

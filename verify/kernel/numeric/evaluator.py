@@ -19,7 +19,7 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numeric import backups
 from verify.kernel.numeric.bounds import Array, Bounds, concatenated, joined, spread
 from verify.kernel.numeric.pairs import Scan, scan_of
-from verify.kernel.numeric.sparsity import Pattern, support
+from verify.kernel.numeric.sparsity import Pattern, spanned, support, with_stand_ins
 from verify.kernel.numeric.tables import MAX_SIZE, Data, Fibers, distinct, flat
 from verify.kernel.rows import Indices
 from verify.kernel.symbolic.notation import show
@@ -357,8 +357,8 @@ class Evaluator:
         ends = np.cumsum(1 + sum(lengths for _, _, lengths in spans))
         self._charge(int(ends[-1]), ahead=True)
         for start, stop in pairwise([0, *(np.flatnonzero(np.diff(ends // BLOCK)) + 1).tolist(), count]):
-            keys = [_listed(x, firsts[start:stop], lengths[start:stop], size) for x, firsts, lengths in spans]
-            owners, positions, weights = _with_stand_ins(distinct(np.concatenate(keys)), stop - start, size)
+            keys = [spanned(x, firsts[start:stop], lengths[start:stop], size) for x, firsts, lengths in spans]
+            owners, positions, weights = with_stand_ins(distinct(np.concatenate(keys)), stop - start, size)
             outer = {i: Axis(x[start + owners], n) for i, (x, n) in at.items()}
             starts = np.searchsorted(owners, np.arange(stop - start))
             yield {**outer, loop[1]: Axis(positions, size)}, starts, weights
@@ -382,27 +382,6 @@ def _parts(name: str, size: int) -> Iterator[tuple[At, Indices, Indices | None]]
     """A loop that stands alone, a block at a time."""
     for start in range(0, size, BLOCK):
         yield {name: Axis(np.arange(start, min(start + BLOCK, size)), size)}, _FIRST, None
-
-
-def _listed(positions: Indices, firsts: Indices, lengths: Indices, size: int) -> Indices:
-    """`owner*size + position` for each position in each owner's span."""
-    owners = np.repeat(np.arange(len(firsts)), lengths)
-    ranks = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
-    return owners * size + positions[firsts[owners] + ranks]
-
-
-def _with_stand_ins(keys: Indices, count: int, size: int) -> tuple[Indices, Indices, Indices]:
-    """Owners, positions and weights. Each owner gains its first missing position, weighing all it misses."""
-    owners, positions = np.divmod(keys, size)
-    lengths = np.bincount(owners, minlength=count)
-    starts = np.cumsum(lengths) - lengths
-    missing = np.bincount(owners[positions == np.arange(len(keys)) - starts[owners]], minlength=count)
-    short = np.flatnonzero(lengths < size)
-    return (
-        np.insert(owners, starts[short], short),
-        np.insert(positions, starts[short], missing[short]),
-        np.insert(np.ones_like(keys), starts[short], size - lengths[short]),
-    )
 
 
 def _rewritten(term: Term) -> Term | None:

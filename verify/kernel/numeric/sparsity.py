@@ -3,6 +3,9 @@
 from collections.abc import Container, Set
 from fractions import Fraction
 
+import numpy as np
+
+from verify.kernel.rows import Indices
 from verify.kernel.symbolic.terms import RELATIONS, TRUE, UNIT, ZERO, Term, binds, free_names, rebuilt
 
 FALSE: Term = ("<", ZERO, ZERO)
@@ -70,3 +73,24 @@ def _folded(term: Term) -> Term:
         or (tag == "sum" and parts[2] == ZERO)
     )
     return ZERO if vanishes else term
+
+
+def spanned(positions: Indices, firsts: Indices, lengths: Indices, size: int) -> Indices:
+    """`owner*size + position` for each position in each owner's span."""
+    owners = np.repeat(np.arange(len(firsts)), lengths)
+    ranks = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+    return owners * size + positions[firsts[owners] + ranks]
+
+
+def with_stand_ins(keys: Indices, count: int, size: int) -> tuple[Indices, Indices, Indices]:
+    """Owners, positions and weights. Each owner gains its first missing position, weighing all it misses."""
+    owners, positions = np.divmod(keys, size)
+    lengths = np.bincount(owners, minlength=count)
+    starts = np.cumsum(lengths) - lengths
+    missing = np.bincount(owners[positions == np.arange(len(keys)) - starts[owners]], minlength=count)
+    short = np.flatnonzero(lengths < size)
+    return (
+        np.insert(owners, starts[short], short),
+        np.insert(positions, starts[short], missing[short]),
+        np.insert(np.ones_like(keys), starts[short], size - lengths[short]),
+    )

@@ -91,41 +91,32 @@ class Table:
         return self._stored(found[is_stored], exactly).mapped(scattered)
 
     def _stored(self, places: Indices, exactly: bool) -> Bounds:
-        if not self.is_decimal:
-            if exactly and self._rationals is not None:
-                return self._rationals.mapped(lambda numerators: numerators[places])
-            return Bounds.point(self._floats[places]).rounded()
-        if exactly:
-            self._asked += places.size
-            if self._asked >= len(self._floats):
-                return self._decimals.mapped(lambda numerators: numerators[places])
+        self._asked += places.size * exactly
+        if exactly and (not self.is_decimal or self._asked >= len(self._floats)):
+            return self._exact.mapped(lambda numerators: numerators[places])
         near = self._floats.take(places)
         if exactly:
-            decimals = Numbers(near)
-            return Bounds.point(decimals.numerators, decimals.denominator)
+            return _exactly(Numbers(near))
+        if not self.is_decimal:
+            return Bounds.point(near).rounded()
         size = abs(near)
         error = size * ULP + np.minimum(size, TINY)  # A float stands for its shortest decimal.
         return Bounds(near - error, near + error)
 
     @cached_property
-    def _decimals(self) -> Bounds:
-        """Kept once as many entries have been asked for as there are."""
-        decimals = Numbers(self._floats)
-        return Bounds.point(decimals.numerators, decimals.denominator)
+    def _exact(self) -> Bounds:
+        """Over one denominator, unless that is much longer than each of their own.
 
-    @cached_property
-    def _rationals(self) -> Bounds | None:
-        """Over one denominator, unless that is much longer than each of their own."""
-        if self._given.is_scaled:
-            return Bounds.point(self._given.numerators.ravel(), self._given.denominator)
-        if self._given.rationals is None:
-            return None
+        Decimals are kept so once as many entries have been asked for as there are.
+        """
+        if self._given.is_scaled or self._given.rationals is None:
+            return _exactly(Numbers(self._floats) if self.is_decimal else self._given).mapped(np.ravel)
         ratios = [entry.as_integer_ratio() for entry in self._given.rationals.ravel().tolist()]
+        longest = max((q.bit_length() for _, q in ratios), default=0)
         try:
-            common = Numbers.of(ratios, 1024 + 4 * max((q.bit_length() for _, q in ratios), default=0))
+            return _exactly(Numbers.of(ratios, 1024 + 4 * longest))
         except LimitError:
             return Bounds.point(np.array([fmpq(*ratio) for ratio in ratios], dtype=object))
-        return Bounds.point(common.numerators, common.denominator)
 
     @cached_property
     def whole_reach(self) -> float:
@@ -141,6 +132,10 @@ class Table:
             keys = flat([positions[n] for n in known], [self.shape[n] for n in known])
             self._fibers[known, axis] = Fibers.of(keys, positions[axis], self.shape[axis])
         return self._fibers[known, axis]
+
+
+def _exactly(numbers: Numbers) -> Bounds:
+    return Bounds.point(numbers.numerators, numbers.denominator)
 
 
 def _require_shape(name: str, found: tuple[int, ...], needed: tuple[int, ...]) -> None:
