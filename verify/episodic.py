@@ -10,7 +10,7 @@ import numpy as np
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields, to_json
 from verify.kernel.errors import InputError, LimitError, listed
-from verify.kernel.mdp.model import Model
+from verify.kernel.mdp.model import MAX_ACTIONS, Model
 from verify.kernel.numbers import brief, exact, integer
 from verify.kernel.variance.episodes import Episodes
 from verify.kernel.variance.stages import MAX_TRANSITIONS
@@ -75,6 +75,8 @@ class Episodic(Episodes):
             raise LimitError(f"the model is past the limit of {MAX_TRANSITIONS:,} transitions")
         self = cls.over({"model": model, "horizon": horizon, "discount": discount})
         if not model.choice_names:
+            if model.size * model.action_count > MAX_ACTIONS:
+                raise LimitError(f"states times actions is past the limit of {MAX_ACTIONS:,}")
             self._widen([model.action_count] * model.shown + [1] * model.sink)
             vars(self).update(action_names=self._action_names())
         return self

@@ -109,9 +109,10 @@ def test_a_model_that_was_pickled_cannot_be_changed():
     assert model.table == Episodic(BET, 1).actions and not model.transitions.columns.flags.writeable
 
 
-def test_wide_gaps_are_past_the_limit():
+@pytest.mark.parametrize("actions", [[9_000_000, 9_000_000], [0, 6_000_000]])
+def test_wide_gaps_are_past_the_limit(actions):
     rows = {"offsets": [0, 1, 2], "columns": [0, 0], "weights": [1, 1]}
-    model = Model({"offsets": [0, 1, 2], "actions": [9_000_000] * 2, "transitions": rows, "rewards": [0, 0]})
+    model = Model({"offsets": [0, 1, 2], "actions": actions, "transitions": rows, "rewards": [0, 0]})
     with pytest.raises(LimitError):
         MeanVariance.of(MDP(model, horizon=1))
 

@@ -26,6 +26,8 @@ from verify.kernel.rows import (
 
 MAX_ACTIONS = 10**7
 
+_REQUIRED = {"offsets", "actions", "transitions", "rewards"}
+
 # (probability, successor, reward)
 Outcome = tuple[Fraction, int, Fraction]
 Action = tuple[Outcome, ...]
@@ -72,12 +74,7 @@ class Model:
     def read(cls, data: Any) -> "Model":
         if isinstance(data, Model):
             return data
-        if not isinstance(data, Mapping) or not data.keys() >= {
-            "offsets",
-            "actions",
-            "transitions",
-            "rewards",
-        }:
+        if not isinstance(data, Mapping) or not data.keys() >= _REQUIRED:
             raise InputError("a model has offsets, actions, transitions and rewards")
         return cls(data)
 
@@ -137,10 +134,8 @@ class Model:
         rewards = self.rewards if self.per_transition else self.rewards.take(choice)
         outcomes = list(zip(chances, rows.columns.tolist(), rewards.fractions(), strict=True))
         table: list[list[Action]] = [[] for _ in range(self.size)]
-        spans = pairwise(rows.offsets.tolist())
-        for state, action, (first, last) in zip(
-            self.owner.tolist(), self.actions.tolist(), spans, strict=True
-        ):
+        spans = zip(self.owner.tolist(), self.actions.tolist(), pairwise(rows.offsets.tolist()), strict=True)
+        for state, action, (first, last) in spans:
             table[state] += [()] * (action - len(table[state]))
             table[state].append(_merged(outcomes[first:last]))
         return tuple(map(tuple, table))

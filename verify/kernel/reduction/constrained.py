@@ -9,15 +9,7 @@ from typing import Any
 
 from verify.kernel.errors import LimitError, listed, require
 from verify.kernel.numbers import brief, exact, integer
-from verify.kernel.reduction.points import (
-    Points,
-    PolicyQuestion,
-    count,
-    numbered,
-    one_action_each,
-    played,
-    some_action_each,
-)
+from verify.kernel.reduction.points import Points, PolicyQuestion, played
 from verify.kernel.reduction.question import MAX_ENCODING, Chosen, bits, narrowed
 from verify.kernel.reduction.rup import Clause, whole_numbers
 from verify.kernel.variance.policy import Policy
@@ -68,15 +60,11 @@ class Feasible(PolicyQuestion):
 
     @cached_property
     def points(self) -> Points:
-        points: Points = {}
+        points = Points()
         for time, states in enumerate(self._layers):
             for state in states:
-                numbered(points, (time, state), self.model.table[state])
+                points.numbered((time, state), self.model.table[state])
         return points
-
-    @property
-    def choices(self) -> int:
-        return count(self.points)
 
     @property
     def size(self) -> int:
@@ -124,7 +112,7 @@ class Feasible(PolicyQuestion):
                 yield position, spent
 
     def clauses(self) -> list[Clause]:
-        return [*some_action_each(self.points), *one_action_each(self.points, self.choices)]
+        return [*self.points.some_action(), *self.points.one_action(self.choices)]
 
     def overspends(self, constraint: int, chosen: Chosen) -> bool:
         """Whether every policy that makes these choices breaks the constraint.

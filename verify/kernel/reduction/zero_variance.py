@@ -7,16 +7,7 @@ from typing import Any
 
 from verify.kernel.errors import LimitError, require
 from verify.kernel.numbers import brief, exact
-from verify.kernel.reduction.points import (
-    Options,
-    Points,
-    PolicyQuestion,
-    count,
-    numbered,
-    one_action_each,
-    played,
-    some_action_each,
-)
+from verify.kernel.reduction.points import Options, Points, PolicyQuestion, played
 from verify.kernel.reduction.question import MAX_ENCODING, Chosen, at_most_one, bits, narrowed
 from verify.kernel.reduction.rup import Clause
 from verify.kernel.variance.episodes import Episodes
@@ -37,29 +28,24 @@ class Unrolled:
 
 
 def _unroll(episodes: Episodes, markov: bool) -> Unrolled:
-    points: Points = {}
+    points = Points()
     nodes: list[tuple[int, int, Options | None, list[list[int]]]] = []
     layer: dict[tuple[int, Fraction | int], int] = {(episodes.start, 0): 0}
     work = 0
     for time in range(episodes.horizon):
-        weight, first, last = (
-            narrowed(episodes.discount**time),
-            len(nodes) + len(layer),
-            time + 1 == episodes.horizon,
-        )
+        weight, last = narrowed(episodes.discount**time), time + 1 == episodes.horizon
+        first = len(nodes) + len(layer)
         following: dict[tuple[int, Fraction | int], int] = {}
         for state, total in layer:
             offered, successors = episodes.actions[state], []
             for action in offered:
-                keys = [
-                    (0 if last else after, total + weight * narrowed(reward)) for _, after, reward in action
-                ]
+                keys = [(0 if last else after, total + weight * narrowed(r)) for _, after, r in action]
                 successors.append([following.setdefault(key, first + len(following)) for key in keys])
                 work += (len(keys) or 1) * (1 + bits(total) // 256)
             if work > MAX_ENCODING:
                 raise LimitError(f"the reachable totals are past the limit of {MAX_ENCODING:,} transitions")
             point = (time, state) if markov else (time, state, total)
-            nodes.append((time, state, numbered(points, point, offered), successors))
+            nodes.append((time, state, points.numbered(point, offered), successors))
         layer = following
     return Unrolled(points, nodes, {node: Fraction(total) for (_, total), node in layer.items()})
 
@@ -90,10 +76,6 @@ class ZeroVariance(PolicyQuestion):
     @property
     def points(self) -> Points:
         return self._unrolled.points
-
-    @property
-    def choices(self) -> int:
-        return count(self.points)
 
     @property
     def size(self) -> int:
@@ -135,7 +117,7 @@ class ZeroVariance(PolicyQuestion):
         may play at each point, since dropping actions reaches no new node.
         """
         graph, start = self._unrolled, self.choices + 1
-        clauses: list[Clause] = [[start], *some_action_each(graph.points)]
+        clauses: list[Clause] = [[start], *graph.points.some_action()]
         for node, (_, _, options, successors) in enumerate(graph.nodes, start):
             for action in options or [0]:
                 unless = [-node] if options is None else [-node, -options[action]]
@@ -145,7 +127,7 @@ class ZeroVariance(PolicyQuestion):
         if self.mean is not None:
             clauses += [[-start - node] for node, total in graph.totals.items() if total < self.mean]
         if not self.randomized:
-            clauses += one_action_each(graph.points, finals[-1] + len(finals))
+            clauses += graph.points.one_action(finals[-1] + len(finals))
         return clauses
 
     def excluding(self, witness: Chosen) -> Clause:

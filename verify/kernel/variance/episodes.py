@@ -28,10 +28,8 @@ class Episodes:
 
     def __init__(self, problem: Fields) -> None:
         model = Model.read(problem["model"])
-        horizon, discount = (
-            integer(problem["horizon"], "the horizon"),
-            exact(problem["discount"], "the discount"),
-        )
+        horizon = integer(problem["horizon"], "the horizon")
+        discount = exact(problem["discount"], "the discount")
         if not 0 <= discount <= 1:
             raise InputError(f"the discount must be from 0 to 1, not {brief(discount)}")
         if horizon > MAX_HORIZON:

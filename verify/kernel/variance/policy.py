@@ -59,11 +59,7 @@ class Policy:
         """A policy, or its JSON form, in which a table is a list of rows: the key, then the value."""
         if isinstance(data, Policy):
             return data
-        if not isinstance(data, Mapping) or not {"sees", "rules"} <= set(data) <= {
-            "sees",
-            "rules",
-            "updates",
-        }:
+        if not isinstance(data, Mapping) or set(data) - {"updates"} != {"sees", "rules"}:
             raise InputError("a policy has the fields sees and rules, and may have updates")
         return cls(**data)
 
