@@ -72,6 +72,13 @@ CASES = {
         {"values": [-1, 0], "choices": [1, 2], "potential": [9, 0]},
         BETTER,
     ),
+    "the policy's potential": (
+        ONE_OR_TWO,
+        {},
+        exact([2, 0], [1, 2]),
+        {"potential": [-2 - HAIR, 0]},
+        BETTER,
+    ),
     "a given policy's values": (ONE_OR_TWO, MIXED, exact(["7/4", 0]), {"values": ["3/2", 0]}, UNEQUAL),
     "rewards by transition": (BY_TRANSITION, {}, exact([7, 0, 0], [0, 1, 2]), {"values": [6, 0, 0]}, UNEQUAL),
     "a reward is no chance": (

@@ -101,8 +101,9 @@ def _require_levels(process: Process, evidence: Fields, h: Numbers, taken: Indic
     sides = levels(process)[0 if vectors["g"].numerators.any() else 1 :]  # A gain of 0 meets its equation.
     require(all(_holds(process, arrays, ("==", *pair), taken) for pair in sides[:-1]), _UNEQUAL)
     if not process.policies:
-        choices = np.arange(len(process.model.actions))
-        require(_holds(process, arrays, no_better(process.sign, sides), choices), _BETTER)
+        others = np.delete(np.arange(len(process.model.actions)), taken)
+        for rows, open_sides in ((taken, sides[-1:]), (others, sides)):
+            require(_holds(process, arrays, no_better(process.sign, open_sides), rows), _BETTER)
 
 
 def _require_rest(process: Process, followed: Mask, infinite: Mask, nonzero: Mask) -> None:
