@@ -5,6 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise, product
 
+import numpy as np
+
 import verify
 from tests.campaign.oracles.common import (
     Unjudged,
@@ -17,7 +19,8 @@ from tests.campaign.oracles.common import (
     within_reach,
 )
 from tests.mdp.helpers import UNDEFINED, optimum, policy_values, random_mixture, random_model
-from verify.bellman.deciding import draft
+from verify.bellman import judgment, wording
+from verify.bellman.deciding import decide
 from verify.kernel.errors import InputError, Rejected
 
 _QUESTION = ("model", "discount", "minimize", "horizon", "reach", "until")
@@ -217,7 +220,11 @@ def asked(rng):
 def total(problem, evidence, conclusion):
     """The kernel's verdict, with the numbers that the user is shown beside it."""
     try:
-        words = draft(problem, evidence).words
+        if problem.get("answer") is None:
+            words = decide(problem, evidence)[1]
+        else:  # `decide` would hide a verdict of the kernel's that the wording does not share
+            with np.errstate(all="ignore"):
+                words = wording.of_judgment(judgment.judge(problem, evidence))
     except (InputError, Rejected, LookupError, TypeError):
         raise Unjudged from None
     judge = {None: solution, "values": values, "q_values": q_values, "policy": policy}[problem.get("answer")]
