@@ -142,6 +142,20 @@ def decide(text, given=(), **at):
     return found.low.item() if found.low == found.high else None
 
 
+@pytest.mark.parametrize(
+    "grid", [*GRIDS[1:3], [f"1/{2**k - 1}" for k in range(900, 906)]], ids=["floats", "fractions", "unlike"]
+)
+@pytest.mark.parametrize("text", ["A @ B == C", "all(B[:, j] @ A[i] == C[i, j] for j in J for i in I)"])
+def test_an_exact_product_of_dense_matrices(text, grid, monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", 0)
+    rng, given = random.Random(0), ["A in Real(I, K)", "B in Real(K, J)", "C in Real(I, J)"]
+    A, B = ([rng.choices(grid, k=n) for _ in range(m)] for m, n in ((3, 5), (5, 4)))
+    C = np.matmul(*(np.array([[Fraction(str(x)) for x in row] for row in M]) for M in (A, B)))
+    assert decide(text, given, A=A, B=B, C=C.tolist())
+    C[2, 1] += Fraction(1, 10**400)
+    assert decide(text, given, A=A, B=B, C=C.tolist()) is False
+
+
 VECTORS = "x, y in Real(I)"
 ONE_ENTRY = sparse_array((3,), [[1]], [-5])
 
