@@ -38,6 +38,12 @@ def test_ranks():
     assert len(seen) == 4
 
 
+def test_the_rank_of_smooth_features_is_exact():
+    X = np.exp(-((np.linspace(0, 1, 24)[:, None] - np.linspace(0, 2, 22)) ** 2)).round(15)
+    result = features.rank(X := np.c_[X, -X[:, 3]].astype(str).tolist())
+    oracles.rank({"features": X}, {}, result)
+
+
 def test_spans_and_fits():
     rng, seen = random.Random(0), Counter()
     for _ in range(20):

@@ -46,6 +46,15 @@ def sparse(shape: tuple[int, int], entries: Entries) -> Arrays:
     return {"shape": shape, "positions": positions, "entries": vector(entries[place] for place in places)}
 
 
+def filled(shape: tuple[int, int], entries: Entries) -> object:
+    """A factor of a product. It is dense unless it is nearly empty, since exact dense products are quick."""
+    if 16 * len(entries) < math.prod(shape):
+        return sparse(shape, entries)
+    matrix = np.full(shape, fmpq(0), dtype=object)
+    matrix[tuple(np.array(list(entries)).T)] = np.fromiter(entries.values(), dtype=object)
+    return as_numbers(matrix)
+
+
 def placed(block: fmpq_mat, rows: Iterable[int], columns: Iterable[int]) -> dict[tuple[int, int], fmpq]:
     """The nonzero entries of a block, at these rows and columns of a larger matrix."""
     across = list(columns)

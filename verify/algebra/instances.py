@@ -11,7 +11,7 @@ from verify.algebra.uniqueness import right_inverse, shrinking, ties
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError
 from verify.kernel.features.matrices import afford, distribution, matrix, weighted_transpose
-from verify.kernel.features.td import Chain, Update, rescaled
+from verify.kernel.features.td import RewardProcess, Update, rescaled
 from verify.kernel.numbers import fraction
 from verify.kernel.verdicts import Conclusion
 from verify.theorems import proved, stored
@@ -49,7 +49,7 @@ def read_fit(question: Fields) -> tuple[fmpq_mat, list[fmpq], fmpq_mat]:
     return X, d, v
 
 
-def require_values(chain: Chain) -> None:
+def require_values(chain: RewardProcess) -> None:
     for state in chain.endless[:1]:
         name = chain.question.model.state_name(state)
         raise InputError(f"at discount 1 every episode must end, but from state {name} the policy never does")
@@ -125,12 +125,12 @@ def _error(miss: fmpq_mat, d: list[fmpq]) -> fmpq:
     return sum(share * top**2 for share, top in zip(d, tops.entries(), strict=True)) / bottom**2
 
 
-def _chain(chain: Chain) -> Arrays:
+def _chain(chain: RewardProcess) -> Arrays:
     P = {(state, successor): p for state, row in enumerate(chain.rows) for successor, p in row.items()}
     return {"P": sparse((chain.size,) * 2, P), "r": vector(chain.r.entries()), "g": chain.question.discount}
 
 
-def _ending(chain: Chain) -> Arrays:
+def _ending(chain: RewardProcess) -> Arrays:
     require_values(chain)
     return _chain(chain) | {"t": shrinking(chain.rows, chain.discount)}
 

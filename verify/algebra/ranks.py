@@ -6,7 +6,7 @@ import random
 import numpy as np
 from flint import fmpq_mat
 
-from verify.algebra.arrays import Arrays, compact, placed, sparse
+from verify.algebra.arrays import Arrays, compact, filled, placed
 from verify.algebra.instances import Instance, instance
 from verify.algebra.solve import block, pivots
 from verify.algebra.uniqueness import left_inverse
@@ -61,7 +61,7 @@ def _basis(X: fmpq_mat, rows: list[int], kept: list[int]) -> Arrays:
         "basis": np.isin(np.arange(size), kept).astype(np.int64),
         "rank": len(kept),
         "M": left_inverse(X, rows, kept),
-        "W": sparse((size, size), placed(_shares(X, rows, kept, others), kept, others)),
+        "W": filled((size, size), placed(_shares(X, rows, kept, others), kept, others)),
     }
 
 

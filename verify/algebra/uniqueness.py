@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
 
-from verify.algebra.arrays import Arrays, compact, placed, sparse, vector
+from verify.algebra.arrays import Arrays, compact, filled, placed, sparse, vector
 from verify.algebra.solve import block, pivots
 from verify.kernel.arrays import Numbers
 from verify.kernel.rows import Floats
@@ -45,7 +45,7 @@ def left_inverse(X: fmpq_mat, rows: list[int], kept: list[int]) -> object:
             # A product visits the entries of both factors if both are sparse, and else those of X alone.
             is_sparser = np.count_nonzero(left) <= 4 * sum(map(bool, X.entries()))
             return compact(Numbers(inverse)) if is_sparser else Numbers(inverse)
-    return sparse(shape, placed(_in_balls(block(X, rows, kept), every), kept, rows) if kept else {})
+    return filled(shape, placed(_in_balls(block(X, rows, kept), every), kept, rows) if kept else {})
 
 
 def _rough_inverse(A: fmpq_mat, rows: list[int], kept: list[int]) -> object:

@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from verify.algebra.instances import require_values
 from verify.bellman.system import System
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.td import Chain
+from verify.kernel.features.td import RewardProcess
 from verify.mdp import linear
 from verify.mdp.floats import Stuck, components, graph
 from verify.mdp.search import FULL_WORK
@@ -19,12 +19,12 @@ from verify.rationals import quotients
 Row = dict[int, fmpq]
 
 
-def true_values(chain: Chain) -> list[fmpq]:
+def true_values(chain: RewardProcess) -> list[fmpq]:
     require_values(chain)
     return _solve([{t: chain.discount * p for t, p in row.items()} for row in chain.rows], chain.r.entries())
 
 
-def on_policy(chain: Chain, start: list[fmpq]) -> list[fmpq]:
+def on_policy(chain: RewardProcess, start: list[fmpq]) -> list[fmpq]:
     """The visits to each state in an episode or, if the policy may go on forever, in the long run."""
     first = [fmpq(0) if end else share for share, end in zip(start, chain.ended, strict=False)]
     edges = [(s, t) for s, row in enumerate(chain.rows) for t in row]

@@ -21,7 +21,7 @@ from verify.features.spans import NEARLY_DEPENDENT, applied, best_weights, is_ne
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.features.matrices import beside, distribution
 from verify.kernel.features.stability import characteristic, read_step, safe_step, settles, settling
-from verify.kernel.features.td import Chain, Update
+from verify.kernel.features.td import RewardProcess, Update
 from verify.kernel.numbers import brief, exact, fraction, nearest_float, rational
 from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP
@@ -73,7 +73,7 @@ class LinearTD:
             raise InputError("start only serves the on-policy weighting")
         if named == "on-policy":
             first = distribution(read_start(model, start, ends), "start", model.shown)
-            weighting = fractions(on_policy(Chain(problem), first))
+            weighting = fractions(on_policy(RewardProcess(problem), first))
         shares = (
             read_start(model, "uniform", ends)
             if named == "uniform"

@@ -150,12 +150,12 @@ def binning(problem, evidence, conclusion):
         ]
 
     def forecast(belief):
-        foretold = Counter()
+        expected = Counter()
         for state, share in belief:
             for action, (row, reward) in moves[state].items():
                 for quantity, x in [("available", 1), ("reward", reward), *zip(bins, row, strict=False)]:
-                    foretold[action, quantity] += share * x
-        return foretold
+                    expected[action, quantity] += share * x
+        return expected
 
     def seen(masses):
         for label in set(bins[: tables.shown]):

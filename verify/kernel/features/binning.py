@@ -1,4 +1,4 @@
-"""Whether the process of bins is Markov: whether its past adds anything to what the current bin foretells."""
+"""Whether the process of bins is Markov: whether the model is lumpable, strongly or from a given start."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ Quantity = tuple[int | None, int | str]
 
 
 class Case(NamedTuple):
-    """What is foretold in a bin by a state or a history. A quantity that is left out is 0."""
+    """The expected rewards and next bins in a state, or after a history. A quantity that is left out is 0."""
 
     bin: int
     forecast: dict[Quantity, fmpq]

@@ -79,10 +79,6 @@ def beside(left: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
     return fmpq_mat([a + b for a, b in zip(left.tolist(), right.tolist(), strict=True)])
 
 
-def is_zero(entries: fmpq_mat) -> bool:
-    return not any(entries.entries())
-
-
 def spelled(numbers: list[Any]) -> str:
     """A vector or a matrix in full if it is small, and otherwise by its shape."""
     shape = (len(numbers), len(numbers[0])) if numbers and isinstance(numbers[0], list) else (len(numbers),)

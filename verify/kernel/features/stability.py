@@ -11,7 +11,7 @@ from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, reading_evidence, require
-from verify.kernel.features.matrices import afford, beside, given, is_zero, spelled
+from verify.kernel.features.matrices import afford, beside, given, spelled
 from verify.kernel.features.td import Update
 from verify.kernel.numbers import brief, exact, fraction, rational
 from verify.kernel.verdicts import Conclusion, Verdict
@@ -98,7 +98,7 @@ def settles(polynomial: fmpq_poly, A: fmpq_mat, direction: fmpq_mat) -> bool:
     total = vector * 0
     for coefficient in reversed(polynomial(fmpq_poly([0, fmpq(1, scale)])).numer().coeffs()):
         total = whole * total + vector * coefficient
-    return is_zero(total)
+    return not any(total.entries())
 
 
 def _hurwitz(polynomial: fmpq_poly) -> bool:

@@ -67,7 +67,7 @@ def rescaled(question: Process) -> tuple[str, ...]:
     )
 
 
-class Chain:
+class RewardProcess:
     """A model under a policy. Episodes end in the terminal states, whose rows and columns of P are 0."""
 
     def __init__(self, problem: Fields) -> None:
@@ -102,7 +102,7 @@ class Chain:
         return np.flatnonzero(~ends).tolist()
 
 
-class Update(Chain):
+class Update(RewardProcess):
     """A chain with features X, which are 0 in a terminal state, and a weighting d of the states."""
 
     def __init__(self, problem: Fields) -> None:

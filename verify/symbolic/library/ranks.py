@@ -1,7 +1,7 @@
 """What a certificate of `verify.features.rank` says: the size of a basis, and how many rows differ."""
 
 from verify.symbolic.lemmas import lemma
-from verify.symbolic.library.approximation import FEATURES, a_matrix_that_shrinks_fixes_only_zero
+from verify.symbolic.library.approximation import FEATURES
 from verify.symbolic.script import Proof, prove
 from verify.symbolic.steps import Step, Using
 
@@ -24,36 +24,47 @@ def _basis(X: str, S: str, I: str) -> tuple[str, dict[str, str]]:
 BASIS, OF_BASIS = _basis("X", "S", "I")
 
 
+WITHIN = "all(u[i] == 0 for i in I if i not in basis)"
+
+
+@lemma(
+    "approximation.vanishes.within",
+    "u == 0",
+    {
+        "arrays": "basis in Subset(I) and D in Real(I, I) and u in Real(I)",
+        "within": WITHIN,
+        "shrinks": "all(sum(abs(D[i, j]) for j in basis) < 1 for i in basis)",
+        "fixed": "u == D @ u",
+    },
+    minor=True,
+)
+def a_block_that_shrinks_fixes_only_zero(proof: Proof) -> Using:
+    """The largest entry would be smaller than itself."""
+    top = proof.have("abs(u) <= abs(u[m])", proof.obtain("m in I", "abs(u[m]) == max(abs(u))", []))
+    with proof.suppose("m in basis") as inside:
+        with proof.fix("j in I"):
+            size = proof.have("abs(D[m, j]*u[j]) <= abs(u[m])*abs(D[m, j])", top)
+            zero = proof.have("j in basis or abs(D[m, j]*u[j]) == 0", "within")
+            each = proof.have(
+                "abs(D[m, j]*u[j]) <= (abs(u[m])*abs(D[m, j]) if j in basis else 0)", [size, zero]
+            )
+        summed = proof.have(
+            "abs(u[m]) <= abs(u[m])*sum(abs(D[m, j]) for j in basis)", [each, inside, "fixed"]
+        )
+        none = proof.have("abs(u[m]) <= 0", [summed, inside, "shrinks"])
+    return [proof.have("abs(u[m]) <= 0", [none, "within"]), top]
+
+
 @lemma("approximation.basis", BASIS, FEATURES | OF_BASIS, minor=True)
 def a_rough_inverse_shows_a_basis(proof: Proof) -> Using:
     """A null vector of those columns is fixed by the inverse's error, which is small."""
-    within = "all(u[i] == 0 for i in I if i not in basis)"
-    proof.let("G[i, j]", "(delta(i, j) - M[i] @ X[:, j] if j in basis else 0) if i in basis else 0")
-    with proof.fix("i in I"):
-        with proof.suppose("i in basis") as inside:
-            sizes = "all(abs(G[i, j]) == (abs(delta(i, j) - M[i] @ X[:, j]) if j in basis else 0) for j in I)"
-            small = proof.have(
-                "sum(abs(G[i])) < 1", [proof.have(sizes, inside), inside, "inverts"], unfold=[]
-            )
-        with proof.suppose("i not in basis") as outside:
-            empty = proof.have("G[i] == 0", outside)
-            none = proof.have("sum(abs(G[i])) < 1", empty, unfold=[])
-        shrinks = proof.have("sum(abs(G[i])) < 1", [small, none], unfold=[])
-    with proof.fix("u in Real(I)"), proof.suppose(within) as on, proof.suppose("X @ u == 0") as null:
-        with proof.fix("i in I"):
-            with proof.suppose("i in basis") as inside:
-                each = "all(G[i, j]*u[j] == (delta(i, j) - M[i] @ X[:, j])*u[j] for j in I)"
-                terms = [proof.have(each, [inside, on]), proof.have("M[i] @ (X @ u) == 0", null)]
-                kept = proof.have("u[i] == G[i] @ u", terms, unfold=[])
-            with proof.suppose("i not in basis") as outside:
-                zero = proof.have(
-                    "u[i] == G[i] @ u", [outside, on, proof.have("G[i] == 0", outside)], unfold=[]
-                )
-            fixed = proof.have("u[i] == G[i] @ u", [kept, zero], unfold=[])
-        where = {"G": "G", "h": "u", "t": 1}
-        independent = proof.apply(a_matrix_that_shrinks_fixes_only_zero, where, [shrinks, fixed])
+    with proof.fix("u in Real(I)"), proof.suppose(WITHIN) as on, proof.suppose("X @ u == 0") as null:
+        fixed = proof.have("M @ (X @ u) == 0", null)
+        independent = proof.apply(
+            a_block_that_shrinks_fixes_only_zero, {"D": "eye(I) - M @ X", "u": "u"}, ["inverts", on, fixed]
+        )
     with proof.fix("k in I"), proof.suppose("k not in basis") as other:
-        spanned = f"any({within} and X @ u == X[:, k] for u in Real(I))"
+        spanned = f"any({WITHIN} and X @ u == X[:, k] for u in Real(I))"
         return [independent, proof.witness(spanned, {"u": "W[:, k]"}, [other, "within", "gives"])]
 
 
@@ -87,7 +98,9 @@ def sorted_keys_are_distinct(proof: Proof) -> Using:
         steps = [proof.obtain(f"{c} in C", f"{c} == down[{d}]", []) for c, d in ("pm", "qn")]
         order = [_order(proof, c) for c in "mnq"]
         with proof.suppose("n == first") as first:
-            late = proof.have("False", [within, first, order[0]])
+            tie = proof.have("key[n] == key[first]", first)
+            other = proof.have("m != first", [proof.have("m != n", within), first])
+            late = proof.have("False", [other, proof.have("key[m] <= key[n]", within), tie, order[0]])
         late = proof.have("n != first and key[q] < key[m]", [late, within, steps[1]])
         with proof.suppose("m == first") as first:
             lower = proof.have("False", [late, first, order[1], steps[1]])
@@ -116,7 +129,8 @@ def sorted_keys_are_distinct(proof: Proof) -> Using:
             proof.have("key[p] <= key[q]", [none[0], within, lower, steps[1]]),
             proof.have("key[q] <= key[p]", [none[1], late, steps[0]]),
         ]
-        never = proof.have("False", [none[2], apart, *ties, order[2]])
+        below = proof.have("q == first or key[down[q]] < key[p]", [ties[1], order[2]])
+        never = proof.have("False", [none[2], proof.have("Within(p, q)", [apart, ties[0], below])], unfold=[])
     with proof.fix("c in C, d in C", constant=True), proof.suppose("key[c] == key[d]") as tie:
         outside = proof.have("not Within(c, d)", never, unfold="Crowded")
         below = proof.have("d == first or key[down[d]] < key[c]", [tie, _order(proof, "d")])
