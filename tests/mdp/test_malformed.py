@@ -43,6 +43,8 @@ def test_malformed_rows(change, message):
         ({"state_names": ["a"]}, "2 strings"),
         ({"state_names": ["a", 1]}, "2 strings"),
         ({"action_names": ["a"]}, "2 strings"),
+        ({"state_names": ["a", "a"]}, "have one name"),
+        ({"action_names": ["a", "a"]}, "have one name"),
         ({"start": 2}, "from 0 to 1"),
         ({"start": 1, "sink": True}, "from 0 to 0"),
         ({"sink": "no"}, "true or false"),

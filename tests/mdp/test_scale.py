@@ -11,6 +11,7 @@ from scipy import sparse
 import verify
 from tests.mdp.helpers import round_trip, slippery_grid, sparse_random
 from verify.mdp import search
+from verify.mdp.tolerances import Request
 
 
 def dense_values(P, R, discount, policy):
@@ -137,3 +138,17 @@ def test_a_policy_that_never_ends_is_refuted_without_exact_arithmetic():
     assert (result.verdict, result.claimed) == ("refuted", -np.inf)
     assert result.certificate.evidence["policy"]["arithmetic"] == "float"
     assert "worth inf" in verify.MDP(P, R, until=[3599]).solve(exact=False).notes[0]
+
+
+@pytest.mark.parametrize("criterion", [{"discount": 0.99}, {"horizon": 6}, {"reach": [5], "horizon": 6}])
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+def test_the_shortcuts_of_a_large_model_change_no_verdict(criterion, precision, monkeypatch):
+    mdp = verify.MDP(*slippery_grid(11), **criterion)
+    best = mdp.solve(exact=False)
+    answers = [{"policy": best.policy}, {"policy": [0] * 121}]
+    answers += [{"values": (best.values + error).astype(precision)} for error in 10.0 ** np.arange(-9, 3, 2)]
+    quick = [mdp.check(**answer) for answer in answers]
+    monkeypatch.setattr(Request, "most_atol", lambda *_: math.inf)
+    monkeypatch.setattr(Request, "underflow_atol", lambda *_: 0)
+    assert [x.verdict for x in quick] == [mdp.check(**answer).verdict for answer in answers]
+    assert quick[-1].verdict == "refuted" and "by entry" not in quick[-1].statement

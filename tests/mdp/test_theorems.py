@@ -175,3 +175,25 @@ def test_long_exact_values_are_saved_over_one_denominator():
     result = verify.MDP([[0, 1], [1, 0]], [1, 2], 1 - F(1, 7**4000)).solve()
     assert "denominator" in result.certificate.document()["problem"]["at"]["x"]
     assert round_trip(result).facts["values"] == result.values
+
+
+@pytest.mark.parametrize("answer", ["values", "q_values"])
+@pytest.mark.parametrize("followed", [False, True])
+def test_one_bound_for_a_whole_answer_is_accepted_only_if_it_is_true(answer, followed, monkeypatch):
+    monkeypatch.setattr("verify.mdp.search._TINY_STATES", 0)
+    rng, outcomes = random.Random(0), []
+    for seed in range(4):
+        P, R, minimize, mdp = problem(seed, False)
+        mix = random_mixture(seed, len(R), len(P)) if followed else None
+        (v,) = truth(P, R, minimize, False, mix and [mix])
+        true = np.array(v if answer == "values" else backups(P, R, v))
+        result = mdp.check(**{answer: true.astype(float)}, under=mix, rtol=0.01, atol=1e-3)
+        assert "least" in result.certificate.problem["at"] and round_trip(result).verdict == "certified"
+        for _ in range(12):
+            outcomes.append(
+                at := damaged(result.certificate, ["x", "e", "d", "claimed", "least", "atol"], rng)
+            )
+            if at is not None:
+                gaps = abs(exactly(at.get("claimed", at["x"])) - true.ravel())
+                assert (gaps <= exactly(at["atol"]) + abs(true.ravel()) / 100).all()
+    assert 5 < outcomes.count(None) < len(outcomes) - 5

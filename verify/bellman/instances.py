@@ -76,14 +76,18 @@ def _uniform(judgment: Judgment, at: Arrays) -> Arrays | None:
     (rtol, atol), claimed = read_tolerance(judgment.problem, len(outcome.reach)), outcome.claimed.center
     if len(atol) > 1 or not (claimed.is_decimal and judgment.solution.values.center.is_decimal):
         return None
+    error = exact(at["e"])
+    more: Arrays = {}
     if judgment.answer == "values":
-        fits = np.array_equal(claimed.floats, at["x"].floats[: len(claimed)])
-        claimed, error, more = at["x"], exact(at["e"]), {}
+        if not np.array_equal(claimed.floats, at["x"].floats[: len(claimed)]):
+            return None
+        claimed = at["x"]
     else:
-        fits = not question.model.sink and np.isfinite(d := float(outcome.reach.max()))
-        error, more = (exact(d) + exact(at["e"]), {"claimed": claimed, "d": d}) if fits else (Fraction(0), {})
+        if question.model.sink or not np.isfinite(d := float(outcome.reach.max())):
+            return None
+        error, more = error + exact(d), {"claimed": claimed, "d": d}
     least = 0.99 * float(np.abs(claimed.floats).min())  # with room, since a tie is slow to check
-    passes = fits and error <= atol[0] + rtol * max(exact(least) - error, Fraction(0))
+    passes = error <= atol[0] + rtol * max(exact(least) - error, Fraction(0))
     return more | {"least": least, "rtol": rtol, "atol": atol[0]} if passes else None
 
 

@@ -95,7 +95,7 @@ def _flat(enclosure: Estimate, width: int, count: int | None = None) -> Estimate
         return enclosure.take(slice(width))
     stages = enclosure.take((slice(count and count // width), slice(width)))
     center = stages.center
-    rationals = None if center.is_decimal else np.ravel(center.rationals)
+    rationals = None if center.rationals is None else center.rationals.ravel()
     return Estimate(Numbers(center.floats.ravel(), rationals), stages.radius.ravel())
 
 

@@ -62,6 +62,8 @@ class Model:
         self.state_names = _names(fields, "state_names", self.size)
         self.action_names = _names(fields, "action_names", self.action_count)
         self.choice_names = _names(fields, "choice_names", len(self.actions))
+        if any(len(set(names)) < len(names) for names in (self.state_names[: self.shown], self.action_names)):
+            raise InputError("two states, or two actions, have one name")
 
     def _check_sink(self) -> None:
         """Statements do not count the sink, so nothing may happen there."""

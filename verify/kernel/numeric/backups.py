@@ -200,7 +200,7 @@ class Backups:
         if (len(span) - 1) * width > _SPARED * places.size:
             return None
         if key not in self._last or self._last[key][0] != span:
-            self._charge(len(span) * len(backup.rows.columns))
+            self._charge(len(span) * len(backup.rows.columns) // 4)  # A plain float is cheap.
             near, noise = _by_stage(backup, x[span.start : span.stop]) if stages else backup.once(x)
             self._last[key] = span, near, noise
         _, near, noise = self._last[key]
