@@ -12,6 +12,7 @@ from scipy.optimize import linprog
 
 from tests.transport.helpers import HALVES, INF, assert_replays
 from verify import Transport
+from verify.tolerances.costs import _weighted_median
 
 SWAP = np.array([[0, 1], [1, 0]])
 FAMILIES = ["random", "assignment", "clouds", "line", "far", "close", "grid", "separable"]
@@ -274,6 +275,15 @@ def test_a_plan_that_passes_only_transposed_is_unknown(family):
     ):
         assert result.verdict == "unknown" and "transposed" in result.notes[0]
     assert transport.check(ot.emd(*data[:2], 1 - data[2]).T).verdict == "refuted"
+
+
+@pytest.mark.parametrize("count", [1, 7, 30_000])
+def test_the_median_of_the_misplaced_mass(count):
+    rng = np.random.default_rng(count)
+    for sizes in (rng.random(count), 10.0 ** rng.integers(-320, 200, count)):
+        weights = rng.random(count) ** 9
+        median = _weighted_median(sizes, weights)
+        assert weights[sizes < median].sum() < weights.sum() / 2 <= weights[sizes <= median].sum()
 
 
 def test_a_dense_plan_is_refuted_on_a_sample_or_on_all_of_it():

@@ -137,11 +137,9 @@ class Scales:
     def _local(self, slacks: Floats) -> tuple[float, float]:
         """The typical swap and the largest reduced cost in use, leaving out those on a far larger scale than
         most of the misplaced mass pays."""
-        order = np.argsort(slacks)[np.count_nonzero(slacks == 0) :]
-        if not len(order):
+        if not slacks.any():
             return self.typical, 0
-        misplaced = self.amounts[order].cumsum()
-        start = slacks[order[np.searchsorted(misplaced, misplaced[-1] / 2)]]
+        start = _weighted_median(slacks[slacks > 0], self.amounts[slacks > 0])
         ladder = np.sort(np.concatenate([slacks[slacks >= start], self.swaps[self.swaps > start]]))
         top = ladder[np.append(ladder[1:] / _JUMP >= ladder[:-1], True).argmax()]
         return _median(self.swaps[self.swaps <= top]) or float(start), float(slacks[slacks <= top].max())
@@ -165,6 +163,17 @@ class Scales:
             200 * rate, 2e-4
         )  # the objective hardly shows such a distance, and some solvers stop on it
         return Band.of(rate + min(rounding, 1e-3), max(rate, flat) + min(rounding, 2), Fraction(1), None)
+
+
+def _weighted_median(sizes: Floats, weights: Floats) -> float:
+    """Positive floats are in the order of their bits. Of many, only those that begin like it are sorted."""
+    leading = sizes.view(np.int64) >> (48 if len(sizes) > EXACT_ENTRIES else 63)
+    before = np.bincount(leading + 1, weights).cumsum()
+    half = before[-1] / 2
+    middle = max(np.searchsorted(before, half) - 1, leading.min())
+    near = np.flatnonzero(leading == middle)
+    near = near[sizes[near].argsort()]
+    return float(sizes[near[np.searchsorted(before[middle] + weights[near[:-1]].cumsum(), half)]])
 
 
 def _median(ordered: Floats) -> float:

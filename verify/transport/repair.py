@@ -41,11 +41,16 @@ def quick_bracket(model: Model, plan: Fields, u: Floats, v: Floats) -> dict[str,
     power = math.frexp(abs(v).max() or abs(u).max())[1] - 54
     if not np.isfinite(np.ldexp(u, -power)).all() or not np.isfinite(v).all():
         return None
-    counts, unit = _counted(model, rows, columns, amounts)
-    a, b = _left_over(model, rows, columns, counts, unit)
+    sides, shrunk = ((model.a, rows), (model.b, columns)), amounts
+    for weights, groups in sides:
+        sums, lengths = (np.bincount(groups, x, len(weights)) for x in (shrunk, None))
+        shrunk = shrunk * _shrink(weights, sums, lengths)[groups]
+    counts, unit = _counted(model, shrunk)
+    placed = _amounts(counts, unit)
+    a, b = (weights - placed.sums(groups, len(weights)) for weights, groups in sides)
     scale = math.lcm(a.denominator, b.denominator, unit.denominator)
     cells = (rows * model.shape[1] + columns).tolist()
-    moved = dict(zip(cells, Numbers.ratio(counts.astype(object), 1).times(unit).over(scale), strict=True))
+    moved = dict(zip(cells, placed.over(scale), strict=True))
     for source, target, amount in _northwest(a.over(scale).tolist(), b.over(scale).tolist()):
         cell = source * model.shape[1] + target
         moved[cell] = moved.get(cell, 0) + amount
@@ -69,26 +74,21 @@ def _rounded_down(floats: Floats, power: int) -> Numbers:
 
 
 @np.errstate(all="ignore")
-def _counted(model: Model, rows: Indices, columns: Indices, amounts: Floats) -> tuple[Indices, Fraction]:
-    """The amounts as counts of one unit, shrunk until no source or target has more than its weight."""
-    for groups, weights in ((rows, model.a.floats), (columns, model.b.floats)):
-        spare = 1 - 2 * ROUNDOFF * (np.bincount(groups, minlength=len(weights)) + 4)
-        shrink = np.fmin(1, spare * weights / np.bincount(groups, amounts, len(weights)))
-        amounts = amounts * shrink[groups]
+def _shrink(weights: Numbers, sums: Floats, lengths: Indices) -> Floats:
+    """Factors that bring each sum of so many amounts below its weight, whatever its rounding."""
+    return np.fmin(1, (1 - 2 * ROUNDOFF * (lengths + 4)) * weights.floats / sums)
+
+
+@np.errstate(all="ignore")
+def _counted(model: Model, amounts: Floats) -> tuple[Indices, Fraction]:
+    """The amounts, rounded down to counts of one unit."""
     bits = min(_COUNT_BITS, 62 - max(model.shape).bit_length())
     power = math.frexp(amounts.max(initial=0))[1] - bits
     return np.ldexp(amounts, -power).astype(np.int64), Fraction(2) ** power
 
 
-def _left_over(
-    model: Model, rows: Indices, columns: Indices, counts: Indices, unit: Fraction
-) -> tuple[Numbers, Numbers]:
-    def rest(weights: Numbers, groups: Indices) -> Numbers:
-        totals = np.zeros(len(weights), dtype=np.int64)
-        np.add.at(totals, groups, counts)
-        return weights - Numbers.ratio(totals.astype(object), 1).times(unit)
-
-    return rest(model.a, rows), rest(model.b, columns)
+def _amounts(counts: Indices, unit: Fraction) -> Numbers:
+    return Numbers.ratio(counts.astype(object), 1).times(unit)
 
 
 def _northwest(supplies: list[int], demands: list[int]) -> list[tuple[int, int, int]]:
@@ -107,20 +107,19 @@ def dense_plan(model: Model, plan: Floats, detour: Floats) -> dict[str, Any]:
     """An exactly feasible plan near a dense one, or `Infeasible`.
 
     A spanning forest of the largest entries absorbs the errors in the marginals. What it cannot absorb takes
-    the pairs of least `detour`, a positive matrix that this overwrites.
+    the pairs of least `detour`, a positive matrix. Both matrices are overwritten.
     """
-    rows, columns = np.nonzero(used := plan != 0)
-    counts, unit = _counted(model, rows, columns, plan[used])
-    grid = np.zeros(model.shape, dtype=np.int64)
-    grid[used] = counts
+    for weights, axis in ((model.a, 1), (model.b, 0)):
+        plan *= np.expand_dims(_shrink(weights, plan.sum(axis), np.count_nonzero(plan, axis)), axis)
+    grid, unit = _counted(model, plan)
     tree = _heaviest_forest(grid)
     grid[tree], detour[tree] = 0, 0
-    a, b = _left_over(model, rows, columns, grid[used], unit)
+    a, b = model.a - _amounts(grid.sum(1), unit), model.b - _amounts(grid.sum(0), unit)
     zeros = [Numbers.ratio(np.zeros(count, dtype=object), 1) for count in model.shape]
     rest = Model({"a": a, "b": b, "cost": detour})
     listed = optimize(rest, Proposal(*tree, *zeros), refining=plan.size > 10**4).plan()
     shared = listed["rows"], listed["columns"]
-    listed["amounts"] -= Numbers.ratio(grid[shared].astype(object), 1).times(-unit)
+    listed["amounts"] -= _amounts(grid[shared], -unit)
     grid[shared] = 0
     return {**listed, "counts": grid, "unit": unit}
 
