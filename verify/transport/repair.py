@@ -43,7 +43,8 @@ def quick_bracket(model: Model, plan: Fields, u: Floats, v: Floats) -> dict[str,
         return None
     sides, shrunk = ((model.a, rows), (model.b, columns)), amounts
     for weights, groups in sides:
-        sums, lengths = (np.bincount(groups, x, len(weights)) for x in (shrunk, None))
+        sums = np.bincount(groups, shrunk, len(weights)).astype(np.float64)
+        lengths = np.bincount(groups, minlength=len(weights))
         shrunk = shrunk * _shrink(weights, sums, lengths)[groups]
     counts, unit = _counted(model, shrunk)
     placed = _amounts(counts, unit)
