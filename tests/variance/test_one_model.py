@@ -4,6 +4,7 @@ import json
 import pickle
 import random
 from fractions import Fraction as F
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,15 +16,17 @@ from tests.variance.helpers import (
     deterministic_points,
     document,
     efficient,
+    gadget,
     random_model,
     round_trip,
     sure,
     with_gaps,
 )
+from tests.variance.test_checkers import refuse
 from verify import MDP, InputError, LimitError, MeanVariance
 from verify.kernel.mdp.model import Model
 from verify.reductions import PARTITION, Reduction, ZeroVariancePolicy, decide_zero_variance
-from verify.variance import Episodic
+from verify.variance import Episodic, search
 
 # `bet` pays 0 or 4 on its way to one and the same state.
 BET = [[sure(1, 1), [(HALF, 1, 0), (HALF, 1, 4)]], [sure(1)]]
@@ -134,3 +137,23 @@ def test_a_malformed_target_of_format_1_is_still_refuted(tmp_path, change):
     saved["conclusion"] = {"verdict": "refuted", "scope": "instance", "facts": facts, "rests_on": []}
     (path := tmp_path / "old.json").write_text(json.dumps(saved))
     assert verify.replay(path).verdict == "refuted"
+
+
+@pytest.mark.parametrize("clauses, exists", [([[1, 2], [-1]], True), ([[1], [-1]], False)])
+@pytest.mark.parametrize("randomized", [False, True])
+def test_the_sat_solver_plays_only_actions_that_are_available(clauses, exists, randomized, monkeypatch):
+    monkeypatch.setattr(search, "markov_box", refuse)
+    gapped = MeanVariance.of(with_gaps(gadget(clauses, 2).model, random.Random(0)))
+    result = round_trip(gapped.exists(0, 0, randomized=randomized))
+    assert result.exists is exists
+    if exists:
+        assert gapped.reward_aware(result.policy).distribution == [(0, 1)]
+    else:
+        assert "refutation" in result.certificate.evidence
+
+
+def test_an_environment_with_several_starts_needs_one_chosen():
+    env = SimpleNamespace(P=TABLE, initial_state_distrib=[0.5, 0.5])
+    with pytest.raises(InputError, match="give start"):
+        MeanVariance.of(MDP.from_gymnasium(env, horizon=1))
+    assert MeanVariance.of(MDP.from_gymnasium(env, horizon=1, start=1)).evaluate([1, 1]).mean == 5
