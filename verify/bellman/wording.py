@@ -150,7 +150,9 @@ def _largest_error(outcome: Comparison) -> Fraction | float:
     if math.isfinite(top) and (claimed.radius.any() or truth.radius.any()):
         return _rounded_up(Fraction(top))
     error = Fraction(0)
-    for i in range(len(reach)):
+    for i in np.argsort(-reach).tolist():
+        if float(reach[i]) <= error:
+            continue
         one, other = claimed.entry(i), truth.entry(i)
         if one != other and (isinstance(one, float) or isinstance(other, float)):
             return math.inf

@@ -184,11 +184,13 @@ class Backups:
     `R`, the index of `g` and the stage `t` may each be missing. The last scan of each backup is kept.
     """
 
-    def __init__(self, data: Data, charge: Callable[[int], None]) -> None:
-        self._data, self._charge = data, charge
+    def __init__(self, data: Data) -> None:
+        self._data = data
         self._last: dict[object, tuple[range, Floats, Floats]] = {}
 
-    def enclose(self, term: Term, position: Callable[[Index], Indices]) -> Bounds | None:
+    def enclose(
+        self, term: Term, position: Callable[[Index], Indices], charge: Callable[[int], None]
+    ) -> Bounds | None:
         """None if the term has another form, if few of its entries are asked for, or if floats overflow."""
         if not (matched := self._matched(term)):
             return None
@@ -200,7 +202,7 @@ class Backups:
         if (len(span) - 1) * width > _SPARED * places.size:
             return None
         if key not in self._last or self._last[key][0] != span:
-            self._charge(len(span) * len(backup.rows.columns) // 4)  # A plain float is cheap.
+            charge(len(span) * len(backup.rows.columns) // 4)  # A plain float is cheap.
             near, noise = _by_stage(backup, x[span.start : span.stop]) if stages else backup.once(x)
             self._last[key] = span, near, noise
         _, near, noise = self._last[key]

@@ -100,7 +100,7 @@ class Evaluator:
         self.finer = Evaluator(data, level + 1, self._work) if level + 1 < len(PRECISIONS) else None
         self._sparse = frozenset(name for name, table in data.tables.items() if table.positions is not None)
         self._asked: Counter[object] = Counter()
-        self._backups = backups.Backups(data, self._charge) if data.rows and not self.bits else None
+        self._backups = backups.Backups(data) if data.rows and not self.bits else None
         self._tabulated: dict[object, Bounds] = {}
 
     def _charge(self, entries: int, ahead: bool = False) -> None:
@@ -185,7 +185,7 @@ class Evaluator:
         return Bounds(low, high)
 
     def value(self, term: Term, at: At) -> Bounds:
-        scanned = self._backups and self._backups.enclose(term, partial(self._position, at=at))
+        scanned = self._backups and self._backups.enclose(term, partial(self._position, at=at), self._charge)
         bounds = scanned or self._value(term, at)
         self._charge(bounds.low.size)
         return bounds
