@@ -53,7 +53,7 @@ class Episodic(Episodes):
             rows = zip(listed(action_names, "action_names", size), actions, strict=True)
             names = tuple(_names(row, "a row of action_names", len(offered)) for row, offered in rows)
             fields |= _named_choices(names, choices)
-        model = Model({**fields, "state_names": states})
+        model = Model({**fields, "state_names": states and _told_apart(states)})
         if model.transitions.integers[2]:
             _refuse_sums(choices)
         super().__init__({"model": model, "horizon": horizon, "discount": discount})
@@ -117,6 +117,11 @@ class Episodic(Episodes):
 
 def _names(names: Any, place: str, length: int) -> Names:
     return tuple(map(str, listed(names, place, length)))
+
+
+def _told_apart(names: Names) -> Names:
+    """A `Model` finds a state by its name, so where names repeat each gains its state's number."""
+    return names if len(set(names)) == len(names) else tuple(f"{x} ({n})" for n, x in enumerate(names))
 
 
 def _named_choices(names: tuple[Names, ...], choices: list[Choice]) -> Fields:

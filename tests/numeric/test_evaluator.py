@@ -134,6 +134,27 @@ def test_it_agrees_with_exact_evaluation(block, few, monkeypatch):
         assert sum(compare(block * 1000 + seed) for seed in range(200)) > 120
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        *("x[i] - y[i]", "abs(x[i] - y[i]) + x[i]", "x[i]*y[i] + x[i]", "(1 + x[i])*y[i]", "(x[i] + 1)**2"),
+        *("y[i]**2 + x[i]", "x[i]**0 + x[i]", "y[i]/(1 + x[i]**2)", "max(x[i], y[i])", "max(x[i], -1)"),
+        *("(1 if x[i] < 0 else 2)", "(1 if x[i] <= 0 else 2)", "(y[i] if x[i] == 0 else 2)"),
+        *("(1 if x[i] >= 0 and y[i] > 1 else 2)", "(1 if x[i] > 0 or y[i] > 1 else 2)"),
+        *("(1 if x[i] > 0 and y[i] > 1 else 2)", "(1 if x[i] >= 0 or y[i] > 1 else 2)"),
+        *("(1 if not x[i] > 0 else y[i])", "(1 if implies(x[i] >= 0, y[i] > 1) else 2)"),
+        *("x[i] + sum(y[i] for j in I)", "x[i] + sum(x[i]*y[i] for i in I)"),
+    ],
+)
+def test_a_sparse_loop_skips_only_positions_that_are_alike(body, monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", 0)
+    x, y = [0, 3, 0, 0, -2, 0], [1, 2, 3, 5, 7, 11]
+    names = {"x": x, "y": y, "I": range(6), "implies": lambda a, b: b or not a}
+    total = eval(f"sum({body} for i in I)", names | {"x": list(map(Fraction, x))})
+    at = {"I": 6, "x": sparse_array((6,), [[1, 4]], [3, -2]), "y": y}
+    assert decide(f"sum({body} for i in I) == {total}", ["x, y in Real(I)"], **at) is True
+
+
 def decide(text, given=(), **at):
     statement = Reader().statement(text, given, None)[0]
     signature = statement.signature()

@@ -32,7 +32,7 @@ class Numbers:
 
     - Decimal: each entry is the shortest decimal that prints its float, and `rationals` is None.
     - `rationals` beside their floats. Only here and above can an entry be infinite.
-    - Numbers: Python integers over one denominator, so that exact arithmetic is integer work.
+    - Scaled: Python integers over one denominator, so that exact arithmetic is integer work.
 
     The `floats` are correctly rounded, so they may underflow or overflow: ask `infinite()`, not `np.isinf`.
     """

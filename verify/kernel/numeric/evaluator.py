@@ -16,25 +16,22 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpz_mat
 
-from verify.kernel.errors import InputError, LimitError
+from verify.kernel.errors import LimitError
 from verify.kernel.numeric import backups
 from verify.kernel.numeric.bounds import Array, Bounds, concatenated, joined, spread
 from verify.kernel.numeric.pairs import Scan, scan_of
+from verify.kernel.numeric.rewriting import rewritten, unsupported
 from verify.kernel.numeric.sparsity import Pattern, spanned, support, with_stand_ins
 from verify.kernel.numeric.tables import MAX_SIZE, Data, Fibers, distinct, flat
 from verify.kernel.rows import Indices
-from verify.kernel.symbolic.notation import show
-from verify.kernel.symbolic.notions import minus, over_collection
 from verify.kernel.symbolic.terms import (
     MAX_POWER,
     NAT,
     RELATIONS,
-    TRUE,
     UNIT,
     ZERO,
     Index,
     Set,
-    Substitution,
     Term,
     children,
     free_names,
@@ -49,7 +46,6 @@ MAX_WORK = 10**10  # operations on a float; one on a rational, and each call, co
 _RATIONAL_WORK, _CALL_WORK = 20, 5_000
 _LOOPS = {"sum": np.add, "max_over": np.maximum, "min_over": np.minimum, "all": np.minimum, "any": np.maximum}
 _CURVES = ("exp", "log", "xlogy", "sqrt", "pow")
-_EXTREMES = ("min_over", "max_over")
 
 names_of = lru_cache(maxsize=1 << 12)(free_names)
 _support = lru_cache(maxsize=1 << 12)(support)
@@ -148,7 +144,7 @@ class Evaluator:
                 if known.low is known.high or not self.finer:
                     return known
                 return self.finer._revised(known, known.low != known.high, formula, at)
-        raise _unsupported(formula)
+        raise unsupported(formula)
 
     def _grid(self, term: Term, sizes: dict[str, int], exactly: bool) -> Bounds:
         axes = map(Axis, np.indices(tuple(sizes.values()), sparse=True), sizes.values())
@@ -217,7 +213,7 @@ class Evaluator:
                 return self.value(("pow", base, ("num", Fraction(steps.item()))), at)
             case ("pow", base, ("num", power)) if power.denominator == 1 and 0 < power <= MAX_POWER:
                 return self.value(base, at).power(int(power))
-        if (simpler := _rewritten(term)) is not None:
+        if (simpler := rewritten(term)) is not None:
             return self.value(simpler, at)
         return self._operation(term, [self.value(part, at) for part in term[1:]])
 
@@ -251,7 +247,7 @@ class Evaluator:
             case ("component", ("product", *factors), n, inner):
                 sizes = list(map(self.data.size, factors))
                 return self._position(inner, at) // prod(sizes[n + 1 :]) % sizes[n]
-        raise _unsupported(head)
+        raise unsupported(head)
 
     def _loop(self, loop: Term, at: At) -> Bounds:
         """Once more entries have been asked for than the loop has, all are computed and kept."""
@@ -405,50 +401,3 @@ def _parts(name: str, size: int) -> Iterator[tuple[At, Indices, Indices | None]]
     """A loop that stands alone, a block at a time."""
     for start in range(0, size, BLOCK):
         yield {name: Axis(np.arange(start, min(start + BLOCK, size)), size)}, _FIRST, None
-
-
-def _rewritten(term: Term) -> Term | None:
-    """The term in simpler operations, or None if it is a simple one. It may be void where the term is not."""
-    match term:
-        case ("xlogy", x, y):
-            return ("if", ("==", x, ZERO), ZERO, ("mul", x, ("log", y)))
-        case ("quotient", x, y):
-            return ("if", ("==", y, ZERO), ZERO, ("div", x, y))
-        case ("pow", x, ("num", power)) if power <= 0:
-            return ("div", UNIT, ("pow", x, ("num", -power))) if power else UNIT
-        case ("pow", x, ("num", power)) if power == Fraction(1, 2):
-            return ("sqrt", x)
-        case ("pow", x, y):
-            real = ("exp", ("mul", y, ("log", x)))
-            return ("if", ("==", x, ZERO), ZERO, real) if y[0] == "num" else real
-        case ("log", ("sum", k, over, ("exp", x))) if not _is_shifted(x):
-            top = ("max_over", k, over, x)  # taken out, so that nothing overflows
-            return ("add", top, ("log", ("sum", k, over, ("exp", minus(x, top)))))
-        case ("least" | "greatest", collection):
-            return _optimum(collection, *(_EXTREMES if term[0] == "least" else _EXTREMES[::-1]))
-        case ("add" | "mul" | "max" | "min" | "neg" | "abs" | "div" | "exp" | "log" | "sqrt", *_):
-            return None
-    raise _unsupported(term)
-
-
-def _is_shifted(x: Term) -> bool:
-    return x[0] == "add" and x[-1][0] == "neg" and x[-1][1][0] == "max_over"
-
-
-def _optimum(collection: Term, best: str, worst: str) -> Term:
-    """What a filter leaves out counts as a value that is no better than any that it lets in."""
-
-    def looped(link: Term, tag: str, left_out: Term) -> Term:
-        if link[0] == "every":
-            raise _unsupported(("least" if best == "min_over" else "greatest", collection))
-        if link[0] == "value":
-            return link[1]
-        inner = looped(link[-1], tag, left_out)
-        return (tag, *link[1:3], inner) if link[0] == "each" else ("if", link[1], inner, left_out)
-
-    optimum = Substitution({"?": looped(collection, worst, ZERO)})(looped(collection, best, ("var", "?")))
-    return ("if", over_collection(collection, lambda _: TRUE, some=True), optimum, ("div", UNIT, ZERO))
-
-
-def _unsupported(term: Term) -> InputError:
-    return InputError(f"{show(term)} cannot be evaluated on arrays; verify.confirm takes it at small sizes")
