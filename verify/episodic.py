@@ -53,6 +53,13 @@ class Episodic(Episodes):
             rows = zip(listed(action_names, "action_names", size), actions, strict=True)
             names = tuple(_names(row, "a row of action_names", len(offered)) for row, offered in rows)
             fields |= _named_choices(names, choices)
+        if (
+            "action_names" not in fields
+            and (width := max(map(len, actions))) > max(a for _, a, _ in choices) + 1
+        ):
+            fields["action_names"] = tuple(
+                map(str, range(width))
+            )  # so that answers may have a column for each
         model = Model({**fields, "state_names": states and _told_apart(states)})
         if model.transitions.integers[2]:
             _refuse_sums(choices)

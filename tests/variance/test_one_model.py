@@ -7,6 +7,7 @@ from fractions import Fraction as F
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import verify
@@ -45,6 +46,44 @@ def test_outcomes_go_to_the_mdp_questions_with_their_names(names):
     assert mdp.check(policy={"rich": "keep", "done": names[1][0]}).verdict == "refuted"
     back = MeanVariance.of(mdp).evaluate(["bet", names[1][0]])
     assert back.distribution == [(0, HALF), (4, HALF)]
+
+
+def own_names(*names):
+    """State 0 pays 1 or 2, and then state 1 pays 10 or 20."""
+    return Episodic([[sure(1, 1), sure(1, 2)], [sure(1, 10), sure(1, 20)]], 2, action_names=names)
+
+
+def test_a_name_finds_its_action_past_one_that_is_missing():
+    actions = [[None, sure(1, 1), sure(1, 2)], [sure(1)]]
+    mdp = MDP(Episodic(actions, 1, state_names=["a", "b"], action_names=[["x", "y", "z"], ["rest"]]))
+    assert [mdp.evaluate([name, "rest"]).value for name in "yz"] == [1, 2]
+    assert (
+        "policy by name: 'a': 2 ('z'), 'b': 0 ('rest')" in MDP(mdp.model, discount=HALF).solve().explanation
+    )
+
+
+def test_each_states_own_names_may_be_numbers():
+    model = own_names(["1", "0"], ["0", "1"])
+    assert MDP(model).evaluate(["0", "1"]).value == MeanVariance.of(model).evaluate(["0", "1"]).mean == 22
+    assert [MDP(model, actions_by=by).evaluate([0, 1]).value for by in ("name", "position")] == [22, 21]
+    with pytest.raises(InputError, match="may hold positions or names"):
+        MDP(model).evaluate([0, 1])
+    running = MDP(own_names(["0", "1"], ["2", "3"]))
+    assert [running.evaluate(policy).value for policy in ([1, 3], [1, 1], ["1", "1"])] == [22, 22, 22]
+
+
+@pytest.mark.parametrize("form", [lambda x: x, lambda x: x.T, lambda x: [x.loc[0], x.loc[1]]])
+def test_headings_are_matched_with_each_states_own_names(form):
+    model = own_names(["left", "right"], ["right", "left"])
+    policy = form(pd.DataFrame({"right": [0.75, 0.75], "left": [0.25, 0.25]}))
+    assert MDP(model).evaluate(policy).value == MeanVariance.of(model).evaluate(policy).mean == F(57, 4)
+    q = form(pd.DataFrame({"right": [22, 30], "left": [21, 40]}))
+    assert MDP(model).check(q_values=q).verdict == "certified"
+
+
+def test_answers_keep_a_column_for_an_action_that_no_state_has():
+    mdp = MDP(Episodic([[sure(0, 1), sure(0, 2), None]], 1))
+    assert mdp.check(q_values=[[1, 2, None]], policy=[[0, 1, 0]]).verdict == "certified"
 
 
 def test_an_argument_takes_the_place_of_the_horizon_or_the_discount():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,14 @@ from verify.kernel.mdp.model import Model
 from verify.kernel.rows import Indices, Rows, snapshot
 from verify.mdp.headings import has_states_down, unframed
 from verify.mdp.names import ACTION_ADVICE, By, Locator, position, positions
+from verify.mdp.own_names import OwnLocator, in_own_order
 from verify.mdp.tables import Sparse, distributions, is_sparse, joined, refuse_masked
 
 
 def by_state(model: Model, answer: Any, name: str) -> Any:
     """A mapping from states, or a pandas table, is put in the model's order."""
     if not isinstance(answer, Mapping):
+        answer = in_own_order(model, answer, name)
         return unframed(answer, model.state_names[: model.shown], model.action_names, name)
     locate = Locator(answer, model.state_names, model.shown, name, keyed=True)
     states = positions(answer, lambda key: locate(key, f"a state in {name}"), name)
@@ -27,7 +28,8 @@ def by_state(model: Model, answer: Any, name: str) -> Any:
     for state in range(model.shown):
         if state not in entries:
             raise InputError(f"{name} has no entry for state {model.state_name(state)}")
-    return unframed([entries[state] for state in range(model.shown)], (), model.action_names, name)
+    rows = in_own_order(model, [entries[state] for state in range(model.shown)], name)
+    return unframed(rows, (), model.action_names, name)
 
 
 def _action_count(model: Model) -> int:
@@ -128,8 +130,8 @@ def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: 
         return [_stochastic(model, stage, normalize) for stage in table]
     if horizon and shape in ((horizon, size), (size, horizon)) and (shape != mixed or _is_staged(table)):
         in_rows = shape == (horizon, size) and not _states_down(model, policy)
-        actions = _Actions(model, table, by)
-        return [_deterministic(model, stage, actions) for stage in (table if in_rows else table.T)]
+        actions = _Actions(model, table := table if in_rows else table.T, by)
+        return [_deterministic(model, stage, actions) for stage in table]
     # With one action, a column of zeros names it, and a column of ones gives its probability.
     if shape == mixed and (_action_count(model) > 1 or str(table.flat[0]) in ("1", "1.0")):
         return [_stochastic(model, table, normalize)]
@@ -179,26 +181,31 @@ def _is_staged(policy: Any) -> bool:
 
 
 class _Actions:
-    """Finds the actions in a table, whose entries are actions or mappings from them."""
+    """Finds the actions in a table, which has states across, and holds actions or mappings from them."""
 
     def __init__(self, model: Model, table: Any, by: By, name: str = "policy") -> None:
-        keys: Iterable[Any] = ()
-        if model.action_names and table.dtype == object:
-            keys = (key for entry in table.flat for key in (entry if isinstance(entry, Mapping) else [entry]))
-        elif model.action_names:
-            keys = np.unique(table).tolist()
         self._model, self._count = model, _action_count(model)
-        self.locate = Locator(keys, model.action_names, self._count, name, by, advice=ACTION_ADVICE)
+        placed = (
+            (n % model.shown, key)
+            for n, entry in enumerate(table.flat)
+            for key in (entry if isinstance(entry, Mapping) else [entry])
+        )
+        self._locate: Locator | OwnLocator
+        if model.choice_names:
+            self._locate = OwnLocator(model, placed, self._count, name, by)
+        else:
+            keys: Iterable[Any] = (key for _, key in placed)
+            keys = np.unique(table).tolist() if model.action_names and table.dtype != object else keys
+            keys = keys if model.action_names else ()
+            self._locate = Locator(keys, model.action_names, self._count, name, by, advice=ACTION_ADVICE)
+        self.has_named_numbers = any(key != action for key, action in self._locate.named.items())
 
     def __call__(self, state: int, key: Any) -> int:
-        model, what = self._model, f"the action in state {self._model.state_name(state)}"
+        what = f"the action in state {self._model.state_name(state)}"
         if isinstance(key, bool):
             return position(int(key), {}, self._count, what)
-        if isinstance(key, Real) or not model.choice_names:
-            return self.locate(key, what)
-        own = model.choice_names[model.offsets[state] : model.offsets[state + 1]]
-        names = {name: a for a, name in enumerate(own) if own.count(name) == 1 and not name.isdigit()}
-        return position(key, names, self._count, what)
+        locate = self._locate
+        return locate(state, key, what) if isinstance(locate, OwnLocator) else locate(key, what)
 
     def row(self, state: int, entry: Any, absent: Any = 0) -> list[Any]:
         """A number for each action, from a mapping from actions, or one action that has probability 1."""
@@ -214,7 +221,7 @@ class _Actions:
 
 def _deterministic(model: Model, policy: Any, find: _Actions) -> Rows:
     _require_length(model, policy)
-    if policy.dtype.kind not in "iuf" or any(key != action for key, action in find.locate.named.items()):
+    if policy.dtype.kind not in "iuf" or find.has_named_numbers:
         policy = [find(state, key) for state, key in enumerate(policy.tolist())]
     actions = indices(np.asarray(policy), "policy", _action_count(model))
     return _over_choices(

@@ -456,6 +456,7 @@ def _explained(model: Model, result: Result) -> Iterator[str]:
         yield f"start state: {model.state_name(model.start)}"
     policy = result.facts.get("policy")
     if policy and not isinstance(policy[0], list) and (model.state_names or model.action_names):
-        names = model.action_names or range(model.action_count)
-        pairs = [f"{model.state_name(state)}: {names[action]!r}" for state, action in enumerate(policy[:12])]
+        spans = zip(model.offsets, model.offsets[1:], policy[:12], strict=False)
+        choices = (first + model.actions[first:last].searchsorted(action) for first, last, action in spans)
+        pairs = [f"{model.state_name(s)}: {model.action_name(c)}" for s, c in enumerate(choices)]
         yield f"policy by name: {', '.join(pairs)}{', ...' if len(policy) > 12 else ''}"

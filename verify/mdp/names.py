@@ -61,6 +61,14 @@ def numbered(names: Sequence[str]) -> dict[str, int]:
     return {name: index for index, name in enumerate(names)}
 
 
+def named_by(number: Any, names: Mapping[str, int]) -> int | None:
+    """The index of the name that spells this number, as a whole number or as a float."""
+    spellings = [as_name(number)]
+    if abs(nearest_float(number)) < 2**53:
+        spellings += [repr(nearest_float(number)), *([str(int(number))] if number % 1 == 0 else [])]
+    return next((names[name] for name in spellings if name in names), None)
+
+
 def read_by(by: Any) -> By:
     if by not in (None, "name", "position"):
         raise InputError(f'actions_by must be "name" or "position", not {by!r:.40}')
@@ -91,7 +99,7 @@ class Locator:
         digits = {key for key in keys if isinstance(key, str) and key.isdecimal()}
         self._counts_in_text = not digits <= self._names.keys() and all(map(self._is_position, digits))
         numbers: set[Any] = {key for key in keys if isinstance(key, Real) and not isinstance(key, bool)}
-        found = {key: self._find(key) for key in numbers}
+        found = {key: named_by(key, self._names) for key in numbers}
         named = {key: index for key, index in found.items() if index is not None}
         if by == "name" and len(named) < len(numbers):
             stray = next(key for key in numbers if key not in named)
@@ -110,13 +118,6 @@ class Locator:
     def _is_position(self, key: Any) -> bool:
         number = float(key) if isinstance(key, str) else key
         return bool(0 <= number < self._count and number % 1 == 0)
-
-    def _find(self, key: Any) -> int | None:
-        """The name that spells this number, as a whole number or as a float."""
-        spellings = [as_name(key)]
-        if abs(nearest_float(key)) < 2**53:
-            spellings += [repr(nearest_float(key)), *([str(int(key))] if key % 1 == 0 else [])]
-        return next((self._names[name] for name in spellings if name in self._names), None)
 
     def __call__(self, key: Any, what: str) -> int:
         if isinstance(key, Real) and key in self.named:

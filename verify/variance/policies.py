@@ -18,6 +18,7 @@ from verify.kernel.variance.policy import Choice, Policy
 from verify.mdp.files import read_answer
 from verify.mdp.headings import has_states_down, unframed
 from verify.mdp.names import ACTION_ADVICE, By, Locator
+from verify.mdp.own_names import in_own_order
 from verify.mdp.tables import depth, is_sparse
 
 MAX_STEPS = 1_000_000
@@ -83,9 +84,10 @@ class PolicyReader:
         if sees != "markov":
             raise InputError(f'an array goes with sees="markov"; give a {sees} policy as a function')
         states = self.model.model.state_names[: self.model.model.shown]
-        array = unframed(
-            policy.toarray() if is_sparse(policy) else policy, states, self._names(0), "the policy"
+        table = in_own_order(
+            self.model.model, policy.toarray() if is_sparse(policy) else policy, "the policy"
         )
+        array = unframed(table, states, self.model.model.action_names, "the policy")
         return self._tabulate(self._lookup(array, has_states_down(policy, states)), sees)
 
     def _ask(self, function: Callable[..., Any], sees: str) -> Policy:
