@@ -11,7 +11,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields, to_json
 from verify.kernel.errors import InputError, LimitError, listed
 from verify.kernel.mdp.model import MAX_ACTIONS, Model
-from verify.kernel.numbers import brief, exact, integer
+from verify.kernel.numbers import brief, exact, integer, nearest_float
 from verify.kernel.variance.episodes import Episodes
 from verify.kernel.variance.stages import MAX_TRANSITIONS
 
@@ -157,13 +157,14 @@ class _Distinct:
         self._seen: dict[int, tuple[int, object]] = {}  # It keeps each object, whose id so stays its own.
 
     def position(self, value: object) -> int:
-        if id(value) not in self._seen:
+        if (seen := self._seen.get(id(value))) is None:
             self.numbers.append(exact(value, self.name))
-            self._seen[id(value)] = len(self._seen), value
-        return self._seen[id(value)][0]
+            seen = self._seen[id(value)] = len(self._seen), value
+        return seen[0]
 
     def at(self, positions: Sequence[int]) -> Numbers:
-        return Numbers.read(self.numbers, self.name).take(np.array(positions))
+        floats = np.array(list(map(nearest_float, self.numbers)))
+        return Numbers(floats, np.array(self.numbers, dtype=object)).take(np.array(positions))
 
 
 def _rows(choices: list[Choice], size: int) -> Fields:

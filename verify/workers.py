@@ -19,7 +19,7 @@ from typing import Any
 
 from verify.kernel.errors import InputError
 
-# Work that ends sooner than this is not worth starting processes for.
+# Work that ends sooner than this, or has less than this left, is not worth starting processes for.
 _ALONE_SECONDS = 2.0
 _CONNECT_SECONDS = 10
 # Certificates are many small objects with no cycles. By default, scanning them takes a quarter of a run.
@@ -47,7 +47,10 @@ def mapped(
         return
     count = 1 if _is_worker or multiprocessing.current_process().daemon else workers or cores()
     done, start = 0, time.monotonic()
-    while done < len(items) and workers is None and time.monotonic() - start < _ALONE_SECONDS:
+    while done < len(items) and workers is None:
+        spent = time.monotonic() - start
+        if spent >= _ALONE_SECONDS and spent * (len(items) - done) >= _ALONE_SECONDS * done:
+            break
         yield function(items[done])
         done += 1
     if (count := min(count, len(items) - done)) > 1:

@@ -11,8 +11,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import UnicodeDammit
-
 from verify.kernel.errors import InputError, LimitError
 from verify.types import FileName
 
@@ -74,6 +72,8 @@ def read_bytes(path: FileName) -> bytes:
 
 def read_text(path: FileName) -> str:
     """A UTF-8, UTF-16 or Windows-1252 file, with any kind of line ending as a newline."""
+    from bs4.dammit import UnicodeDammit  # slow to import
+
     with at_file(path):
         content, kind = read_bytes(path), suffix(path)
         if not content.lstrip(b"\xef\xbb\xbf\xff\xfe"):  # the bytes of byte-order marks

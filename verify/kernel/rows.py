@@ -36,7 +36,9 @@ class Rows:
         self.least, self.most = self.totals.min(), self.totals.max()
         # A mean of k entries makes at most 2k + 3 roundings of 2**-53 each, counting those of its inputs.
         in_range = self.least > 2.0**-100 and self.most < 2.0**100
-        self.rounding = (2 * int(np.diff(self.offsets).max()) + 16) * 2.0**-52 if in_range else np.inf
+        self.rounding = (
+            (2 * int((self.offsets[1:] - self.offsets[:-1]).max()) + 16) * 2.0**-52 if in_range else np.inf
+        )
 
     @classmethod
     def read(cls, data: Any, name: str, width: int) -> "Rows":
@@ -106,14 +108,14 @@ def snapshot(numbers: Numbers) -> Numbers:
 
 def read_offsets(data: Any, name: str, end: int) -> Indices:
     offsets = indices(data, name, end + 1)
-    if len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != end or (np.diff(offsets) <= 0).any():
+    if len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != end or (offsets[1:] <= offsets[:-1]).any():
         raise InputError(f"{name} must rise strictly from 0 to {end}")
     return frozen(offsets)
 
 
 def owners(offsets: Indices) -> Indices:
     """The row of each entry."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def entries_of(offsets: Indices, rows: Indices) -> tuple[Indices, Indices]:

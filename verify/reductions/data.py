@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.symbolic.terms import Set
-from verify.reductions.unknowns import Cases, Linear, Literal, Truth
+from verify.reductions.unknowns import OPEN, Literal, Truth
 
 Path = tuple[int, ...]
 
@@ -40,20 +40,14 @@ class Data:
         self.values, self._allowed, self._spent = values, steps, 0
         self.remembered: dict[Hashable, Any] = {}
         self._positions: dict[Set, dict[Hashable, int]] = {}
-        self._tables: dict[str, dict[Hashable, Any]] = {}
+        self._tables: dict[str, dict[Hashable, Any]] = defaultdict(dict)  # what is worked out about each name
 
     def extended(self, values: Mapping[str, Any], steps: float = inf) -> "Data":
         """With more names, such as those of a witness. The indexes of these ones are shared."""
         data = Data({**self.values, **values}, steps)
         data._positions = self._positions
-        data._tables = {name: self._table(name) for name in self.values if name not in values}
+        data._tables.update({name: self._tables[name] for name in self.values if name not in values})
         return data
-
-    def _table(self, name: str) -> dict[Hashable, Any]:
-        """What has been worked out about one name."""
-        if name not in self._tables:
-            self._tables[name] = {}
-        return self._tables[name]
 
     def spend(self, steps: int) -> None:
         self._spent += steps
@@ -89,7 +83,7 @@ class Data:
 
     def members(self, name: str) -> dict[Hashable, Truth]:
         """What a subset may hold, each with the condition on which it does."""
-        if "members" not in (table := self._table(name)):
+        if "members" not in (table := self._tables[name]):
             value = self.values[name]
             pairs = value.items() if isinstance(value, Mapping) else ((x, True) for x in value)
             table["members"] = {
@@ -101,7 +95,7 @@ class Data:
         self, name: str, is_subset: bool, fixed: Mapping[Path, Any], sought: Path
     ) -> Collection[Hashable] | None:
         """The `sought` part of each entry (key, value) that has the `fixed` parts, or None if unknown."""
-        if (shape := (tuple(fixed), sought)) not in (table := self._table(name)):
+        if (shape := (tuple(fixed), sought)) not in (table := self._tables[name]):
             table[shape] = _indexed(self._entries(name, is_subset), *shape)
         index = table[shape]
         return None if index is None else index.get(tuple(fixed.values()), ())
@@ -115,7 +109,7 @@ def _indexed(
 ) -> dict[Hashable, set[Hashable]] | None:
     index: dict[Hashable, set[Hashable]] = defaultdict(set)
     for entry in entries:
-        if isinstance(entry[1], Cases | Linear):
+        if type(entry[1]) in OPEN:
             return None
         try:
             key = tuple([reduce(getitem, path, entry) for path in fixed])

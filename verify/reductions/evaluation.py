@@ -32,6 +32,7 @@ from verify.reductions import unknowns
 from verify.reductions.data import Data, Piece, Undefined, label
 from verify.reductions.loops import Code, Guards, Names
 from verify.reductions.unknowns import (
+    OPEN,
     Cases,
     Linear,
     Literal,
@@ -124,8 +125,8 @@ def _values(binder: Term, body: Code) -> Code:
 
     def values(data: Data, at: Names) -> Iterator[Any]:
         for inner in steps(data, at):
-            if type(value := body(data, inner)) not in (bool, int):
-                data.spend(1 if isinstance(value, Literal | Linear) else _OPEN_STEP)
+            if (kind := type(value := body(data, inner))) is not bool and kind is not int:
+                data.spend(1 if kind is Literal or kind is Linear else _OPEN_STEP)
             yield value
 
     return values
@@ -211,7 +212,7 @@ def _mapped(
     subject: Code, function: Callable[[Data, Any], Any], combine: Callable[..., Any] = merged
 ) -> Code:
     def value(data: Data, at: Names) -> Any:
-        if type(x := subject(data, at)) not in (Cases, Linear):
+        if type(x := subject(data, at)) not in OPEN:
             return function(data, x)
         return combine((condition, function(data, each)) for condition, each in branches(x))
 
@@ -223,7 +224,7 @@ def _key(indices: Sequence[Index]) -> Code:
 
     def value(data: Data, at: Names) -> Any:
         key = tuple([part(data, at) for part in parts])
-        if {Cases, Linear}.isdisjoint(map(type, key)):
+        if OPEN.isdisjoint(map(type, key)):
             return key
         ways = (zip(*way, strict=True) for way in product(*map(branches, key)))
         return Cases({values: both(*conditions) for conditions, values in ways})
@@ -333,7 +334,9 @@ def number(term: Term) -> Code:
             return number(("if", ("==", b, ZERO), ZERO, ("div", a, b)))
         case ("div" | "pow", a, b):
             left, right = number(a), _known(b)
-            return lambda data, at: _divided_or_raised(term, data, left(data, at), right(data, at))
+            return _kept(
+                term, lambda data, at: _divided_or_raised(term, data, left(data, at), right(data, at))
+            )
         case ("add" | "mul" | "max" | "min" as tag, *terms):
             parts = list(map(number, terms))
             return lambda data, at: _combined(term, tag, data, (part(data, at) for part in parts))
@@ -350,14 +353,18 @@ _FOLDED = {"sum": "add", "series": "add", "prod": "mul", "chain": "mul", "max_ov
 
 
 def _folded(term: Term, tag: str, values: Code) -> Code:
-    """A sum or an optimum that depends on one index at most is kept, since loops around it repeat it."""
+    return _kept(term, lambda data, at: _combined(term, tag, data, values(data, at)))
+
+
+def _kept(term: Term, code: Code) -> Code:
+    """A costly value that depends on one index at most is kept, since loops around it repeat it."""
     names = list(free_names(term))
 
     def value(data: Data, at: Names) -> Any:
-        if len(key := (values, *[(name, at[name]) for name in names if name in at])) > 2:
-            return _combined(term, tag, data, values(data, at))
+        if len(key := (code, *[(name, at[name]) for name in names if name in at])) > 2:
+            return code(data, at)
         if key not in data.remembered:
-            data.remembered[key] = _combined(term, tag, data, values(data, at))
+            data.remembered[key] = code(data, at)
         return data.remembered[key]
 
     return value

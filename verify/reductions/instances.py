@@ -48,14 +48,14 @@ def measure(instance: Any, names: Collection[Any] = frozenset(), word: int = 1) 
     while pending:
         part = pending.pop()
         size += 1
-        if _is_among(part, names):
+        if names and _is_among(part, names):
             continue
-        if isinstance(part, int | Fraction):
+        if isinstance(part, (tuple, frozenset)):
+            pending += part
+        elif isinstance(part, (int, Fraction)):
             size += (bits(part) - 1) // word
         elif isinstance(part, str | bytes | range):
             size += len(part) // word
-        elif isinstance(part, tuple | frozenset):
-            pending += part
         elif id(part) not in seen:  # What can change can also hold itself.
             seen[id(part)] = part
             pending += _members(part)
@@ -64,7 +64,7 @@ def measure(instance: Any, names: Collection[Any] = frozenset(), word: int = 1) 
 
 def _is_among(part: Any, names: Collection[Any]) -> bool:
     try:
-        return bool(names) and not isinstance(part, set) and part in names
+        return not isinstance(part, set) and part in names
     except TypeError:
         return False
 

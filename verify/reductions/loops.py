@@ -11,7 +11,7 @@ from typing import Any
 from verify.kernel.symbolic.notation import IN_SUBSET
 from verify.kernel.symbolic.terms import BOOL, UNIT, ZERO, Index, Set, Term, free_names
 from verify.reductions.data import Data, Path, Piece, Undefined
-from verify.reductions.unknowns import Cases, Linear
+from verify.reductions.unknowns import OPEN
 
 Names = dict[str, Any]
 Code = Callable[[Data, Names], Any]
@@ -41,11 +41,9 @@ class Guards:
     def loop(self, over: Set, guard: Term, wanted: bool) -> Code:
         """The elements, in order, that include all at which the guard may be as `wanted`."""
         narrowed, name = self._may_be(guard, wanted), self.name
-
-        def elements(data: Data, at: Names) -> Iterable[Any]:
-            return _elements(data, over, lambda pattern: narrowed(data, {**at, name: pattern}))
-
-        return elements
+        if over[:1] in (("product",), ("union",)):
+            return lambda data, at: _elements(data, over, lambda part: narrowed(data, {**at, name: part}))
+        return lambda data, at: _in_order(data, over, narrowed(data, {**at, name: _HOLE}))
 
     def _is_fixed(self, term: Term) -> bool:
         return free_names(term).isdisjoint({self.name, *self.inner})
@@ -83,13 +81,15 @@ class Guards:
         return _unlimited
 
     def _equal(self, i: Index, j: Index) -> Code:
+        if self._is_fixed(("count", i)):  # The other way round says as much, and needs no index.
+            return _unlimited
         other = self._pattern(j)
         match i:
             case (("choose", condition, inside, (("label", _, 0), 0)), 0) if inside == j == IN_SUBSET:
                 return self._may_be(condition, True)
             case (("map", name, target, first, *rest), 0) if target != BOOL or j == IN_SUBSET:
                 key = self._pattern((("tuple", "", first, *rest), 0) if rest else first)
-                return lambda data, at: _among(data, name, target, _Partial((key(data, at), other(data, at))))
+                return lambda data, at: _among(data, name, target, (key(data, at), other(data, at)))
         if j == IN_SUBSET or i == IN_SUBSET:
             return _unlimited
         own = self._pattern(i)
@@ -121,7 +121,7 @@ def _guarded(code: Code) -> Code:
             found = code(data, at)
         except Undefined:
             return _ANY
-        return _ANY if isinstance(found, Cases | Linear) else found
+        return _ANY if type(found) in OPEN else found
 
     return value
 
@@ -169,19 +169,21 @@ def _unified(pattern: Any, other: Any) -> Left:
     return (other,) if pattern is _HOLE else None if pattern == other else ()
 
 
-def _leaves(pattern: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+def _read_parts(pattern: Any, path: Path, fixed: dict[Path, Any], holes: list[Path]) -> None:
     for n, part in enumerate(pattern):
-        if isinstance(part, _Partial):
-            yield from _leaves(part, (*path, n))
+        if part is _HOLE:
+            holes.append((*path, n))
+        elif type(part) is _Partial:
+            _read_parts(part, (*path, n), fixed, holes)
         elif part is not _ANY:
-            yield (*path, n), part
+            fixed[*path, n] = part
 
 
-def _among(data: Data, name: str, target: Set, entry: _Partial) -> Left:
-    leaves = list(_leaves(entry))
-    if (sought := next((path for path, part in leaves if part is _HOLE), None)) is None:
-        return None
-    return data.matches(name, target == BOOL, {path: x for path, x in leaves if x is not _HOLE}, sought)
+def _among(data: Data, name: str, target: Set, entry: tuple[Any, Any]) -> Left:
+    fixed: dict[Path, Any] = {}
+    holes: list[Path] = []
+    _read_parts(entry, (), fixed, holes)
+    return data.matches(name, target == BOOL, fixed, holes[0]) if holes else None
 
 
 def _elements(data: Data, over: Set, narrowed: Callable[[Any], Left]) -> Iterable[Any]:
@@ -189,7 +191,11 @@ def _elements(data: Data, over: Set, narrowed: Callable[[Any], Left]) -> Iterabl
         return _tuples(data, over[1:], narrowed, ())
     if over[:1] == ("union",):
         return (x for n, piece in enumerate(over[1:]) for x in _in_piece(data, n, piece, narrowed))
-    positions, left = data.positions(over), narrowed(_HOLE)
+    return _in_order(data, over, narrowed(_HOLE))
+
+
+def _in_order(data: Data, over: Set, left: Left) -> Iterable[Any]:
+    positions = data.positions(over)
     return (
         positions if left is None else sorted(filter(positions.__contains__, left), key=positions.__getitem__)
     )

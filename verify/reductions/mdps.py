@@ -12,7 +12,7 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import brief, exact
 from verify.kernel.reduction.constrained import Feasible
 from verify.kernel.reduction.points import Options
-from verify.kernel.reduction.question import MAX_ENCODING
+from verify.kernel.reduction.question import MAX_ENCODING, narrowed
 from verify.kernel.reduction.zero_variance import ZeroVariance
 from verify.kernel.variance.policy import Policy, class_name, require_class
 from verify.reductions.problem import Posed, Problem, shown
@@ -124,13 +124,13 @@ def _model(data: Any) -> Episodic:
 
 def _require_few_totals(model: Episodic, limit: int) -> None:
     """The reachable totals can double at each step, and the kernel's own limit takes long to reach."""
-    layer, count = {(model.start, Fraction())}, 0
+    layer, count = set[tuple[int, Fraction | int]]({(model.start, 0)}), 0
     for time in range(model.horizon):
         if (count := count + len(layer)) > limit:
             raise LimitError(f"the reachable totals are past the limit of {limit:,}")
-        weight = model.discount**time
+        weight = narrowed(model.discount**time)
         layer = {
-            (after, total + weight * reward)
+            (after, total + weight * narrowed(reward))
             for state, total in layer
             for outcomes in model.actions[state]
             for _, after, reward in outcomes
@@ -153,8 +153,8 @@ def _posed(question: ZeroVariance | Feasible, randomized: bool) -> Posed:
         chosen = []
         for point, options in question.points.items():
             # A rule may look at less than the class allows: at the time and state, or at the state alone.
-            rule = next((policy[key] for key in (point, point[:2], point[1]) if key in policy), None)
-            if rule is not None:
+            key = point if point in policy else point[:2] if point[:2] in policy else point[1]
+            if key in policy and (rule := policy[key]) is not None:
                 chosen += _choices(rule, options, point, randomized)
         return chosen
 
@@ -173,6 +173,8 @@ def _require_key(key: Any, policies: str) -> None:
 
 
 def _choices(rule: Any, options: Options, point: tuple[Any, ...], randomized: bool) -> list[int]:
+    if type(rule) is int and rule in options:
+        return [options[rule]]
     place = f"the rule at time {point[0]} in state {point[1]}"
     actions = _support(rule, max(options) + 1, place, randomized)
     for action in (action for action in actions if action not in options):

@@ -5,7 +5,7 @@ follow its guards. That is what makes a sparse array over several unions quick t
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
-from itertools import chain, permutations, product
+from itertools import chain, permutations
 from typing import Any
 
 from verify.kernel.symbolic.notation import IN_SUBSET
@@ -47,17 +47,19 @@ def entries(first: Term, *others: Term) -> Entries:
 
     The pieces come in order, and so do the elements of a set, unless the other indices determine them.
     """
-    arrays, inner = list(map(unfolded, (first, *others))), first
-    axes: list[list[tuple[Term, list[Binder]]]] = []
-    while inner[0] == "array":
-        axes.append(list(_parts(inner[2], f"#{len(axes)}")))
-        inner = inner[3]
-    listed = []
-    for parts in product(*axes):
-        key, binders = [member for member, _ in parts], [x for _, own in parts for x in own]
-        if (terms := [_settled(applied(array, key)) for array in arrays])[0] != ZERO:
-            listed.append(_listing(binders, key, terms))
+    listed = list(_listings([], [], list(map(unfolded, (first, *others)))))
     return lambda data: chain.from_iterable(each(data) for each in listed)
+
+
+def _listings(binders: Sequence[Binder], key: Sequence[Term], arrays: Sequence[Term]) -> Iterator[Entries]:
+    """One axis at a time, so that the next starts from what this one has settled."""
+    if arrays[0][0] == "array":
+        for member, own in _parts(arrays[0][2], f"#{len(key)}"):
+            if (first := _settled(applied(arrays[0], [member]))) != ZERO:
+                others = [_settled(applied(array, [member])) for array in arrays[1:]]
+                yield from _listings([*binders, *own], [*key, member], [first, *others])
+    else:
+        yield _listing(binders, key, arrays)
 
 
 def _listing(binders: Sequence[Binder], key: Sequence[Term], terms: Sequence[Term]) -> Entries:
@@ -67,17 +69,23 @@ def _listing(binders: Sequence[Binder], key: Sequence[Term], terms: Sequence[Ter
     guard = ("!=", terms[0], ZERO) if terms[0][0] != "member" else TRUE
     loops = [loop(quantified(binders[n:], guard, "any")) for n in range(len(binders))]
     first, *others = map(compiled, terms)
-    indices = [(member[2][0][2], element(member[2][0][3])) for member in key]
+    parts = [*map(_in_union, key), None, *others]
 
     def listed(data: Data) -> Iterator[tuple[Any, ...]]:
         for names in _nested(loops, data, {}):
             if value := first(data, names):
-                where = [
-                    (n, index(data, names)) for n, index in indices
-                ]  # Equal to a Piece, and quicker made.
-                yield (*where, value, *[other(data, names) for other in others])
+                yield tuple([value if part is None else part(data, names) for part in parts])
 
     return listed
+
+
+def _in_union(member: Term) -> Code:
+    """Equal to a Piece, and quicker made."""
+    _, _, n, index = member[2][0]
+    if isinstance(name := index[0], str) and not index[1]:
+        return lambda data, at: (n, at[name])
+    code = element(index)
+    return lambda data, at: (n, code(data, at))
 
 
 def _determined(entry: Term, names: Container[str]) -> Iterator[tuple[str, Index]]:

@@ -1,13 +1,25 @@
 """Textbook reductions written in the statement language, so that each is proved for all instances."""
 
 from verify.reductions.colorings import THREE_COLORING
+from verify.reductions.defined.definition import Texts, read_definition
+from verify.reductions.defined.running import Running
 from verify.reductions.graphs import CLIQUE, INDEPENDENT_SET, VERTEX_COVER
+from verify.reductions.problem import Problem
 from verify.reductions.reduction import Reduction
 from verify.reductions.sat import THREE_SAT
 from verify.reductions.setsystems import SET_COVER
 
+
+def _defined(
+    source: Problem, target: Problem, *, name: str, size_bound: tuple[int, int], **texts: Texts
+) -> Reduction:
+    """As `Reduction.defined`, but the text is read at its first use, so that commands start sooner."""
+    maps = Running(lambda: read_definition(source, target, **{"let": {}, **texts}))
+    return Reduction(source, target, maps.instance, maps.forward, maps.backward, name, size_bound)
+
+
 # A set is independent exactly when the other vertices cover every edge.
-INDEPENDENT_SET_TO_VERTEX_COVER = Reduction.defined(
+INDEPENDENT_SET_TO_VERTEX_COVER = _defined(
     INDEPENDENT_SET,
     VERTEX_COVER,
     instance={"V": "V", "E": "E", "k": "len(V) - k"},
@@ -17,7 +29,7 @@ INDEPENDENT_SET_TO_VERTEX_COVER = Reduction.defined(
     size_bound=(3, 1),
 )
 
-INDEPENDENT_SET_TO_CLIQUE = Reduction.defined(
+INDEPENDENT_SET_TO_CLIQUE = _defined(
     INDEPENDENT_SET,
     CLIQUE,
     instance={"V": "V", "E": "{(u, v) for u in V for v in V if u != v and (u, v) not in E}", "k": "k"},
@@ -28,7 +40,7 @@ INDEPENDENT_SET_TO_CLIQUE = Reduction.defined(
 )
 
 # E has each edge both ways round, and so do the elements.
-VERTEX_COVER_TO_SET_COVER = Reduction.defined(
+VERTEX_COVER_TO_SET_COVER = _defined(
     VERTEX_COVER,
     SET_COVER,
     instance={"U": "E", "J": "V", "F[w]": "{(u, v) for u, v in E if u == w or v == w}", "k": "k"},
@@ -39,7 +51,7 @@ VERTEX_COVER_TO_SET_COVER = Reduction.defined(
 )
 
 # A vertex for each slot of each clause. Edges join a clause's slots, and those with opposite literals.
-THREE_SAT_TO_INDEPENDENT_SET = Reduction.defined(
+THREE_SAT_TO_INDEPENDENT_SET = _defined(
     THREE_SAT,
     INDEPENDENT_SET,
     let={"true[c in C, j in 3]": "A[variable[c, j]] == sign[c, j]"},
@@ -59,7 +71,7 @@ THREE_SAT_TO_INDEPENDENT_SET = Reduction.defined(
 # A triangle names the colors, and each pair of literals is colored true and false. A clause is an inner
 # triangle, each of whose corners has an outer neighbor. An outer vertex beside a false literal must have the
 # color of "base", and if all three do, the inner triangle has two colors left.
-THREE_SAT_TO_THREE_COLORING = Reduction.defined(
+THREE_SAT_TO_THREE_COLORING = _defined(
     THREE_SAT,
     THREE_COLORING,
     let={

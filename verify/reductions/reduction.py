@@ -69,9 +69,9 @@ class Reduction(Maps):
 
         if steps is not None and not callable(steps):
             raise InputError("steps must be a function that takes the proof")
-        maps = Running(read_definition(source, target, instance, forward, backward, let or {}), steps)
-        factor, degree = DEFAULT_SIZE_BOUND
-        bound = size_bound or (factor, max(degree, maps.definition.size_degree))
+        definition = read_definition(source, target, instance, forward, backward, let or {})
+        maps, (factor, degree) = Running(lambda: definition, steps), DEFAULT_SIZE_BOUND
+        bound = size_bound or (factor, max(degree, definition.size_degree))
         return cls(source, target, maps.instance, maps.forward, maps.backward, name, bound)
 
     def prove(self, *, seconds: float = 10.0) -> ReductionResult:

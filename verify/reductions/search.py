@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from verify.kernel.reduction.boolean import Satisfiable, Solvable
@@ -12,6 +13,8 @@ from verify.kernel.reduction.rup import Clause
 from verify.reductions.cadical import GaveUp, Solver, solve
 
 DEFAULT_TIMEOUT = 120.0
+# On so few clauses, to set up the log of a proof takes longer than to search twice.
+_FEW_CLAUSES = 150
 
 Evidence = dict[str, Any]
 
@@ -34,18 +37,25 @@ class Search:
         self._question, self._clauses = question, question.clauses()
         self._deadline, self._conflicts = time.thread_time() + timeout, conflicts
         self._cuts: list[list[int]] = []
+        self._found: list[list[int]] = []
+
+    @cached_property
+    def _lister(self) -> Solver:
+        """It logs no proof, and goes on from the witnesses that it has found."""
+        solver = Solver(self._question.choices, self._deadline, self._conflicts)
+        solver.add(self._clauses)
+        return solver
 
     def answer(self) -> Evidence:
         """A witness, or a refutation."""
-        if isinstance(self._question, Feasible) and (found := self.witnesses(1)):
+        lists_first = isinstance(self._question, Feasible) or len(self._clauses) <= _FEW_CLAUSES
+        if lists_first and (found := self.witnesses(1)):
             return {"witness": found[0]}
         return self.besides([])
 
     def witnesses(self, limit: int) -> list[list[int]]:
         """Up to `limit` witnesses. If there are fewer, these are all."""
-        solver = Solver(self._question.choices, self._deadline, self._conflicts)
-        solver.add([*self._clauses, *self._cut_clauses()])
-        found: list[list[int]] = []
+        solver, found = self._lister, self._found
         while len(found) < limit and (model := solver.model()) is not None:
             if cuts := self._cuts_against(model):
                 solver.add([-choice for choice in cut[1:]] for cut in cuts)
@@ -53,7 +63,7 @@ class Search:
             else:
                 found.append(model)
                 solver.add([self._excluding(model)])
-        return found
+        return found[:limit]
 
     def besides(self, witnesses: Sequence[list[int]]) -> Evidence:
         """A model that is none of these witnesses, or a refutation that shows that there is no other."""

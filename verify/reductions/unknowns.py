@@ -55,6 +55,10 @@ class Cases(dict[Hashable, Truth]):
     """An element, with the condition for each value. Exactly one of them holds."""
 
 
+# The types of an element that depends on the choices.
+OPEN = frozenset({Cases, Linear})
+
+
 def negation(truth: Truth) -> Any:
     if isinstance(truth, bool):
         return not truth
@@ -178,10 +182,12 @@ def merged(options: Iterable[tuple[Truth, Any]]) -> Any:
 
 def same(a: Any, b: Any) -> Truth:
     """That two elements are equal."""
+    if type(a) not in OPEN and type(b) not in OPEN:
+        return bool(a == b)
     if isinstance(a, Linear) or isinstance(b, Linear):
         return both(at_least(as_number(a), as_number(b)), at_least(as_number(b), as_number(a)))
     if not isinstance(a, Cases):
-        return b.get(a, False) if isinstance(b, Cases) else bool(a == b)
+        return b.get(a, False)
     if not isinstance(b, Cases):
         return a.get(b, False)
     return junction(True, (both(truth, b[value]) for value, truth in a.items() if value in b))

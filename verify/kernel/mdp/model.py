@@ -52,7 +52,7 @@ class Model:
         paid = self.transitions.columns if self.per_transition else self.actions
         if len(self.transitions) != len(self.actions) or self.rewards.shape != paid.shape:
             raise InputError("each choice needs one row of transitions, and its rewards")
-        rising = np.diff(self.actions) > 0
+        rising = self.actions[1:] > self.actions[:-1]
         rising[self.offsets[1:-1] - 1] = True
         if not rising.all():
             raise InputError("the actions of a state must be in rising order")

@@ -27,6 +27,7 @@ class Feasible(PolicyQuestion):
     constraints: tuple[tuple[tuple[tuple[int, int, Fraction], ...], Fraction], ...]
 
     kind, answer_name = "constrained-mdp", "feasible"
+    sought = "deterministic Markov policy within every budget"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,10 +71,6 @@ class Feasible(PolicyQuestion):
     def size(self) -> int:
         numbers = (x for costs, budget in self.constraints for x in (budget, *(cost for *_, cost in costs)))
         return self.model_size + sum(map(bits, numbers))
-
-    @property
-    def sought(self) -> str:
-        return "deterministic Markov policy within every budget"
 
     def __str__(self) -> str:
         return f"{self.episodes} with {len(self.constraints):,} constraint(s)"

@@ -72,7 +72,7 @@ class Question(ABC):
 
 
 def bits(number: Fraction | int) -> int:
-    return max(1, number.numerator.bit_length() + number.denominator.bit_length() - 1)
+    return (number.numerator.bit_length() + number.denominator.bit_length() - 1) or 1
 
 
 def narrowed(number: Fraction | int) -> Fraction | int:

@@ -27,12 +27,16 @@ _OUTSIDE = object()
 class Running:
     """The methods `instance`, `forward` and `backward` are the maps."""
 
-    def __init__(self, definition: Definition, steps: Callable[[Any], object] | None) -> None:
-        self.definition, self.steps = definition, steps
+    def __init__(self, read: Callable[[], Definition], steps: Callable[[Any], object] | None = None) -> None:
+        self._read, self.steps = read, steps
         self._last: _Target | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Running, (self.definition, self.steps)
+        return Running, (None, self.steps), {"definition": self.definition}
+
+    @cached_property
+    def definition(self) -> Definition:
+        return self._read()
 
     def instance(self, source: Any) -> Any:
         return self._target(source).instance
