@@ -109,6 +109,16 @@ def test_an_environment_goes_to_the_variance_questions_without_its_sink():
     assert decide_zero_variance(mdp, mean=5).policy.rules == {(0, 0): 0, (1, 1): 1}
 
 
+@pytest.mark.parametrize("name", ["reach", "until"])
+def test_a_goal_that_the_sink_would_hide_is_refused(name):
+    table = {0: {0: [(1, 1, 3, True)]}, 1: {0: [(1, 1, 0, True)]}}
+    assert MDP.from_gymnasium(table, **{name: [1]}).solve().value == {"reach": 1, "until": 3}[name]
+    episodic = MeanVariance.of(MDP.from_gymnasium(table, horizon=2)).model
+    for model in (episodic, episodic.model):
+        with pytest.raises(InputError, match=f"give {name} to MDP.from_gymnasium"):
+            MDP(model, **{name: [1]})
+
+
 def test_a_drn_file_goes_to_the_command(cli, tmp_path):
     (path := tmp_path / "coins.drn").write_text(DRN)
     found = cli("variance", path, "--horizon", 2, "--reward", "steps", "--frontier", "--json").json

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 import numpy as np
 
@@ -78,6 +78,12 @@ class Options(TypedDict, total=False):
     actions_by: By
 
 
+class _Environment(NamedTuple):
+    """A model that `from_gymnasium` has made for the goal at hand. Any other may lead past it to the sink."""
+
+    model: Model
+
+
 class MDP:
     """A finite MDP and the criterion to optimize. The arrays are copied, and read as exact numbers.
 
@@ -123,9 +129,9 @@ class MDP:
         normalize: bool = False,
         actions_by: By = None,
     ) -> None:
-        self._from_arrays = not isinstance(
-            P, Episodic
-        )  # so that nothing but their order tells the axes apart
+        # Of arrays, nothing but their order tells the axes apart.
+        self._from_arrays, fits_goal = not isinstance(P, Episodic | _Environment), isinstance(P, _Environment)
+        P = P.model if isinstance(P, _Environment) else P
         if isinstance(P, Episodic):
             discount = P.discount if discount is None else discount
             horizon = P.horizon if horizon is None else horizon
@@ -153,6 +159,11 @@ class MDP:
         }
         for name, goal in (("reach", reach), ("until", until)):
             if goal is not None:
+                if self.model.sink and not fits_goal:
+                    raise InputError(
+                        f"this model does not record the state in which an episode ends; give {name} to "
+                        "MDP.from_gymnasium"
+                    )
                 self._problem[name] = np.flatnonzero(goal_of(self.model, goal, labels, name))
         self._question = Question({**self._problem, "horizon": horizon})
         self._problem["horizon"] = self._question.horizon or None
@@ -243,15 +254,16 @@ class MDP:
         A time limit counts only as `horizon`. Otherwise each statement says that it is left out.
         """
         criterion, layout = _split(options)
-        mdp = cls(gymnasium_model(env, **layout), discount=discount, **criterion)
+        mdp = cls(_Environment(gymnasium_model(env, **layout)), discount=discount, **criterion)
         if mdp._question.goal.any():
-            mdp = cls(gymnasium_model(env, mdp._question.goal, **layout), discount=discount, **criterion)
+            model = gymnasium_model(env, mdp._question.goal, **layout)
+            mdp = cls(_Environment(model), discount=discount, **criterion)
         if options.get("start") is None and len(starts := start_states(env)):
             mdp._starts = starts
         if (limit := time_limit(env)) and not 0 < mdp.horizon <= limit:
             mdp._problem["time_limit"] = limit
             mdp._question = Question(mdp._problem)
-        return mdp._with_known_axes()
+        return mdp
 
     def _with_known_axes(self) -> Self:
         self._from_arrays = False
