@@ -26,6 +26,7 @@ from tests.variance.helpers import (
 from tests.variance.test_checkers import refuse
 from verify import MDP, InputError, LimitError, MeanVariance
 from verify.kernel.mdp.model import Model
+from verify.mdp.transposed import CHECK_AXES
 from verify.reductions import PARTITION, Reduction, ZeroVariancePolicy, decide_zero_variance
 from verify.variance import Episodic, search
 
@@ -117,6 +118,18 @@ def test_a_goal_that_the_sink_would_hide_is_refused(name):
     for model in (episodic, episodic.model):
         with pytest.raises(InputError, match=f"give {name} to MDP.from_gymnasium"):
             MDP(model, **{name: [1]})
+
+
+def test_outcomes_in_rounded_floats_leave_a_near_miss_open():
+    for reward, verdict in ((0.1 + 0.2, "unknown"), (0.31, "certified")):
+        model = Episodic([[[(HALF, 0, reward), (HALF, 0, 0.3)]]], 1)
+        assert MeanVariance.of(model).exists(variance=0).verdict == verdict
+
+
+def test_outcomes_have_no_axes_to_doubt():
+    model = Episodic([[sure(0), sure(1)], [sure(0), sure(1)]], 1)
+    result = MeanVariance.of(MDP(model)).least_variance(expect=1)
+    assert (result.verdict, [note for note in result.notes if CHECK_AXES in note]) == ("refuted", [])
 
 
 def test_a_drn_file_goes_to_the_command(cli, tmp_path):

@@ -130,7 +130,10 @@ class MDP:
         actions_by: By = None,
     ) -> None:
         # Of arrays, nothing but their order tells the axes apart.
-        self._from_arrays, fits_goal = not isinstance(P, Episodic | _Environment), isinstance(P, _Environment)
+        self.has_bare_axes, fits_goal = (
+            not isinstance(P, Episodic | _Environment),
+            isinstance(P, _Environment),
+        )
         P = P.model if isinstance(P, _Environment) else P
         if isinstance(P, Episodic):
             discount = P.discount if discount is None else discount
@@ -266,7 +269,7 @@ class MDP:
         return mdp
 
     def _with_known_axes(self) -> Self:
-        self._from_arrays = False
+        self.has_bare_axes = False
         return self
 
     def solve(self, *, exact: bool | None = None, rtol: Number = 1e-9, q_values: bool = False) -> MDPResult:
@@ -375,7 +378,7 @@ class MDP:
             doubt = "Its digits suggest float32, in which it does not fail. Give a float32 array, or an rtol."
         if doubt is not None:
             return unknown(failure.statement, doubt).annotated(notes=failure.notes)
-        swaps = swapped_models(self.model) if self._from_arrays else ()
+        swaps = swapped_models(self.model) if self.has_bare_axes else ()
         hint = next((hint for hint, model in swaps if model is None or passes(model=model)), None)
         return failure.annotated(notes=[hint] if hint else [])
 

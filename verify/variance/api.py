@@ -75,7 +75,6 @@ class MeanVariance:
 
     model: Episodic
     _actions_by: By = None
-    _rounding, _is_square = Rounding(), False
 
     @takes_tensors
     def __init__(
@@ -95,9 +94,9 @@ class MeanVariance:
         self = cls.__new__(cls)
         if isinstance(model, MDP):
             self._actions_by = model.actions_by
-            self._adopt(model.episodic)
+            self._adopt(model.episodic, from_arrays=model.has_bare_axes)
         else:
-            self.model, self._notes = Episodic.read(model), []
+            self._adopt(Episodic.read(model), from_arrays=False)
         return self
 
     @classmethod
@@ -129,10 +128,11 @@ class MeanVariance:
             self._adopt(Episodic.of_tables(tables, horizon, discount))
         return self
 
-    def _adopt(self, model: Episodic) -> None:
-        """A model that was read from arrays, whose floats may be rounded."""
+    def _adopt(self, model: Episodic, from_arrays: bool = True) -> None:
+        """Its floats may be rounded, and the axes of arrays may be in the wrong order."""
         tables = model.model
-        self.model, self._rounding, self._is_square = model, Rounding.of(tables), is_square(tables)
+        self.model, self._rounding = model, Rounding.of(tables)
+        self._is_square = from_arrays and is_square(tables)
         rescaled = tables.transitions.integers[2]
         self._notes = [f"{rescaled:,} row(s) of P were rescaled to sum to exactly 1."] if rescaled else []
 
