@@ -16,11 +16,13 @@ from tests.campaign.oracles import features as oracles
 from verify import InputError, features, migration
 from verify.kernel.certificate import to_json
 from verify.kernel.errors import Rejected
+from verify.kernel.numeric import evaluator
 
 FOLDER = Path(__file__).parents[1] / "certificates" / "format-1"
 SAVED = sorted((FOLDER / "features").glob("*.json"))
 ORACLES = {
     "features.rank": oracles.rank,
+    "features.binning": oracles.binning,
     "features.span": oracles.span,
     "features.fit": oracles.fit,
     "features.projection": oracles.projection,
@@ -42,6 +44,41 @@ def test_the_rank_of_smooth_features_is_exact():
     X = np.exp(-((np.linspace(0, 1, 24)[:, None] - np.linspace(0, 2, 22)) ** 2)).round(15)
     result = features.rank(X := np.c_[X, -X[:, 3]].astype(str).tolist())
     oracles.rank({"features": X}, {}, result)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        [[0, 0, 0]],
+        [[0], [0]],
+        [[3, 0, "1e-400", "1e400"]],
+        [["1e-900", "1e900"], ["2e-900", "2e900"], [0, "1e-900"]],
+        [[5e-324, 1e308], [1e308, 5e-324], [5e-324, 1e308]],
+        [[1e-200, 0, 1e-200], [0, 1e200, 1e200], [1e-200, 1e200, 1]],
+    ],
+)
+def test_degenerate_ranks(X):
+    for matrix in (X, [list(column) for column in zip(*X, strict=True)]):
+        oracles.rank({"features": to_json(matrix)}, {}, features.rank(matrix))
+
+
+def test_no_favorite_prime_hides_a_pivot():
+    n = (2**61 - 1) * (2**59 - 55) * (2**62 - 57) * (2**64 - 59) * (2**31 - 1)
+    X = [[1, 1, 2], [1, 1 + n, 2 + n], [2, 2, 4]]
+    assert (features.rank(X).rank, features.rank([[n]]).rank) == (2, 1)
+    assert features.represents(X, [0, 1, 0]).verdict == "certified"
+    assert features.represents([1, 1], [1, 1 + n]).verdict == "refuted"
+    assert features.fit([[n]], [1]).weights == [F(1, n)]
+
+
+def test_ranks_at_the_largest_size_stay_within_the_limit_of_work(monkeypatch):
+    # A tenth of that size takes a thousandth of the work.
+    monkeypatch.setattr(evaluator, "MAX_WORK", evaluator.MAX_WORK // 1000)
+    rng = np.random.default_rng(0)
+    B = rng.integers(0, 2, (140, 70))
+    for density in (0.23, 0.5):
+        assert features.rank(np.c_[B, B @ (rng.random((70, 70)) < density)]).rank == 70
+    assert features.rank(np.eye(140) - np.triu(np.ones((140, 140)), 1)).rank == 140  # too steep for floats
 
 
 def test_spans_and_fits():

@@ -177,6 +177,18 @@ def test_an_exact_product_of_dense_matrices(text, grid, monkeypatch):
     assert decide(text, given, A=A, B=B, C=C.tolist()) is False
 
 
+@pytest.mark.parametrize("grid", GRIDS)
+def test_a_product_of_dense_matrices_is_enclosed_in_floats(grid, monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", 0)
+    rng, given = random.Random(0), ["A in Real(I, K)", "B in Real(K, J)", "C in Real(I, J)"]
+    for _ in range(6):
+        A, B = ([rng.choices(grid, k=n) for _ in range(m)] for m, n in ((3, 4), (4, 2)))
+        C = np.matmul(*(np.array([[Fraction(str(x)) for x in row] for row in M]) for M in (A, B)))
+        for relation in "<>":  # Floats that miss an entry would find one of these true.
+            text = f"any(A[i] @ B[:, j] {relation} C[i, j] for i in I for j in J)"
+            assert decide(text, given, A=A, B=B, C=C.tolist()) is False
+
+
 VECTORS = "x, y in Real(I)"
 ONE_ENTRY = sparse_array((3,), [[1]], [-5])
 

@@ -15,6 +15,8 @@ from verify.rationals import as_numbers
 Arrays = dict[str, object]
 Entries = Mapping[tuple[int, int], fmpq]
 
+_SPARSE = 64  # about the cost of a term in a sparse product, over that in a dense one
+
 
 def vector(entries: Iterable[fmpq]) -> Numbers:
     return as_numbers(np.fromiter(entries, dtype=object))
@@ -33,9 +35,9 @@ def dense_or_sparse(matrix: fmpq_mat) -> object:
 
 
 def compact(numbers: Numbers) -> object:
-    """A matrix, which is sparse if that is much shorter."""
-    stored = np.nonzero(signs(numbers))
-    if 3 * len(stored[0]) + SHOWN > math.prod(numbers.shape):
+    """A factor of a product. It is dense unless it is nearly empty, since dense products are quick."""
+    stored = np.nonzero(numbers.numerators if numbers.is_scaled else signs(numbers))
+    if _SPARSE * len(stored[0]) + SHOWN > math.prod(numbers.shape):
         return numbers
     return {"shape": numbers.shape, "positions": stored, "entries": numbers.take(stored)}
 
@@ -46,13 +48,12 @@ def sparse(shape: tuple[int, int], entries: Entries) -> Arrays:
     return {"shape": shape, "positions": positions, "entries": vector(entries[place] for place in places)}
 
 
-def filled(shape: tuple[int, int], entries: Entries) -> object:
-    """A factor of a product. It is dense unless it is nearly empty, since exact dense products are quick."""
-    if 16 * len(entries) < math.prod(shape):
-        return sparse(shape, entries)
-    matrix = np.full(shape, fmpq(0), dtype=object)
-    matrix[tuple(np.array(list(entries)).T)] = np.fromiter(entries.values(), dtype=object)
-    return as_numbers(matrix)
+def filled(shape: tuple[int, int], block: fmpq_mat, rows: list[int], columns: list[int]) -> Numbers:
+    """A dense matrix, which has the block at these rows and columns, and is 0 elsewhere."""
+    (tops, bottom), matrix = block.numer_denom(), np.zeros(shape, dtype=object)
+    entries = np.fromiter(map(int, tops.entries()), dtype=object)
+    matrix[np.ix_(rows, columns)] = entries.reshape(len(rows), len(columns))
+    return Numbers.ratio(matrix, int(bottom))
 
 
 def placed(block: fmpq_mat, rows: Iterable[int], columns: Iterable[int]) -> dict[tuple[int, int], fmpq]:

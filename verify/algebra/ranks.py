@@ -6,20 +6,21 @@ import random
 import numpy as np
 from flint import fmpq_mat
 
-from verify.algebra.arrays import Arrays, compact, filled, placed
+from verify.algebra.arrays import Arrays, compact, filled, placed, sparse
 from verify.algebra.instances import Instance, instance
 from verify.algebra.solve import block, pivots
 from verify.algebra.uniqueness import left_inverse
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields, to_json
 from verify.kernel.errors import require
-from verify.kernel.features.matrices import SHOWN, afford, labeled, matrix, spelled_matrix
+from verify.kernel.features.matrices import MAX_ENTRIES, SHOWN, afford, labeled, matrix, spelled_matrix
 from verify.kernel.numbers import exact
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 from verify.theorems import stored
 
 _FACTS = ("rank", "distinct_rows")
 _SIDES = ("columns", "rows")
+_MAX_TERMS = 10**7  # in the product with a W too large to be dense. The shorter side never has such a W.
 
 
 def rank(question: Fields) -> Instance:
@@ -48,20 +49,26 @@ def _others(X: fmpq_mat, kept: list[int]) -> list[int]:
     return sorted(set(range(X.ncols())) - set(kept))
 
 
-def _length(X: fmpq_mat, rows: list[int], kept: list[int]) -> int:
+def _length(X: fmpq_mat, rows: list[int], kept: list[int]) -> float:
     """About the bits of the shares. Where a row is repeated, those of rows are short and of columns long."""
     others = _others(X, kept)
-    stride = 1 + len(others) // 8
-    return stride * sum(x.height_bits() for x in _shares(X, rows, kept, others[::stride]).entries() if x)
+    stride = 1 + len(others) // 4
+    bits = [x.height_bits() for x in _shares(X, rows, kept, others[::stride]).entries() if x]
+    is_checkable = X.ncols() ** 2 <= MAX_ENTRIES or stride * len(bits) * X.nrows() <= _MAX_TERMS
+    return stride * sum(bits) if is_checkable else math.inf
 
 
 def _basis(X: fmpq_mat, rows: list[int], kept: list[int]) -> Arrays:
     size, others = X.ncols(), _others(X, kept)
+    shares = _shares(X, rows, kept, others)
+    count = sum(map(bool, shares.entries()))
+    is_sparse = size**2 > MAX_ENTRIES or count * X.nrows() <= size**2
+    W = sparse((size, size), placed(shares, kept, others)) if is_sparse else None
     return {
         "basis": np.isin(np.arange(size), kept).astype(np.int64),
         "rank": len(kept),
-        "M": left_inverse(X, rows, kept),
-        "W": filled((size, size), placed(_shares(X, rows, kept, others), kept, others)),
+        "M": compact(left_inverse(X, rows, kept)),
+        "W": W or filled((size, size), shares, kept, others),
     }
 
 

@@ -1,13 +1,12 @@
 """Exact solutions of systems that may be singular. The kernel checks whatever these find."""
 
+import secrets
 from collections.abc import Sequence
+from functools import cache
 
-from flint import fmpq_mat, nmod_mat
+from flint import fmpq_mat, fmpz, nmod_mat
 
 from verify.kernel.features.matrices import beside
-
-# Pivots are found modulo a prime. The second is for a matrix that the first happens to divide.
-_PRIMES = (2**61 - 1, 2**59 - 55)
 
 
 def block(A: fmpq_mat, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
@@ -16,8 +15,8 @@ def block(A: fmpq_mat, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
 
 def pivots(A: fmpq_mat) -> tuple[list[int], list[int]]:
     """The rows and the columns of a largest invertible block."""
-    columns = _independent_columns(A)
-    return _independent_columns(block(A, range(A.nrows()), columns).transpose()) if columns else [], columns
+    reduced = _modular(A)
+    return _independent_columns(reduced.transpose()), _independent_columns(reduced)
 
 
 def basic_solution(A: fmpq_mat, B: fmpq_mat) -> tuple[list[int], fmpq_mat]:
@@ -37,14 +36,14 @@ def any_solution(A: fmpq_mat, b: fmpq_mat) -> fmpq_mat | None:
 
 def solution_from_zero(A: fmpq_mat, b: fmpq_mat) -> fmpq_mat | None:
     """The solution in the range of A, where updates along b - Aw stay if they start at 0, or else any."""
-    singular = len(_independent_columns(A)) < A.ncols()
+    singular = _modular(A).rank() < A.ncols()
     z = any_solution(A * A, b) if singular else None
     return any_solution(A, b) if z is None else A * z
 
 
 def conflict(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat | None:
     """A column y of whole numbers with y^T A = 0 and y^T B != 0, if AW = B has no solution."""
-    outside = [j - A.ncols() for j in _independent_columns(beside(A, B)) if j >= A.ncols()]
+    outside = [j - A.ncols() for j in _independent_columns(_modular(beside(A, B))) if j >= A.ncols()]
     if not outside:
         return None
     target = fmpq_mat([[row[outside[0]]] for row in B.tolist()])
@@ -52,14 +51,23 @@ def conflict(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat | None:
     return None if y is None else fmpq_mat(y.numer_denom()[0])
 
 
-def _independent_columns(A: fmpq_mat) -> list[int]:
-    whole, found = A.numer_denom()[0], []
-    for prime in _PRIMES:
-        reduced, rank = nmod_mat(whole, prime).rref()
-        pivots = [-1]
-        for row in range(rank):
-            pivots.append(next(j for j in range(pivots[-1] + 1, A.ncols()) if reduced[row, j]))
-        found.append(pivots[1:])
-        if rank == min(A.nrows(), A.ncols()):
-            break
-    return max(found, key=len)
+@cache
+def _prime() -> int:
+    """Drawn at random, since any fixed prime divides a minor of some matrix, and so hides a pivot.
+
+    A minor within the limits has at most 10**4 of these 5 * 10**16 primes as factors.
+    """
+    while not fmpz(candidate := 2**61 + secrets.randbits(61)).is_prime():
+        pass
+    return candidate
+
+
+def _modular(A: fmpq_mat) -> nmod_mat:
+    return nmod_mat(A.numer_denom()[0], _prime())
+
+
+def _independent_columns(A: nmod_mat) -> list[int]:
+    (reduced, rank), found = A.rref(), [-1]
+    for row in range(rank):
+        found.append(next(j for j in range(found[-1] + 1, A.ncols()) if reduced[row, j]))
+    return found[1:]

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
 
-from verify.algebra.arrays import Arrays, compact, filled, placed, sparse, vector
+from verify.algebra.arrays import Arrays, filled, placed, sparse, vector
 from verify.algebra.solve import block, pivots
 from verify.kernel.arrays import Numbers
 from verify.kernel.rows import Floats
@@ -35,17 +35,28 @@ def ties(A: fmpq_mat, X: fmpq_mat) -> Arrays:
     }
 
 
-def left_inverse(X: fmpq_mat, rows: list[int], kept: list[int]) -> object:
+def left_inverse(X: fmpq_mat, rows: list[int], kept: list[int]) -> Numbers:
     """A rough one for the kept columns, with few digits. It reads only these rows, if floats allow."""
-    shape, every = (X.ncols(), X.nrows()), list(range(len(kept)))
-    for read in (rows, range(X.nrows())) if kept else ():
-        if (left := _in_floats(block(X, read, kept), every)) is not None:
-            inverse = np.zeros(shape)
+    every, inverse = list(range(len(kept))), np.zeros((X.ncols(), X.nrows()))
+    if not kept:
+        return Numbers(inverse)
+    core = block(X, rows, kept)
+    for read in (rows, range(X.nrows()))[: 1 + (len(rows) < X.nrows())]:
+        if (left := _in_floats(core if read is rows else block(X, read, kept), every)) is not None:
             inverse[np.ix_(kept, read)] = left
-            # A product visits the entries of both factors if both are sparse, and else those of X alone.
-            is_sparser = np.count_nonzero(left) <= 4 * sum(map(bool, X.entries()))
-            return compact(Numbers(inverse)) if is_sparser else Numbers(inverse)
-    return filled(shape, placed(_in_balls(block(X, rows, kept), every), kept, rows) if kept else {})
+            return Numbers(inverse)
+    return filled((X.ncols(), X.nrows()), _in_long_floats(core), kept, rows)
+
+
+def _in_long_floats(A: fmpq_mat) -> fmpq_mat:
+    """An M with MA within 1/2 of the identity in each row's sum. Balls would take several times as long."""
+    size, precision = A.nrows(), 64
+    identity = arb_mat(size, size, 1)
+    while True:
+        with ctx.workprec(precision := 2 * precision), suppress(ZeroDivisionError):
+            M = arb_mat(A).solve(identity, algorithm="approx").mid()
+            if all(abs(miss) * size < 0.5 for miss in (M * arb_mat(A) - identity).entries()):
+                return fmpq_mat(size, size, [entry.fmpq() for entry in M.entries()])
 
 
 def _rough_inverse(A: fmpq_mat, rows: list[int], kept: list[int]) -> object:

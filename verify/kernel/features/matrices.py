@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from flint import fmpq, fmpq_mat, fmpz
 
 from verify.kernel.arrays import Numbers
@@ -26,8 +25,10 @@ def matrix(data: Any, name: str, rows: int | None = None, ndim: int = 2) -> fmpq
         raise InputError(f"{name} has the shape {numbers.shape}, but needs {rows or 'some'} nonempty row(s)")
     if numbers.floats.size > MAX_ENTRIES:
         raise LimitError(f"{name} is past the limit of {MAX_ENTRIES:,} entries")
-    entries = numbers.take(np.unravel_index(np.arange(numbers.floats.size), numbers.shape)).fractions()
-    return fmpq_mat(numbers.shape[0], len(entries) // numbers.shape[0], list(map(rational, entries)))
+    shape = len(numbers), numbers.floats.size // len(numbers)
+    if numbers.rationals is None:
+        return fmpq_mat(*shape, numbers.numerators.ravel().tolist()) / numbers.denominator
+    return fmpq_mat(*shape, list(map(rational, numbers.rationals.flat)))
 
 
 def given(evidence: Fields, name: str, rows: int) -> fmpq_mat:

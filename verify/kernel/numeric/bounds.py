@@ -9,7 +9,7 @@ from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz_mat
 from numpy.typing import NDArray
 
 from verify.kernel import enclosures
@@ -113,6 +113,20 @@ class Bounds:
             low, high = np.minimum(low, corner), np.maximum(high, corner)
         product = Bounds(low, high, self.scale * other.scale, self.void | other.void)
         return product if self.is_rational else product.rounded(TINY * ~(self.is_zero | other.is_zero))
+
+    def inner(self, other: "Bounds") -> "Bounds":
+        """Each row times each row of the other. Neither is void, and exact ones are integers."""
+        if self.is_rational:
+            block = (fmpz_mat(self.low.tolist()) * fmpz_mat(other.low.T.tolist())).tolist()
+            return Bounds.point(
+                np.array([list(map(int, x)) for x in block], object), self.scale * other.scale
+            )
+        near, count = _dots(self.low, other.low), self.low.shape[1]
+        x, y = (np.maximum(-z.low, z.high) for z in (self, other))
+        # The widths, and n ulps for n terms in any order. Doubling covers the rounding of the bound itself.
+        slack = self.high - self.low + count * (ULP * x + np.minimum(x, TINY))
+        error = _dots(slack, y) + _dots(x, other.high - other.low)
+        return Bounds(near - 2 * error, near + 2 * error).rounded(count * TINY)
 
     def _ends(self) -> tuple[Array, ...]:
         return (self.low,) if self.low is self.high else (self.low, self.high)
@@ -234,6 +248,11 @@ class Bounds:
         ratios = ((int(x.numerator), int(x.denominator)) if self.is_rational else (x,) for x in ends)
         low, high = (Fraction(*ratio) / self.scale for ratio in ratios)
         return low, high
+
+
+def _dots(x: Array, y: Array) -> Array:
+    """Not `@`, whose library promises nothing of its rounding."""
+    return _dots(y, x).T if len(x) > len(y) else np.array([(y * row).sum(axis=1) for row in x])
 
 
 def aligned(parts: Sequence[Bounds]) -> list[Bounds]:

@@ -14,7 +14,6 @@ from operator import add, itemgetter, mul
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpz_mat
 
 from verify.kernel.errors import LimitError
 from verify.kernel.numeric import backups
@@ -278,7 +277,7 @@ class Evaluator:
         """The loop at each of a flat list of positions."""
         if (found := self._backed_up(loop, at)) is not None:
             return found
-        if self.bits and (found := self._exact_sum(loop, at)) is not None:
+        if found := self._product(loop, at) or (self._exact_sum(loop, at) if self.bits else None):
             return found.arranged(np.asarray, _shape(at))
         tag, name, over, body = loop
         rest, patterns = _support(loop, self._sparse, frozenset(at)) or (ZERO, [])
@@ -313,13 +312,17 @@ class Evaluator:
                         entries = table.floats.take(spread(places, _shape(inner))).astype(np.int64)
                         sums.append(np.add.reduceat(entries.ravel(), starts))
                     return self._whole(np.concatenate(sums))
-            case ("sum", k, over, ("mul", ("var", a, *_) as x, ("var", b, *_) as y)) if len(at) == 2:
-                if self._sparse.isdisjoint([a, b]) and len(_used_by(x, at)) == len(_used_by(y, at)) == 1:
-                    return self._product([x, y], k, self.data.size(over), at)
         return None
 
-    def _product(self, factors: list[Term], k: str, size: int, at: At) -> Bounds | None:
-        """By FLINT, if the factors are integers over a scale, and most entries of a block are asked for."""
+    def _product(self, loop: Term, at: At) -> Bounds | None:
+        """Of two dense arrays, if most entries of a block are asked for. Rationals must share a scale."""
+        match loop:
+            case ("sum", k, over, ("mul", ("var", a, *_), ("var", b, *_))) if self._sparse.isdisjoint([a, b]):
+                factors, size = loop[3][1:], self.data.size(over)
+            case _:
+                return None
+        if len(at) != 2 or any(len(_used_by(factor, at)) != 1 for factor in factors):
+            return None
         names = [name for factor in factors for name in _used_by(factor, at)]
         used, places = zip(
             *(np.unique(at[name].positions, return_inverse=True) for name in names), strict=True
@@ -330,12 +333,10 @@ class Evaluator:
             self._value(factor, {name: Axis(rows[:, None], at[name].size), k: Axis(np.arange(size), size)})
             for factor, name, rows in zip(factors, names, used, strict=True)
         )
-        if not all(z.low.shape[1:] == (size,) and isinstance(z.low.flat[0], int) for z in (x, y)):
+        if not all(z.low.shape[1:] == (size,) and isinstance(z.low.flat[0], int | float) for z in (x, y)):
             return None
-        self._charge(len(x.low) * len(y.low) * size // _RATIONAL_WORK)
-        block = fmpz_mat(x.low.tolist()) * fmpz_mat(y.low.T.tolist())
-        entries = np.array([list(map(int, row)) for row in block.tolist()], dtype=object)
-        return Bounds.point(entries[places], x.scale * y.scale)
+        self._charge(len(x.low) * len(y.low) * size // (_RATIONAL_WORK if self.bits else 1))
+        return x.inner(y).mapped(itemgetter(places))
 
     def _backed_up(self, loop: Term, at: At) -> Bounds | None:
         if mean := backups.as_mean(loop, self.data.rows):
