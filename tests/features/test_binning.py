@@ -5,11 +5,14 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import verify
-from tests.features.helpers import gridworld, random_chain, survives_a_file
+from tests.features.helpers import document, gridworld, random_chain, survives_a_file
 from verify import InputError
 from verify.features import Grid, check_binning
+from verify.kernel.certificate import Certificate
+from verify.kernel.errors import Rejected
 
 CYCLE = verify.MDP(np.roll(np.eye(3), 1, axis=1), [0, 0, 0], 0.9)
 
@@ -140,3 +143,61 @@ def test_histories_agree_with_a_forward_filter():
             assert [known[tuple(h)][facts["next_bin"]] for h in facts["histories"]] == facts["values"]
         verdicts.add(result.verdict)
     assert len(verdicts) == 2
+
+
+def line(size, *, arrives):
+    """Only the last state pays. The walk goes on to it, or turns back to the first just before."""
+    onward = [*range(1, size - 1), size - 1 if arrives else 0, size - 1]
+    return verify.MDP(csr_array(([1] * size, (range(size), onward))), [0] * (size - 1) + [1], 0.5)
+
+
+def test_a_long_chain_in_one_bin():
+    assert check_binning(line(2000, arrives=False), [0] * 2000, start=0).verdict == "certified"
+    result = check_binning(line(2000, arrives=True), [0] * 2000, start=0)
+    assert result.histories == [[0], [0] * 2000]
+
+
+def conclude(mdp, evidence):
+    problem = document(check_binning(mdp, [0] * 4, start=0))["problem"]
+    return Certificate("features.binning", problem, evidence).conclusion.verdict
+
+
+def test_evidence_written_by_hand():
+    assert conclude(line(4, arrives=True), {"histories": [0, 1, 2, 3]}) == "refuted"
+    closed = {"histories": [0, 1, 2], "subtractions": [[3, 0, "1/3"], [3, 0, "2/3"]]}
+    assert conclude(line(4, arrives=False), closed) == "certified"
+
+
+@pytest.mark.parametrize("arrives", [False, True])
+@pytest.mark.parametrize(
+    ("histories", "subtractions"),
+    [
+        ([], []),
+        ([0], []),
+        ([0, 1, 2], []),
+        ([0, 1, 2], [[3, 1, 1]]),
+        ([0, 1, 2], [[3, 0, 1 + F(1, 10**30)]]),
+        ([0, 1, 2], [[3, 3, 1]]),  # A history does not span itself,
+        ([0, 1, 2], [[3, -1, 1]]),
+        ([-1], [[0, -1, 1], [1, -1, 1]]),
+        ([0, 0], [[1, 2, 1], [2, 1, 1]]),  # nor do two copies span each other.
+        ([0, 0], [[1, 0, 1], [2, 0, 1]]),
+        ([0, 2], []),
+        ([0, 1, 2], [[3, 0, "x"]]),
+        ([0, 1, 2], None),
+        (None, []),
+    ],
+)
+def test_histories_that_do_not_span_are_rejected(arrives, histories, subtractions):
+    with pytest.raises(Rejected):
+        conclude(line(4, arrives=arrives), {"histories": histories, "subtractions": subtractions})
+
+
+def test_histories_stop_at_the_limit_of_work(monkeypatch):
+    saved = document(check_binning(line(4, arrives=False), [0] * 4, start=0))
+    monkeypatch.setattr("verify.kernel.features.binning.MAX_HISTORY_WORK", 500)
+    assert check_binning(line(4, arrives=False), [0] * 4).verdict == "refuted"
+    with pytest.raises(InputError, match="limit of work"):
+        check_binning(line(4, arrives=False), [0] * 4, start=0)
+    with pytest.raises(Rejected, match="limit of work"):
+        Certificate(saved["kind"], saved["problem"], saved["evidence"])

@@ -1,12 +1,14 @@
-"""Exact solutions of a sparse square system, and of its transpose."""
+"""Sparse exact elimination: to solve a square system and its transpose, or to find independent rows."""
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from flint import fmpq, fmpq_mat
 
 Row = dict[int, fmpq]
+# The pivot's row, column and value, the rest of that row, and its multiple in other rows.
+Step = tuple[int, int, fmpq, Row, Row]
 Spend = Callable[[float, str], None]
 
 ZERO = fmpq(0)
@@ -26,8 +28,8 @@ class Factors:
         for i, row in rows.items():
             for j in row:
                 self._users[j].add(i)
-        # Each step: the pivot's row, column and value, the rest of that row, and its multiple in other rows.
-        self._steps: list[tuple[int, int, fmpq, Row, Row]] = []
+        self._steps: list[Step] = []
+        self._leading: dict[int, Step] = {}  # what is left of each appended row, by its first column
         if not dense:
             self._eliminate()
         if len(rows) != len(self._users):
@@ -106,16 +108,35 @@ class Factors:
 
     def solve_transposed(self, right: Row) -> Row:
         """The nonzero entries of the y with `y @ M == right`."""
-        c, y = dict(right), {}
-        for i, j, pivot, row, _ in self._steps:
-            if entry := c.get(j):
-                y[i] = entry / pivot
-                _subtract(c, y[i], row)
+        y = _clear(c := dict(right), self._steps)
         y |= _dense(self._core.transpose(), [c.get(j, ZERO) for j in self._users], list(self._rows))
         for i, _, _, _, shares in reversed(self._steps):
             if entry := y.pop(i, ZERO) - _dot(shares, y):
                 y[i] = entry
         return y
+
+    def append(self, i: int, row: Row) -> tuple[Row, bool]:
+        """The multiples of earlier appended rows that go from this one, and whether any of it is left."""
+        shares = _clear(rest := dict(row), self._leading_steps(rest))
+        if is_left := bool(rest):
+            j = min(rest)
+            self._leading[j] = (i, j, rest.pop(j), rest, {})
+        return shares, is_left
+
+    def _leading_steps(self, rest: Row) -> Iterator[Step]:
+        while rest and (step := self._leading.get(min(rest))):
+            self._substituted(rest[step[1]], step[3])
+            yield step
+
+
+def _clear(target: Row, steps: Iterable[Step]) -> Row:
+    """Subtract the multiple of each step's row that clears its column, and give those multiples."""
+    shares = {}
+    for i, j, pivot, row, _ in steps:
+        if entry := target.pop(j, None):
+            shares[i] = entry / pivot
+            _subtract(target, shares[i], row)
+    return shares
 
 
 def _cost(number: fmpq) -> float:
@@ -124,7 +145,8 @@ def _cost(number: fmpq) -> float:
 
 def _subtract(target: Row, factor: fmpq, row: Row) -> None:
     for key, entry in row.items():
-        target[key] = target.get(key, ZERO) - factor * entry
+        if left := target.pop(key, ZERO) - factor * entry:
+            target[key] = left
 
 
 def _dot(row: Row, x: Row) -> fmpq:

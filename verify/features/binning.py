@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.histories import spanning
 from verify.features.inputs import PolicyLike, States, StatesLike, at_each
 from verify.features.maps import FeatureMap, SparseMap
 from verify.features.models import read_policy, read_rows, read_start
@@ -52,7 +53,7 @@ def check_binning(
     # Numbers that came as float32 are only that precise.
     numbers = [model.rewards, *(rows.weights for rows in (model.transitions, *(problem["policy"] or ())))]
     problem["rtol"] = max(x.rounding for x in numbers) if rtol is None else exact(rtol, "rtol")
-    result = checked("features.binning", problem, {}, question="The binned model is Markov")
+    result = checked("features.binning", problem, spanning(problem), question="The binned model is Markov")
     explanation = _witness(model, result.facts, names)
     if rtol is None and _is_residue(model, result.facts, max(unit_of(None, x) for x in numbers)):
         advice = "Round the model's numbers if they are, or give rtol if so small a difference counts."

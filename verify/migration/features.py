@@ -1,6 +1,6 @@
 """Ranks, spans, fits, projections and fixed points had their own checkers. They are theorems at arrays."""
 
-from verify.algebra import instances, ranks
+from verify.algebra import histories, instances, ranks
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
 from verify.kernel.features.matrices import given
@@ -10,6 +10,8 @@ from verify.migration import Part
 
 
 def upgrade(part: Part) -> Part:
+    if part.kind == "features.binning":  # The kernel did this search itself.
+        return Part(part.kind, part.problem, histories.spanning(part.problem))
     restate = {
         "features.rank": _rank,
         "features.span": _span,

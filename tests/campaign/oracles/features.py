@@ -198,7 +198,17 @@ def random_td(rng):
     return features.LinearTD(mdp, random_matrix(rng, 3, rng.randint(1, 3)), policy, weighting, terminal=ends)
 
 
+def _partly_seen(rng):
+    """The last state pays more, and few moves lead to it, so the verdict hangs on the histories."""
+    k, weights = rng.choice([1, 2]), [8, 8, 8, 1]
+    draws = [[rng.choices(range(4), weights, k=2) for _ in range(4)] for _ in range(k)]
+    P = [[[Fraction(row.count(t), 2) for t in range(4)] for row in rows] for rows in draws]
+    return verify.MDP(P, [[0] * k] * 3 + [[1] * k], 1)
+
+
 def binned(rng):
+    if rng.random() < 0.5:
+        return features.check_binning(_partly_seen(rng), [0, 0, rng.choice([0, 0, 1]), 0], start=0)
     mdp, policy = _model(rng, 1)
     options = {"start": rng.choice([None, 0, "uniform"]), "rtol": rng.choice([0, 1e-9, 1e-9, 0.5])}
     return features.check_binning(mdp, rng.choices([0, 1], k=3), rng.choice([None, policy]), **options)
