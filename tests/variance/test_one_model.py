@@ -25,6 +25,7 @@ from tests.variance.helpers import (
 )
 from tests.variance.test_checkers import refuse
 from verify import MDP, InputError, LimitError, MeanVariance
+from verify.features import check_binning
 from verify.kernel.mdp.model import Model
 from verify.mdp.transposed import CHECK_AXES
 from verify.reductions import PARTITION, Reduction, ZeroVariancePolicy, decide_zero_variance
@@ -219,3 +220,32 @@ def test_an_environment_with_several_starts_needs_one_chosen():
     with pytest.raises(InputError, match="give start"):
         MeanVariance.of(MDP.from_gymnasium(env, horizon=1))
     assert MeanVariance.of(MDP.from_gymnasium(env, horizon=1, start=1)).evaluate([1, 1]).mean == 5
+
+
+@pytest.mark.parametrize(
+    "paid, mean, verdict",
+    [
+        ((0.1 + 0.2, 0.3), None, "unknown"),
+        ((1e-9 * 3, 3e-9), None, "unknown"),
+        ((1 / 3, "1/3"), None, "unknown"),
+        ((0.3, 0.3), 0.1 + 0.2, "unknown"),
+        ((0.1 + 0.2, 0.4), None, "certified"),
+        ((2**0.5, 3**0.5), None, "certified"),
+        (("0.3", "0.3000000000001"), None, "certified"),
+    ],
+)
+def test_no_certain_total_is_denied_for_rounding_alone(paid, mean, verdict):
+    model = Episodic([[[(HALF, 0, reward) for reward in paid]]], horizon=1)
+    result = decide_zero_variance(model, mean=mean)
+    assert result.verdict == verdict
+    assert result.zero_variance is (False if verdict == "certified" else None)
+
+
+@pytest.mark.parametrize("paid", [(0, 1), (1, 0)])
+def test_a_binning_gets_no_verdict_where_names_and_places_of_actions_disagree(paid):
+    actions = [[[(1, 1, 0)], [(1, 1, 1)]], [[(1, 0, reward)] for reward in paid]]
+    swapped, alike = (
+        MDP(Episodic(actions, 1, action_names=[["a", "b"], names])) for names in (["b", "a"], ["a", "b"])
+    )
+    assert check_binning(swapped, [0, 0]).verdict == "unknown"
+    assert check_binning(alike, [0, 0]).verdict == ("certified" if paid == (0, 1) else "refuted")

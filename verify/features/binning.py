@@ -16,6 +16,7 @@ from verify.kernel.features.binning import END
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import brief, exact
 from verify.mdp import MDP
+from verify.mdp.own_names import names_in
 from verify.mdp.precision import unit_of
 from verify.results import checked, unknown
 from verify.types import Number
@@ -50,6 +51,8 @@ def check_binning(
         "policy": None if policy is None else [read_policy(model, policy, mdp.actions_by)],
         "start": None if start is None else read_start(model, start),
     }
+    if policy is None and (clash := _renumbered(model, bins)):
+        return BinningResult.read(unknown("The binned model is Markov", clash))
     # Numbers that came as float32 are only that precise.
     numbers = [model.rewards, *(rows.weights for rows in (model.transitions, *(problem["policy"] or ())))]
     problem["rtol"] = max(x.rounding for x in numbers) if rtol is None else exact(rtol, "rtol")
@@ -60,6 +63,20 @@ def check_binning(
         result = unknown(result.statement, f"The two may be equal but for the rounding of floats. {advice}")
     notes = [f"The bins are numbered in the order {', '.join(list(names.values())[:20])}."] if names else []
     return BinningResult.read(result.annotated(notes=notes, explanation=explanation))
+
+
+def _renumbered(model: Model, bins: list[int]) -> str | None:
+    """The kernel pairs actions by number, so within a bin a name must keep its number."""
+    first: dict[tuple[int, str], tuple[int, int]] = {}
+    for state, seen in enumerate(bins) if model.choice_names else ():
+        for name, action in names_in(model, state).items():
+            other, number = first.setdefault((seen, name), (state, action))
+            if number != action:
+                return (
+                    f"The states {model.state_name(other)} and {model.state_name(state)} share a bin, and "
+                    f"have the action {name!r} in different places. List their actions in one order."
+                )
+    return None
 
 
 def _is_residue(model: Model, facts: Fields, unit: float) -> bool:

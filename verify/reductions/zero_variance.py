@@ -1,8 +1,11 @@
 """The zero-variance question for any finite-horizon MDP."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from verify.episodic import Episodic
+from verify.kernel.arrays import Numbers
+from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import exact
 from verify.kernel.reduction.question import Question
 from verify.reductions.cadical import GaveUp
@@ -43,5 +46,21 @@ def decide_zero_variance(
     >>> decide_zero_variance(Episodic([[[("1/2", 0, 0), ("1/2", 0, 1)]]], horizon=1)).zero_variance
     False
     """
+    from verify.mdp.precision import unrounded  # late, since a sweep needs nothing of that package
+
     least = None if mean is None else exact(mean, "the mean")
-    return decide(zero_variance(Episodic.read(model), policies, randomized, least), timeout)
+    episodic = Episodic.read(model)
+    result = decide(question := zero_variance(episodic, policies, randomized, least), timeout)
+    if result.zero_variance is not False:
+        return result
+    # A total is certain only if sums agree to the last digit, which rounded floats may not.
+    given = episodic.model.rewards, Numbers.read([0 if mean is None else mean], "the mean")
+    rewards, bound = map(unrounded, given)
+    if rewards is given[0] and bound is given[1]:
+        return result
+    meant = Model({**episodic.model.to_json(), "rewards": rewards})
+    other = replace(question, model=meant, mean=None if mean is None else bound[0])
+    if decide(other, timeout).zero_variance is False:
+        return result
+    reason = 'That may be the rounding of floats. Give exact rewards and mean, such as "2/9" in quotes.'
+    return DecisionResult.read(unknown(result.statement, reason))

@@ -78,11 +78,13 @@ class Search:
 
     def _solve_sat(self, goal: Least) -> dict[str, Any] | None:
         """Whether the variance can be 0 depends on no probability, so a SAT solver can settle it."""
-        from verify.reductions.zero_variance import decide_zero_variance
+        from verify.reductions.zero_variance import decide, zero_variance
 
         model, mean = self.layout.model, None if goal.mean is None else fraction(goal.mean)
-        ask = partial(decide_zero_variance, model, randomized=self.randomized, mean=mean)
-        result = self._within_limits(partial(ask, timeout=max(self.clock.left, 0.01)))
+        seconds = max(self.clock.left, 0.01)
+        result = self._within_limits(
+            lambda: decide(zero_variance(model, "markov", self.randomized, mean), seconds)
+        )
         if result is None or result.certificate is None:
             return None
         if result.policy is None:
