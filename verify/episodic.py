@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from verify.kernel.arrays import Numbers
+from verify.kernel.arrays import Numbers, listed
 from verify.kernel.certificate import Fields, to_json
-from verify.kernel.errors import InputError, LimitError, listed
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.mdp.model import MAX_ACTIONS, Model
 from verify.kernel.numbers import brief, exact, integer, nearest_float
 from verify.kernel.variance.episodes import Episodes

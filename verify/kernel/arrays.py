@@ -180,6 +180,14 @@ class Numbers:
             return np.asarray(spell(entries)).tolist()
 
 
+def listed(data: Any, place: str, length: int | None = None) -> Any:
+    """A list, a tuple or an array, of the given length if there is one."""
+    is_list = isinstance(data, (list, tuple)) or (isinstance(data, np.ndarray) and data.ndim > 0)
+    if not is_list or length not in (None, len(data)):
+        raise InputError(f"{place} must be a list" + ("" if length is None else f" of {length} entries"))
+    return data
+
+
 def indices(data: Any, name: str, size: int, ndim: int = 1) -> NDArray[np.int64]:
     """An array of whole numbers, each at least 0 and below `size`."""
     if not (isinstance(data, np.ndarray) and data.dtype.kind in "iu"):

@@ -2,11 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
-
-import numpy as np
-
-_LISTS = (list, tuple)
 
 
 class InputError(ValueError):
@@ -36,11 +31,3 @@ def reading_evidence() -> Iterator[None]:
         raise Rejected(str(error)) from None
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise Rejected(f"the evidence is malformed ({error})") from None
-
-
-def listed(data: Any, place: str, length: int | None = None) -> Any:
-    """A list, a tuple or an array, of the given length if there is one."""
-    is_list = isinstance(data, _LISTS) or (isinstance(data, np.ndarray) and data.ndim > 0)
-    if not is_list or length not in (None, len(data)):
-        raise InputError(f"{place} must be a list" + ("" if length is None else f" of {length} entries"))
-    return data

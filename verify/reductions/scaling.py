@@ -37,8 +37,7 @@ _UNITS = {"work": "steps", "output": "words"}
 _SOLVED_UP_TO, _SOLVED_SIZE = 27, 20_000
 # By this n, a solver's work on the instances with no witness has shown.
 _HARD_UP_TO = 90
-# These maps of ours are plain loops over the source, and counting their lines would take most of a check.
-_GADGETS = "verify.reductions.gadgets"
+
 
 # A duty, and how it fails.
 Fault = tuple[str, str]
@@ -80,10 +79,7 @@ class _Meter:
         """A map in another process does its own counting."""
         self.running, limit = name, self.allowed("work")
         remote = getattr(function, "counted", None)
-        if getattr(function, "__globals__", {}).get("__name__") == _GADGETS:
-            value, steps = call(function, *arguments), 0
-        else:
-            value, steps = remote(limit, *arguments) if remote else counted(limit, call, function, *arguments)
+        value, steps = remote(limit, *arguments) if remote else counted(limit, call, function, *arguments)
         self.most["work"] = max(self.most["work"], steps)
         if name == "instance":
             self.most["output"] = max(self.most["output"], measure(value, word=32))

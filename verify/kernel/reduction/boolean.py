@@ -5,7 +5,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.errors import InputError, LimitError, listed
+from verify.kernel.arrays import listed
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import exact, integer
 from verify.kernel.reduction.question import MAX_ENCODING, Chosen, Question, bits, narrowed
 from verify.kernel.reduction.rup import Clause, whole_numbers

@@ -7,7 +7,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.kernel.errors import LimitError, listed, require
+from verify.kernel.arrays import listed
+from verify.kernel.errors import LimitError, require
 from verify.kernel.numbers import brief, exact, integer
 from verify.kernel.reduction.points import Points, PolicyQuestion, played
 from verify.kernel.reduction.question import MAX_ENCODING, Chosen, bits, narrowed

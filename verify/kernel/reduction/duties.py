@@ -11,8 +11,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from verify.kernel.arrays import listed
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError, listed, require
+from verify.kernel.errors import InputError, LimitError, require
 from verify.kernel.mdp.model import flag
 from verify.kernel.numbers import capped, integer
 from verify.kernel.reduction.answers import (

@@ -9,8 +9,9 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
+from verify.kernel.arrays import listed
 from verify.kernel.certificate import to_json
-from verify.kernel.errors import InputError, listed
+from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Action
 from verify.kernel.numbers import brief, exact, fraction, integer, rational
 from verify.kernel.variance.budget import Budget

@@ -7,8 +7,9 @@ from typing import Any
 
 from flint import fmpq
 
+from verify.kernel.arrays import listed
 from verify.kernel.certificate import Certificate, Fields
-from verify.kernel.errors import InputError, listed, reading_evidence, require
+from verify.kernel.errors import InputError, reading_evidence, require
 from verify.kernel.numbers import brief, exact, fraction, rational
 from verify.kernel.variance import polylines
 from verify.kernel.variance.covers import cover
