@@ -46,10 +46,9 @@ def mapped(
         yield from _on_cluster(function, items, scheduler)
         return
     count = 1 if _is_worker or multiprocessing.current_process().daemon else workers or cores()
-    done, start, clock = 0, time.process_time(), time.monotonic()
+    done, start = 0, time.monotonic()
     while done < len(items) and workers is None:
-        # A busy machine stretches the clock and has no core to spare, so waiting counts for little.
-        spent = max(time.process_time() - start, (time.monotonic() - clock) / 10)
+        spent = time.monotonic() - start
         if spent >= _ALONE_SECONDS and spent * (len(items) - done) >= _ALONE_SECONDS * done:
             break
         yield function(items[done])
