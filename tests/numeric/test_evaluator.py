@@ -164,6 +164,14 @@ def decide(text, given=(), **at):
 
 
 @pytest.mark.parametrize(
+    "x", [[0.5, 1.5, 2], [2**62, 2**62, 2**62], [1] * 99 + [-(2**53) - 1], [10**15 - 1] * 10_000]
+)
+def test_a_long_exact_sum_rounds_no_entry(x, monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", 0)
+    assert decide("sum(x) == c", ["x in Real(I)"], I=len(x), x=x, c=sum(map(Fraction, x))) is True
+
+
+@pytest.mark.parametrize(
     "grid", [*GRIDS[1:3], [f"1/{2**k - 1}" for k in range(900, 906)]], ids=["floats", "fractions", "unlike"]
 )
 @pytest.mark.parametrize("text", ["A @ B == C", "all(B[:, j] @ A[i] == C[i, j] for j in J for i in I)"])
