@@ -1,3 +1,5 @@
+from urllib.parse import urlparse
+
 MARKUP = "<img src=x onerror=\"window.injected=1\"></script><b id='injected'>&amp; $x$ {{ 7*7 }}"
 
 SCRIPT = f'''
@@ -169,3 +171,10 @@ def stuck():
     proof = Proof("x**2 >= 0")
     return proof.qed(proof.have("x > 0"))
 '''
+
+
+def follow(link):
+    """Click a link, and wait for its page: a click alone returns while the browser is between the two."""
+    path = urlparse(link.evaluate("a => a.href")).path
+    link.click()
+    link.page.wait_for_url(lambda url: urlparse(url).path == path)

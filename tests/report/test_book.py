@@ -1,5 +1,7 @@
 """The contents, the search and the pages of topics, in a browser."""
 
+from tests.report.helpers import follow
+
 
 def found(page):
     return page.locator("#results .place code:visible").all_inner_texts()
@@ -8,7 +10,7 @@ def found(page):
 def test_the_contents_lead_to_a_topic_with_its_notation_and_its_lemmas_folded(page, home):
     page.goto(f"{home}/index.html")
     assert not found(page)
-    page.get_by_role("link", name="Markov decision processes").click()
+    follow(page.get_by_role("link", name="Markov decision processes"))
     assert "the discount" in page.inner_text(".variables")
     assert "the Bellman optimality operator" in page.locator(".notation").first.inner_text()
     first = page.locator("article").first
@@ -17,7 +19,7 @@ def test_the_contents_lead_to_a_topic_with_its_notation_and_its_lemmas_folded(pa
     assert not lemma.is_visible()
     first.locator("summary").click()
     page.wait_for_url("**/*?open=bellman.contraction")
-    lemma.click()
+    follow(lemma)
     page.go_back()
     assert lemma.is_visible()
 
@@ -35,8 +37,8 @@ def test_a_script_gets_a_topic_of_its_own(page, home):
         "No gap is negative",
         "Wrong: Means differ",
     ]
-    means.locator(".lesson a", has_text="book.gap").click()
-    page.locator(".place a").click()  # back to the topic, where the lemma is unfolded
+    follow(means.locator(".lesson a", has_text="book.gap"))
+    follow(page.locator(".place a"))  # back to the topic, where the lemma is unfolded
     assert page.get_by_role("link", name="No gap is negative").is_visible()
 
 
@@ -75,7 +77,7 @@ def test_the_filter_and_the_search_survive_back_and_a_reload(page, home):
     page.get_by_role("button", name="refuted").click()
     assert set(page.locator("#results .marks .verdict").all_inner_texts()) == {"refuted"}
     page.fill("#search", "SIGN")
-    page.locator("#results .heading a").first.click()
+    follow(page.locator("#results .heading a").first)
     for come_back in (page.go_back, page.reload):
         come_back()
         assert (found(page), page.input_value("#search")) == (["mine.square.any-sign"], "SIGN")

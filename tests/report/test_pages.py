@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import verify
-from tests.report.helpers import MARKUP
+from tests.report.helpers import MARKUP, follow
 
 
 def visit(page, home, id):
@@ -32,16 +32,16 @@ def test_a_theorem_is_typeset_with_its_hypotheses_and_steps(page, home):
 
 def test_a_lemma_is_linked_both_ways(page, home):
     visit(page, home, "bellman.contraction")
-    page.locator(".steps .reason a.lemma").first.click()
+    follow(page.locator(".steps .reason a.lemma").first)
     assert page.inner_text("h1") == "One step shrinks by the discount"
     assert page.locator(".uses a").all_inner_texts() == ["Averaging stretches nothing"]
-    page.locator(".users a", has_text="optimality operator is a contraction").click()
+    follow(page.locator(".users a", has_text="optimality operator is a contraction"))
     assert page.url == f"{home}/claims/bellman.contraction.html"
 
 
 def test_a_lemma_of_the_library_has_a_page_with_its_proof(page, home):
     visit(page, home, "book.library")
-    page.locator(".steps .reason a.lemma").click()
+    follow(page.locator(".steps .reason a.lemma"))
     assert page.inner_text("h1") == "Lemma gibbs" and "Gibbs' inequality" in page.inner_text(".lesson")
     assert page.locator(".line").count()
     assert page.locator(".users a").all_inner_texts() == ["A divergence is above minus one"]
@@ -53,14 +53,14 @@ def test_a_definition_is_linked_both_ways(page, home):
     assert "the Bellman optimality operator" in page.inner_text(":target")
     page.locator(".terms").get_by_role("link", name="T", exact=True).click()
     assert page.locator(":target .formula").first.get_attribute("title").startswith("T(v)[s] = max(")
-    page.locator(":target a", has_text="Banach").click()
+    follow(page.locator(":target a", has_text="Banach"))
     assert page.url == f"{home}/claims/bellman.contraction.limit.html"
 
 
 def test_a_conditional_page_typesets_and_links_what_it_uses(page, home):
     visit(page, home, "mine.cited")
     assert "x**2" not in page.inner_text("main") and page.locator(".part .goal").text_content() == "x2≤y2"
-    page.locator(".part a.lemma").click()
+    follow(page.locator(".part a.lemma"))
     assert page.url == f"{home}/claims/mine.square.html"
 
 
@@ -82,7 +82,7 @@ def test_a_wrong_statement_is_labeled_and_stands_beside_its_correction(page, hom
     assert page.inner_text("h2:text('Why it fails') + p") == "They agree on equal numbers."
     wrong, right = page.locator(".pair .card").all()
     assert wrong.bounding_box()["y"] == right.bounding_box()["y"]
-    right.get_by_role("link").first.click()
+    follow(right.get_by_role("link").first)
     assert "Means differ" in page.inner_text(".mistakes")
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import pytest
 
 import verify
-from tests.report.helpers import CROWDED, ONE_CLAIM
+from tests.report.helpers import CROWDED, ONE_CLAIM, follow
 from verify.claims.find import find
 from verify.reductions import (
     Formula,
@@ -183,7 +183,7 @@ def test_moves_survive_a_typo_a_reload_a_link_and_back(play, home):
         play.keyboard.press(key)
     assert everything(play) == before
     play.keyboard.press("Tab")
-    link = play.url
+    link = play.evaluate("location.href")
     play.reload()
     assert everything(play) == before
     play.select_option("#example", label="x and not x")
@@ -191,8 +191,7 @@ def test_moves_survive_a_typo_a_reload_a_link_and_back(play, home):
     play.go_back()
     play.wait_for_selector("#flip-3")
     assert everything(play) == before
-    play.click("header a")
-    play.wait_for_url("**/index.html")
+    follow(play.locator("header a").first)
     play.go_back()
     assert everything(play) == before
     for address, expected in (
@@ -207,8 +206,7 @@ def test_moves_survive_a_typo_a_reload_a_link_and_back(play, home):
 
 def test_a_claim_opens_its_own_example(page, home):
     page.goto(f"{home}/claims/mine.gadget.html")
-    page.click("text=Play with this reduction")
-    page.wait_for_selector("#flip-1")
+    follow(page.get_by_role("link", name="Play with this reduction"))
     assert page.input_value("#text") == "(x1 | x2) & (~x1)"
 
 
