@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import ot
@@ -159,6 +160,17 @@ def never_ends(a, b, cost):
         pass
 
 
+def falls_back(a, b, cost):
+    with suppress(BaseException):
+        never_ends(a, b, cost)
+    return np.outer(a, b)
+
+
+def tries_again(a, b, cost):
+    falls_back(a, b, cost)
+    never_ends(a, b, cost)
+
+
 @pytest.mark.parametrize(
     ("solver", "words"),
     [
@@ -178,8 +190,9 @@ def test_misbehavior_is_named(solver, words):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a CPU timer")
-def test_a_solver_that_never_ends_is_stopped():
-    assert "no answer in 0.05 s" in failure(assert_transport_solver, never_ends, seconds=0.05, **FEW)
+@pytest.mark.parametrize("solver", [never_ends, tries_again, falls_back])
+def test_a_solver_that_never_ends_is_stopped(solver):
+    assert "no answer in 0.05 s" in failure(assert_transport_solver, solver, seconds=0.05, **FEW)
 
 
 def test_a_failure_that_does_not_repeat_says_so():

@@ -1,8 +1,6 @@
 """One call of the solver, and the verdict on it."""
 
 import random
-import signal
-import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from verify.alarms import Overtime, time_limit
 from verify.hunting.report import brief, reasons
 from verify.hunting.subject import Failure, Problem, Subject
 from verify.kernel.errors import InputError, LimitError
@@ -20,29 +19,6 @@ Solver = Callable[..., object]
 TIMEOUT = "timeout"
 # Where there is no solution, a solver may raise to say so. These say that it tripped instead.
 _SLIPS = (AttributeError, LookupError, NameError, RecursionError, TypeError, ZeroDivisionError)
-
-
-class _OutOfTime(BaseException):
-    """Not an `Exception`, which the solver might catch."""
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """In CPU time, so a busy machine changes nothing and pytest-timeout keeps its own timer."""
-    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def stop(*_: object) -> None:
-        raise _OutOfTime
-
-    handler = signal.signal(signal.SIGVTALRM, stop)
-    timer = signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, 1e8))
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, *timer)
-        signal.signal(signal.SIGVTALRM, handler)
 
 
 @contextmanager
@@ -66,7 +42,7 @@ def trial(subject: Subject, solver: Solver, problem: Problem, seconds: float) ->
         answer, error = _call(solver, arguments, seconds)
     if isinstance(error, NotImplementedError):
         return f"The solver declined it: {error!r}"
-    if isinstance(error, _OutOfTime):
+    if isinstance(error, Overtime):
         advice = "If it is only slow, raise seconds= or lower max_size=."
         return Failure(TIMEOUT, f"It gave no answer in {seconds:g} s of CPU time.", (advice,))
     outcome = _changes(subject, problem, arguments) or (
@@ -80,9 +56,9 @@ def trial(subject: Subject, solver: Solver, problem: Problem, seconds: float) ->
 
 def _call(solver: Solver, arguments: Sequence[object], seconds: float) -> tuple[object, BaseException | None]:
     try:
-        with _seeded(), _time_limit(seconds):
+        with _seeded(), time_limit(seconds, lambda: "the solver"):
             return solver(*arguments), None
-    except (Exception, SystemExit, _OutOfTime) as error:
+    except (Exception, SystemExit, Overtime) as error:
         return None, error
 
 

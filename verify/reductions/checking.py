@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, islice, takewhile
 from typing import Any
 
+from verify.alarms import Overtime
 from verify.kernel.reduction.duties import DUTIES
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 from verify.progress import progress
@@ -30,7 +31,6 @@ from verify.reductions.suites import (
     within_limits,
 )
 from verify.reductions.trial import Effort, Record, Trial
-from verify.reductions.work import Overtime
 from verify.results import Result, checked, unknown
 from verify.workers import mapped
 

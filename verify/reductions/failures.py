@@ -4,11 +4,11 @@ import time
 from dataclasses import replace
 from itertools import islice
 
+from verify.alarms import Overtime
 from verify.kernel.errors import InputError, Rejected
 from verify.kernel.reduction.duties import DUTIES, judge
 from verify.kernel.reduction.question import Chosen
 from verify.reductions.trial import Effort, Record, Trial
-from verify.reductions.work import Overtime
 
 # Shrinking stops after trying instances of this total size. So the clock seldom decides where.
 _SHRINK_BUDGET = 60_000

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from verify.alarms import Overtime
 from verify.files import at_file
 from verify.files.text import FileName
 from verify.kernel.errors import InputError
@@ -37,7 +38,6 @@ from verify.reductions.suites import (
 )
 from verify.reductions.trial import Effort, Record, posed
 from verify.reductions.wire import PORTABLE, Wire, record_classes
-from verify.reductions.work import Overtime
 from verify.results import Result
 from verify.types import Number
 from verify.workers import mapped

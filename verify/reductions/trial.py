@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from verify.alarms import time_limit
 from verify.episodic import Episodic
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.reduction.question import MAX_ENCODING, Question
@@ -13,7 +14,6 @@ from verify.reductions.maps import MapFailed, Maps, call, mapped_witness
 from verify.reductions.networks import readings
 from verify.reductions.problem import Malformed, Posed, Problem, shown
 from verify.reductions.search import Evidence, Search, estimated_clauses
-from verify.reductions.work import time_limit
 
 # A target that breaks the size bound is still solved up to this size.
 _OVERSIZE_SOLVED = 500
