@@ -114,8 +114,10 @@ def test_a_float_stands_for_text_only_if_it_prints_the_same_number(spelling):
         ([np.float32([0.1]), np.float32([0.7])], [[Fraction(1, 10)], [Fraction(7, 10)]]),
         ([[Fraction(1, 3), 0.1]], [[Fraction(1, 3), Fraction(1, 10)]]),
         ("1e400", 10**400),
+        ([1] * 99 + [-(2**53) - 1], [1] * 99 + [-(2**53) - 1]),
+        ([1] * 99 + [2**53 + 1], [1] * 99 + [2**53 + 1]),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_arrays_lose_nothing(data, expected):
     numbers = Numbers.read(data, "x")

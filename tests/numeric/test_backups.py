@@ -173,7 +173,14 @@ def test_ties_and_near_ties_are_decided():
 
 def test_rows_are_probabilities_and_nothing_more():
     assert holds("P in Simplex(C, S)")
-    for text in ("P >= 1", "P > 0", "sum(P, axis=0) == 1", "sum(P, axis=1) == 2"):
+    for text in (
+        "P >= 1",
+        "P >= 0.5",
+        "all(P[c, s] >= R[c] for c in C for s in S)",
+        "P > 0",
+        "sum(P, axis=0) == 1",
+        "sum(P, axis=1) == 2",
+    ):
         with pytest.raises(InputError, match="can only weigh a mean"):
             holds(text)
 

@@ -184,6 +184,9 @@ FORGERIES = {
     "a negative position": in_sparse_form([[0, 0, 1], [0, 1, -1]], ["1/2", "1/2", "1"]),
     "a position past the end": in_sparse_form([[0, 0, 0], [0, 1, 3]], ["1/2", "1/2", "1"]),
     "an empty row": in_sparse_form([[0, 0], [0, 1]], ["1/2", "1/2"]),
+    "a value reported as none": lambda d: (
+        d["problem"].update(reports={"eps": "none"}) or d["conclusion"].update(facts={"eps": None})
+    ),
     "a stronger fact": lambda d: d["conclusion"]["facts"].update(eps="-1"),
 }
 

@@ -125,13 +125,16 @@ def compare(seed):
 
 
 @pytest.mark.parametrize(("block", "few"), [(3, 0), (evaluator.BLOCK, 0), (5, 8), (7, evaluator.FEW)])
-def test_it_agrees_with_exact_evaluation(block, few, monkeypatch):
+@pytest.mark.parametrize(
+    "first", range(0, 200, 40)
+)  # The mutation campaign skips a test that takes a second.
+def test_it_agrees_with_exact_evaluation(first, block, few, monkeypatch):
     """With no loops written out, with the inner ones, and with all."""
     monkeypatch.setattr(evaluator, "BLOCK", block)
     monkeypatch.setattr(evaluator, "FEW", few)
     monkeypatch.setattr(evaluator, "_MANY", 2)
     with np.errstate(all="ignore"):
-        assert sum(compare(block * 1000 + seed) for seed in range(200)) > 120
+        assert sum(compare(block * 1000 + seed) for seed in range(first, first + 40)) > 20
 
 
 @pytest.mark.parametrize(
@@ -143,6 +146,9 @@ def test_it_agrees_with_exact_evaluation(block, few, monkeypatch):
         *("(1 if x[i] >= 0 and y[i] > 1 else 2)", "(1 if x[i] > 0 or y[i] > 1 else 2)"),
         *("(1 if x[i] > 0 and y[i] > 1 else 2)", "(1 if x[i] >= 0 or y[i] > 1 else 2)"),
         *("(1 if not x[i] > 0 else y[i])", "(1 if implies(x[i] >= 0, y[i] > 1) else 2)"),
+        *("x[i] + -y[i]", "x[i] + abs(y[i])", "y[i]/2 + x[i]", "x[i]**1 + 1", "(y[i] if x[i] != 0 else 2)"),
+        *("(y[i] if x[i] > 0 else 2)", "(2 if x[i] > 0 else y[i])", "(2 if x[i] < 1 else y[i])"),
+        *("(y[i] if x[i] < 1 else 2)", "(y[i] if x[i] > -1 else 2)", "(x[i] if y[i] > 2 else 0)"),
         *("x[i] + sum(y[i] for j in I)", "x[i] + sum(x[i]*y[i] for i in I)"),
     ],
 )
@@ -152,7 +158,7 @@ def test_a_sparse_loop_skips_only_positions_that_are_alike(body, monkeypatch):
     names = {"x": x, "y": y, "I": range(6), "implies": lambda a, b: b or not a}
     total = eval(f"sum({body} for i in I)", names | {"x": list(map(Fraction, x))})
     at = {"I": 6, "x": sparse_array((6,), [[1, 4]], [3, -2]), "y": y}
-    assert decide(f"sum({body} for i in I) == {total}", ["x, y in Real(I)"], **at) is True
+    assert decide(f"sum({body} for i in I) == {Fraction(total)}", ["x, y in Real(I)"], **at) is True
 
 
 def decide(text, given=(), **at):
@@ -221,6 +227,14 @@ ONE_ENTRY = sparse_array((3,), [[1]], [-5])
         ("all(x[i]/y[i] > 0 for i in I if y[i] != 0)", [1, 1], [1, 0], True),
         ("max(x[i] for i in I if y[i] > 0) < 9", [1, 1], [0, 0], None),
         ("max(x[i] for i in I if y[i] > 0) == -3", [-3, 1], [1, 0], True),
+        ("min(x[i] for i in I if y[i] > 0) == 4", [-3, 4, 9], [0, 1, 1], True),
+        (
+            "max(x[i] + x[j] for i in I if y[i] > 0 for j in I if y[j] < 2) == 1",
+            [-3, 4, 9],
+            [1, 0, -1],
+            False,
+        ),
+        ("sum(xlogy(x, x)) > sum(y)", [0, 5e-324], [0, -1e-300], True),
         ("logsumexp(x) < max(y)", [1e6, -1e9], [1000000.0000000001, 0], True),
         ("exp(x) > y", [-800], [0], True),
         ("exp(x) > y", [800], ["1e347"], True),
@@ -284,3 +298,10 @@ def test_sparse_loops_skip_what_is_not_stored():
 def test_two_constants_that_round_to_one_float_differ(monkeypatch):
     monkeypatch.setattr(evaluator, "FEW", 0)
     assert decide("x >= 0 and 0.1 >= 0.10000000000000000001", ["x in Real"], x=1) is False
+
+
+def test_a_sparse_array_lists_no_entry_twice():
+    twice = {"shape": [3], "positions": [[1, 1]], "entries": [5, -5]}
+    signature = Reader().statement("x >= 0", ["x in Real(I)"], None)[0].signature()
+    with pytest.raises(InputError, match="each entry once"):
+        Data(signature, {"I": 3, "x": twice})

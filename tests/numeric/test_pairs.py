@@ -104,7 +104,7 @@ def test_distances_between_points(name, scans):
         ("u[i]*1e200*1e200 - u[i]*1e400 + v[j] + 8", False),
     ],
 )
-def test_potentials_may_be_any_terms(total, expected):
+def test_potentials_may_be_any_terms(total, expected, scans):
     text, given = f"all({total} <= C[i, j] for i in I for j in J)", [*SIDES, "C in Real(I, J)"]
     assert decide(text, given, C=[[9, 9], [9, 9]], u=[0, 1], v=[1, 2]) is expected
 
@@ -118,17 +118,18 @@ def test_infinities_and_nan_are_refused(name, entry):
         decide("u[:, None] + v <= C", [*SIDES, "C in Real(I, J)"], **at)
 
 
-def test_a_cost_that_rounds_up_to_a_whole_tie_is_no_tie():
+def test_a_cost_that_rounds_up_to_a_whole_tie_is_no_tie(scans):
     at = {"C": [[1 - Fraction(1, 10**30)]], "u": [1], "v": [0]}
-    assert decide("u[:, None] + v <= C", [*SIDES, "C in Real(I, J)"], **at) is False
+    assert decide("u[:, None] + v <= C", [*SIDES, "C in Real(I, J)"], **at) is False and scans
 
 
 @pytest.mark.parametrize("excess", [0, 1])
-def test_a_distance_whose_every_addition_rounds_up(excess):
+def test_a_distance_whose_every_addition_rounds_up(excess, scans):
     y = [2**28, *[3] * 299]  # Beside 2**56, each 9 becomes 16.
     at = {"x": [[0] * 300], "y": [y], "u": [sum(z * z for z in y) + excess], "v": [0]}
     given = [*SIDES, "x in Real(I, D)", "y in Real(J, D)"]
     assert decide(f"all(u[i] + v[j] <= {SQUARES} for i in I for j in J)", given, **at) == (not excess)
+    assert scans
 
 
 def test_a_rational_root_can_tie():
@@ -138,6 +139,6 @@ def test_a_rational_root_can_tie():
 
 
 @pytest.mark.parametrize("side", ["u", "v"])
-def test_a_potential_that_is_lost_in_the_rounded_sum_makes_no_tie(side):
+def test_a_potential_that_is_lost_in_the_rounded_sum_makes_no_tie(side, scans):
     at = {"C": [[1]], "u": [1], "v": [1]} | {side: [1e-30]}
-    assert decide("u[:, None] + v <= C", [*SIDES, "C in Real(I, J)"], **at) is False
+    assert decide("u[:, None] + v <= C", [*SIDES, "C in Real(I, J)"], **at) is False and scans
