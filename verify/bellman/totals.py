@@ -29,7 +29,7 @@ def solution(question: Question, evidence: Fields) -> Solution:
 
 
 def _midpoints(lower: Floats, upper: Floats) -> Estimate:
-    x, width = (lower + upper) / 2, np.abs(upper - lower)
+    x, width = (lower + upper) / 2 + 0.0, np.abs(upper - lower)  # Adding 0 turns -0.0 into 0.0.
     radius = np.where(width == 0, 0.0, width / 2 + SLACK * (np.abs(lower) + np.abs(upper)) + UNDERFLOW)
     largest(x)
     return Estimate.around(Numbers(x), radius)

@@ -1,12 +1,8 @@
 """The public class."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
 from fractions import Fraction
-from itertools import chain
-from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
@@ -14,68 +10,27 @@ from verify.bellman.question import Question
 from verify.episodic import Episodic
 from verify.files import at_file, read_text, suffix
 from verify.files.layout import Layout
-from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
-from verify.kernel.numbers import Tolerance, exact, nearest_float
+from verify.kernel.numbers import exact
 from verify.kernel.rows import signs
-from verify.kernel.verdicts import Verdict
 from verify.mdp import answers
+from verify.mdp.checking import Checker
 from verify.mdp.drn import read_drn
 from verify.mdp.files import read_answer, read_model
 from verify.mdp.labels import goal_of
 from verify.mdp.libraries import gymnasium_model, quantecon_model, start_states, time_limit
 from verify.mdp.names import By, read_by, state_at
-from verify.mdp.precision import SINGLE, answer_unit, prints_as_single, unit_of
+from verify.mdp.options import Goal, Names, Options, Problem, Table, split_options
+from verify.mdp.precision import unit_of
 from verify.mdp.results import MDPResult
 from verify.mdp.tables import from_tables
 from verify.mdp.tolerances import Request
-from verify.mdp.transposed import TRANSPOSED, swapped_models
-from verify.plaintext import show
-from verify.progress import progress
-from verify.results import Result, every, unknown
 from verify.tensors import takes_tensors
-from verify.types import Array, Dense, FileName, Number
+from verify.types import Array, FileName, Number
 
 if TYPE_CHECKING:
     from verify.mdp.criteria import Criterion
-
-Problem = dict[str, Any]
-Names = Sequence[Hashable] | Dense
-Goal = str | Collection[Hashable] | Dense  # text, a list of states, or a mask
-# By position, or as a mapping from states. None stands for an action that is not available.
-Table = Array | Sequence[object] | Mapping[Any, object]
-
-_CRITERION = (
-    "minimize",
-    "horizon",
-    "terminal",
-    "reach",
-    "until",
-    "average",
-    "temperature",
-    "labels",
-    "actions_by",
-)
-
-
-class Options(TypedDict, total=False):
-    """The keywords of `MDP`, for the functions that pass them on."""
-
-    minimize: bool
-    horizon: int | None
-    terminal: Table | None
-    reach: Goal | None
-    until: Goal | None
-    average: bool
-    temperature: Number | None
-    labels: Mapping[str, Goal] | None
-    states: Names | None
-    actions: Names | None
-    available: Array | None
-    start: Hashable | None
-    normalize: bool
-    actions_by: By
 
 
 class _Environment(NamedTuple):
@@ -135,13 +90,21 @@ class MDP:
             isinstance(P, _Environment),
         )
         P = P.model if isinstance(P, _Environment) else P
+        if isinstance(P, MDP):
+            raise InputError("this is an MDP already; to ask another question of its model, give mdp.model")
         if isinstance(P, Episodic):
+            if until is not None or average or temperature is not None:
+                raise InputError(
+                    "an Episodic has a horizon, and this criterion has none; give episodic.model"
+                )
             discount = P.discount if discount is None else discount
             horizon = P.horizon if horizon is None else horizon
             P = P.model
         if isinstance(P, Model):
             if any(x is not None for x in (R, states, actions, available)):
-                raise InputError("this model already has its rewards, states and actions")
+                raise InputError(
+                    "this model already has its rewards, states and actions; give discount= by its keyword"
+                )
             self.model = P if start is None else _starting(P, start)
         elif R is None and reach is None:
             raise InputError("R is missing; only reach needs no rewards")
@@ -245,7 +208,7 @@ class MDP:
     @classmethod
     def from_quantecon(cls, ddp: object, discount: Number | None = None, **options: Unpack[Options]) -> Self:
         """A quantecon `DiscreteDP`, in either layout, with its own discount."""
-        criterion, layout = _split(options)
+        criterion, layout = split_options(options)
         if discount is None and not criterion.get("average"):
             discount = getattr(ddp, "beta", None)
         return cls(quantecon_model(ddp, **layout), discount=discount, **criterion)._with_known_axes()
@@ -256,7 +219,7 @@ class MDP:
 
         A time limit counts only as `horizon`. Otherwise each statement says that it is left out.
         """
-        criterion, layout = _split(options)
+        criterion, layout = split_options(options)
         mdp = cls(_Environment(gymnasium_model(env, **layout)), discount=discount, **criterion)
         if mdp._question.goal.any():
             model = gymnasium_model(env, mdp._question.goal, **layout)
@@ -281,7 +244,7 @@ class MDP:
         >>> MDP([[[1]], [[1]]], [[1, 3]], discount=0.25).solve().value
         Fraction(4, 1)
         """
-        return MDPResult.read(self._solved(self._problem, exact, rtol, q_values))
+        return self._solved(self._problem, exact, rtol, q_values)
 
     @takes_tensors
     def evaluate(
@@ -292,7 +255,7 @@ class MDP:
         >>> MDP([[[1]], [[1]]], [[1, 3]], discount=0.25).evaluate([0]).value
         Fraction(4, 3)
         """
-        result = MDPResult.read(self._solved(self._following(policy), exact, rtol, q_values))
+        result = self._solved(self._checker.following(policy), exact, rtol, q_values)
         return result.annotated(notes=answers.readings(self.model, self.horizon, None, policy))
 
     @takes_tensors
@@ -324,125 +287,40 @@ class MDP:
         if flag({"from_start": from_start}, "from_start") and not (values is None and q_values is None):
             raise InputError("from_start goes with a policy alone; check values and q_values in another call")
         given = {"values": values, "q_values": q_values, "policy": policy}
-        read = {name: self._read(name, answer) for name, answer in given.items() if answer is not None}
         scope = {"starts": self._starts} if from_start else {}
-        read |= {"policy": read["policy"] | scope} if scope else {}
-        problem = self._problem if under is None else self._following(under)
-        request, results = Request.read(rtol, atol), {}
-        units = {name: answer_unit(given[name], answer) for name, answer in read.items()}
-        if policy is not None:
-            units["policy"] = max(units.values())  # it is greedy for the values that come with it
-        for name, answer in read.items():
-            precise = replace(request, unit=max(self._unit, units[name], answer_unit(None, problem)))
-            if name != "policy":
-                precise = precise.printed(answer.floats, given[name])
-            result = self._judged(name, problem, answer, precise)
-            if result.verdict is Verdict.REFUTED:
-                result = self._reconsidered(result, name, given[name], under, precise, scope)
-            results[name.replace("_", "-")] = result
-        parts = [
-            f"{name}: {r.verdict}, error {show(r.facts.get('error', 'unknown'))}"
-            for name, r in results.items()
-        ]
-        notes = answers.readings(self.model, self.horizon, values, policy, under)
-        result = every(results.values()).annotated(notes=notes, explanation=parts if len(parts) > 1 else ())
-        return MDPResult.read(result)
-
-    def _reconsidered(
-        self, failure: Result, name: str, answer: Any, under: Any, request: Request, scope: Problem
-    ) -> Result:
-        """A refutation, unless the answer passes as something else that the user may well have meant."""
-
-        def passes(
-            answer: Any = answer, under: Any = under, unit: float = request.unit, **changes: Any
-        ) -> bool:
-            with suppress(InputError):
-                problem = self._problem if under is None or name == "policy" else self._following(under)
-                read = self._read(name, answer)
-                read = read | scope | changes if name == "policy" else read
-                return (
-                    self._judged(name, problem | changes, read, replace(request, unit=unit)).verdict
-                    is not Verdict.REFUTED
-                )
-            return False
-
-        doubt, limit = None, self._question.time_limit
-        in_doubles = name != "policy" and request.unit < SINGLE and not request.has_rtol
-        if any(passes(answer=table) for table in answers.transposes(self.model, answer)):
-            doubt = TRANSPOSED.format(name)
-        elif any(passes(under=table) for table in answers.transposes(self.model, under)):
-            doubt = TRANSPOSED.format("the policy")
-        elif limit and not self.horizon and passes(horizon=limit, time_limit=0):
-            doubt = f"It does not fail within the time limit; if that is meant, give horizon={limit}."
-        elif in_doubles and prints_as_single(self._read(name, answer)) and passes(unit=SINGLE):
-            doubt = "Its digits suggest float32, in which it does not fail. Give a float32 array, or an rtol."
-        if doubt is not None:
-            return unknown(failure.statement, doubt).annotated(notes=failure.notes)
-        swaps = swapped_models(self.model) if self.has_bare_axes else ()
-        hint = next((hint for hint, model in swaps if model is None or passes(model=model)), None)
-        return failure.annotated(notes=[hint] if hint else [])
-
-    def _read(self, name: str, answer: Any) -> Any:
-        """Values as `Numbers`, or the problem of following a policy."""
-        if name == "values" and self._average and isinstance(answer, Real | str):
-            return Numbers.read(answer, name, 0)  # one gain for every state
-        if name == "values":
-            return answers.read_values(self.model, answer, self.horizon)
-        if name == "q_values":
-            return answers.read_q_values(self.model, answer, self.horizon, self.actions_by)
-        return self._following(answer)
+        return MDPResult.read(self._checker.check(given, under, scope, Request.read(rtol, atol)))
 
     def read_answer(self, path: FileName, name: str, layout: Layout | None = None) -> Any:
         """The `values`, `q_values` or `policy` in a JSON, CSV or npy file. An error in it names the file."""
         with at_file(path):
             answer = read_answer(path, self.model, name, self.horizon, layout)
-            self._read(name, answer)
+            self._checker.read(name, answer)
             return answer
 
-    def _following(self, policy: Any) -> Problem:
-        policies = answers.read_policies(self.model, policy, self.horizon, self._normalize, self.actions_by)
-        return {**self._problem, "policy": policies}
-
-    def _judged(self, name: str, problem: Problem, answer: Any, request: Request) -> Result:
-        from verify.mdp.judging import judge_policy, judge_values
-
-        if self._criterion is not None:
-            return self._criterion.judge(name, problem, answer, request)
-        return (
-            judge_policy(answer, request)
-            if name == "policy"
-            else judge_values(name, problem, answer, request)
+    @property
+    def _checker(self) -> Checker:
+        return Checker(
+            self._problem,
+            self._question,
+            self._criterion,
+            unit=self._unit,
+            is_average=self._average,
+            normalize=self._normalize,
+            actions_by=self.actions_by,
+            has_bare_axes=self.has_bare_axes,
         )
 
-    @np.errstate(all="ignore")
-    def _solved(self, problem: Problem, insist: bool | None, rtol: Any, q_values: bool) -> Result:
-        from verify.mdp.search import FULL_WORK, QUICK_WORK, Attempt, Search, first_decided
+    def _solved(self, problem: Problem, insist: bool | None, rtol: Number, q_values: bool) -> MDPResult:
+        from verify.mdp.solving import solved
 
         if self._criterion is not None:
-            return self._criterion.solve(problem, insist, q_values)
-        aim = nearest_float(Tolerance.read(rtol, 0).rtol)
-        problem, question = {**problem, "with_q_values": q_values}, Question(problem)
-        with progress("solving") as report:
-            search = Search(question, report)
-            proposals = chain(
-                search.exact(QUICK_WORK) if insist is None and search.small else (),
-                () if insist else search.bounds(aim),
-                () if insist is False else search.exact(FULL_WORK),
-            )
-            asked = f"The values for {question}"
-            results = (Attempt(problem, evidence, asked).result() for evidence in proposals)
-            result = first_decided(results, asked, [search])
-        return result.annotated(explanation=_explained(self.model, result))
+            with np.errstate(all="ignore"):
+                return MDPResult.read(self._criterion.solve(problem, insist, q_values))
+        return MDPResult.read(solved(problem, insist, rtol, q_values))
 
 
 def _starting(model: Model, start: Any) -> Model:
     return Model({**model.to_json(), "start": state_at(start, model.state_names, model.shown, "start")})
-
-
-def _split(options: Mapping[str, Any]) -> tuple[Problem, Problem]:
-    """The options that give the criterion, and those that describe the model."""
-    criterion = {name: x for name, x in options.items() if name in (*_CRITERION, "normalize")}
-    return criterion, {name: x for name, x in options.items() if name not in _CRITERION}
 
 
 def _stored_criterion(question: Question, average: bool, temperature: Any) -> "Criterion | None":
@@ -464,14 +342,3 @@ def _stored_criterion(question: Question, average: bool, temperature: Any) -> "C
     if question.discount == 1:
         raise InputError("a temperature needs a discount below 1")
     return Soft(temperature)
-
-
-def _explained(model: Model, result: Result) -> Iterator[str]:
-    if "value" in result.facts:
-        yield f"start state: {model.state_name(model.start)}"
-    policy = result.facts.get("policy")
-    if policy and not isinstance(policy[0], list) and (model.state_names or model.action_names):
-        spans = zip(model.offsets, model.offsets[1:], policy[:12], strict=False)
-        choices = (first + model.actions[first:last].searchsorted(action) for first, last, action in spans)
-        pairs = [f"{model.state_name(s)}: {model.action_name(c)}" for s, c in enumerate(choices)]
-        yield f"policy by name: {', '.join(pairs)}{', ...' if len(policy) > 12 else ''}"
