@@ -25,7 +25,7 @@ class Episodic(Episodes):
 
     The model is an immutable copy of its input. An action's probabilities sum to exactly 1; its outcomes
     keep their order, except that impossible ones are dropped and repeated ones are merged. An action that is
-    given as None is not available, and has no outcomes.
+    given as None is not available, and has no outcomes. States are positions, and `start` may be a name.
 
     >>> Episodic([[[("1/2", 0, 0), ("1/2", 0, 1)]]], horizon=3).horizon  # (probability, successor, reward)
     3
@@ -46,8 +46,10 @@ class Episodic(Episodes):
         if not (size := len(listed(actions, "the states"))):
             raise InputError("the states must be a nonempty list")
         choices = _choices(actions)
-        fields = {"start": start, **_rows(choices, size)}
         states = None if state_names is None else _names(state_names, "state_names", size)
+        if states and isinstance(start, str) and states.count(start) == 1:
+            start = states.index(start)
+        fields = {"start": start, **_rows(choices, size)}
         names = None
         if action_names is not None:
             rows = zip(listed(action_names, "action_names", size), actions, strict=True)
@@ -122,8 +124,15 @@ class Episodic(Episodes):
         return tuple(model.action_names[: len(row)] for row in self.actions) if model.action_names else None
 
 
+def spelled_name(name: object) -> str:
+    """Like `str`, which would spell out the type of a numpy number in a tuple."""
+    if type(name) is tuple:
+        name = tuple(part.item() if isinstance(part, np.generic) else part for part in name)
+    return str(name)
+
+
 def _names(names: Any, place: str, length: int) -> Names:
-    return tuple(map(str, listed(names, place, length)))
+    return tuple(map(spelled_name, listed(names, place, length)))
 
 
 def _told_apart(names: Names) -> Names:
@@ -211,6 +220,7 @@ def _refuse_sums(choices: list[Choice]) -> None:
     """A `Model` would rescale the row."""
     for state, action, outcomes in choices:
         if (total := sum(exact(p) for p, _, _ in outcomes)) != 1:
+            advice = '; give exact numbers, such as "1/3" in quotes' * (0.999999 < total < 1.000001)
             raise InputError(
-                f"state {state}, action {action}: the probabilities sum to {brief(total)}, not 1"
+                f"state {state}, action {action}: the probabilities sum to {brief(total)}, not 1{advice}"
             )

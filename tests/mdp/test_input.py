@@ -259,7 +259,7 @@ def test_q_values_may_be_mappings_from_actions():
     mdp = verify.MDP(P, R, 0.5, **NAMES)
     q = {"high": {"work": "16/3", "wait": "41/9"}, "low": {"wait": "28/9", "work": "14/9"}}
     assert mdp.check(q_values=q, rtol=0, atol=0).verdict == "certified"
-    with pytest.raises(verify.InputError, match="must be a number"):
+    with pytest.raises(verify.InputError, match="no entry for state 'low', action 'work'"):
         mdp.check(q_values=q | {"low": {"wait": "28/9"}})
 
 

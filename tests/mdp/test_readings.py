@@ -118,3 +118,81 @@ def test_a_failure_says_that_a_square_model_may_be_transposed():
     assert "transposed" not in repr(verify.MDP.from_quantecon(DiscreteDP(R, Q, 0.9)).check(values=v + 1))
     with pytest.raises(verify.InputError, match="from_quantecon"):
         verify.MDP(Q[:, :2], R[:, :2], 0.9)
+
+
+def both_means(mdp, policy):
+    return {mdp.evaluate(policy).value, verify.MeanVariance.of(mdp).evaluate(policy).mean}
+
+
+@pytest.mark.parametrize("names", [[True, False], [(0, 1), (1, 0)], [tuple(np.arange(2)), (-1, 0)]])
+def test_names_that_look_like_other_things(names):
+    mdp, (poor, rich) = verify.MDP(STAY, R, horizon=3, states=names, actions=names), names
+    for policy in ([poor, rich], {rich: rich, poor: poor}):
+        assert both_means(mdp, policy) == {3}
+    assert both_means(mdp, [[rich, poor], [rich, poor], [poor, poor]]) == {5}
+    assert verify.MeanVariance.of(mdp).evaluate(lambda time, state: poor).mean == 3
+    assert mdp.check(q_values=[{rich: 6, poor: 5}] * 2).verdict == "certified"
+    assert verify.MDP(STAY, R, 0.5, states=names, start=rich).model.start == 1
+    assert LinearTD(verify.MDP(STAY, R, 0.5, states=names), [[1], [1]], [0, 0], start=poor).weighting == [
+        1,
+        0,
+    ]
+
+
+def test_true_and_false_are_numbers_that_may_be_names():
+    with pytest.raises(verify.InputError, match="positions or names"):
+        verify.MDP(STAY, R, 0.5, actions=[1, 0]).evaluate([True, False])
+
+
+def test_a_mapping_from_states_for_each_stage():
+    mdp = verify.MDP(STAY, R, horizon=2, states=["a", "b"])
+    assert both_means(mdp, [{"b": 0, "a": 1}, {"a": 0, "b": 0}]) == {3}
+    assert mdp.check(values=[{"a": x, "b": x} for x in (4, 2, 0)]).verdict == "certified"
+    bare = verify.MDP(STAY, R, horizon=2)
+    assert both_means(bare, [{0: 1, 1: 1}] * 2) == both_means(bare, [{0: 0.0, 1: 1.0}] * 2) == {4}
+    with pytest.raises(verify.InputError, match="actions by stage, or probabilities"):
+        bare.check(policy=[{0: 1, 1: 0}] * 2)
+
+
+def test_rules_by_time_and_state_take_names():
+    model = verify.MeanVariance(STAY, R, 1, states=[1, 0], actions=["poor", "rich"])
+    assert model.evaluate({(0, "1"): "rich", (0, "0"): "poor"}).mean == 2
+    with pytest.raises(verify.InputError, match="positions or names"):
+        model.evaluate({(0, 1): 1, (0, 0): 0})
+
+
+def test_rows_as_long_as_each_states_actions():
+    mdp = verify.MDP([np.eye(2)] * 3, [[1, None, 3], [2, None, None]], horizon=2)
+    for q in ([[4, 6], [4]], [[4, None, 6], [4]], {1: [4], 0: np.array([4, 6])}):
+        assert mdp.check(q_values=q).verdict == "certified"
+    assert mdp.check(q_values=[[6, 4], [4]]).verdict == mdp.check(policy=[[1, 0], [1]]).verdict == "refuted"
+    assert both_means(mdp, [[0.25, 0.75], [1]]) == {5}
+    with pytest.raises(verify.InputError, match=r"state 0 has 2 action\(s\), not 1"):
+        mdp.check(q_values=[[4], [4, 0]])
+    with pytest.raises(verify.InputError, match="no entry for state 0, action 2"):
+        mdp.check(q_values=[{0: 4}, {0: 4}])
+
+
+@pytest.mark.parametrize(
+    "criterion, values",
+    [({"average": True}, [1, 1, 0]), ({"until": [1]}, [10 / 3, 0, np.inf]), ({"reach": [2]}, [0, 0, 1])],
+)
+@pytest.mark.parametrize("leak, verdict", [(1 - 0.7 - 0.3, "unknown"), (5e-17, "refuted")])
+def test_what_floats_leave_of_a_zero_refutes_nothing(criterion, values, leak, verdict):
+    mdp = verify.MDP([[0.7, 0.3, leak], [0.7, 0.3, 0], [0, 0, 1]], [1, 1, 0], **criterion)
+    assert mdp.check(values=values).verdict == verdict
+    assert mdp.check(values=[2, 2, 2]).verdict == "refuted"
+    assert any("floats leave" in note for note in mdp.solve().notes) == (verdict == "unknown")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("there, verdict", [(0.1 + 0.2, "unknown"), (0.1 + 0.2 + 1e-9, "refuted")])
+def test_rewards_that_cancel_but_for_rounding(sign, there, verdict):
+    P = [[[0, 1, 0], [1, 0, 0], [0, 0, 1]], [[0, 0, 1]] * 3]
+    mdp = verify.MDP(P, sign * np.array([[there, 1], [-0.3, 0.7], [0, 0]]), 1, minimize=sign < 0)
+    assert mdp.check(values=sign * np.array([1, 0.7, 0])).verdict == verdict
+    assert mdp.check(values=[5, 5, 0]).verdict == "refuted"
+
+
+def test_bounds_on_a_total_have_no_negative_zero():
+    assert not np.signbit(verify.MDP([[0.5, 0.5], [0, 1]], [1, 0], 1).solve(exact=False).values).any()

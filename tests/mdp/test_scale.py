@@ -10,7 +10,7 @@ from scipy import sparse
 
 import verify
 from tests.mdp.helpers import round_trip, slippery_grid, sparse_random
-from verify.mdp import search
+from verify.mdp import solving
 from verify.mdp.tolerances import Request
 
 
@@ -117,8 +117,8 @@ def test_free_loops_in_a_large_model():
 
 
 def test_running_out_of_work_gives_bounds_or_unknown(monkeypatch):
-    monkeypatch.setattr(search, "QUICK_WORK", 1e-3)
-    monkeypatch.setattr(search, "FULL_WORK", 1e-3)
+    monkeypatch.setattr(solving, "QUICK_WORK", 1e-3)
+    monkeypatch.setattr(solving, "FULL_WORK", 1e-3)
     mdp = verify.MDP(*sparse_random(200), 0.9)
     assert (mdp.solve().verdict, mdp.solve().exact) == ("certified", False)
     assert mdp.solve(exact=True).verdict == "unknown"

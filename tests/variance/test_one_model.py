@@ -25,10 +25,11 @@ from tests.variance.helpers import (
 )
 from tests.variance.test_checkers import refuse
 from verify import MDP, InputError, LimitError, MeanVariance
-from verify.features import check_binning
+from verify.features import LinearTD, OneHot, StateValue, check_binning, learn
 from verify.kernel.mdp.model import Model
 from verify.mdp.transposed import CHECK_AXES
 from verify.reductions import PARTITION, Reduction, ZeroVariancePolicy, decide_zero_variance
+from verify.testing import assert_optimal_values, assert_policy_values
 from verify.variance import Episodic, search
 
 # `bet` pays 0 or 4 on its way to one and the same state.
@@ -116,7 +117,7 @@ def test_a_goal_that_the_sink_would_hide_is_refused(name):
     table = {0: {0: [(1, 1, 3, True)]}, 1: {0: [(1, 1, 0, True)]}}
     assert MDP.from_gymnasium(table, **{name: [1]}).solve().value == {"reach": 1, "until": 3}[name]
     episodic = MeanVariance.of(MDP.from_gymnasium(table, horizon=2)).model
-    for model in (episodic, episodic.model):
+    for model in (episodic.model, episodic)[: 1 + (name == "reach")]:  # until takes no horizon
         with pytest.raises(InputError, match=f"give {name} to MDP.from_gymnasium"):
             MDP(model, **{name: [1]})
 
@@ -241,11 +242,56 @@ def test_no_certain_total_is_denied_for_rounding_alone(paid, mean, verdict):
     assert result.zero_variance is (False if verdict == "certified" else None)
 
 
+@pytest.mark.parametrize("start", [None, 0])
 @pytest.mark.parametrize("paid", [(0, 1), (1, 0)])
-def test_a_binning_gets_no_verdict_where_names_and_places_of_actions_disagree(paid):
-    actions = [[[(1, 1, 0)], [(1, 1, 1)]], [[(1, 0, reward)] for reward in paid]]
-    swapped, alike = (
-        MDP(Episodic(actions, 1, action_names=[["a", "b"], names])) for names in (["b", "a"], ["a", "b"])
-    )
-    assert check_binning(swapped, [0, 0]).verdict == "unknown"
-    assert check_binning(alike, [0, 0]).verdict == ("certified" if paid == (0, 1) else "refuted")
+def test_a_binning_pairs_actions_by_name(paid, start):
+    def binned(names, **options):
+        actions = [[sure(1, 0), sure(1, 1)], [sure(0, reward) for reward in paid]]
+        model = Episodic(actions, 1, action_names=[["a", "b"], names])
+        return round_trip(check_binning(MDP(model, **options), [0, 0], start=start))
+
+    by_position, swapped = ("certified", "refuted")[:: 1 if paid == (0, 1) else -1]
+    assert binned(["a", "b"]).verdict == binned(["b", "a"], actions_by="position").verdict == by_position
+    assert (result := binned(["b", "a"])).verdict == swapped
+    assert swapped == "certified" or "under action 'a'" in result.explanation[0]
+
+
+def test_actions_of_other_names_are_not_paired_on_a_guess():
+    model = Episodic([[sure(1, 0), sure(1, 1)]] * 2, 1, action_names=[["left", "right"], ["up", "down"]])
+    verdicts = [check_binning(MDP(model, actions_by=by), [0, 0]).verdict for by in (None, "name", "position")]
+    assert verdicts == ["unknown", "refuted", "certified"]
+    with pytest.raises(InputError, match="actions_by"):
+        check_binning(model, [0, 0], start="uniform")
+
+
+@pytest.mark.parametrize("name", ["reach", "until"])
+@pytest.mark.parametrize("R", [[1, 1, 1], np.ones((3, 3))])
+def test_a_binning_ends_at_the_goal(name, R):
+    cycle = np.roll(np.eye(3), 1, axis=1)
+    assert check_binning(MDP(cycle, R, **{name: [2]}), [0, 0, 0]).verdict == "refuted"
+    assert round_trip(check_binning(MDP(cycle, R, **{name: [1, 2]}), [0, 1, 1])).verdict == "certified"
+    assert check_binning(MDP.from_gymnasium(TABLE, **{name: [0, 1]}), [0, 0]).verdict == "certified"
+
+
+def test_on_policy_visits_begin_where_the_environment_does():
+    table = {state: {0: [(1, state, reward, True)]} for state, reward in enumerate((1, 5))}
+    mdp = MDP.from_gymnasium(SimpleNamespace(P=table, initial_state_distrib=[0.25, 0.75]), 0.9)
+    assert [LinearTD(mdp, [[1], [1]], start=x).projection().weights for x in (None, 0)] == [[4], [1]]
+    assert set(learn(StateValue(OneHot(2)), mdp, "td", episodes=20, step=0.1)) == {1, 5}
+
+
+def test_assertions_take_outcomes():
+    model = Episodic([[sure(0, 1), sure(0, 2)]], 2)
+    assert_optimal_values(model, [4])
+    assert_optimal_values(model, [F(3, 2)], discount=HALF, minimize=True)
+    assert_optimal_values(model.model, discount=HALF, values=[4])
+    assert_policy_values(model, [0], [3], horizon=3)
+    with pytest.raises(AssertionError, match="2 against the true 4"):
+        assert_optimal_values(model, [2])
+    with pytest.raises(InputError, match=r"give episodic\.model"):
+        assert_optimal_values(model, [2], average=True)
+
+
+@pytest.mark.parametrize("start, state", [("1", 0), ("end", 1), (1, 1)])
+def test_outcomes_start_at_a_name_or_a_position(start, state):
+    assert Episodic([[sure(0)], [sure(1)]], 1, start, state_names=["1", "end"]).start == state

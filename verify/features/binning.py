@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.histories import spanning
+from verify.episodic import Episodic
+from verify.features.binned import ending_at_goal, paired_by_name
 from verify.features.inputs import PolicyLike, States, StatesLike, at_each
 from verify.features.maps import FeatureMap, SparseMap
 from verify.features.models import read_policy, read_rows, read_start
@@ -15,15 +17,17 @@ from verify.kernel.errors import InputError
 from verify.kernel.features.binning import END
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import brief, exact
+from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP
-from verify.mdp.own_names import names_in
 from verify.mdp.precision import unit_of
-from verify.results import checked, unknown
+from verify.results import Result, checked, unknown
 from verify.types import Number
+
+_PAIRING = 'Say whether actions pair by "name" or by "position", with the MDP\'s actions_by.'
 
 
 def check_binning(
-    mdp: MDP,
+    mdp: MDP | Episodic,
     bins: States | FeatureMap | Callable[[Any], object],
     policy: PolicyLike | None = None,
     *,
@@ -41,42 +45,40 @@ def check_binning(
     >>> check_binning(cycle, ["A", "A", "B"]).verdict.value
     'refuted'
     """
+    mdp = MDP(mdp) if isinstance(mdp, Episodic) else mdp
     if not isinstance(mdp, MDP):
         raise InputError(f"the model must be a verify.MDP, not {type(mdp).__name__}")
-    model = mdp.model
+    model = ending_at_goal(mdp.question) if mdp.has_goal else mdp.model
     bins, names = _numbered(_labels(model, *read_rows(model, bins, states, "bins")))
+    paired = paired_by_name(model, bins) if policy is None and mdp.actions_by != "position" else model
     problem: dict[str, Any] = {
-        "model": model,
+        "model": paired,
         "bins": bins,
         "policy": None if policy is None else [read_policy(model, policy, mdp.actions_by)],
         "start": None if start is None else read_start(model, start),
     }
-    if policy is None and (clash := _renumbered(model, bins)):
-        return BinningResult.read(unknown("The binned model is Markov", clash))
     # Numbers that came as float32 are only that precise.
     numbers = [model.rewards, *(rows.weights for rows in (model.transitions, *(problem["policy"] or ())))]
     problem["rtol"] = max(x.rounding for x in numbers) if rtol is None else exact(rtol, "rtol")
-    result = checked("features.binning", problem, spanning(problem), question="The binned model is Markov")
-    explanation = _witness(model, result.facts, names)
-    if rtol is None and _is_residue(model, result.facts, max(unit_of(None, x) for x in numbers)):
+    is_open = paired is not model and mdp.actions_by is None
+    try:
+        result = _decided(problem)
+    except InputError as error:
+        raise type(error)(f"{error}. {_PAIRING}") if is_open else error from None
+    explanation = _witness(paired, bins, result.facts, names)
+    in_doubt = is_open and result.facts.get("quantity") == "available"
+    if in_doubt and _decided(problem | {"model": model}).verdict is Verdict.CERTIFIED:
+        result = unknown(result.statement, f"It fails only by the names of actions. {_PAIRING}")
+    elif rtol is None and _is_residue(model, result.facts, max(unit_of(None, x) for x in numbers)):
         advice = "Round the model's numbers if they are, or give rtol if so small a difference counts."
         result = unknown(result.statement, f"The two may be equal but for the rounding of floats. {advice}")
     notes = [f"The bins are numbered in the order {', '.join(list(names.values())[:20])}."] if names else []
+    notes += ["An episode ends in a state of the goal."] * mdp.has_goal
     return BinningResult.read(result.annotated(notes=notes, explanation=explanation))
 
 
-def _renumbered(model: Model, bins: list[int]) -> str | None:
-    """The kernel pairs actions by number, so within a bin a name must keep its number."""
-    first: dict[tuple[int, str], tuple[int, int]] = {}
-    for state, seen in enumerate(bins) if model.choice_names else ():
-        for name, action in names_in(model, state).items():
-            other, number = first.setdefault((seen, name), (state, action))
-            if number != action:
-                return (
-                    f"The states {model.state_name(other)} and {model.state_name(state)} share a bin, and "
-                    f"have the action {name!r} in different places. List their actions in one order."
-                )
-    return None
+def _decided(problem: Fields) -> Result:
+    return checked("features.binning", problem, spanning(problem), question="The binned model is Markov")
 
 
 def _is_residue(model: Model, facts: Fields, unit: float) -> bool:
@@ -111,21 +113,27 @@ def _numbered(labels: list[Any]) -> tuple[list[int], dict[int, str]]:
     return [numbers[label] for label in labels], {number: repr(label) for label, number in numbers.items()}
 
 
-def _witness(model: Model, facts: Fields, names: dict[int, str]) -> list[str]:
+def _witness(model: Model, bins: list[int], facts: Fields, names: dict[int, str]) -> list[str]:
     if "values" not in facts:
         return []
 
     def bin_name(number: int) -> str:
         return "the end" if number == END else f"bin {names.get(number, number)}"
 
-    def action_name(action: int) -> str:
+    def action_name(action: int, seen: int = facts["bin"]) -> str:
+        if model.choice_names:
+            in_bin = np.append(np.equal(bins, seen), False)[model.owner]
+            return f"action {model.choice_names[np.argmax(in_bin & (model.actions == action))]!r}"
         return f"action {model.action_names[action]!r}" if model.action_names else f"action {action}"
+
+    def step_name(history: list[int], k: int) -> str:
+        is_action = k % 2 and facts["action"] is not None
+        return action_name(history[k], history[k - 1]) if is_action else bin_name(history[k])
 
     if "states" in facts:
         sides = [f"in state {model.state_name(state)}" for state in facts["states"]]
     else:
-        words = (bin_name, bin_name if facts["action"] is None else action_name)
-        sides = [f"after {', '.join(words[k % 2](x) for k, x in enumerate(h))}" for h in facts["histories"]]
+        sides = [f"after {', '.join(step_name(h, k) for k in range(len(h)))}" for h in facts["histories"]]
     under = "" if facts["action"] is None else f" under {action_name(facts['action'])}"
     if facts["quantity"] == "available":
         finding = f"{action_name(facts['action'])} is available {sides[1]}, but not {sides[0]}"

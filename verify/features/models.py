@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from verify.bellman.question import Question
+from verify.episodic import Episodic
 from verify.features.inputs import Indices, at_each, by_row, listed
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
@@ -15,18 +16,20 @@ from verify.kernel.rows import Rows, owners, signs, snapshot
 from verify.mdp import MDP
 from verify.mdp.answers import by_state, read_policies
 from verify.mdp.labels import states_of
-from verify.mdp.names import By
+from verify.mdp.names import By, as_name
 
 _POLICY_CALLS = 500
 
 
 def question_of(mdp: Any) -> Question:
     """The model with its criterion, which must be one that TD learns."""
-    if not isinstance(mdp, MDP):
+    if not isinstance(mdp, MDP | Episodic):
         raise InputError(f"the model must be a verify.MDP, not {type(mdp).__name__}")
-    question = mdp.question
-    if question.horizon or question.reach:
-        raise InputError("value approximation needs a discounted or total reward, not a horizon or reach")
+    if isinstance(mdp, Episodic) or (question := mdp.question).horizon or question.reach:
+        raise InputError(
+            "value approximation needs a discounted or total reward, not a horizon or reach; "
+            "give verify.MDP its `model` and a discount"
+        )
     return question
 
 
@@ -84,12 +87,20 @@ def read_start(model: Model, start: Any, terminal: Any = ()) -> Numbers:
         start = ~np.isin(np.arange(model.shown), terminal)
     elif start is None:
         start = np.arange(model.shown) == model.start
-    elif isinstance(start, str) or not np.iterable(start):
+    elif (
+        isinstance(start, str)
+        or not (np.iterable(start) or isinstance(start, Numbers))
+        or _is_state(model, start)
+    ):
         start = states_of(model, start, "start")[: model.shown]
     shares = read_shares(model, start, "start")
     if not np.delete(signs(shares), np.array(terminal, dtype=int)).any():
         raise InputError("every episode would start in a terminal state; give another start")
     return shares
+
+
+def _is_state(model: Model, start: Any) -> bool:
+    return isinstance(start, tuple) and as_name(start) in model.state_names
 
 
 def read_terminal(question: Question, terminal: Any) -> Indices:

@@ -24,7 +24,7 @@ class Simulator:
         self._by = mdp.actions_by
         ends = read_terminal(self.question, terminal)
         self._ends = {*ends.tolist(), model.shown}
-        shares = read_start(model, start, ends).floats.copy()
+        shares = read_start(model, mdp.start_shares if start is None else start, ends).floats.copy()
         shares[ends] = 0
         self._starts = np.cumsum(shares).tolist()
         self._transition = self._sampler(model.transitions)

@@ -72,7 +72,8 @@ class LinearTD:
         if start is not None and named != "on-policy":
             raise InputError("start only serves the on-policy weighting")
         if named == "on-policy":
-            first = distribution(read_start(model, start, ends), "start", model.shown)
+            begun = read_start(model, mdp.start_shares if start is None else start, ends)
+            first = distribution(begun, "start", model.shown)
             weighting = fractions(on_policy(RewardProcess(problem), first))
         shares = (
             read_start(model, "uniform", ends)

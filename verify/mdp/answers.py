@@ -1,7 +1,9 @@
 """From the shapes in which solvers give their answers to the kernel's."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import combinations
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,15 @@ from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.rows import Indices, Rows, snapshot
 from verify.mdp.headings import has_states_down, unframed
-from verify.mdp.names import ACTION_ADVICE, By, Locator, position, positions
+from verify.mdp.names import ACTION_ADVICE, By, Locator, positions
+from verify.mdp.nested import is_ragged, lists_mappings, padded, with_text_for_tuples
 from verify.mdp.own_names import OwnLocator, in_own_order
 from verify.mdp.tables import Sparse, distributions, is_sparse, joined, refuse_masked
+
+_EITHER = (
+    "policy could hold actions by stage, or probabilities by action; "
+    "give probabilities by stage, state and action"
+)
 
 
 def by_state(model: Model, answer: Any, name: str) -> Any:
@@ -41,15 +49,15 @@ def _states_down(model: Model, answer: Any) -> bool:
     return has_states_down(answer, model.state_names[: model.shown])
 
 
-def _stages_first(model: Model, answer: Any, name: str) -> Any:
-    """An answer as an array. A mapping from states to tables by stage and action is turned to suit."""
-    table = _array(by_state(model, answer, name), name)
+def _stages_first(answer: Any, rows: Any, name: str) -> Any:
+    """An answer's rows as an array. A mapping from states to tables by stage and action is turned to suit."""
+    table = _array(rows, name)
     return table.swapaxes(0, 1) if table.ndim == 3 and isinstance(answer, Mapping) else table
 
 
 def readings(model: Model, horizon: int, values: Any, *policies: Any) -> Iterator[str]:
     """Notes on how answers were read, where their form alone does not settle it."""
-    given = [policy for policy in policies if policy is not None]
+    given = [with_text_for_tuples(model, policy) for policy in policies if policy is not None]
     staged = (_square(model, policy, horizon) for policy in given)
     if horizon and (
         _square(model, values, horizon + 1) is not None
@@ -62,11 +70,11 @@ def readings(model: Model, horizon: int, values: Any, *policies: Any) -> Iterato
 
 def transposes(model: Model, answer: Any) -> Iterator[Any]:
     """The answer with each two equally long axes swapped, unless keys or headings tell them apart."""
-    frame = headed(answer)
+    frame = headed(answer := with_text_for_tuples(model, answer))
     is_labeled = not all(are_positions(axis) for axis in (frame.rows, frame.columns) if axis)
-    if answer is None or isinstance(answer, Mapping | Numbers) or is_labeled:
+    if answer is None or isinstance(answer, Mapping | Numbers) or is_labeled or is_ragged(answer):
         return
-    table = _stages_first(model, answer, "the answer")
+    table = _stages_first(answer, by_state(model, answer, "the answer"), "the answer")
     for one, other in combinations(range(table.ndim), 2):
         if table.shape[one] == table.shape[other] > 1:
             yield table.swapaxes(one, other)
@@ -74,7 +82,7 @@ def transposes(model: Model, answer: Any) -> Iterator[Any]:
 
 def _square(model: Model, answer: Any, stages: int) -> Any:
     """The entries of a table that would fit with stages either down or across, or else None."""
-    if not stages == model.shown > 1 or _states_down(model, answer):
+    if not stages == model.shown > 1 or _states_down(model, answer) or is_ragged(answer):
         return None
     table = _array(headed(answer).entries, "the answer")
     return table if table.shape == (stages, stages) else None
@@ -82,6 +90,8 @@ def _square(model: Model, answer: Any, stages: int) -> Any:
 
 def read_values(model: Model, values: Any, horizon: int, name: str = "values") -> Numbers:
     """One value for each state, as a row or a column, or with a horizon also one such row for each stage."""
+    if horizon and lists_mappings(values, horizon + 1):
+        values = [by_state(model, stage, name) for stage in values]
     numbers, size = Numbers.read(by_state(model, values, name), name, infinite=True), model.shown
     if numbers.shape == (size,):
         return snapshot(numbers)
@@ -103,7 +113,9 @@ def read_terminal(model: Model, values: Any) -> Numbers:
 
 def read_q_values(model: Model, q_values: Any, horizon: int, by: By = None) -> Numbers:
     """One value for each choice. Whatever a table holds for an action that is not available is ignored."""
-    table = _stages_first(model, q_values, "q_values")
+    if is_ragged(rows := by_state(model, q_values, "q_values")):
+        rows = padded(model, rows, _action_count(model), None, "q_values")
+    table = _stages_first(q_values, rows, "q_values")
     if table.shape == (model.shown,) and all(isinstance(row, Mapping) for row in table):
         actions = _Actions(model, table, by, "q_values")
         table = np.array([actions.row(state, row, None) for state, row in enumerate(table)], dtype=object)
@@ -115,12 +127,21 @@ def read_q_values(model: Model, q_values: Any, horizon: int, by: By = None) -> N
         table = table[..., model.owner[:width], model.actions[:width]]
     elif table.shape != (width,):
         raise InputError(f"q_values must have the shape {shape}, by state and action, not {table.shape}")
+    for choice in np.nonzero(np.equal(table, np.array(None)))[-1][:1] if table.dtype == object else ():
+        place = f"state {model.state_name(model.owner[choice])}, action {model.action_name(choice)}"
+        raise InputError(f"q_values has no entry for {place}")
     return snapshot(Numbers.read(table, "q_values", infinite=True))
 
 
 def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: By = None) -> list[Rows]:
     """One policy, or one for each stage. Each gives a state an action, or a probability for each action."""
-    table, size = _stages_first(model, policy, "policy"), model.shown
+    policy = with_text_for_tuples(model, policy)
+    if lists_mappings(policy, horizon):
+        return _listed_mappings(model, policy, normalize, by)
+    rows = by_state(model, policy, "policy")
+    if is_ragged(rows):
+        return [_stochastic(model, padded(model, rows, _action_count(model), 0, "policy"), normalize)]
+    table, size = _stages_first(policy, rows, "policy"), model.shown
     shape, mixed = table.shape, (size, _action_count(model))
     if table.ndim == 1 and table.dtype == object and any(isinstance(x, Mapping) for x in table):
         _require_length(model, table)
@@ -140,6 +161,29 @@ def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: 
     stages = f", or the shape {(horizon, size)} by stage" if horizon else ""
     forms = f"an action for each of the {size} states, or probabilities in the shape {mixed}{stages}"
     raise InputError(f"policy must hold {forms}, but has the shape {shape}")
+
+
+def _listed_mappings(model: Model, policy: Any, normalize: bool, by: By) -> list[Rows]:
+    """A mapping from states for each stage or, if there are as many states, one from actions for each."""
+
+    def staged() -> list[Rows]:
+        return [read_policies(model, stage, 0, normalize, by)[0] for stage in policy]
+
+    if len(policy) != model.shown:
+        return staged()
+    try:
+        mixed = read_policies(model, policy, 0, normalize, by)
+    except InputError as error:
+        with suppress(InputError):
+            return staged()
+        raise error from None
+    try:
+        staged()
+    except InputError:
+        return mixed
+    if all(isinstance(x, Integral) for row in policy for x in row.values()):
+        raise InputError(_EITHER)
+    return mixed
 
 
 def _array(table: Any, name: str) -> Any:
@@ -175,8 +219,7 @@ def _is_staged(policy: Any) -> bool:
     if (table % 1).any():
         return False
     if (table.sum(axis=1) == 1).all():
-        advice = "give probabilities by stage, state and action"
-        raise InputError(f"policy could hold actions by stage, or probabilities by action; {advice}")
+        raise InputError(_EITHER)
     return True
 
 
@@ -185,8 +228,9 @@ class _Actions:
 
     def __init__(self, model: Model, table: Any, by: By, name: str = "policy") -> None:
         self._model, self._count = model, _action_count(model)
+        self._names_truth = not {"True", "False"}.isdisjoint((*model.action_names, *model.choice_names))
         placed = (
-            (n % model.shown, key)
+            (n % model.shown, self._key(key))
             for n, entry in enumerate(table.flat)
             for key in (entry if isinstance(entry, Mapping) else [entry])
         )
@@ -195,16 +239,21 @@ class _Actions:
             self._locate = OwnLocator(model, placed, self._count, name, by)
         else:
             keys: Iterable[Any] = (key for _, key in placed)
-            keys = np.unique(table).tolist() if model.action_names and table.dtype != object else keys
+            if model.action_names and table.dtype != object:
+                keys = map(self._key, np.unique(table).tolist())
             keys = keys if model.action_names else ()
             self._locate = Locator(keys, model.action_names, self._count, name, by, advice=ACTION_ADVICE)
         self.has_named_numbers = any(key != action for key, action in self._locate.named.items())
 
+    def _key(self, key: Any) -> Any:
+        """True and False are 1 and 0, unless actions have those names."""
+        if isinstance(key, bool | np.bool_):
+            return str(key) if self._names_truth else int(key)
+        return key
+
     def __call__(self, state: int, key: Any) -> int:
         what = f"the action in state {self._model.state_name(state)}"
-        if isinstance(key, bool):
-            return position(int(key), {}, self._count, what)
-        locate = self._locate
+        locate, key = self._locate, self._key(key)
         return locate(state, key, what) if isinstance(locate, OwnLocator) else locate(key, what)
 
     def row(self, state: int, entry: Any, absent: Any = 0) -> list[Any]:

@@ -10,19 +10,21 @@ from verify.bellman.question import Question
 from verify.episodic import Episodic
 from verify.files import at_file, read_text, suffix
 from verify.files.layout import Layout
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
 from verify.kernel.numbers import exact
-from verify.kernel.rows import signs
+from verify.kernel.rows import Indices, signs
 from verify.mdp import answers
 from verify.mdp.checking import Checker
 from verify.mdp.drn import read_drn
 from verify.mdp.files import read_answer, read_model
 from verify.mdp.labels import goal_of
-from verify.mdp.libraries import gymnasium_model, quantecon_model, start_states, time_limit
+from verify.mdp.libraries import gymnasium_model, quantecon_model, start_shares, time_limit
 from verify.mdp.names import By, read_by, state_at
 from verify.mdp.options import Goal, Names, Options, Problem, Table, split_options
 from verify.mdp.precision import unit_of
+from verify.mdp.residues import RESIDUES, without_residues
 from verify.mdp.results import MDPResult
 from verify.mdp.tables import from_tables
 from verify.mdp.tolerances import Request
@@ -116,7 +118,7 @@ class MDP:
             raise InputError("discount is missing; give 1 for the total reward")
         self._normalize, self.actions_by = normalize, read_by(actions_by)
         self._unit = unit_of(discount, self.model.transitions.weights, self.model.rewards)
-        self._starts = np.array([self.model.start])
+        self.start_shares: Numbers | None = None  # of an environment that says where its episodes begin
         self._problem: Problem = {
             "model": self.model,
             "discount": exact(1 if discount is None else discount, "discount"),
@@ -161,6 +163,10 @@ class MDP:
         for need in (need for need, is_lacking in obstacles.items() if is_lacking):
             raise InputError(f"a question about the distribution of the return needs {need}")
         return Episodic.of_tables(self.model, question.horizon, question.discount)
+
+    @property
+    def has_goal(self) -> bool:
+        return bool(self._question.goal.any())
 
     @property
     def discount(self) -> Fraction:
@@ -224,8 +230,8 @@ class MDP:
         if mdp._question.goal.any():
             model = gymnasium_model(env, mdp._question.goal, **layout)
             mdp = cls(_Environment(model), discount=discount, **criterion)
-        if options.get("start") is None and len(starts := start_states(env)):
-            mdp._starts = starts
+        if options.get("start") is None and signs(shares := start_shares(env)).any():
+            mdp.start_shares = shares
         if (limit := time_limit(env)) and not 0 < mdp.horizon <= limit:
             mdp._problem["time_limit"] = limit
             mdp._question = Question(mdp._problem)
@@ -298,6 +304,12 @@ class MDP:
             return answer
 
     @property
+    def _starts(self) -> Indices:
+        if self.start_shares is None:
+            return np.array([self.model.start])
+        return np.flatnonzero(signs(self.start_shares) > 0)
+
+    @property
     def _checker(self) -> Checker:
         return Checker(
             self._problem,
@@ -313,10 +325,13 @@ class MDP:
     def _solved(self, problem: Problem, insist: bool | None, rtol: Number, q_values: bool) -> MDPResult:
         from verify.mdp.solving import solved
 
-        if self._criterion is not None:
+        if self._criterion is None:
+            result = solved(problem, insist, rtol, q_values)
+        else:
             with np.errstate(all="ignore"):
-                return MDPResult.read(self._criterion.solve(problem, insist, q_values))
-        return MDPResult.read(solved(problem, insist, rtol, q_values))
+                result = self._criterion.solve(problem, insist, q_values)
+        in_doubt = self._question.is_total and without_residues(self.model) is not self.model
+        return MDPResult.read(result.annotated(notes=[f"{RESIDUES}. In the long run they count."] * in_doubt))
 
 
 def _starting(model: Model, start: Any) -> Model:

@@ -1,5 +1,6 @@
 """From answers as users give them to one verdict, which refutes none that they may well have meant."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from verify.mdp import answers
 from verify.mdp.names import By
 from verify.mdp.options import Problem
 from verify.mdp.precision import SINGLE, answer_unit, prints_as_single
+from verify.mdp.residues import nearby_models
 from verify.mdp.tolerances import Request
 from verify.mdp.transposed import TRANSPOSED, swapped_models
 from verify.plaintext import show
@@ -103,7 +105,8 @@ class Checker:
                 )
             return False
 
-        doubt, model, limit = None, self.question.model, self.question.time_limit
+        model, limit = self.question.model, self.question.time_limit
+        doubt: str | None
         in_doubles = name != "policy" and request.unit < SINGLE and not request.has_rtol
         if any(passes(answer=table) for table in answers.transposes(model, answer)):
             doubt = TRANSPOSED.format(name)
@@ -113,6 +116,10 @@ class Checker:
             doubt = f"It does not fail within the time limit; if that is meant, give horizon={limit}."
         elif in_doubles and prints_as_single(self.read(name, answer)) and passes(unit=SINGLE):
             doubt = "Its digits suggest float32, in which it does not fail. Give a float32 array, or an rtol."
+        else:
+            has_infinity = self.question.is_total and failure.facts.get("true") in (-math.inf, math.inf)
+            nearby = nearby_models(model, self.question.sign, has_infinity)
+            doubt = next((note for note, other in nearby if passes(model=other)), None)
         if doubt is not None:
             return unknown(failure.statement, doubt).annotated(notes=failure.notes)
         swaps = swapped_models(model) if self.has_bare_axes else ()

@@ -11,7 +11,7 @@ from verify.kernel.errors import InputError, LimitError
 from verify.kernel.mdp.model import Model
 from verify.kernel.rows import Mask
 from verify.mdp.headings import unframed
-from verify.mdp.names import Locator
+from verify.mdp.names import Locator, as_name
 from verify.mdp.tables import refuse_masked
 
 MAX_NESTING = 100
@@ -29,8 +29,8 @@ def states_of(model: Model, states: Any, what: str) -> Mask:
         states = np.atleast_1d(states)
         if states.ndim > 1:
             raise InputError(f"{what} must be a list of states or a mask, but has the shape {states.shape}")
-    elif isinstance(states, tuple) and str(states) in model.state_names:
-        states = [states]
+    elif isinstance(states, tuple | bool) and as_name(states) in model.state_names:
+        states = [as_name(states)]
     else:
         states = list(states) if isinstance(states, list | tuple | set | frozenset | range) else [states]
     if len(states) and all(

@@ -9,7 +9,7 @@ import numpy as np
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import MAX_ACTIONS, Model
-from verify.kernel.rows import Indices, Mask, signs
+from verify.kernel.rows import Mask, signs, snapshot
 from verify.mdp.names import read_names
 from verify.mdp.tables import Sparse, assemble, barred, from_tables
 
@@ -66,7 +66,7 @@ def gymnasium_model(env: Any, goal: Mask | None = None, *, start: Any = None, **
     )
     state_names = _names(options.pop("states", None), state_keys, "states")
     action_names = _names(options.pop("actions", None), action_keys, "actions")
-    if start is None and len(starts := start_states(env)):
+    if start is None and len(starts := np.flatnonzero(signs(start_shares(env)) > 0)):
         start = state_names[starts[0]] if state_names else int(starts[0])
     options |= {"state_names": state_names and (*state_names, "<end>"), "action_names": action_names}
     paid = Numbers.read(rewards, "the rewards", 1)
@@ -75,10 +75,10 @@ def gymnasium_model(env: Any, goal: Mask | None = None, *, start: Any = None, **
     )
 
 
-def start_states(env: Any) -> Indices:
-    """Where an episode may begin, if the environment says."""
+def start_shares(env: Any) -> Numbers:
+    """The chance that an episode begins in each state, if the environment says."""
     shares = getattr(_unwrapped(env), "initial_state_distrib", [])
-    return np.flatnonzero(signs(Numbers.read(shares, "initial_state_distrib")) > 0)
+    return snapshot(Numbers.read(shares, "initial_state_distrib"))
 
 
 def time_limit(env: Any) -> int:

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from verify.episodic import spelled_name
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import integer, nearest_float, text
 
 By = Literal["name", "position"] | None
+Place = TypeVar("Place")
 
 ACTION_ADVICE = 'say which with actions_by="name" or "position" (--actions-by)'
 _STATE_ADVICE = "give names as text, in quotes"
@@ -23,7 +25,7 @@ def read_names(names: Any, count: int, what: str) -> tuple[str, ...]:
         return ()
     if isinstance(names, str | Mapping | set) or not hasattr(names, "__len__") or len(names) != count:
         raise InputError(f"{what} must be a list of {count} names, as the model has {count} {what}")
-    spelled = tuple(map(str, names))
+    spelled = tuple(map(as_name, names))
     for name, times in Counter(spelled).most_common(1):
         if times > 1:
             raise InputError(f"{what} has the name {name!r} twice")
@@ -32,13 +34,15 @@ def read_names(names: Any, count: int, what: str) -> tuple[str, ...]:
 
 def as_name(key: Any) -> str:
     """Like `str`, which refuses very long numbers."""
-    return text(key) if type(key) in (int, Fraction) else str(key)
+    return text(key) if type(key) in (int, Fraction) else spelled_name(key)
 
 
 def position(key: Any, names: Mapping[str, int], count: int, what: str) -> int:
     """The index for a name or a number. A name comes first; `Locator` tells which a number is."""
     if (name := as_name(key)) in names:
         return names[name]
+    if names and isinstance(key, tuple):
+        raise InputError(f"{what} is {name[:40]}, which is not a known name")
     if isinstance(key, str) and not key.strip()[:1].isdigit():
         loose = [index for name, index in names.items() if name.casefold() == key.strip().casefold()]
         if len(loose) != 1:
@@ -47,14 +51,19 @@ def position(key: Any, names: Mapping[str, int], count: int, what: str) -> int:
     return integer(key, what, 0, count - 1)
 
 
-def positions(keys: Any, find: Callable[[Any], int], what: str) -> list[int]:
+def positions(keys: Any, find: Callable[[Any], Place], what: str) -> list[Place]:
     """The index for each key of a mapping. A name and a number may not stand for the same entry."""
-    found: dict[int, Any] = {}
+    found: dict[Place, Any] = {}
     for key in keys:
         if (index := find(key)) in found:
             raise InputError(f"{what} has two entries for one place: {found[index]!r} and {key!r}")
         found[index] = key
     return list(found)
+
+
+def is_numeral(key: Any) -> bool:
+    """True and False are names, or nothing."""
+    return isinstance(key, Real) and not isinstance(key, bool)
 
 
 def numbered(names: Sequence[str]) -> dict[str, int]:
@@ -98,7 +107,7 @@ class Locator:
         keys = list(keys) if names else []
         digits = {key for key in keys if isinstance(key, str) and key.isdecimal()}
         self._counts_in_text = not digits <= self._names.keys() and all(map(self._is_position, digits))
-        numbers: set[Any] = {key for key in keys if isinstance(key, Real) and not isinstance(key, bool)}
+        numbers: set[Any] = {key for key in keys if is_numeral(key)}
         found = {key: named_by(key, self._names) for key in numbers}
         named = {key: index for key, index in found.items() if index is not None}
         if by == "name" and len(named) < len(numbers):
@@ -120,9 +129,9 @@ class Locator:
         return bool(0 <= number < self._count and number % 1 == 0)
 
     def __call__(self, key: Any, what: str) -> int:
-        if isinstance(key, Real) and key in self.named:
+        if is_numeral(key) and key in self.named:
             return self.named[key]
-        counts = isinstance(key, Real) or (self._counts_in_text and isinstance(key, str) and key.isdecimal())
+        counts = is_numeral(key) or (self._counts_in_text and isinstance(key, str) and key.isdecimal())
         return position(key, {} if counts else self._names, self._count, what)
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from verify.files.headings import Headed, Names, are_positions, headed, matched, overlap
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
-from verify.mdp.names import ACTION_ADVICE, By, as_name, named_by, position
+from verify.mdp.names import ACTION_ADVICE, By, as_name, is_numeral, named_by, position
 
 
 def names_in(model: Model, state: int) -> dict[str, int]:
@@ -32,7 +31,7 @@ class OwnLocator:
         keys = list(keys) if has_numbers or by == "name" else []
         digits = [(state, key) for state, key in keys if isinstance(key, str) and key.isdecimal()]
         self._counts_in_text = any(key not in self._names(state) for state, key in digits)
-        numbers = [(state, key) for state, key in keys if isinstance(key, Real) and not isinstance(key, bool)]
+        numbers = [(state, key) for state, key in keys if is_numeral(key)]
         self.named = {} if by == "position" else self._as_names(numbers, what, by)
 
     def _as_names(self, numbers: list[tuple[int, Any]], what: str, by: By) -> dict[tuple[int, Any], int]:
@@ -56,9 +55,9 @@ class OwnLocator:
         return named
 
     def __call__(self, state: int, key: Any, what: str) -> int:
-        if isinstance(key, Real) and (state, key) in self.named:
+        if is_numeral(key) and (state, key) in self.named:
             return self.named[state, key]
-        counts = isinstance(key, Real) or (self._counts_in_text and isinstance(key, str) and key.isdecimal())
+        counts = is_numeral(key) or (self._counts_in_text and isinstance(key, str) and key.isdecimal())
         return position(key, {} if counts else self._names(state), self._count, what)
 
 

@@ -1,6 +1,5 @@
 """The precision in which an answer was worked out, and the sizes of numbers as floats."""
 
-import math
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
@@ -65,23 +64,6 @@ def rounding_of(numbers: Numbers) -> Fraction:
         i for x, i in zip(distinct.tolist(), places, strict=True) if x % 1 and float(f"{x:.{digits}g}") != x
     )
     return error * any(flat[i] == exact(flat.floats[i]) for i in long)
-
-
-def unrounded(numbers: Numbers) -> Numbers:
-    """The simple fractions that a vector's rounded floats may stand for, or itself if none is near one."""
-    if not (error := rounding_of(numbers)):
-        return numbers
-    given, longest = numbers.fractions(), math.isqrt(int(1 / error)) // 10
-    typical = exact(np.median(clipped(numbers.floats[numbers.floats != 0])))
-
-    def simple(x: Fraction) -> Fraction:
-        size = max(abs(x), typical)
-        scale = Fraction(10) ** round(math.log10(size.numerator) - math.log10(size.denominator))
-        near = (x / scale).limit_denominator(longest) * scale
-        return near if abs(near - x) <= error * size else x
-
-    found = list(map(cache(simple), given))
-    return numbers if found == given else Numbers.read(found, "the numbers")
 
 
 def clipped(x: Floats) -> Floats:

@@ -131,7 +131,7 @@ class MeanVariance:
     def _adopt(self, model: Episodic, from_arrays: bool = True) -> None:
         """Its floats may be rounded, and the axes of arrays may be in the wrong order."""
         tables = model.model
-        self.model, self._rounding = model, Rounding.of(tables)
+        self.model, self._rounding = model, Rounding.of(model)
         self._is_square = from_arrays and is_square(tables)
         rescaled = tables.transitions.integers[2]
         self._notes = [f"{rescaled:,} row(s) of P were rescaled to sum to exactly 1."] if rescaled else []
@@ -274,7 +274,11 @@ class MeanVariance:
 
     def forced_totals(self) -> VarianceResult:
         """The `totals` that a policy can earn with certainty, if it sees the reward so far."""
-        return self._checked("forced", dict(self.model.problem), {})
+        result = self._checked("forced", dict(self.model.problem), {})
+        if result.totals is not None and self._rounding.hides_total(self.model, result.totals):
+            reason = f"Another total may be certain but for the rounding of floats. {ADVICE}"
+            return VarianceResult.read(unknown(result.statement, reason))
+        return result
 
     def reward_aware(self, policy: PolicyLike, sees: str = "history") -> VarianceResult:
         """A reward-aware `policy`, randomized if need be, with the same `distribution` as the given one."""

@@ -15,9 +15,11 @@ from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief
 from verify.kernel.variance.budget import Budget
 from verify.kernel.variance.policy import Choice, Policy
+from verify.mdp.answers import read_policies
 from verify.mdp.files import read_answer
 from verify.mdp.headings import has_states_down, unframed
-from verify.mdp.names import ACTION_ADVICE, By, Locator
+from verify.mdp.names import ACTION_ADVICE, By, Locator, as_name, is_numeral, positions
+from verify.mdp.nested import is_ragged, lists_mappings, with_text_for_tuples
 from verify.mdp.own_names import in_own_order
 from verify.mdp.tables import depth, is_sparse
 
@@ -63,19 +65,15 @@ class PolicyReader:
                 self._require_available(choice, key[1], f"the policy at time {key[0]} in state {key[1]}")
             return table
         Policy(sees, {})
+        if sees == "markov" and self._is_nested(policy):
+            return self._tabulate(self._as_mdp_reads(policy), sees)
         if isinstance(policy, Mapping):
             if sees == "history" or not all(isinstance(key, tuple) for key in policy):
                 raise InputError(
                     'a dict of rules has the keys (time, state) with sees="markov", '
                     'or (time, state, total) with sees="reward-aware"'
                 )
-            rules = Policy(sees, policy).rules
-            named = {
-                key: self._action(x, key[1], "the policy")
-                for key, x in rules.items()
-                if self._is_named(key[1], x)
-            }
-            return self._read(Policy(sees, {**rules, **named}), sees)
+            return self._read(Policy(sees, self._by_positions(policy)), sees)
         if callable(policy):
             self._by_position = bool(
                 self.model.state_names or (sees == "history" and self.model.action_names)
@@ -84,11 +82,46 @@ class PolicyReader:
         if sees != "markov":
             raise InputError(f'an array goes with sees="markov"; give a {sees} policy as a function')
         states = self.model.model.state_names[: self.model.model.shown]
+        policy = with_text_for_tuples(self.model.model, policy)
         table = in_own_order(
             self.model.model, policy.toarray() if is_sparse(policy) else policy, "the policy"
         )
         array = unframed(table, states, self.model.model.action_names, "the policy")
         return self._tabulate(self._lookup(array, has_states_down(policy, states)), sees)
+
+    def _is_nested(self, policy: Any) -> bool:
+        """Whether it has mappings from states, which may be named by tuples, or rows of unequal length."""
+        model = self.model.model
+        if isinstance(policy, Mapping):
+            names = set(model.state_names)
+            return bool(policy) and all(not isinstance(key, tuple) or as_name(key) in names for key in policy)
+        return is_ragged(policy) or any(lists_mappings(policy, n) for n in (model.shown, self.model.horizon))
+
+    def _as_mdp_reads(self, policy: Any) -> Callable[[int, int], Any]:
+        model = self.model.model
+        stages = read_policies(model, policy, self.model.horizon, False, self._by)
+
+        def law(time: int, state: int) -> list[Fraction]:
+            rows, chances = stages[time % len(stages)], [Fraction(0)] * len(self.model.actions[state])
+            weights, totals, _ = rows.integers
+            for entry in range(rows.offsets[state], rows.offsets[state + 1]):
+                chances[model.actions[rows.columns[entry]]] = Fraction(weights[entry], totals[state])
+            return chances
+
+        self.rescaled += sum(rows.integers[2] for rows in stages)
+        return law
+
+    def _by_positions(self, rules: Mapping[tuple[Any, ...], Any]) -> Mapping[tuple[Any, ...], Any]:
+        """Rules whose states and actions may be given by name."""
+        model, what = self.model.model, "a state in the policy"
+        if not (model.state_names or self.model.action_names) or min(map(len, rules), default=0) < 2:
+            return rules
+        locate = Locator((key[1] for key in rules), model.state_names, model.size, "the policy")
+        keys = positions(rules, lambda key: (key[0], locate(key[1], what), *key[2:]), "the policy")
+        return {
+            key: self._action(x, key[1], "the policy") if self._is_action(x, key[1]) else x
+            for key, x in zip(keys, rules.values(), strict=True)
+        }
 
     def _ask(self, function: Callable[..., Any], sees: str) -> Policy:
         """A function that samples its action must not have one draw certified as the policy."""
@@ -184,7 +217,7 @@ class PolicyReader:
     def _choice(self, answer: Any, time: int, state: int) -> Choice:
         place, count = f"the policy at time {time} in state {state}", len(self.model.actions[state])
         choice: Choice
-        if depth(answer) == 0:
+        if self._is_action(answer, state):
             choice = self._action(answer, state, place)
         else:
             chances = Numbers.read(unframed(answer, self._names(state), (), place), place, 1)
@@ -198,13 +231,14 @@ class PolicyReader:
         self._require_available(choice, state, place)
         return choice
 
-    def _is_named(self, state: int, choice: Choice) -> bool:
-        return isinstance(choice, int) and bool(self.model.action_names) and state < len(self.model.actions)
+    def _is_action(self, answer: Any, state: int) -> bool:
+        """As against a probability for each. A tuple may be an action's name."""
+        return depth(answer) == 0 or (isinstance(answer, tuple) and as_name(answer) in self._names(state))
 
     def _action(self, answer: Any, state: int, place: str) -> int:
         """A number is a position unless the user says otherwise. `read` sees whether that was in doubt."""
         names = self._names(state)
-        if names and isinstance(answer, Real):
+        if names and is_numeral(answer):
             self._numbers.setdefault(names, set()).add(answer)
         if (
             isinstance(answer, str)
