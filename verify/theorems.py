@@ -22,7 +22,7 @@ SUFFIX = ".json.gz"
 @cache
 def stored(id: str) -> Certificate:
     """The library's lemma with this id, as it was stored."""
-    return _checked(id, _read(id)["proof"]["problem"])
+    return _checked(id, stated_problem(id))
 
 
 @cache
@@ -31,10 +31,15 @@ def proved(id: str) -> Proved:
     return Proved(stored(id).problem, stored(id).evidence)
 
 
+def stated_problem(id: str) -> Fields:
+    """The `problem` of the library's lemma with this id. Its proof is not checked."""
+    return _read(id)["proof"]["problem"]
+
+
 def stated(id: str) -> Statement | None:
     """What the library's lemma with this id says, if there is one. Its proof is not checked."""
     try:
-        return Statement.read(_read(id)["proof"]["problem"])
+        return Statement.read(stated_problem(id))
     except FileNotFoundError:
         return None
 

@@ -47,7 +47,7 @@ def test_the_driver_under_optimization():
 
 @pytest.mark.parametrize(
     "kind",
-    ["features.stability", "mdp.total", "reduction.decision", "symbolic.theorem"],
+    ["mdp.total", "reduction.decision", "symbolic.theorem"],
 )
 def test_a_kernel_that_requires_nothing_is_caught(kind, monkeypatch):
     genuine = originals(kind, 4, random.Random(0))

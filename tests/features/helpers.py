@@ -4,6 +4,7 @@ from fractions import Fraction as F
 import numpy as np
 
 import verify
+from verify.features import LinearTD
 from verify.kernel.certificate import replay
 
 
@@ -39,6 +40,15 @@ def baird():
     X = np.c_[2 * np.eye(7), np.ones(7)]
     X[6, 6:] = 1, 2
     return verify.MDP(P, np.zeros((7, 2)), 0.99), X
+
+
+def with_system(A, b=None):
+    """A problem whose expected update is (b - Aw) / size: state i has feature i alone, and then moves on."""
+    A, size = np.array(A, dtype=object), len(A)
+    P = np.tile(np.eye(2 * size)[size:], (2, 1))
+    X = np.vstack([np.eye(size, dtype=int), 2 * (np.eye(size, dtype=int) - A)]).tolist()
+    mdp = verify.MDP(P, [*(b or [0] * size), *[0] * size], 0.5)
+    return LinearTD(mdp, X, weighting=[1] * size + [0] * size, terminal=[])
 
 
 def random_chain(rng, size):

@@ -136,7 +136,6 @@ def test_evidence_that_is_off_by_a_hair_is_rejected(name, field):
         ("stable", {"step": 0}),
         ("stable", {"step": -1}),
         ("stable", {"step": 1}),
-        ("stable", {"start": [1]}),
         ("unstable", {"start": [-2]}),  # the unstable fixed point itself
     ],
 )
@@ -155,22 +154,6 @@ def test_swapped_evidence_never_changes_a_verdict():
         except (Rejected, InputError):
             continue
         assert verdict == result(first).verdict
-
-
-def test_the_step_in_the_problem_overrides_the_evidence():
-    saved = document(td([1, 3]).stability(1))
-    with pytest.raises(Rejected):
-        Certificate(saved["kind"], saved["problem"], {"step": "1/1000"})
-
-
-@pytest.mark.parametrize(
-    "change",
-    [{"terminal": [-1]}, {"weighting": [1, -1]}, {"features": [[1]]}, {"policy": None}, {"discount": 2}],
-)
-def test_a_malformed_problem_is_refused(change):
-    saved = document(result("stable"))
-    with pytest.raises(InputError):
-        replay(saved | {"problem": saved["problem"] | change})
 
 
 def test_a_label_cannot_add_lines_to_the_statement():
@@ -209,14 +192,13 @@ def test_a_reported_fact_is_what_the_arrays_hold(reports):
 def test_a_step_is_accepted_exactly_if_it_converges(features, weighting, discount):
     """With one feature on a cycle of two states, the update multiplies the weight by 1 - step*A."""
     cycle = verify.MDP([[0, 1], [1, 0]], [1, 1], discount)
-    problem = LinearTD(cycle, features, weighting=weighting).stability().certificate.problem
+    posed = LinearTD(cycle, features, weighting=weighting)
     moves = zip(weighting, features, features[::-1], strict=True)
     A = sum(d * x * (x - discount * later) for d, x, later in moves) / sum(weighting)
     for step in (F(1, 100), 1 / A, 2 / A - F(1, 10**9)):
-        assert Certificate("features.stability", problem, {"step": step}).conclusion.verdict == "certified"
+        assert posed.stability(step).step == step
     for step in (2 / A, 3 / A):
-        with pytest.raises(Rejected, match="does not settle"):
-            Certificate("features.stability", problem, {"step": step})
+        assert posed.stability(step).verdict == "refuted"
 
 
 def test_a_weighting_of_zeros_is_refused():

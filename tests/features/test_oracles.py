@@ -27,6 +27,7 @@ ORACLES = {
     "features.fit": oracles.fit,
     "features.projection": oracles.projection,
     "features.fixed-point": oracles.fixed_point,
+    "features.stability": oracles.stability,
 }
 
 

@@ -7,18 +7,17 @@ import pytest
 import sympy
 
 import verify
-from tests.features.helpers import baird, gridworld, random_chain, random_walk, student, survives_a_file
+from tests.features.helpers import (
+    baird,
+    gridworld,
+    random_chain,
+    random_walk,
+    student,
+    survives_a_file,
+    with_system,
+)
 from verify import InputError, LimitError
 from verify.features import CoarseCoding, LinearTD, OneHot, TileCoding, fit, rank, represents
-
-
-def with_system(A, b=None):
-    """A problem whose expected update is (b - Aw) / size: state i has feature i alone, and then moves on."""
-    A, size = np.array(A, dtype=object), len(A)
-    P = np.tile(np.eye(2 * size)[size:], (2, 1))
-    X = np.vstack([np.eye(size, dtype=int), 2 * (np.eye(size, dtype=int) - A)]).tolist()
-    mdp = verify.MDP(P, [*(b or [0] * size), *[0] * size], 0.5)
-    return LinearTD(mdp, X, weighting=[1] * size + [0] * size, terminal=[])
 
 
 def test_one_hot_features_give_the_textbook_values():

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.kernel.arrays import Numbers
-from verify.kernel.features.matrices import SHOWN
+from verify.kernel.features.matrices import SHOWN, matrix
+from verify.kernel.numbers import rational
 from verify.kernel.rows import signs
 from verify.rationals import as_numbers
 
@@ -34,6 +36,22 @@ def dense_or_sparse(matrix: fmpq_mat) -> object:
     return {"shape": shape, "positions": np.unravel_index(stored, shape), "entries": vector(entries[stored])}
 
 
+def scaled(matrix: fmpq_mat) -> Numbers:
+    """A dense matrix, over one denominator."""
+    (tops, bottom), shape = matrix.numer_denom(), (matrix.nrows(), matrix.ncols())
+    return Numbers.ratio(np.fromiter(map(int, tops.entries()), dtype=object).reshape(shape), int(bottom))
+
+
+def read_matrix(data: Any, name: str) -> fmpq_mat:
+    """What `dense_or_sparse` gave, or its JSON form."""
+    if not isinstance(data, Mapping) or "positions" not in data:
+        return matrix(data, name)
+    found, entries = fmpq_mat(*map(int, data["shape"])), Numbers.read(data["entries"], name).fractions()
+    for i, j, entry in zip(*data["positions"], entries, strict=True):
+        found[int(i), int(j)] = rational(entry)
+    return found
+
+
 def compact(numbers: Numbers) -> object:
     """A factor of a product. It is dense unless it is nearly empty, since dense products are quick."""
     stored = np.nonzero(numbers.numerators if numbers.is_scaled else signs(numbers))
@@ -50,10 +68,9 @@ def sparse(shape: tuple[int, int], entries: Entries) -> Arrays:
 
 def filled(shape: tuple[int, int], block: fmpq_mat, rows: list[int], columns: list[int]) -> Numbers:
     """A dense matrix, which has the block at these rows and columns, and is 0 elsewhere."""
-    (tops, bottom), matrix = block.numer_denom(), np.zeros(shape, dtype=object)
-    entries = np.fromiter(map(int, tops.entries()), dtype=object)
-    matrix[np.ix_(rows, columns)] = entries.reshape(len(rows), len(columns))
-    return Numbers.ratio(matrix, int(bottom))
+    part, tops = scaled(block), np.zeros(shape, dtype=object)
+    tops[np.ix_(rows, columns)] = part.numerators
+    return Numbers.ratio(tops, part.denominator)
 
 
 def placed(block: fmpq_mat, rows: Iterable[int], columns: Iterable[int]) -> dict[tuple[int, int], fmpq]:

@@ -6,15 +6,17 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mat
 
 from verify.algebra.arrays import Arrays, dense_or_sparse, placed, sparse, vector
+from verify.algebra.matrices import weighted_transpose
 from verify.algebra.solve import basic_solution
+from verify.algebra.td import RewardProcess, Update
 from verify.algebra.uniqueness import right_inverse, shrinking, ties
-from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError
-from verify.kernel.features.matrices import afford, distribution, matrix, weighted_transpose
-from verify.kernel.features.td import RewardProcess, Update, rescaled
+from verify.kernel.certificate import Fields, to_json
+from verify.kernel.errors import InputError, Rejected
+from verify.kernel.features.matrices import afford, distribution, matrix
+from verify.kernel.features.moves import rescaled
 from verify.kernel.numbers import fraction
 from verify.kernel.verdicts import Conclusion
-from verify.theorems import proved, stored
+from verify.theorems import proved, stated_problem, stored
 
 _LONG_BITS = 512
 _SOLUTION = dict.fromkeys(("weights", "values"), "exact") | dict.fromkeys(
@@ -57,7 +59,7 @@ def require_values(chain: RewardProcess) -> None:
 
 def span(question: Fields, X: fmpq_mat, V: fmpq_mat, relation: fmpq_mat | None) -> Instance:
     """That the features give the targets or, with a relation, that they do not."""
-    at = _features(X) | {"J": V.ncols(), "V": dense_or_sparse(V)}
+    at = feature_arrays(X) | {"J": V.ncols(), "V": dense_or_sparse(V)}
     if relation is not None:
         note = "Combining the states by the relation cancels every feature, but not every target."
         return _refutation("span", question, at, relation, [note])
@@ -104,19 +106,19 @@ def fixed_point(question: Fields, update: Update, v: fmpq_mat, w: fmpq_mat, best
 
 
 def no_fixed_point(question: Fields, update: Update, relation: fmpq_mat) -> Instance:
-    at = _features(update.X) | {"d": vector(update.d)} | _chain(update)
+    at = feature_arrays(update.X) | {"d": vector(update.d)} | chain_arrays(update)
     note = "Whatever the weights, the expected update has the same nonzero product with the relation."
     return _refutation("fixed-point", question, at, relation, [note, *rescaled(update.question)])
 
 
-def _features(X: fmpq_mat) -> Arrays:
+def feature_arrays(X: fmpq_mat) -> Arrays:
     return {"S": X.nrows(), "I": X.ncols(), "X": dense_or_sparse(X)}
 
 
 def _approximation(X: fmpq_mat, d: list[fmpq], v: fmpq_mat, w: fmpq_mat) -> Arrays:
     values = X * w
     columns = {"true_values": v, "weights": w, "values": values}
-    at = _features(X) | {"d": vector(d)} | {name: vector(x.entries()) for name, x in columns.items()}
+    at = feature_arrays(X) | {"d": vector(d)} | {name: vector(x.entries()) for name, x in columns.items()}
     return at | {"error": fraction(_error(v - values, d))}
 
 
@@ -125,14 +127,14 @@ def _error(miss: fmpq_mat, d: list[fmpq]) -> fmpq:
     return sum(share * top**2 for share, top in zip(d, tops.entries(), strict=True)) / bottom**2
 
 
-def _chain(chain: RewardProcess) -> Arrays:
+def chain_arrays(chain: RewardProcess) -> Arrays:
     P = {(state, successor): p for state, row in enumerate(chain.rows) for successor, p in row.items()}
     return {"P": sparse((chain.size,) * 2, P), "r": vector(chain.r.entries()), "g": chain.question.discount}
 
 
 def _ending(chain: RewardProcess) -> Arrays:
     require_values(chain)
-    return _chain(chain) | {"t": shrinking(chain.rows, chain.discount)}
+    return chain_arrays(chain) | {"t": shrinking(chain.rows, chain.discount)}
 
 
 def _refutation(name: str, question: Fields, at: Arrays, relation: fmpq_mat, notes: list[str]) -> Instance:
@@ -148,3 +150,11 @@ def instance(
     labels = {array: question[key] for key, array in arrays.items() if question.get(key) is not None}
     fields = {"at": at, "reports": reports, "labels": labels, "refutes": name.endswith(".wrong")}
     return Instance({**stored(id).problem, **fields}, proved(id), tuple(notes))
+
+
+def require_theorem(problem: Fields, ids: Iterable[str]) -> str:
+    """Which of these theorems the problem states."""
+    for id in ids:
+        if all(to_json(problem[part]) == to_json(stated_problem(id)[part]) for part in ("given", "goal")):
+            return id
+    raise Rejected("the theorem does not answer the question named")

@@ -7,16 +7,15 @@ import numpy as np
 from flint import fmpq_mat
 
 from verify.algebra.arrays import Arrays, compact, filled, placed, sparse
-from verify.algebra.instances import Instance, instance
+from verify.algebra.instances import Instance, instance, require_theorem
+from verify.algebra.matrices import labeled, spelled_matrix
 from verify.algebra.solve import block, pivots
 from verify.algebra.uniqueness import left_inverse
 from verify.kernel.arrays import Numbers
-from verify.kernel.certificate import Fields, to_json
-from verify.kernel.errors import require
-from verify.kernel.features.matrices import MAX_ENTRIES, SHOWN, afford, labeled, matrix, spelled_matrix
+from verify.kernel.certificate import Fields
+from verify.kernel.features.matrices import MAX_ENTRIES, SHOWN, afford, matrix
 from verify.kernel.numbers import exact
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
-from verify.theorems import stored
 
 _FACTS = ("rank", "distinct_rows")
 _SIDES = ("columns", "rows")
@@ -85,11 +84,7 @@ def _groups(X: fmpq_mat) -> Arrays:
 
 def worded(problem: Fields) -> Conclusion:
     """What an instance of either theorem says."""
-    theorems = (stored(f"approximation.rank.{side}").problem for side in _SIDES)
-    require(
-        any(all(to_json(problem[part]) == to_json(x[part]) for part in ("given", "goal")) for x in theorems),
-        "the theorem does not answer the question named",
-    )
+    require_theorem(problem, [f"approximation.rank.{side}" for side in _SIDES])
     at, label = problem["at"], problem.get("labels", {}).get("X")
     facts = {name: int(exact(at[name])) for name in _FACTS}
     shape = int(at["S"]), int(at["I"])

@@ -6,7 +6,7 @@ from functools import cache
 
 from flint import fmpq_mat, fmpz, nmod_mat
 
-from verify.kernel.features.matrices import beside
+from verify.algebra.matrices import beside
 
 
 def block(A: fmpq_mat, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:

@@ -7,9 +7,9 @@ from flint import fmpq
 from scipy.sparse import csgraph
 
 from verify.algebra.instances import require_values
+from verify.algebra.td import RewardProcess
 from verify.bellman.system import System
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.td import RewardProcess
 from verify.mdp import linear
 from verify.mdp.floats import Stuck, components, graph
 from verify.mdp.search import FULL_WORK

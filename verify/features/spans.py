@@ -6,13 +6,14 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.algebra import instances, ranks
+from verify.algebra.matrices import weighted_transpose
 from verify.algebra.solve import conflict, solution_from_zero
 from verify.features.inputs import Floats, States, at_each, listed, name_of
 from verify.features.maps import FeatureMap, Features
 from verify.features.results import FitResult, RankResult
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.features.matrices import matrix, weighted_transpose
+from verify.kernel.features.matrices import matrix
 from verify.kernel.rows import snapshot
 from verify.mdp.precision import rounding_of
 from verify.results import Result, checked, unknown
@@ -31,7 +32,7 @@ def rank(features: Features, states: States | None = None) -> RankResult:
     1
     """
     problem = _tables(states, features=features)
-    result = RankResult.read(_checked(ranks.rank(problem), "The features' rank"))
+    result = RankResult.read(checked_instance(ranks.rank(problem), "The features' rank"))
     if (rounded := _rounded_rank(problem["features"])) is not None and rounded < (result.rank or 0):
         return result.annotated(
             notes=[f"A change as small as the rounding of these floats gives rank {rounded}."]
@@ -60,10 +61,10 @@ def represents(features: Features, targets: Features, states: States | None = No
 
 
 def applied(instance: instances.Instance, asked: str) -> FitResult:
-    return FitResult.read(_checked(instance, asked))
+    return FitResult.read(checked_instance(instance, asked))
 
 
-def _checked(instance: instances.Instance, asked: str) -> Result:
+def checked_instance(instance: instances.Instance, asked: str) -> Result:
     result = checked("numeric.instance", instance.problem, instance.evidence, question=asked)
     return Result(result.basis, instance.notes, wording=instance.wording) if result.certificate else result
 

@@ -4,32 +4,37 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpq_poly
+from flint import fmpq, fmpq_mat
 
-from verify.algebra import instances
+from verify.algebra import instances, stability
 from verify.algebra.arrays import fractions
 from verify.algebra.solve import conflict, solution_from_zero
+from verify.algebra.spectra import rough_eigenvalues
+from verify.algebra.td import RewardProcess, Update
 from verify.features.chains import on_policy, true_values
 from verify.features.inputs import PolicyLike, States, StatesLike
 from verify.features.maps import Features
 from verify.features.models import question_of, read_policy, read_rows, read_shares, read_start, read_terminal
 from verify.features.results import FitResult, StabilityResult
-from verify.features.spans import NEARLY_DEPENDENT, applied, best_weights, is_nearly_dependent, tabulate
+from verify.features.spans import (
+    NEARLY_DEPENDENT,
+    applied,
+    best_weights,
+    checked_instance,
+    is_nearly_dependent,
+    tabulate,
+)
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.matrices import beside, distribution
-from verify.kernel.features.stability import characteristic, read_step, safe_step, settles, settling
-from verify.kernel.features.td import RewardProcess, Update
+from verify.kernel.features.matrices import distribution
 from verify.kernel.numbers import brief, exact, fraction, nearest_float, rational
 from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP
 from verify.mdp.precision import rounding_of
-from verify.results import TypedResult, checked, unknown
+from verify.results import unknown
 from verify.types import Array, Number
-
-Typed = TypeVar("Typed", bound=TypedResult)
 
 # Past this many features, or bits in the weighting, a cautious step is preferred to the eigenvalues.
 _QUICK_FEATURES, _QUICK_BITS = 64, 1000
@@ -124,28 +129,35 @@ class LinearTD:
 
         Without a `step`, it asks about all small enough constant steps, and finds a `.step` that is.
         """
-        problem = self._problem | {"step": None if step is None else exact(step, "step")}
-        asked, question = read_step(problem), "The expected TD(0) update converges from every start"
-        evidence = self._contracting(asked) or self._spectral(asked)
-        if evidence is None:
+        asked, update = stability.read_step(step), self._update
+        question = "The expected TD(0) update converges from every start"
+        if found := self._cautious_step(asked) or self._spectral_step(asked):
+            instance = stability.converges(self._problem, update, found)
+        elif update.spectrum.is_stable(asked):
             return StabilityResult.of(unknown(question, "No step was found that is small enough."))
-        result = StabilityResult.read(checked("features.stability", problem, evidence, question=question))
-        result = self._fair(result, problem["step"])
+        elif self._fails_by_rounding(asked):
+            return StabilityResult.of(unknown(question, NEARLY_DEPENDENT)).annotated(notes=self._notes)
+        else:
+            start = next(w for w in _starts(update.X.ncols()) if not update.spectrum.settles(asked, w))
+            instance = stability.diverges(self._problem, update, asked, start)
+        result = StabilityResult.read(checked_instance(instance, question)).annotated(notes=self._notes)
         return result.annotated(explanation=self._causes(asked) if result.verdict is Verdict.REFUTED else ())
 
-    def _fair(self, result: Typed, step: Fraction | None = None) -> Typed:
+    def _fair(self, result: FitResult) -> FitResult:
         """With the notes on the model, and no refutation that hangs on rounding."""
-        if result.verdict is Verdict.REFUTED and self._fails_by_rounding(step):
+        if result.verdict is Verdict.REFUTED and self._fails_by_rounding(fmpq(0)):
             result = result.of(unknown(result.statement, NEARLY_DEPENDENT))
         return result.annotated(notes=self._notes)
 
-    def _fails_by_rounding(self, step: Fraction | None) -> bool:
+    def _fails_by_rounding(self, step: fmpq) -> bool:
         """Whether the features are dependent but for rounding, and floats show no eigenvalue to blame."""
         if not is_nearly_dependent(self._problem["features"]):
             return False
         scale, eigenvalues = self._eigenvalues
         zero = abs(eigenvalues) < float(rounding_of(self._problem["features"])) * abs(eigenvalues).max()
-        stable = abs(1 - nearest_float(step * scale) * eigenvalues) < 1 if step else eigenvalues.real > 0
+        stable = (
+            abs(1 - nearest_float(fraction(step) * scale) * eigenvalues) < 1 if step else eigenvalues.real > 0
+        )
         return bool((zero | stable).all())
 
     @cached_property
@@ -155,12 +167,12 @@ class LinearTD:
         values = fmpq_mat(update.size, 1, true_values(update))
         return values, best_weights(update.X, update.d, values)
 
-    def _contracting(self, asked: fmpq) -> dict[str, Any] | None:
+    def _cautious_step(self, asked: fmpq) -> fmpq | None:
         """On policy, one pass over the transitions shows that short steps converge, whatever the features."""
-        safe = safe_step(self._update)
+        safe = self._update.safe_step
         if asked >= safe or (not asked and self._spectrum_is_quick()):
             return None
-        return {"step": fraction(asked) or _round_below(fraction(safe))}
+        return asked or rational(_round_below(fraction(safe)))
 
     def _spectrum_is_quick(self) -> bool:
         update = self._update
@@ -171,20 +183,11 @@ class LinearTD:
         except LimitError:
             return False
 
-    @cached_property
-    def _characteristic(self) -> fmpq_poly:
-        return characteristic(self._update.system[0])
-
-    def _spectral(self, asked: fmpq) -> dict[str, Any] | None:
-        A, b = self._update.system
-        settled = settling(self._characteristic, asked)
-        if settled.degree() < beside(A, b).rank():
-            start = next(w for w in _starts(A.nrows()) if not settles(settled, A, b - A * w))
-            return {"start": fractions(start.entries())}
-        for step in [fraction(asked)] if asked else self._steps(settled.degree()):
-            if asked or settling(settled, rational(step)) == settled:
-                return {"step": step}
-        return None
+    def _spectral_step(self, asked: fmpq) -> fmpq | None:
+        spectrum = self._update.spectrum
+        if not spectrum.is_stable(asked):
+            return None
+        return asked or next(filter(spectrum.is_stable, map(rational, self._steps(spectrum.span))), None)
 
     def _steps(self, rank: int) -> Iterator[Fraction]:
         """Just below the limit that floats suggest, and then ever further below, in case they are wrong."""
@@ -197,29 +200,26 @@ class LinearTD:
 
     @cached_property
     def _eigenvalues(self) -> tuple[Fraction, Any]:
-        """A's largest entry, and in floats the eigenvalues of A over it."""
-        A = self._update.system[0]
-        scale = max(map(abs, A.entries())) or fmpq(1)
-        entries = np.array(fractions((A / scale).entries()), dtype=float)
-        return fraction(scale), np.linalg.eigvals(entries.reshape(A.nrows(), -1)).astype(complex)
+        scale, eigenvalues = rough_eigenvalues(self._update.system[0])
+        return fraction(scale), eigenvalues
 
     def _causes(self, asked: fmpq) -> Iterator[str]:
         """Why the update diverges, in words."""
-        (A, b), (scale, eigenvalues) = self._update.system, self._eigenvalues
-        polynomial = self._characteristic
-        zeros = next(power for power in count() if polynomial[power])
-        if A.rank() < beside(A, b).rank():
+        spectrum, (scale, eigenvalues) = self._update.spectrum, self._eigenvalues
+        size, rank = spectrum.A.nrows(), spectrum.A.rank()
+        zeros = next(power for power in count() if spectrum.polynomial[power])
+        if rank < spectrum.span:
             yield "There is no fixed point, so the weights drift."
-        elif A.nrows() - zeros < A.rank():
+        elif size - zeros < rank:
             yield "The eigenvalue 0 of A has a Jordan block, so the weights drift."
-        if settling(polynomial, fmpq(0)).degree() < A.nrows() - zeros:
+        if spectrum.settling(fmpq(0)).degree() < size - zeros:
             worst = min(eigenvalues[np.argsort(abs(eigenvalues))[zeros:]], key=lambda z: z.real)
             real, imaginary = (
                 brief(exact(float(f"{x:.4g}")) * scale, 4).lstrip("~") for x in (worst.real, abs(worst.imag))
             )
             near = f"{real} + {imaginary}i" if worst.imag else real
             yield f"A has a nonzero eigenvalue whose real part is not positive; floats put it near {near}."
-        elif asked and A.nrows() - zeros == beside(A, b).rank():
+        elif asked and size - zeros == spectrum.span:
             yield "The step is too long; stability() without one finds a step that converges."
 
 

@@ -1,10 +1,11 @@
-"""Ranks, spans, fits, projections and fixed points had their own checkers. They are theorems at arrays."""
+"""Ranks, spans, fits, projections, fixed points and stability had checkers. They are theorems at arrays."""
 
-from verify.algebra import histories, instances, ranks
+from verify.algebra import histories, instances, ranks, stability
+from verify.algebra.matrices import given
+from verify.algebra.td import Update
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import require
-from verify.kernel.features.matrices import given
-from verify.kernel.features.td import Update
+from verify.kernel.numbers import exact, rational
 from verify.kernel.verdicts import Conclusion
 from verify.migration import Part
 
@@ -18,6 +19,7 @@ def upgrade(part: Part) -> Part:
         "features.fit": _fit,
         "features.projection": _projection,
         "features.fixed-point": _fixed_point,
+        "features.stability": _stability,
     }.get(part.kind)
     if restate is None:
         return part
@@ -27,7 +29,8 @@ def upgrade(part: Part) -> Part:
 
 def reworded(part: Part) -> Conclusion:
     require(part.kind == "numeric.instance", "only a theorem at arrays has a subject")
-    return ranks.worded(part.problem)
+    subject = stability if part.problem["subject"].get("question") == "stability" else ranks
+    return subject.worded(part.problem)
 
 
 def _rank(problem: Fields, evidence: Fields) -> instances.Instance:
@@ -59,3 +62,16 @@ def _fixed_point(problem: Fields, evidence: Fields) -> instances.Instance:
         return instances.no_fixed_point(problem, update, given(evidence, "relation", count))
     w, best = (given(evidence, name, count) for name in ("weights", "projection"))
     return instances.fixed_point(problem, update, given(evidence, "values", update.size), w, best)
+
+
+def _stability(problem: Fields, evidence: Fields) -> instances.Instance:
+    """The search for a form ends only if there is one, so the eigenvalues are asked first."""
+    update, asked = Update(problem), stability.read_step(problem.get("step"))
+    if "start" in evidence:
+        start = given(evidence, "start", update.X.ncols())
+        require(not update.spectrum.settles(asked, start), "the weights converge from that start")
+        return stability.diverges(problem, update, asked, start)
+    step = asked or rational(exact(evidence["step"]))
+    require(step > 0, "the step must be positive")
+    require(step < update.safe_step or update.spectrum.is_stable(step), "some start does not settle")
+    return stability.converges(problem, update, step)

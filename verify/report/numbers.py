@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from verify.kernel.certificate import Certificate, Fields
-from verify.kernel.numbers import brief, exact
+from verify.kernel.numbers import brief, exact, rational
 from verify.kernel.symbolic.statements import Statement
 from verify.kernel.symbolic.terms import Term
 from verify.report.plots import family_of
@@ -47,10 +47,10 @@ def numbers_of(result: Result) -> Numbers | None:
         return _decisions(question_of(result).model)
     if family == "transport":
         return _shipment(result)
+    if problem.get("subject", {}).get("question") == "stability":
+        return _update(problem["at"])
     if certificate.kind == "numeric.instance":
         return _instance(certificate, is_worded=result.wording is not None)
-    if certificate.kind == "features.stability":
-        return _update(problem)
     if certificate.kind == "features.binning":
         from verify.kernel.mdp.model import Model
 
@@ -149,14 +149,17 @@ def _dense(table: Any) -> Any:
     return np.array(entries, dtype=object).reshape(table.shape)
 
 
-def _update(problem: Fields) -> Numbers | None:
-    from verify.kernel.features.td import Update
+def _update(at: Fields) -> Numbers | None:
+    from verify.algebra.arrays import read_matrix
+    from verify.algebra.matrices import weighted_transpose
+    from verify.kernel.features.matrices import matrix
 
-    update = Update(problem)
-    if max(update.size, update.X.ncols()) ** 2 > MAX_ENTRIES:
+    if max(int(at["S"]), int(at["I"])) ** 2 > MAX_ENTRIES:
         return None
-    A, b = update.system
-    arrays = {"P": update.P.tolist(), "r": update.r.entries(), "X": update.X.tolist(), "d": update.d}
+    (P, X), (r, d) = (read_matrix(at[x], x) for x in "PX"), (matrix(at[x], x, ndim=1) for x in "rd")
+    weighted = weighted_transpose(X, d.entries())
+    A, b = weighted * (X - P * X * rational(exact(at["g"]))), weighted * r
+    arrays = {"P": P.tolist(), "r": r.entries(), "X": X.tolist(), "d": d.entries()}
     arrays |= {"A": A.tolist(), "b": b.entries()}
     values = [x for name, array in arrays.items() for x in _value(name, array)]
     return Numbers(

@@ -96,19 +96,6 @@ class TD:
         confirm(facts["true_values"] == list(v), "the true values")
         return v
 
-    def converges(self, start, step):
-        """Whether the direction of the update dies out: its minimal polynomial has all roots in the disk."""
-        orbit = [self.b - self.A @ start]
-        while _rank(np.array(orbit)) == len(orbit):
-            orbit.append(orbit[-1] - step * (self.A @ orbit[-1]))
-        polynomial = [*-_solve(np.array(orbit[:-1]).T, orbit[-1]), 1] if len(orbit) > 1 else [1]
-        while len(polynomial) > 1:
-            low, high = polynomial[0], polynomial[-1]
-            if abs(low) >= abs(high):
-                return False
-            polynomial = [high * x - low * y for x, y in zip(polynomial, polynomial[::-1], strict=True)][1:]
-        return True
-
 
 def projection(problem, evidence, conclusion):
     td = TD(problem)
@@ -128,15 +115,34 @@ def fixed_point(problem, evidence, conclusion):
         _confirm_solution(td.X, td.A, facts)
 
 
-def stability(problem, evidence, conclusion):
-    td, asked, facts = TD(problem), numbers(problem.get("step")), conclusion.facts
+def _converges(A, b, start, step):
+    """Whether the direction of the update dies out: its minimal polynomial has all roots in the disk."""
+    orbit = [b - A @ start]
+    while _rank(np.array(orbit)) == len(orbit):
+        orbit.append(orbit[-1] - step * (A @ orbit[-1]))
+    polynomial = [*-_solve(np.array(orbit[:-1]).T, orbit[-1]), 1] if len(orbit) > 1 else [1]
+    while len(polynomial) > 1:
+        low, high = polynomial[0], polynomial[-1]
+        if abs(low) >= abs(high):
+            return False
+        polynomial = [high * x - low * y for x, y in zip(polynomial, polynomial[::-1], strict=True)][1:]
+    return True
+
+
+def confirm_stability(A, b, asked, conclusion):
+    facts = conclusion.facts
     if conclusion.verdict == "refuted":
         steps = [asked] if asked else [Fraction(1, 10**k) for k in (0, 2, 40)]
-        confirm(not any(td.converges(np.array(facts["start"]), step) for step in steps), "it converges")
+        confirm(not any(_converges(A, b, np.array(facts["start"]), step) for step in steps), "it converges")
         return
-    starts = np.eye(len(td.A) + 1, len(td.A), dtype=object)
+    starts = np.eye(len(A) + 1, len(A), dtype=object)
     confirm(asked in (None, facts["step"]), "the step")
-    confirm(all(td.converges(w, facts["step"] / k) for w in starts for k in (1, 3)), "it diverges")
+    confirm(all(_converges(A, b, w, facts["step"] / k) for w in starts for k in (1, 3)), "it diverges")
+
+
+def stability(problem, evidence, conclusion):
+    td = TD(problem)
+    confirm_stability(td.A, td.b, numbers(problem.get("step")), conclusion)
 
 
 def binning(problem, evidence, conclusion):
@@ -214,10 +220,4 @@ def binned(rng):
     return features.check_binning(mdp, rng.choices([0, 1], k=3), rng.choice([None, policy]), **options)
 
 
-KINDS = {
-    "features.binning": (binned, binning),
-    "features.stability": (
-        lambda rng: random_td(rng).stability(rng.choice([None, None, "1/2", 2, 8])),
-        stability,
-    ),
-}
+KINDS = {"features.binning": (binned, binning)}

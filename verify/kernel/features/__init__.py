@@ -1,6 +1,5 @@
-"""Linear approximation: the stability of the expected TD update, and binned models."""
+"""Whether a binned model is Markov. The other questions on features are theorems at arrays."""
 
 from verify.kernel.features.binning import check_binning
-from verify.kernel.features.stability import check_stability
 
-CHECKERS = {"binning": check_binning, "stability": check_stability}
+CHECKERS = {"binning": check_binning}

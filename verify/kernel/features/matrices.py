@@ -7,8 +7,7 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpz
 
 from verify.kernel.arrays import Numbers
-from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError, reading_evidence, require
+from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import brief, exact, rational
 
 MAX_ENTRIES = 2 * 10**6
@@ -29,17 +28,6 @@ def matrix(data: Any, name: str, rows: int | None = None, ndim: int = 2) -> fmpq
     if numbers.rationals is None:
         return fmpq_mat(*shape, numbers.numerators.ravel().tolist()) / numbers.denominator
     return fmpq_mat(*shape, list(map(rational, numbers.rationals.flat)))
-
-
-def given(evidence: Fields, name: str, rows: int) -> fmpq_mat:
-    """A column of evidence."""
-    with reading_evidence():
-        column = matrix(evidence[name], name, rows, 1)
-    require(
-        all(x.height_bits() <= MAX_SOLUTION_BITS for x in column.entries()),
-        f"{name} is past the limit of digits",
-    )
-    return column
 
 
 def distribution(data: Any, name: str, size: int) -> list[fmpq]:
@@ -70,28 +58,9 @@ def afford(rows: int, columns: int, *factors: Iterable[fmpq]) -> None:
         allowed -= common.bit_length() + largest
 
 
-def weighted_transpose(features: fmpq_mat, weighting: list[fmpq]) -> fmpq_mat:
-    """X^T D."""
-    rows = zip(weighting, features.tolist(), strict=True)
-    return fmpq_mat([[share * x for x in row] for share, row in rows]).transpose()
-
-
-def beside(left: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
-    return fmpq_mat([a + b for a, b in zip(left.tolist(), right.tolist(), strict=True)])
-
-
 def spelled(numbers: list[Any]) -> str:
     """A vector or a matrix in full if it is small, and otherwise by its shape."""
     shape = (len(numbers), len(numbers[0])) if numbers and isinstance(numbers[0], list) else (len(numbers),)
     if math.prod(shape) > SHOWN:
         return f"<{' x '.join(map(str, shape))} numbers in the certificate>"
     return f"[{', '.join(map(spelled, numbers) if len(shape) == 2 else (brief(exact(x)) for x in numbers))}]"
-
-
-def spelled_matrix(entries: fmpq_mat) -> str:
-    return spelled(entries.entries() if entries.ncols() == 1 else entries.tolist())
-
-
-def labeled(label: object) -> str:
-    """The code that produced a matrix. It is quoted, since nothing checks it."""
-    return "" if label is None else f" (labeled {str(label)[:300]!r})"

@@ -37,6 +37,8 @@ _CERTIFICATES = (
     "return_steps",
     "return_variance",
     "sat_gadget",
+    "stability",
+    "instability",
 )
 
 

@@ -1,70 +1,24 @@
 """Linear TD(0) in expectation: w moves along b - Aw, with A = X^T D (I - discount P) X and b = X^T D r."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from verify.algebra.matrices import weighted_transpose
+from verify.algebra.spectra import Spectrum
 from verify.kernel.arrays import indices
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.matrices import (
-    afford,
-    distribution,
-    labeled,
-    matrix,
-    spelled,
-    spelled_matrix,
-    weighted_transpose,
-)
+from verify.kernel.errors import LimitError
+from verify.kernel.features.matrices import afford, distribution, matrix
+from verify.kernel.features.moves import policy_moves
 from verify.kernel.mdp.graph import attractor
-from verify.kernel.mdp.model import Model
 from verify.kernel.mdp.process import Process
-from verify.kernel.numbers import brief, rational
-from verify.kernel.verdicts import Conclusion, Scope, Verdict
+from verify.kernel.numbers import rational
 
 MAX_STATES = 2_000
-
-# The expected reward, and the probability of each next state.
-Move = tuple[fmpq, dict[int, fmpq]]
-
-
-def mixture(model: Model, shares: dict[int, fmpq]) -> Move:
-    """What follows when each choice is taken with its share of the probability."""
-    reward, row = fmpq(0), defaultdict[int, fmpq](fmpq)
-    for choice, share in shares.items():
-        for state, probability, paid in model.outcomes(choice):
-            row[state] += share * rational(probability)
-            reward += share * rational(probability * paid)
-    return reward, dict(row)
-
-
-def policy_moves(question: Process) -> list[Move]:
-    """The move of each state under the question's policy."""
-    if not question.policies:
-        raise InputError("the policy is missing")
-    policy = question.policies[0]
-    shares, totals, _ = policy.integers
-    spans = (range(*policy.offsets[state : state + 2]) for state in range(len(policy)))
-    # Rows may repeat a column, and then its shares add up.
-    mixes = [defaultdict[int, fmpq](fmpq) for _ in totals]
-    for mix, span, total in zip(mixes, spans, totals, strict=True):
-        for entry in span:
-            mix[int(policy.columns[entry])] += fmpq(shares[entry], total)
-    return [mixture(question.model, mix) for mix in mixes]
-
-
-def rescaled(question: Process) -> tuple[str, ...]:
-    """A note on each table whose rows missed 1 and were divided by their sums."""
-    tables = zip(("P", "the policy"), (question.model.transitions, *question.policies), strict=False)
-    counts = {name: rows.integers[2] for name, rows in tables}
-    return tuple(
-        f"{n:,} row(s) of {name} were rescaled to sum to exactly 1." for name, n in counts.items() if n
-    )
 
 
 class RewardProcess:
@@ -109,21 +63,9 @@ class Update(RewardProcess):
         super().__init__(problem)
         self.X = matrix(problem["features"], "features", self.size)
         self.d = distribution(problem["weighting"], "weighting", self.size)
-        terminal = np.flatnonzero(self.ended[: self.size]).tolist()
-        for state in terminal:
+        for state in np.flatnonzero(self.ended[: self.size]).tolist():
             for feature in range(self.X.ncols()):
                 self.X[state, feature] = 0
-        ending = f", ending at the state(s) {spelled(terminal)}" if terminal else ""
-        self.setting = (
-            f"For the given policy in this {self.size:,}-state model at discount "
-            f"{brief(self.question.discount)}{ending}, with features X = "
-            f"{spelled_matrix(self.X)}{labeled(problem.get('features_label'))} "
-            f"and weighting d = {spelled(self.d)}"
-        )
-
-    def conclude(self, verdict: Verdict, claim: str, facts: dict[str, Any], *notes: str) -> Conclusion:
-        statement = f"{self.setting}, {claim}"
-        return Conclusion(verdict, Scope.INSTANCE, statement, facts, notes=(*notes, *rescaled(self.question)))
 
     def afford(self, flows: Iterable[fmpq] = ()) -> None:
         afford(self.size, self.X.ncols(), self.X.entries(), self.X.entries(), chain(self.d, flows))
@@ -135,6 +77,20 @@ class Update(RewardProcess):
         self.afford(flow for _, flow in self._flows(self.discount))
         weighted = weighted_transpose(self.X, self.d)
         return weighted * (self.X - self.P * self.X * self.discount), weighted * self.r
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return Spectrum(*self.system)
+
+    @cached_property
+    def safe_step(self) -> fmpq:
+        """Steps below this converge: 1 / sum_s d(s) |x(s)|^2 if discount P stretches nothing, or else 0."""
+        if self.contraction is None or self.contraction > 1 or self.endless:
+            return fmpq(0)
+        size = sum(
+            share * sum(x * x for x in row) for share, row in zip(self.d, self.X.tolist(), strict=True)
+        )
+        return 1 / size if size else fmpq(0)
 
     @cached_property
     def contraction(self) -> fmpq | None:

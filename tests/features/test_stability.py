@@ -1,0 +1,201 @@
+"""Each theorem of stability beside the Schur-Cohn test, and with forged arrays."""
+
+import json
+import random
+from fractions import Fraction as F
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import verify
+from tests.campaign import damage
+from tests.campaign.oracles import features as oracles
+from tests.campaign.oracles.common import numbers
+from tests.features.helpers import document, with_system
+from verify import InputError, migration
+from verify.algebra.instances import require_theorem
+from verify.features import LinearTD
+from verify.kernel.certificate import Certificate, hostile, to_json
+from verify.kernel.errors import Rejected
+from verify.theorems import proved
+
+CYCLE = verify.MDP([[0, 1], [1, 0]], [1, 0], 0.5)
+QUESTIONS = {
+    "td.stable": lambda: with_system([[1, 1], [1, 1]], [2, 2]).stability(),
+    "td.stable.on-policy": lambda: LinearTD(CYCLE, [[1, 2], [2, 4]]).stability("1/100"),
+    "td.stable.wrong": lambda: with_system([[1, 0], [0, 3]]).stability(2),
+    "td.bounded.drifts": lambda: with_system([[0, 1], [0, 0]]).stability(),
+    "td.bounded.rotates": lambda: with_system([[0, 1], [-2, 0]]).stability(),
+    "td.bounded.grows": lambda: with_system([[0, 1], [2, 0]]).stability(),
+}
+# The eigenvalues are 0, real, imaginary, or such that a step of 1 puts them on the unit circle or beside it.
+BLOCKS = [
+    [[0]],
+    [[1]],
+    [[2]],
+    [[F(-1, 10**30)]],
+    [[0, 1], [0, 0]],
+    [[0, 1], [-2, 0]],
+    [[1, 1], [-1, 1]],
+    [[2, 1], [0, 2]],
+    [[0, 1, 1, 0], [-1, 0, 0, 1], [0, 0, 0, 1], [0, 0, -1, 0]],
+    [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [1, 0, -1, 0]],  # one factor, with real and imaginary roots
+    [[1, -1, 0, 0], [0, 1, -1, 0], [0, 0, 1, -1], [1, -1, -1, 0]],  # likewise, on and off the circle
+]
+
+
+@cache
+def answer(id):
+    return QUESTIONS[id]()
+
+
+@cache
+def saved(id):
+    return document(answer(id))
+
+
+def with_arrays(id, **changes):
+    at = saved(id)["problem"]["at"] | changes
+    with hostile():
+        return Certificate("numeric.instance", answer(id).certificate.problem | {"at": at}, proved(id))
+
+
+def mixed_blocks(rng):
+    """Two blocks in another basis. The first update is often one of that basis, so that it misses a root."""
+    first, second = (np.array(x, dtype=object) for x in rng.choices(BLOCKS, k=2))
+    size = len(first) + len(second)
+    A, first_update = np.zeros((size, size), dtype=object), np.zeros(size, dtype=object)
+    A[: len(first), : len(first)], A[len(first) :, len(first) :] = first, second
+    first_update[rng.choices(range(size), k=rng.choice([1, 1, 4]))] = 1
+    for i, j in (rng.sample(range(size), 2) for _ in range(3)):
+        A[i] += A[j]
+        A[:, j] -= A[:, i]
+        first_update[i] += first_update[j]
+    return with_system(size * A, list(size * (A.sum(axis=1) + first_update)))
+
+
+def test_borderline_systems_agree_with_schur_and_cohn():
+    rng, seen = random.Random(0), set()
+    for _ in range(24):
+        td, step = mixed_blocks(rng), rng.choice([None, 1])
+        result = td.stability(step)
+        assert result.verdict != "unknown"
+        oracles.stability(to_json(td._problem | {"step": step}), {}, result)
+        seen.add(require_theorem(result.certificate.problem, QUESTIONS))
+    assert seen == QUESTIONS.keys() - {"td.stable.on-policy"}
+
+
+@pytest.mark.parametrize(("share", "verdict"), [("1.99", "certified"), ("2.01", "refuted")])
+def test_a_corridor_that_multiplies_an_error_by_180_a_state_needs_no_long_numbers(share, verdict):
+    """A is triangular, with 1/40 on its diagonal."""
+    P = np.eye(40, k=1)
+    P[-1, -1] = 1
+    td = LinearTD(verify.MDP(P, -np.ones(40), 0.9), np.eye(40), weighting=[1] * 40, terminal=[39])
+    result = td.stability(40 * F(share))
+    assert result.verdict == verdict
+    at = result.certificate.problem["at"]
+    assert abs(at.get("T", at.get("Q")).numerators).max() < 2**200
+
+
+@pytest.mark.parametrize("id", QUESTIONS)
+def test_a_file_is_worded_as_its_result_was(id):
+    result, wording = answer(id), migration.replay(saved(id))[2]
+    assert require_theorem(saved(id)["problem"], QUESTIONS) == id
+    assert (wording.statement, wording.facts, wording.notes) == (result.statement, result.facts, result.notes)
+    assert "converges from every start" in wording.statement
+
+
+def test_no_other_theorem_is_worded_as_stability():
+    file = document(LinearTD(CYCLE, [1, 2]).fixed_point())
+    file["problem"]["subject"] = saved("td.stable")["problem"]["subject"]
+    with pytest.raises(Rejected, match="does not answer"):
+        migration.replay(file)
+    file = saved("td.bounded.grows")
+    certified = file["conclusion"] | {"verdict": "certified"}
+    with pytest.raises(Rejected, match="does not answer"):
+        migration.replay(file | {"problem": file["problem"] | {"refutes": False}, "conclusion": certified})
+
+
+ZERO, EYE = [[0, 0], [0, 0]], [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("id", "changes"),
+    [
+        ("td.stable", {"step": 2}),
+        ("td.stable", {"r": [2, 1, 0, 0]}),
+        ("td.stable", {"r": [2, 1, 0, 0], "b": [1, "1/2"]}),
+        ("td.stable", {"g": 1}),
+        ("td.stable", {"T": ZERO, "c": 0, "step": 2}),
+        ("td.stable.on-policy", {"step": 1}),
+        ("td.stable.on-policy", {"step": 0}),
+        ("td.stable.on-policy", {"step": 1, "size": "1/2"}),
+        ("td.stable.on-policy", {"d": [1, 0], "g": "9/10"}),
+        ("td.stable.on-policy", {"g": 1}),
+        ("td.stable.wrong", {"step": 1}),
+        ("td.stable.wrong", {"start": [1, 0]}),
+        ("td.stable.wrong", {"step": 1, "Q": EYE, "R": ZERO, "growth": "1/4", "c": 0}),
+        ("td.bounded.drifts", {"start": [1, 0]}),
+        ("td.bounded.rotates", {"start": [0, 0]}),
+        ("td.bounded.grows", {"start": [0, 0]}),
+        ("td.bounded.grows", {"Q": EYE}),
+    ],
+)
+def test_forged_arrays_are_rejected(id, changes):
+    with pytest.raises(Rejected, match="hypothesis"):
+        with_arrays(id, **changes)
+
+
+def dense(array):
+    if not isinstance(array, dict):
+        return np.array(numbers(array), dtype=object)
+    filled = np.zeros(list(map(int, array["shape"])), dtype=object)
+    filled[tuple(np.array(array["positions"], dtype=int))] = numbers(array["entries"])
+    return filled
+
+
+@pytest.mark.parametrize("id", QUESTIONS)
+def test_no_damage_gives_a_false_conclusion(id):
+    genuine, rng, refused = saved(id)["problem"]["at"], random.Random(id), 0
+    for _ in range(20):
+        try:
+            certificate = with_arrays(id, **damage.corrupted(genuine, rng, genuine))
+        except (InputError, Rejected):
+            refused += 1
+            continue
+        at = certificate.problem["at"]
+        X, d, P, r = (dense(at[name]) for name in "XdPr")
+        A, b = X.T * d @ (X - numbers(at["g"]) * P @ X), X.T @ (d * r)
+        oracles.confirm_stability(A, b, numbers(at.get("step")), certificate.conclusion)
+    assert refused
+
+
+FORMAT_1 = Path(__file__).parents[1] / "certificates" / "format-1" / "features.stability.json"
+
+
+@pytest.mark.parametrize(
+    ("problem", "evidence"),
+    [
+        ({"step": "100"}, {"step": "1/1000"}),
+        ({}, {"step": "100"}),
+        ({}, {"step": "0"}),
+        ({}, {"start": [1, 1]}),
+    ],
+)
+def test_a_false_claim_in_format_1_is_rejected(problem, evidence):
+    file = json.loads(FORMAT_1.read_text())
+    file["conclusion"]["facts"] = {}
+    with pytest.raises(Rejected):
+        migration.replay(file | {"problem": file["problem"] | problem, "evidence": evidence})
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"terminal": [-1]}, {"weighting": [1, -1, 1]}, {"features": [[1]]}, {"policy": None}, {"discount": 2}],
+)
+def test_a_malformed_problem_in_format_1_is_refused(change):
+    file = json.loads(FORMAT_1.read_text())
+    with pytest.raises(InputError):
+        migration.replay(file | {"problem": file["problem"] | change})
