@@ -10,11 +10,11 @@ from flint import arb, fmpq, fmpz
 from hypothesis import given
 from hypothesis import strategies as st
 
+from verify.allowances import Tolerance
 from verify.kernel.arrays import ROUNDING, Numbers, float_of, indices
 from verify.kernel.errors import InputError, LimitError
 from verify.kernel.numbers import (
     MAX_DIGITS,
-    Tolerance,
     ball,
     brief,
     capped,

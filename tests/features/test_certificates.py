@@ -221,3 +221,11 @@ def test_dense_features_that_span_everything_get_a_short_certificate(sigma):
     saved["problem"]["at"]["X"][0] = saved["problem"]["at"]["X"][1]
     with pytest.raises(Rejected, match="fails"):
         replay(saved)
+
+
+def test_a_start_of_the_wrong_length_or_too_many_digits_is_refused():
+    saved = document(result("markov"))
+    long = [F(1, 10**50_000 + k) for k in (1, 3)]
+    for start, error, message in (([1], InputError, "needs 2"), (long, verify.LimitError, "limit of digits")):
+        with pytest.raises(error, match=message):
+            Certificate(saved["kind"], saved["problem"] | {"start": start}, saved["evidence"])

@@ -10,11 +10,12 @@ import pytest
 from flint import arb, ctx, fmpz
 
 from tests.transport.helpers import COSTS, INF, decided, rational
+from verify.allowances import Tolerance
 from verify.coupling import costs, entropic, model, plans
 from verify.coupling.costs import Distances, Matrix, doubtful, reduced_floor
 from verify.kernel import enclosures
 from verify.kernel.arrays import Numbers
-from verify.kernel.numbers import Tolerance, ball
+from verify.kernel.numbers import ball
 from verify.kernel.numeric import pairs
 from verify.migration.transport import _smallest_nonzero as smallest_nonzero
 

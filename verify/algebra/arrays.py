@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from verify.algebra.matrices import matrix
 from verify.kernel.arrays import Numbers
-from verify.kernel.features.matrices import SHOWN, matrix
+from verify.kernel.features.moves import SHOWN
 from verify.kernel.numbers import rational
 from verify.kernel.rows import signs
 from verify.rationals import as_numbers

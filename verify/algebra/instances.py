@@ -6,14 +6,13 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mat
 
 from verify.algebra.arrays import Arrays, dense_or_sparse, placed, sparse, vector
-from verify.algebra.matrices import weighted_transpose
+from verify.algebra.matrices import afford, matrix, weighted_transpose
 from verify.algebra.solve import basic_solution
 from verify.algebra.td import RewardProcess, Update
 from verify.algebra.uniqueness import right_inverse, shrinking, ties
 from verify.kernel.certificate import Fields, to_json
 from verify.kernel.errors import InputError, Rejected
-from verify.kernel.features.matrices import afford, distribution, matrix
-from verify.kernel.features.moves import rescaled
+from verify.kernel.features.moves import distribution, rescaled
 from verify.kernel.numbers import fraction
 from verify.kernel.verdicts import Conclusion
 from verify.theorems import proved, stated_problem, stored

@@ -1,10 +1,47 @@
-"""Exact matrices: as evidence, side by side, and in words."""
+"""Exact matrices: reading them, printing them, and refusing those that would take too long."""
 
-from flint import fmpq, fmpq_mat
+from collections.abc import Iterable
+from typing import Any
 
+from flint import fmpq, fmpq_mat, fmpz
+
+from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.errors import reading_evidence, require
-from verify.kernel.features.matrices import MAX_SOLUTION_BITS, matrix, spelled
+from verify.kernel.errors import InputError, LimitError, reading_evidence, require
+from verify.kernel.features.moves import MAX_BITS, MAX_TOTAL_BITS, SHOWN, spelled
+from verify.kernel.numbers import rational
+
+MAX_ENTRIES = 2 * 10**6
+MAX_WORK = 10**11
+
+
+def matrix(data: Any, name: str, rows: int | None = None, ndim: int = 2) -> fmpq_mat:
+    """A vector becomes a column."""
+    numbers = Numbers.read(data, name, ndim)
+    if not numbers.floats.size or rows not in (None, numbers.shape[0]):
+        raise InputError(f"{name} has the shape {numbers.shape}, but needs {rows or 'some'} nonempty row(s)")
+    if numbers.floats.size > MAX_ENTRIES:
+        raise LimitError(f"{name} is past the limit of {MAX_ENTRIES:,} entries")
+    shape = len(numbers), numbers.floats.size // len(numbers)
+    if numbers.rationals is None:
+        return fmpq_mat(*shape, numbers.numerators.ravel().tolist()) / numbers.denominator
+    return fmpq_mat(*shape, list(map(rational, numbers.rationals.flat)))
+
+
+def afford(rows: int, columns: int, *factors: Iterable[fmpq]) -> None:
+    """Refuse to solve in `columns` unknowns when products of the factors' entries have too many digits."""
+    # A solution has about `columns` times the bits of an entry, and each state then has a value that long.
+    allowed = min(MAX_BITS, MAX_TOTAL_BITS // rows, MAX_WORK // (columns * (columns + rows))) // columns
+    for factor in factors:
+        common, largest = fmpz(1), 0
+        for entry in filter(None, factor):
+            common, largest = common.lcm(entry.q), max(largest, entry.p.bit_length() - entry.q.bit_length())
+            if common.bit_length() + largest > allowed:
+                raise LimitError(
+                    f"exact algebra on {rows:,} states and {columns:,} feature(s) is past the limit: use "
+                    "fewer features, or round the features, the weighting or the model to fewer digits"
+                )
+        allowed -= common.bit_length() + largest
 
 
 def given(evidence: Fields, name: str, rows: int) -> fmpq_mat:
@@ -12,7 +49,7 @@ def given(evidence: Fields, name: str, rows: int) -> fmpq_mat:
     with reading_evidence():
         column = matrix(evidence[name], name, rows, 1)
     require(
-        all(x.height_bits() <= MAX_SOLUTION_BITS for x in column.entries()),
+        all(x.height_bits() <= MAX_BITS for x in column.entries()),
         f"{name} is past the limit of digits",
     )
     return column
@@ -29,7 +66,12 @@ def beside(left: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
 
 
 def spelled_matrix(entries: fmpq_mat) -> str:
-    return spelled(entries.entries() if entries.ncols() == 1 else entries.tolist())
+    """In full if it is small, and otherwise by its shape."""
+    if entries.ncols() == 1:
+        return spelled(entries.entries())
+    if entries.nrows() * entries.ncols() > SHOWN:
+        return f"<{entries.nrows()} x {entries.ncols()} numbers in the certificate>"
+    return f"[{', '.join(map(spelled, entries.tolist()))}]"
 
 
 def labeled(label: object) -> str:

@@ -8,12 +8,12 @@ from flint import fmpq_mat
 
 from verify.algebra.arrays import Arrays, compact, filled, placed, sparse
 from verify.algebra.instances import Instance, instance, require_theorem
-from verify.algebra.matrices import labeled, spelled_matrix
+from verify.algebra.matrices import MAX_ENTRIES, afford, labeled, matrix, spelled_matrix
 from verify.algebra.solve import block, pivots
 from verify.algebra.uniqueness import left_inverse
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.features.matrices import MAX_ENTRIES, SHOWN, afford, matrix
+from verify.kernel.features.moves import SHOWN
 from verify.kernel.numbers import exact
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 

@@ -14,9 +14,8 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
 from numpy.typing import NDArray
 
-from verify.algebra.matrices import beside
+from verify.algebra.matrices import afford, beside
 from verify.kernel.errors import LimitError
-from verify.kernel.features.matrices import afford
 
 MAX_SPECTRUM_WORK = 2 * 10**12
 _PRECISIONS = (256, 4096, 65536)

@@ -16,8 +16,7 @@ from verify.algebra.uniqueness import shrinking
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.matrices import SHOWN, spelled
-from verify.kernel.features.moves import rescaled
+from verify.kernel.features.moves import SHOWN, rescaled, spelled
 from verify.kernel.numbers import brief, exact, fraction, rational
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 from verify.theorems import proved, stored

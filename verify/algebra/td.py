@@ -7,13 +7,12 @@ from itertools import chain
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from verify.algebra.matrices import weighted_transpose
+from verify.algebra.matrices import afford, matrix, weighted_transpose
 from verify.algebra.spectra import Spectrum
 from verify.kernel.arrays import indices
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import LimitError
-from verify.kernel.features.matrices import afford, distribution, matrix
-from verify.kernel.features.moves import policy_moves
+from verify.kernel.features.moves import distribution, policy_moves
 from verify.kernel.mdp.graph import attractor
 from verify.kernel.mdp.process import Process
 from verify.kernel.numbers import rational

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+from verify.allowances import Tolerance
 from verify.coupling.findings import Finding, Theorem
 from verify.coupling.model import Bracket, Model
 from verify.coupling.optimum import spelled
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import Interval, shortened
 from verify.kernel.errors import InputError, require
-from verify.kernel.numbers import Tolerance, brief, exact, integer, square_root
+from verify.kernel.numbers import brief, exact, integer, square_root
 
 
 @dataclass(frozen=True)

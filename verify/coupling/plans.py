@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.allowances import Tolerance
 from verify.coupling.answers import (
     Comparison,
     decimal,
@@ -34,7 +35,7 @@ from verify.kernel.arrays import Numbers, indices
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import ROUNDOFF, UNDERFLOW, Interval, shortened
 from verify.kernel.errors import InputError, require
-from verify.kernel.numbers import Tolerance, brief
+from verify.kernel.numbers import brief
 from verify.kernel.rows import Indices
 
 Audit = tuple[str, str | None, dict[str, Any]]

@@ -6,14 +6,13 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.algebra import instances, ranks
-from verify.algebra.matrices import weighted_transpose
+from verify.algebra.matrices import matrix, weighted_transpose
 from verify.algebra.solve import conflict, solution_from_zero
 from verify.features.inputs import Floats, States, at_each, listed, name_of
 from verify.features.maps import FeatureMap, Features
 from verify.features.results import FitResult, RankResult
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.features.matrices import matrix
 from verify.kernel.rows import snapshot
 from verify.mdp.precision import rounding_of
 from verify.results import Result, checked, unknown

@@ -28,7 +28,7 @@ from verify.features.spans import (
     tabulate,
 )
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.matrices import distribution
+from verify.kernel.features.moves import distribution
 from verify.kernel.numbers import brief, exact, fraction, nearest_float, rational
 from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP

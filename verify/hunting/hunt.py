@@ -7,13 +7,14 @@ from typing import TypedDict
 
 from numpy.typing import ArrayLike
 
+from verify.allowances import Tolerance
 from verify.hunting.report import report
 from verify.hunting.shrinking import Shrinker, size
 from verify.hunting.strategies import MAX_SIZE, sample, strategy
 from verify.hunting.subject import Domain, Failure, Problem, Subject
 from verify.hunting.trials import TIMEOUT, Solver, trial
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import Tolerance, integer
+from verify.kernel.numbers import integer
 from verify.results import SampleResult, sampled
 
 SECONDS = 10.0

@@ -18,7 +18,8 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import Interval, pairwise_sum, shortened
 from verify.kernel.errors import InputError, LimitError, Rejected, require
-from verify.kernel.numbers import Tolerance, ball, brief, endpoints, exact
+from verify.kernel.mdp.conditions import is_close
+from verify.kernel.numbers import ball, brief, endpoints, exact
 from verify.kernel.numeric.bounds import Array, Bounds
 from verify.kernel.verdicts import Conclusion, Scope, Verdict
 
@@ -172,24 +173,20 @@ def _root(x: Fraction, p: Fraction) -> Interval:
 def check_distance(problem: Fields, evidence: Fields) -> Conclusion:
     """Whether `value` is the p-Wasserstein distance from x to y. Each side's weights are normalized."""
     sides, p = (Side.read(problem, "x", "a"), Side.read(problem, "y", "b")), read_power(problem["p"])
-    value, tolerance = (
-        exact(problem["value"], "the distance"),
-        Tolerance.read(problem["rtol"], problem["atol"]),
-    )
+    value = exact(problem["value"], "the distance")
+    rtol, atol = exact(problem["rtol"], "rtol"), exact(problem["atol"], "atol")
+    if rtol < 0 or atol < 0:
+        raise InputError("rtol and atol must not be negative")
     low, high = truth = distance(sides, p, evidence["exactly"] is True)
-    errors = max(low - value, value - high, Fraction()), max(high - value, value - low)
-    passes = errors[1] <= tolerance.allowance(low)
-    require(passes or errors[0] > tolerance.allowance(high), "the bounds are too wide to decide")
-    error, allowed = (
-        shortened(errors)[passes],
-        shortened((tolerance.allowance(low), tolerance.allowance(high)))[not passes],
-    )
+    passes = is_close(value, truth, rtol, atol)
+    error = shortened((max(low - value, value - high, Fraction()), max(high - value, value - low)))[passes]
+    allowed = shortened((atol + rtol * low, atol + rtol * high))[not passes]
     facts = {"value": low} if low == high else {"bounds": shortened(truth)}
     x, y = (_described(problem, *names) for names in ("xa", "yb"))
     statement = (
         f"The Wasserstein distance for p = {p if isinstance(p, float) else brief(p)} "
         f"from {x} to {y} on a line is {brief(value, 17)}, "
-        f"to within rtol {brief(tolerance.rtol, 4)} and atol {brief(tolerance.atol, 4)}."
+        f"to within rtol {brief(rtol, 4)} and atol {brief(atol, 4)}."
     )
     fault = (
         f"The given distance is {brief(value)}, but the true one is {brief((low + high) / 2)}: "

@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -147,21 +146,3 @@ def endpoints(enclosure: arb) -> tuple[Fraction, Fraction]:
         raise LimitError(f"a value is past the limit of {MAX_DIGITS:,} digits")
     center, spread = (int(mantissa) * Fraction(2) ** int(power) for mantissa, power in (middle, radius))
     return center - spread, center + spread
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    """numpy's rule, `|x - truth| <= atol + rtol*|truth|`, in exact arithmetic."""
-
-    rtol: Fraction
-    atol: Fraction
-
-    @classmethod
-    def read(cls, rtol: object, atol: object) -> "Tolerance":
-        relative, absolute = exact(rtol, "rtol"), exact(atol, "atol")
-        if relative < 0 or absolute < 0:
-            raise InputError("rtol and atol must not be negative")
-        return cls(relative, absolute)
-
-    def allowance(self, truth: Fraction) -> Fraction:
-        return self.atol + self.rtol * abs(truth)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from verify.allowances import Tolerance
 from verify.files import at_file, read_array, read_text
 from verify.files.layout import Layout
 from verify.files.tables import TableReader
@@ -13,7 +14,7 @@ from verify.files.text import FileName
 from verify.kernel.arrays import ROUNDING_FLOAT32 as FLOAT32
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import Tolerance, exact, nearest_float
+from verify.kernel.numbers import exact, nearest_float
 from verify.lp.arrays import Bounds, Matrix, from_arrays, rationals
 from verify.lp.certificates import LPResult, conclude
 from verify.lp.judging import completed, judge, rounding_notes

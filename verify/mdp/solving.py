@@ -5,9 +5,10 @@ from itertools import chain
 
 import numpy as np
 
+from verify.allowances import Tolerance
 from verify.bellman.question import Question
 from verify.kernel.mdp.model import Model
-from verify.kernel.numbers import Tolerance, nearest_float
+from verify.kernel.numbers import nearest_float
 from verify.mdp.options import Problem
 from verify.mdp.search import FULL_WORK, QUICK_WORK, Attempt, Search, first_decided
 from verify.progress import progress

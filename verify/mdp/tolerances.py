@@ -8,11 +8,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from verify.allowances import Tolerance
 from verify.bellman.question import Question
 from verify.bellman.rewards import float_rewards
 from verify.kernel.arrays import Numbers
 from verify.kernel.mdp.model import Model
-from verify.kernel.numbers import Tolerance, nearest_float
+from verify.kernel.numbers import nearest_float
 from verify.kernel.rows import Floats
 from verify.mdp.precision import DOUBLE, clipped, two_digits
 from verify.tolerances.digits import Digits

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.allowances import Tolerance
 from verify.coupling import questions
 from verify.coupling.answers import Comparison, distance, read_tolerance
 from verify.coupling.costs import Cost, row_blocks
@@ -23,7 +24,7 @@ from verify.kernel.arrays import ROUNDING_FLOAT32
 from verify.kernel.certificate import Fields
 from verify.kernel.enclosures import Interval
 from verify.kernel.errors import Rejected, require
-from verify.kernel.numbers import Tolerance, brief, exact, integer
+from verify.kernel.numbers import brief, exact, integer
 from verify.kernel.verdicts import Conclusion, Verdict
 from verify.migration import Part
 from verify.tolerances.costs import Scales, is_free, slacks_of, value_error

@@ -151,8 +151,7 @@ def _dense(table: Any) -> Any:
 
 def _update(at: Fields) -> Numbers | None:
     from verify.algebra.arrays import read_matrix
-    from verify.algebra.matrices import weighted_transpose
-    from verify.kernel.features.matrices import matrix
+    from verify.algebra.matrices import matrix, weighted_transpose
 
     if max(int(at["S"]), int(at["I"])) ** 2 > MAX_ENTRIES:
         return None

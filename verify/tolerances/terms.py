@@ -5,9 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from verify.allowances import Tolerance
 from verify.kernel.arrays import ROUNDING, Numbers
 from verify.kernel.enclosures import ROUNDOFF, outward
-from verify.kernel.numbers import Tolerance, nearest_float
+from verify.kernel.numbers import nearest_float
 from verify.kernel.rows import Floats
 
 RTOL, RTOL_FLOAT32 = Fraction(1, 10**6), Fraction(1, 10**5)

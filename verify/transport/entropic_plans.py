@@ -6,6 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 
+from verify.allowances import Tolerance
 from verify.coupling.answers import decimal
 from verify.coupling.entropic import entropic, entropic_distance
 from verify.coupling.model import Model, once
@@ -13,7 +14,7 @@ from verify.coupling.optimum import spelled
 from verify.coupling.plans import Plan
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import Rejected
-from verify.kernel.numbers import Tolerance, brief
+from verify.kernel.numbers import brief
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown
 from verify.tolerances.costs import Scales

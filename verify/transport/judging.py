@@ -7,12 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from verify.allowances import Tolerance
 from verify.coupling.answers import decimal
 from verify.coupling.model import EXACT_ENTRIES, Model
 from verify.coupling.plans import Plan
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
-from verify.kernel.numbers import Tolerance, brief, nearest_float
+from verify.kernel.numbers import brief, nearest_float
 from verify.kernel.rows import Floats
 from verify.kernel.verdicts import Verdict
 from verify.results import Result, unknown

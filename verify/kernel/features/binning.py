@@ -10,8 +10,7 @@ from flint import fmpq
 from verify.kernel.arrays import indices
 from verify.kernel.certificate import Fields
 from verify.kernel.errors import InputError, LimitError, reading_evidence, require
-from verify.kernel.features.matrices import distribution, spelled
-from verify.kernel.features.moves import Move, mixture, policy_moves, rescaled
+from verify.kernel.features.moves import Move, distribution, mixture, policy_moves, rescaled, spelled
 from verify.kernel.mdp.process import Process
 from verify.kernel.numbers import brief, exact, fraction, integer, rational
 from verify.kernel.verdicts import Conclusion, Scope, Verdict

@@ -3,12 +3,15 @@
 Their free indices are a state `s`, a choice `c` of it, and an entry `j` of an answer.
 """
 
+from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
 
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
+from verify.kernel.enclosures import Interval
+from verify.kernel.errors import require
 from verify.kernel.mdp.process import Process
 from verify.kernel.numeric.evaluator import Axis, Evaluator
 from verify.kernel.numeric.tables import Data
@@ -73,6 +76,15 @@ class Arrays:
         others, failed = {name: x[~passed] for name, x in indices.items()}, np.zeros_like(passed)
         failed[~passed] = self.holds(_between(OUTSIDE, *sides), **others)
         return passed, failed
+
+
+def is_close(answer: Fraction, truth: Interval, rtol: Fraction, atol: Fraction) -> bool:
+    """The same comparison for one number, such as a distance on a line."""
+    middle, radius = (truth[1] + truth[0]) / 2, (truth[1] - truth[0]) / 2
+    arrays = Arrays({"J": 1, "rtol": rtol, "tol": [atol], "y": [answer], "x": [middle], "e": [radius]})
+    passed, failed = arrays.compared(var("y", "j"), ZERO, var("x", "j"), var("e", "j"), j=np.arange(1))
+    require(passed[0] or failed[0], "the bounds are too wide to decide")
+    return bool(passed[0])
 
 
 def model_arrays(process: Process) -> dict[str, object]:

@@ -97,11 +97,6 @@ def entry_by_entry(formula: Term) -> Term:
     return revealed(formula) if formula[0] == "all" else formula
 
 
-def compares_arrays(formula: Term) -> bool:
-    """Whether one of the formulas that connectives join here is a comparison of whole arrays."""
-    return entry_by_entry(formula) != formula
-
-
 def is_matrix_power(exponent: Term) -> bool:
     """Whether `M**exponent` would be taken for a product of matrices, or for an inverse."""
     return any(x[0] in ("count", "neg") or (x[0] == "num" and x[1] < 0) for x in subterms(exponent))

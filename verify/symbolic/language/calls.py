@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from verify.kernel.symbolic.arrays import compares_arrays, revealed
+from verify.kernel.symbolic.arrays import revealed
 from verify.kernel.symbolic.terms import RELATIONS, UNIT, ZERO, Term, quantified
 from verify.symbolic.language import arrays, elements, formulas, loops, sets
 from verify.symbolic.language.arrays import axes_of
@@ -125,7 +125,7 @@ def _special(reading: "Reading", name: str, arguments: list[ast.expr]) -> Term |
 
 def _over_entries(word: str, test: Term) -> Term | None:
     """As numpy's `all(x > 0)` and `any(x != y)`. The indices come into view, so that the text says which."""
-    if not compares_arrays(test):
+    if not formulas.compares_arrays(test):
         return None
     denied = test[0] == "not"
     test, binders = test[1] if denied else test, []

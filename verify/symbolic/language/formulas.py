@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from verify.kernel.errors import InputError
-from verify.kernel.symbolic.arrays import compares_arrays
+from verify.kernel.symbolic.arrays import entry_by_entry
 from verify.kernel.symbolic.notions import in_piece
 from verify.kernel.symbolic.signatures import spell_set
 from verify.kernel.symbolic.statements import domain
@@ -152,6 +152,11 @@ def _reached(value: Term, within: Set, index: Index) -> list[Term]:
         return [in_piece(value[1], value[1][1:].index(within), value[2])]
     is_new_count = value[0] not in ("count", "member") and isinstance(head, tuple) and head[0] == "steps"
     return [test] if is_new_count and (test := domain(head)) else []
+
+
+def compares_arrays(formula: Term) -> bool:
+    """Whether one of the formulas that connectives join here is a comparison of whole arrays."""
+    return entry_by_entry(formula) != formula
 
 
 def condition(reading: "Reading", tree: ast.expr) -> Term:
