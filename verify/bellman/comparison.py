@@ -69,7 +69,16 @@ def _scanned(claimed: Estimate, truth: Estimate, rtol: float, atols: Floats) -> 
     return gaps, reach, inside
 
 
+def _well_outside(claimed: Estimate, truth: Estimate, rtol: float, atols: Floats) -> Mask:
+    """Floats leave no doubt of these, and the certificate's check will see them too."""
+    size, gaps = np.abs(truth.center.floats), np.abs(claimed.center.floats - truth.center.floats)
+    doubt = claimed.radius + truth.radius + SLACK * size + UNDERFLOW
+    return np.isfinite(gaps) & (gaps > 2 * (doubt + rtol * (size + truth.radius) + atols))
+
+
 def _decided(claimed: Estimate, truth: Estimate, rtol: Fraction, atols: Numbers) -> tuple[Mask, Mask]:
+    if (outside := _well_outside(claimed, truth, nearest_float(rtol), atols.floats)).all():
+        return ~outside, outside
     sides = {"y": claimed.center, "d": claimed.radius, "x": truth.center, "e": truth.radius}
     arrays = Arrays(sides | {"J": len(atols), "rtol": rtol, "tol": atols})
     return arrays.compared(*(var(name, "j") for name in sides), j=np.arange(len(atols)))
