@@ -150,8 +150,12 @@ def test_a_mapping_from_states_for_each_stage():
     assert mdp.check(values=[{"a": x, "b": x} for x in (4, 2, 0)]).verdict == "certified"
     bare = verify.MDP(STAY, R, horizon=2)
     assert both_means(bare, [{0: 1, 1: 1}] * 2) == both_means(bare, [{0: 0.0, 1: 1.0}] * 2) == {4}
-    with pytest.raises(verify.InputError, match="actions by stage, or probabilities"):
-        bare.check(policy=[{0: 1, 1: 0}] * 2)
+    assert both_means(verify.MDP(STAY, R, horizon=3), {t: {0: t % 2, 1: 0} for t in (1, 2, 0)}) == {4}
+    for policy in ([{0: 1, 1: 0}] * 2, {0: {0: 1, 1: 0}, 1: {0: 0, 1: 1}}):
+        with pytest.raises(verify.InputError, match="actions by stage, or probabilities"):
+            bare.check(policy=policy)
+    with pytest.raises(verify.InputError, match="row for state 0"):
+        bare.check(policy={0: {0: 0, 1: 0}, 1: {0: 1, 1: 1}})
 
 
 def test_rules_by_time_and_state_take_names():
@@ -171,6 +175,8 @@ def test_rows_as_long_as_each_states_actions():
         mdp.check(q_values=[[4], [4, 0]])
     with pytest.raises(verify.InputError, match="no entry for state 0, action 2"):
         mdp.check(q_values=[{0: 4}, {0: 4}])
+    with pytest.raises(verify.InputError):
+        mdp.check(q_values=[[4, 0, np.zeros(2)], [4, 0, 0]])
 
 
 @pytest.mark.parametrize(
@@ -183,6 +189,15 @@ def test_what_floats_leave_of_a_zero_refutes_nothing(criterion, values, leak, ve
     assert mdp.check(values=values).verdict == verdict
     assert mdp.check(values=[2, 2, 2]).verdict == "refuted"
     assert any("floats leave" in note for note in mdp.solve().notes) == (verdict == "unknown")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_what_floats_leave_of_a_zero_decides_no_weighting(dtype):
+    P = np.array([[0.7, 0.3, 1 - 0.7 - 0.3], [0.7, 0.3, 0], [0, 0, 1]], dtype)
+    with pytest.raises(verify.InputError, match="decide the on-policy weighting"):
+        LinearTD(verify.MDP(P, [1, 1, 1], 0.9), np.eye(3))
+    P[2] = P[1]
+    assert float(LinearTD(verify.MDP(P, [1, 1, 1], 0.9), np.eye(3)).weighting[0]) == pytest.approx(0.7)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

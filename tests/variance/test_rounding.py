@@ -26,6 +26,7 @@ def coin(p, **options):
         lambda: coin(1 / 7).least_variance(expect="6/49"),
         lambda: coin(F(5, 9)).least_variance(mean=5 / 9),
         lambda: coin(F(1, 3)).exists(variance=2 / 9, expect=True),
+        lambda: coin(0).exists(0.1 + 0.2 - 0.3, 0),
         lambda: coin(F(5, 9)).exists(5 / 9, 1, randomized=True),
     ],
 )

@@ -33,6 +33,7 @@ from verify.kernel.numbers import brief, exact, fraction, nearest_float, rationa
 from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP
 from verify.mdp.precision import rounding_of
+from verify.mdp.residues import RESIDUES, without_residues
 from verify.results import unknown
 from verify.types import Array, Number
 
@@ -78,8 +79,7 @@ class LinearTD:
             raise InputError("start only serves the on-policy weighting")
         if named == "on-policy":
             begun = read_start(model, mdp.start_shares if start is None else start, ends)
-            first = distribution(begun, "start", model.shown)
-            weighting = fractions(on_policy(RewardProcess(problem), first))
+            weighting = _visits(problem, distribution(begun, "start", model.shown))
         shares = (
             read_start(model, "uniform", ends)
             if named == "uniform"
@@ -221,6 +221,19 @@ class LinearTD:
             yield f"A has a nonzero eigenvalue whose real part is not positive; floats put it near {near}."
         elif asked and size - zeros == spectrum.span:
             yield "The step is too long; stability() without one finds a step that converges."
+
+
+def _visits(problem: dict[str, Any], first: list[fmpq]) -> list[Fraction]:
+    """The on-policy weighting. The least chance of a way out decides where the long run is spent."""
+    visits = on_policy(RewardProcess(problem), first)
+    if (clean := without_residues(problem["model"])) is not problem["model"]:
+        meant = on_policy(RewardProcess(problem | {"model": clean}), first)
+        totals = sum(visits), sum(meant)
+        if any(
+            abs(x / totals[0] - y / totals[1]) > fmpq(1, 1000) for x, y in zip(visits, meant, strict=True)
+        ):
+            raise InputError(f"{RESIDUES}, and they decide the on-policy weighting; round them, or give one")
+    return fractions(visits)
 
 
 def _starts(size: int) -> Iterator[fmpq_mat]:

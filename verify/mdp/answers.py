@@ -15,7 +15,7 @@ from verify.kernel.mdp.model import Model
 from verify.kernel.rows import Indices, Rows, snapshot
 from verify.mdp.headings import has_states_down, unframed
 from verify.mdp.names import ACTION_ADVICE, By, Locator, positions
-from verify.mdp.nested import is_ragged, lists_mappings, padded, with_text_for_tuples
+from verify.mdp.nested import is_ragged, mappings_by_stage, padded, with_text_for_tuples
 from verify.mdp.own_names import OwnLocator, in_own_order
 from verify.mdp.tables import Sparse, distributions, is_sparse, joined, refuse_masked
 
@@ -90,7 +90,7 @@ def _square(model: Model, answer: Any, stages: int) -> Any:
 
 def read_values(model: Model, values: Any, horizon: int, name: str = "values") -> Numbers:
     """One value for each state, as a row or a column, or with a horizon also one such row for each stage."""
-    if horizon and lists_mappings(values, horizon + 1):
+    if horizon and not isinstance(values, Mapping) and mappings_by_stage(values, horizon + 1):
         values = [by_state(model, stage, name) for stage in values]
     numbers, size = Numbers.read(by_state(model, values, name), name, infinite=True), model.shown
     if numbers.shape == (size,):
@@ -127,7 +127,8 @@ def read_q_values(model: Model, q_values: Any, horizon: int, by: By = None) -> N
         table = table[..., model.owner[:width], model.actions[:width]]
     elif table.shape != (width,):
         raise InputError(f"q_values must have the shape {shape}, by state and action, not {table.shape}")
-    for choice in np.nonzero(np.equal(table, np.array(None)))[-1][:1] if table.dtype == object else ():
+    for entry in (n for n, x in enumerate(table.flat if table.dtype == object else ()) if x is None):
+        choice = entry % width
         place = f"state {model.state_name(model.owner[choice])}, action {model.action_name(choice)}"
         raise InputError(f"q_values has no entry for {place}")
     return snapshot(Numbers.read(table, "q_values", infinite=True))
@@ -136,8 +137,8 @@ def read_q_values(model: Model, q_values: Any, horizon: int, by: By = None) -> N
 def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: By = None) -> list[Rows]:
     """One policy, or one for each stage. Each gives a state an action, or a probability for each action."""
     policy = with_text_for_tuples(model, policy)
-    if lists_mappings(policy, horizon):
-        return _listed_mappings(model, policy, normalize, by)
+    if stages_of := mappings_by_stage(policy, horizon):
+        return _of_mappings(model, policy, stages_of, normalize, by)
     rows = by_state(model, policy, "policy")
     if is_ragged(rows):
         return [_stochastic(model, padded(model, rows, _action_count(model), 0, "policy"), normalize)]
@@ -163,25 +164,26 @@ def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: 
     raise InputError(f"policy must hold {forms}, but has the shape {shape}")
 
 
-def _listed_mappings(model: Model, policy: Any, normalize: bool, by: By) -> list[Rows]:
+def _of_mappings(model: Model, policy: Any, stages: list[Any], normalize: bool, by: By) -> list[Rows]:
     """A mapping from states for each stage or, if there are as many states, one from actions for each."""
 
     def staged() -> list[Rows]:
-        return [read_policies(model, stage, 0, normalize, by)[0] for stage in policy]
+        return [read_policies(model, stage, 0, normalize, by)[0] for stage in stages]
 
-    if len(policy) != model.shown:
+    if len(stages) != model.shown:
         return staged()
     try:
         mixed = read_policies(model, policy, 0, normalize, by)
     except InputError as error:
-        with suppress(InputError):
-            return staged()
+        if not isinstance(policy, Mapping):  # whose keys may be states, with stages within
+            with suppress(InputError):
+                return staged()
         raise error from None
     try:
         staged()
     except InputError:
         return mixed
-    if all(isinstance(x, Integral) for row in policy for x in row.values()):
+    if all(isinstance(x, Integral) for row in stages for x in row.values()):
         raise InputError(_EITHER)
     return mixed
 

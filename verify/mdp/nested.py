@@ -27,9 +27,12 @@ def with_text_for_tuples(model: Model, policy: Any) -> Any:
     return within(policy, 2) if names else policy
 
 
-def lists_mappings(table: Any, count: int) -> bool:
-    is_list = isinstance(table, list | tuple) and len(table) == count > 0
-    return is_list and all(isinstance(part, Mapping) for part in table)
+def mappings_by_stage(table: Any, count: int) -> list[Mapping[Any, Any]]:
+    """The table's parts, if they are this many mappings, in a list or with the keys 0, 1, ..."""
+    if isinstance(table, Mapping) and len(table) == count:
+        table = [table.get(stage) for stage in range(count)]
+    fits = isinstance(table, list | tuple) and len(table) == count
+    return list(table) if fits and all(isinstance(part, Mapping) for part in table) else []
 
 
 def is_ragged(table: Any) -> bool:

@@ -8,7 +8,7 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import exact
 from verify.kernel.rows import Mask
-from verify.mdp.precision import SINGLE, clipped, rounding_of, unit_of
+from verify.mdp.precision import DOUBLE, SINGLE, clipped, rounding_of, unit_of
 
 RESIDUES = "The model has entries that look like what floats leave of a 0, such as 1 - 0.7 - 0.3"
 
@@ -16,7 +16,7 @@ RESIDUES = "The model has entries that look like what floats leave of a 0, such 
 def residues(numbers: Numbers, scale: float = 1) -> Mask:
     """A difference of nearly equal floats is tiny and has few bits, which a rare event's chance has not."""
     unit, sizes = unit_of(None, numbers), np.abs(numbers.floats)
-    found = (sizes > unit / 2**16) & (sizes <= 4 * unit * scale)
+    found = (sizes > DOUBLE / 2**16) & (sizes <= 4 * unit * scale)
     for entry in np.flatnonzero(found):
         size = np.float32(sizes[entry]) if unit == SINGLE else sizes[entry]
         found[entry] = np.frexp(size)[0] * 2**8 % 1 == 0 and abs(numbers[entry]) == exact(size)

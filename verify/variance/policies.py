@@ -19,7 +19,7 @@ from verify.mdp.answers import read_policies
 from verify.mdp.files import read_answer
 from verify.mdp.headings import has_states_down, unframed
 from verify.mdp.names import ACTION_ADVICE, By, Locator, as_name, is_numeral, positions
-from verify.mdp.nested import is_ragged, lists_mappings, with_text_for_tuples
+from verify.mdp.nested import is_ragged, mappings_by_stage, with_text_for_tuples
 from verify.mdp.own_names import in_own_order
 from verify.mdp.tables import depth, is_sparse
 
@@ -95,7 +95,9 @@ class PolicyReader:
         if isinstance(policy, Mapping):
             names = set(model.state_names)
             return bool(policy) and all(not isinstance(key, tuple) or as_name(key) in names for key in policy)
-        return is_ragged(policy) or any(lists_mappings(policy, n) for n in (model.shown, self.model.horizon))
+        return is_ragged(policy) or any(
+            mappings_by_stage(policy, n) for n in (model.shown, self.model.horizon)
+        )
 
     def _as_mdp_reads(self, policy: Any) -> Callable[[int, int], Any]:
         model = self.model.model

@@ -45,7 +45,8 @@ class Rounding:
     def mean_slack(self, mean: Any) -> Fraction:
         if mean is None:
             return Fraction(0)
-        return _own(mean) * abs(exact(mean)) + self._of_model(mean) * max(abs(exact(mean)), self.reward)
+        size, is_residue = abs(exact(mean)), _own(mean) and residues(Numbers.read([mean], "the mean"))[0]
+        return (size if is_residue else _own(mean) * size) + self._of_model(mean) * max(size, self.reward)
 
     def variance_slack(self, variance: Any) -> Fraction:
         """A variance of 0 does not depend on the sizes of the probabilities."""
@@ -71,8 +72,8 @@ class Rounding:
                 )
                 for state in states
             }
-            if (work := work + sum(map(len, forced.values()))) > _MAX_TOTALS:
-                return True
+            if not (count := sum(map(len, forced.values()))) or (work := work + count) > _MAX_TOTALS:
+                return bool(count)
         return not self._near(forced[episodes.start], np.array(list(map(nearest_float, totals)))).all()
 
     def _common(self, action: Action, later: dict[int, Floats], discount: float) -> Floats:
