@@ -90,6 +90,34 @@ def test_large_numbers_elsewhere_excuse_nothing():
     assert [times.check([1e9 + gap, 1e9]).verdict for gap in (1, 2)] == ["certified", "unknown"]
 
 
+@pytest.mark.parametrize("far", [1e4, 1e9, 1e20])
+def test_a_far_bound_on_which_the_optimum_does_not_depend_excuses_nothing(far):
+    box = np.vstack([np.eye(2), -np.eye(2)])
+    for lp in (
+        LP([1, -1], [[-1, 1]], [-1], bounds=(-far, far)),
+        LP([1, -1], [[-1, 1], *box], [-1, *[far] * 4], bounds=(None, None)),
+    ):
+        assert lp.check([3, 2], value=1).verdict == "certified"
+        for wrong in ([5, 0], [0, 7], np.float32([1.01, 0])):
+            assert lp.check(wrong, rtol=1e-7).verdict == "refuted"
+        assert lp.check(value=1.00012345678).verdict == "refuted"
+    switched = LP(
+        [1, -1, 0],
+        [[-1, 1, 0], [0, -1, far], [0, 1, -2 * far]],
+        [-1, 0, 0],
+        bounds=[(None, None)] * 2 + [(0, 1)],
+    )
+    assert switched.check([1.5, 0, 0]).verdict == "refuted"
+    ordered = LP([0, 0, 1], [[-1, 1, 0]], [0], bounds=[(-far, far), (-far, far), (1, 2)])
+    assert [ordered.check([0, y, 1]).verdict for y in (-0.005, 0.005)] == ["certified", "refuted"]
+
+
+def test_a_huge_answer_does_not_pass_by_its_own_rounding():
+    lp = LP([1, -1], [[-1, 1]], [-1])
+    assert [lp.check([1e14 + gap, 1e14]).verdict for gap in (1, 0, 9)] == ["certified", "unknown", "unknown"]
+    assert lp.check(np.float32([1e6 + 2, 1e6])).verdict == "unknown"
+
+
 def test_where_nothing_gives_a_scale_the_result_gives_the_atol():
     lp = LP([1])
     result = lp.check([1e-9])

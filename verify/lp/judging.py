@@ -11,7 +11,7 @@ from flint import fmpq
 from verify.kernel.numbers import brief
 from verify.lp.certificates import LPResult, by_row, conclude, optimality, scaled, system
 from verify.lp.program import ZERO, Program, floats, fraction, rational
-from verify.lp.search import Clock, elastic, settle
+from verify.lp.search import Clock, elastic, settle, smallest
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.tolerances import ROUNDING, RTOL, Band, Floats, Request, Scales
 from verify.lp.variables import Variables
@@ -75,14 +75,14 @@ def judge(
 ) -> LPResult:
     """The verdict on a point, or on a value."""
     if isinstance(outcome, Optimal):
-        case = _Case(program, variables, outcome, request)
+        case = _Case(program, variables, smallest(program, outcome, clock), request)
         result = case.point(answer) if isinstance(answer, list) else case.value(answer)
         if result.verdict != "unknown" or not (notes := rounding_notes(program, outcome)):
             return result
         if isinstance(answer, list) and case.misses_by_rounding(answer):
             eased = _meeting(program, answer)
             if isinstance(best := settle(eased, clock), Optimal):
-                result = _Case(eased, variables, best, request).point(answer)
+                result = _Case(eased, variables, smallest(eased, best, clock), request).point(answer)
                 notes.append("x misses its bounds by rounding alone, so those are moved to x.")
         return result.annotated(notes=notes)
     if isinstance(outcome, Unbounded):
@@ -178,6 +178,7 @@ class _Case:
         if (
             result.verdict == "certified"
             and self.request.atol is None
+            and result.error
             and scales.is_wasteful(self._weights, slacks)
         ):
             result = self._doubt(claimed, "The objective at x, though the choice of x moves it little,")

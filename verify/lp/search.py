@@ -60,6 +60,31 @@ def settle(program: Program, clock: Clock) -> Outcome:
     return pivoted(basis, clock.tick)
 
 
+def smallest(program: Program, optimum: Optimal, clock: Clock) -> Optimal:
+    """Of tied optima, the one of least 1-norm, if this one is far out on a bound that has no price."""
+    n, x, prices = program.width, optimum.x, optimum.prices
+    if max(map(abs, x)) <= 100 * min([ONE, *(abs(bound) for _, _, bound in program.sides if bound)]):
+        return optimum
+    levels = program.levels(x)
+    if not any(levels[k] == bound and way * bound < 0 and not prices[k] for k, way, bound in program.sides):
+        return optimum
+    lower, upper = (
+        [at if price else end for end, at, price in zip(ends, levels, prices, strict=True)]
+        for ends in (program.lower, program.upper)
+    )
+    # |x| is the least x + 2*t with t >= 0 and x + t >= 0.
+    signed = [j for j, low in enumerate(lower[:n]) if low is None or low < 0]
+    zeros, free = [ZERO] * len(signed), [None] * len(signed)
+    face = Program(
+        [ONE] * n + [2 * ONE] * len(signed),
+        [*program.rows, *({j: ONE, t: ONE} for t, j in enumerate(signed, n))],
+        [*lower[:n], *zeros, *lower[n:], *zeros],
+        [*upper[:n], *free, *upper[n:], *free],
+    )
+    found = settle(face, clock)
+    return Optimal(found.x[:n], prices) if isinstance(found, Optimal) else optimum
+
+
 def _directions(program: Program) -> Program:
     """The same costs, over the rays of the feasible set whose entries are at most 1 in size."""
     lower, upper = (

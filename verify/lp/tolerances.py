@@ -108,6 +108,11 @@ class Scales:
         return np.minimum(self.request.rounding * sizes, self._either)
 
     @cached_property
+    def _passing_noise(self) -> Floats:
+        """An answer that is far larger than the optimum cannot pass by its own size."""
+        return np.minimum(self._noise, RTOL * (self._exact.max() or 1))
+
+    @cached_property
     def _slips(self) -> Floats:
         """How far off each variable may be in a solver that stops at an absolute tolerance."""
         top = self._exact.max()
@@ -125,10 +130,11 @@ class Scales:
         if request.constraint_atol is not None:
             return Band(relative + request.constraint_atol, relative + request.constraint_atol)
         bounds = _sizes([bound for _, _, bound in self.program.sides])
-        floor = np.minimum(request.rtol * self._borrowed, _SOLVER_ATOL)[k] + self._sums(self._noise)[k]
+        floor = np.minimum(request.rtol * self._borrowed, _SOLVER_ATOL)[k]
         # Large terms that cancel must not hide a miss of their small difference.
         capped = np.where(bounds > 0, np.minimum(relative, 100 * request.rtol * bounds), relative)
-        return Band(capped + floor, relative + floor + self._sums(self._doubts)[k])
+        passes = capped + floor + self._sums(self._passing_noise)[k]
+        return Band(passes, relative + floor + self._sums(self._noise + self._doubts)[k])
 
     def objective(self, weights: Sequence[fmpq], is_value: bool) -> Band:
         """For the cost of the answer, or for a claimed value. `weights` are the optimal ones, by side."""
@@ -137,14 +143,14 @@ class Scales:
         relative = request.rtol * (whole if is_value else min(own, whole))
         if request.atol is not None:
             return Band(np.array([relative + request.atol]), np.array([relative + request.atol]))
-        rounding = self._costs @ self._noise + request.rounding * constant * is_value
-        slips = self._costs @ (self._slips if is_value else self._doubts)
+        rounding = request.rounding * constant * is_value
+        slips = self._costs @ (self._noise + (self._slips if is_value else self._doubts))
         if is_value:  # It comes with no point, so a variable that should be 0 may have slipped too.
             typical = np.median(self._costs[self._costs > 0]) if self._costs.any() else 0
             slips += min(typical * 1e-5 * (self._exact.max() or 0.1), _SOLVER_ATOL)
             slips += request.printing(np.array([whole]))[0]
         fails = request.rtol * max(own, whole * is_value) + rounding + slips + self.instability(weights)
-        return Band(np.array([relative + rounding]), np.array([fails]))
+        return Band(np.array([relative + rounding + self._costs @ self._passing_noise]), np.array([fails]))
 
     def instability(self, weights: Sequence[fmpq]) -> float:
         """About how far the optimum moves if the last digit of each float in the rows does."""
