@@ -3,6 +3,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 from scipy.optimize import linprog
 
 from verify import LP, InputError
@@ -112,6 +113,11 @@ def test_a_far_bound_on_which_the_optimum_does_not_depend_excuses_nothing(far):
     assert [ordered.check([0, y, 1]).verdict for y in (-0.005, 0.005)] == ["certified", "refuted"]
 
 
+def test_an_interior_point_solvers_residual_at_a_large_scale_is_not_refuted():
+    lp = LP([1, 2], A_eq=[[1, 1]], b_eq=[1e6])
+    assert [lp.check([1e6 + miss, -miss]).verdict for miss in (2**-10, 8)] == ["unknown", "refuted"]
+
+
 def test_a_huge_answer_does_not_pass_by_its_own_rounding():
     lp = LP([1, -1], [[-1, 1]], [-1])
     assert [lp.check([1e14 + gap, 1e14]).verdict for gap in (1, 0, 9)] == ["certified", "unknown", "unknown"]
@@ -146,10 +152,60 @@ def test_equations_that_are_redundant_but_for_rounding():
     balance = np.hstack([np.eye(4) - p.T for p in P])
     data = {"A_eq": np.vstack([balance, np.ones(8)]), "b_eq": [0, 0, 0, 0, 1]}
     lp, best = LP(-R, **data), linprog(-R, **data)
-    assert any("rounded" in note for note in lp.solve().notes)
-    assert_lp_optimal(lp, best.x)
-    assert lp.check(value=best.fun).verdict != "refuted"
+    assert any("rounded" in note for note in lp.solve(reconcile=False).notes)
+    assert float(lp.solve().value) == pytest.approx(best.fun, rel=1e-12)
+    assert "redundant but for rounding" in assert_lp_optimal(lp, best).notes[-1]
     assert lp.check(linprog(R, **data).x).verdict == "refuted"
+
+
+def long_run(seed, actions, classes, leaving):
+    """The program for the best average reward, in a model with closed classes of three states."""
+    rng, n = np.random.default_rng(seed), 3 * classes
+    blocks = rng.dirichlet(np.ones(3), (actions, classes, 3))
+    moves = [(1 - leaving) * np.eye(n) + leaving * block_diag(*block) for block in blocks]
+    rows = np.vstack([np.hstack([np.eye(n) - p.T for p in moves]), np.ones(n * actions)])
+    return {"c": -rng.random(n * actions), "A_eq": rows, "b_eq": [0] * n + [1]}
+
+
+def dual(data):
+    return {"c": -np.array(data["b_eq"]), "A_ub": data["A_eq"].T, "b_ub": data["c"], "bounds": (None, None)}
+
+
+def rounded_programs():
+    for seed in range(2):
+        rng = np.random.default_rng(seed)
+        shipping = transport(rng.random((5, 5)), *rng.dirichlet(np.ones(5), 2))
+        for data in (shipping, *(long_run(seed, *shape) for shape in [(1, 1, 1), (2, 1, 1e-4), (2, 3, 1)])):
+            yield from (data, dual(data))
+        for signs in np.repeat([[1, -1], [-1, 1]], 5, axis=1):  # at most the supply, at least the demand
+            yield {
+                "c": shipping["c"],
+                "A_ub": signs[:, None] * shipping["A_eq"],
+                "b_ub": signs * shipping["b_eq"],
+            }
+
+
+@pytest.mark.parametrize("data", list(rounded_programs()))
+def test_rounding_in_redundant_rows_or_variables_changes_no_optimum(data):
+    lp, best = LP(**data), linprog(**data)
+    assert float(lp.solve().value) == pytest.approx(best.fun, rel=1e-8)
+    assert_lp_optimal(lp, best)
+    assert lp.check(value=best.fun * 1.001).verdict == "refuted"
+
+
+def test_only_computed_floats_are_reconciled():
+    rows, thirds = [[1, 0], [0, 1], [1, 1]], [1 / 3, 2 / 3, 1]
+    assert LP([1, 1], A_eq=rows, b_eq=thirds).solve().verdict == "certified"
+    assert LP([1, 1], A_eq=rows, b_eq=thirds).solve(reconcile=False).feasible is False
+    for targets in ([1 / 3, 2 / 3, 1 + 1e-13], list(map(str, thirds)), [1, 1e-20, 1]):
+        assert LP([1, 1], A_eq=rows, b_eq=targets).solve().feasible is False
+    assert LP([1], A_eq=[[1], [1]], b_eq=[1, 1 + 1e-15]).solve().feasible is False
+    assert LP([1], [[1], [-1]], [1 / 3, -np.nextafter(1 / 3, 1)]).solve().feasible is False
+    assert LP([1 / 3, -1 / 3 - 1e-13], A_eq=[[1, -1]], b_eq=[0]).solve().bounded is False
+    assert LP([-1, 0, 1e16], [[1, -1e-20 / 3, 0], [1, -1e-20 / 7, 0]], [0, 0]).solve().bounded is False
+    # Parallel but for rounding, and far apart: the exact solution is huge, and lends no room.
+    apart = LP([1, 0], A_eq=[[1, 1 / 3], [3, 1]], b_eq=[1, 5], bounds=(None, None))
+    assert not any("moved" in note for note in apart.solve().notes)
 
 
 def test_no_answer_is_optimal_where_there_is_no_optimum():

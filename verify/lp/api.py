@@ -15,13 +15,14 @@ from verify.kernel.arrays import ROUNDING_FLOAT32 as FLOAT32
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, nearest_float
-from verify.lp.arrays import Bounds, Matrix, from_arrays, rationals
+from verify.lp.arrays import Bounds, Matrix, from_arrays, is_plain, rationals
 from verify.lp.certificates import LPResult, conclude
-from verify.lp.judging import completed, judge, rounding_notes
+from verify.lp.judging import completed, judge
 from verify.lp.mps import read_mps
 from verify.lp.program import Program, floats, fraction
+from verify.lp.rounded import reconciled, rounding_notes
 from verify.lp.search import Clock, OutOfTime, settle
-from verify.lp.simplex import Outcome
+from verify.lp.simplex import Optimal, Outcome
 from verify.lp.tolerances import ROUNDING, ROUNDING_FLOAT32, RTOL, RTOL_FLOAT32, Request
 from verify.lp.variables import NamedVariables, Variables
 from verify.progress import progress
@@ -67,10 +68,14 @@ class LP:
         if not isinstance(maximize, bool | np.bool_):
             raise InputError("maximize must be true or false")
         program, names = from_arrays(c, (A_ub, b_ub), (A_eq, b_eq), bounds, constant, -1 if maximize else 1)
-        self._hold(program, Variables(names, program.width))
+        self._hold(
+            program,
+            Variables(names, program.width),
+            has_floats=all(map(is_plain, (c, A_ub, b_ub, A_eq, b_eq))),
+        )
 
-    def _hold(self, program: Program, variables: Variables, *notes: str) -> Self:
-        self._program, self._variables, self._notes = program, variables, notes
+    def _hold(self, program: Program, variables: Variables, *notes: str, has_floats: bool = False) -> Self:
+        self._program, self._variables, self._notes, self._has_floats = program, variables, notes, has_floats
         self._outcome: Outcome | None = None
         return self
 
@@ -85,7 +90,7 @@ class LP:
         """
         from verify.lp.problems import from_problem
 
-        return cls.__new__(cls)._hold(*from_problem(problem))
+        return cls.__new__(cls)._hold(*from_problem(problem), has_floats=True)
 
     @classmethod
     def load(cls, path: FileName, *, maximize: bool | None = None) -> Self:
@@ -105,19 +110,22 @@ class LP:
             f"<LP: {aim} over {self._program.width:,} variable(s), with {len(self._program.rows):,} row(s)>"
         )
 
-    def solve(self, *, seconds: float = SECONDS) -> LPResult:
+    def solve(self, *, reconcile: bool = True, seconds: float = SECONDS) -> LPResult:
         """`certified`, with the exact `.value`, `.x` and `.dual`; or `refuted`, if there is no optimum.
+
+        Rows and variables in floats that are redundant but for rounding are made so exactly, if `reconcile`.
 
         >>> result = LP([1], A_ub=[[1]], b_ub=[-1e-12]).solve()
         >>> result.verdict.value, result.feasible
         ('refuted', False)
         """
 
-        def solved(outcome: Outcome, clock: Clock) -> LPResult:
-            notes = rounding_notes(self._program, outcome)
-            return conclude(self._program, self._variables, outcome).annotated(notes=notes)
+        def solved(program: Program, outcome: Outcome, clock: Clock) -> LPResult:
+            return conclude(program, self._variables, outcome).annotated(
+                notes=rounding_notes(program, outcome)
+            )
 
-        return self._settled(solved, seconds)
+        return self._settled(solved, seconds, lambda outcome: reconcile and self._has_floats)
 
     @takes_tensors
     def check(
@@ -153,8 +161,11 @@ class LP:
         is_single = any(part.rounding == FLOAT32 for parts, _ in answers.values() for part in parts)
         request = _request(rtol, atol, constraint_atol, is_single)
 
-        def judged(outcome: Outcome, clock: Clock) -> LPResult:
-            program, variables, results = self._program, self._variables, []
+        def reconciles(outcome: Outcome) -> bool:  # A file's decimals may be floats that were written out.
+            return request.rtol > 0 and (self._has_floats or not isinstance(outcome, Optimal))
+
+        def judged(program: Program, outcome: Outcome, clock: Clock) -> LPResult:
+            variables, results = self._variables, []
             for name, (parts, given) in answers.items():
                 entries = [entry for part in parts for entry in rationals(part)]
                 answer = completed(program, variables, entries, clock) if name == "x" else entries[0]
@@ -170,7 +181,7 @@ class LP:
                 notes=results[0].remarks
             )
 
-        return self._settled(judged, seconds)
+        return self._settled(judged, seconds, reconciles)
 
     def _value_of(self, least: Number | None) -> Number | None:
         """`linprog` only minimizes, and takes no constant."""
@@ -203,14 +214,21 @@ class LP:
             self._variables.read(answer)
             return answer
 
-    def _settled(self, use: Callable[[Outcome, Clock], LPResult], seconds: float) -> LPResult:
+    def _settled(
+        self,
+        use: Callable[[Program, Outcome, Clock], LPResult],
+        seconds: float,
+        reconciles: Callable[[Outcome], bool],
+    ) -> LPResult:
         if not (isinstance(seconds, int | float) and seconds > 0):
             raise InputError("seconds must be a positive number")
         with progress("solving") as report:
             clock = Clock(seconds, report)
             try:
-                self._outcome = self._outcome or settle(self._program, clock)
-                result = use(self._outcome, clock)
+                self._outcome = outcome = self._outcome or settle(self._program, clock)
+                moved = reconciled(self._program, outcome, clock) if reconciles(outcome) else None
+                program, outcome, *notes = moved or (self._program, outcome)
+                result = use(program, outcome, clock).annotated(notes=notes)
             except OutOfTime:
                 reason = f"The search stopped after {seconds:g} s; seconds= or --seconds gives it longer."
                 result = LPResult.of(unknown("The optimum of this linear program", reason))

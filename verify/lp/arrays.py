@@ -47,6 +47,11 @@ def from_arrays(
     return program, [f"{name}[{i}]" for name, entries in parts for i in range(len(entries))]
 
 
+def is_plain(data: Any) -> bool:
+    """Whether these are machine numbers. Whoever gives fractions or text means each digit."""
+    return data is None or hasattr(data, "tocoo") or np.asarray(data).dtype.kind in "biuf"
+
+
 def rationals(numbers: Numbers) -> list[fmpq]:
     """The entries, row by row."""
     if numbers.rationals is not None:

@@ -11,38 +11,16 @@ from flint import fmpq
 from verify.kernel.numbers import brief
 from verify.lp.certificates import LPResult, by_row, conclude, optimality, scaled, system
 from verify.lp.program import ZERO, Program, floats, fraction, rational
+from verify.lp.rounded import infeasibility, meeting, rounding_notes
 from verify.lp.search import Clock, elastic, settle, smallest
-from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
-from verify.lp.tolerances import ROUNDING, RTOL, Band, Floats, Request, Scales
+from verify.lp.simplex import Optimal, Outcome, Unbounded, by_side
+from verify.lp.tolerances import ROUNDING, Band, Floats, Request, Scales
 from verify.lp.variables import Variables
 from verify.numeric import apply_theorem
 from verify.results import unknown
 
 _ASKED = "The answer is optimal for this linear program"
 _HANGS = "Whether that matters hangs on a scale that only you know"
-_ADVICE = 'If those are rounded, give exact numbers, such as "1/3", or leave out a redundant row.'
-
-
-def infeasibility(program: Program, outcome: Infeasible) -> float:
-    """By what share of their size the bounds in the conflict contradict each other."""
-    parts = [
-        w * direction * bound for w, (_, direction, bound) in zip(outcome.weights, program.sides, strict=True)
-    ]
-    return float(sum(parts, ZERO) / sum(map(abs, parts), ZERO))
-
-
-def rounding_notes(program: Program, outcome: Outcome) -> list[str]:
-    """Where the exact outcome may not be what the user meant by the floats."""
-    if isinstance(outcome, Infeasible) and infeasibility(program, outcome) <= ROUNDING:
-        return [f"The conflict is as small as rounding. {_ADVICE}"]
-    # Only nearly dependent rows give prices that are far above the costs.
-    if isinstance(outcome, Optimal) and max(map(abs, filter(None, outcome.prices)), default=0) > 10**6 * max(
-        map(abs, program.costs)
-    ):
-        scales = Scales(program, outcome.x, outcome.x, Request(RTOL, None, None, ROUNDING))
-        if scales.is_unstable(by_side(program, outcome.prices)):
-            return [f"The optimum hangs on the 16th digit of the data. {_ADVICE}"]
-    return []
 
 
 def completed(program: Program, variables: Variables, known: list[fmpq], clock: Clock) -> list[fmpq]:
@@ -80,7 +58,7 @@ def judge(
         if result.verdict != "unknown" or not (notes := rounding_notes(program, outcome)):
             return result
         if isinstance(answer, list) and case.misses_by_rounding(answer):
-            eased = _meeting(program, answer)
+            eased = meeting(program, answer)
             if isinstance(best := settle(eased, clock), Optimal):
                 result = _Case(eased, variables, smallest(eased, best, clock), request).point(answer)
                 notes.append("x misses its bounds by rounding alone, so those are moved to x.")
@@ -96,7 +74,7 @@ def judge(
     nearest = settle(elastic(program), clock) if miss <= max(request.rtol, request.rounding) else None
     if not isinstance(nearest, Optimal):
         return conclude(program, variables, outcome)
-    eased = _meeting(program, nearest.x[: program.width])
+    eased = meeting(program, nearest.x[: program.width])
     result = judge(eased, variables, settle(eased, clock), answer, request, clock)
     note = (
         f"As given, the program is infeasible by {miss:.1e} of its bounds, so those are moved by that much."
@@ -104,14 +82,6 @@ def judge(
     if result.verdict == "certified" and miss > request.rounding and request.constraint_atol is None:
         result = LPResult.of(unknown(_ASKED, f"{_HANGS}: it passes if you give a constraint_atol."))
     return replace(result, remarks=(note, *result.remarks))
-
-
-def _meeting(program: Program, x: Sequence[fmpq]) -> Program:
-    """The program with each bound that x misses moved to x."""
-    levels = program.levels(x)
-    lower = [None if low is None else min(low, at) for low, at in zip(program.lower, levels, strict=True)]
-    upper = [None if high is None else max(high, at) for high, at in zip(program.upper, levels, strict=True)]
-    return replace(program, lower=lower, upper=upper)
 
 
 def _covering(error: fmpq) -> float:

@@ -72,17 +72,24 @@ def smallest(program: Program, optimum: Optimal, clock: Clock) -> Optimal:
         [at if price else end for end, at, price in zip(ends, levels, prices, strict=True)]
         for ends in (program.lower, program.upper)
     )
-    # |x| is the least x + 2*t with t >= 0 and x + t >= 0.
-    signed = [j for j, low in enumerate(lower[:n]) if low is None or low < 0]
-    zeros, free = [ZERO] * len(signed), [None] * len(signed)
-    face = Program(
-        [ONE] * n + [2 * ONE] * len(signed),
-        [*program.rows, *({j: ONE, t: ONE} for t, j in enumerate(signed, n))],
-        [*lower[:n], *zeros, *lower[n:], *zeros],
-        [*upper[:n], *free, *upper[n:], *free],
-    )
-    found = settle(face, clock)
+    face = Program([ZERO] * n, program.rows, lower, upper)
+    found = settle(penalized(face, dict.fromkeys(range(n), ONE)), clock)
     return Optimal(found.x[:n], prices) if isinstance(found, Optimal) else optimum
+
+
+def penalized(program: Program, weights: Row) -> Program:
+    """With `weights[j]*abs(x[j])` added to the cost. Each j gets one more variable t, and one more row.
+
+    abs(x) is the least x + 2*t with t >= 0 and x + t >= 0.
+    """
+    n, zeros, free = program.width, [ZERO] * len(weights), [None] * len(weights)
+    return Program(
+        [cost + weights.get(j, ZERO) for j, cost in enumerate(program.costs)]
+        + [2 * w for w in weights.values()],
+        [*program.rows, *({j: ONE, t: ONE} for t, j in enumerate(weights, n))],
+        [*program.lower[:n], *zeros, *program.lower[n:], *zeros],
+        [*program.upper[:n], *free, *program.upper[n:], *free],
+    )
 
 
 def _directions(program: Program) -> Program:

@@ -130,10 +130,10 @@ class Scales:
         if request.constraint_atol is not None:
             return Band(relative + request.constraint_atol, relative + request.constraint_atol)
         bounds = _sizes([bound for _, _, bound in self.program.sides])
-        floor = np.minimum(request.rtol * self._borrowed, _SOLVER_ATOL)[k]
+        floor = request.rtol * self._borrowed[k]
         # Large terms that cancel must not hide a miss of their small difference.
         capped = np.where(bounds > 0, np.minimum(relative, 100 * request.rtol * bounds), relative)
-        passes = capped + floor + self._sums(self._passing_noise)[k]
+        passes = capped + np.minimum(floor, _SOLVER_ATOL) + self._sums(self._passing_noise)[k]
         return Band(passes, relative + floor + self._sums(self._noise + self._doubts)[k])
 
     def objective(self, weights: Sequence[fmpq], is_value: bool) -> Band:
@@ -172,4 +172,5 @@ class Scales:
             return False
         loss = prices @ np.where(room > _SLIGHT * scales, room, 0)
         spread = len(stakes) * np.quantile(stakes, 0.5, method="lower")
-        return bool(loss > self.request.rtol * spread + self._costs @ self._noise)
+        rounding = self._costs @ (self._noise + 10 * ROUNDING * self._exact)  # which may set most prices
+        return bool(loss > self.request.rtol * spread + rounding)
