@@ -143,6 +143,8 @@ def test_what_highs_writes_has_its_optimum(seed):
         (one_variable(right=" rhs r 1,5"), "line 8: .*number"),
         (one_variable(row="X"), "N, E, L or G"),
         ("*SENSE:Maximize\n" + FREE, "--maximize"),
+        (FREE + "NAME BLEND\nQUADOBJ\n Y Y 1\nENDATA\n", "quadratic"),
+        (FREE + "OBJSENSE\n MAX\n", "OBJSENSE follows ENDATA"),
         (FIXED.replace("ENDATA", ""), "cut short"),
         (FREE.replace("ENDATA", ""), "cut short"),
         ("Minimize\n obj: x\nEnd\n", "no section of an MPS file"),
@@ -151,6 +153,14 @@ def test_what_highs_writes_has_its_optimum(seed):
 def test_refusals(source, message):
     with pytest.raises(InputError, match=message):
         load(source)
+
+
+def test_remarks_are_skipped_but_a_row_may_begin_with_a_dollar():
+    source = (
+        FREE.replace("RHS", " Z COST 0 $ empty column\nRHS").replace("CAP", "$CAP") + "Name of the author\n"
+    )
+    load(source)
+    assert LP.load("p.mps").solve().x == {"X_ONE": 1, "Y": 1, "Z": 0}
 
 
 def test_the_command_solves_judges_and_replays_with_no_solver(cli):

@@ -1,7 +1,7 @@
 """MPS files, free or fixed, with each decimal read exactly."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -66,6 +66,15 @@ def _refuse_nonlinear(word: str) -> None:
         raise InputError(f"this is no linear program: it has {_NOT_LINEAR[word]} ({word})")
 
 
+def _refuse_more(lines: Iterator[tuple[int, str]], sections: Container[str]) -> None:
+    """Some writers put the quadratic terms after ENDATA. Other text there is a remark."""
+    words = [line.split()[0] for _, line in lines if not line[0].isspace()]
+    for word in words:
+        _refuse_nonlinear(word)
+    for word in filter(sections.__contains__, words):
+        raise InputError(f"the section {word} follows ENDATA, where solvers differ on whether it counts")
+
+
 class _Reader:
     def __init__(self, split: Callable[[str], list[str]]) -> None:
         self.split, self.number = split, cache(_number)
@@ -93,8 +102,8 @@ class _Reader:
             "RANGES": lambda fields: self._by_row("RANGES", self.ranges, fields),
             "BOUNDS": self._bound,
         }
-        section = None
-        for number, line in _lines(source):
+        section, lines = None, _lines(source)
+        for number, line in lines:
             try:
                 fields = self.split(line) if line[0].isspace() else line.split()
                 if len(fields) > 2 and self.kinds and section:
@@ -103,6 +112,7 @@ class _Reader:
                 word = fields[0].upper()
                 takes_text = word in ("NAME", "OBJSENSE", "OBJSENS", "OBJNAME") and not self.kinds
                 if word == "ENDATA" and len(fields) == 1:
+                    _refuse_more(lines, sections)
                     return self._model(source, maximize)
                 if word in sections and (len(fields) == 1 or takes_text):
                     section, fields = word, fields[1:]
@@ -144,6 +154,9 @@ class _Reader:
     def _column(self, fields: list[str]) -> None:
         if len(fields) == 3 and fields[1] not in self.rows and fields[1].strip("'\"").upper() == "MARKER":
             _refuse_nonlinear("'MARKER'")
+        for place in (3, 5):  # A remark may follow a number, as GLPK writes for an empty column.
+            if place < len(fields) and fields[place].startswith("$") and fields[place] not in self.rows:
+                fields = fields[:place]
         j = self.columns.setdefault(fields[0], len(self.columns))
         for name, entry in self._pairs(fields[1:], self.number):
             if j in self.rows[name]:
