@@ -2,6 +2,7 @@
 
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.linalg import block_diag
 from scipy.optimize import linprog
@@ -228,6 +229,20 @@ def test_no_answer_is_optimal_where_there_is_no_optimum():
 def test_bad_answers(answer, message):
     with pytest.raises(InputError, match=message):
         CHOICE.check(**answer)
+
+
+def test_pandas_labels_in_another_order_are_refused():
+    c, b = pd.Series({"oats": 1, "rye": 2}), pd.Series({"iron": 1, "zinc": 2})
+    data = {"c": c, "A_eq": pd.DataFrame(np.eye(2), b.index, c.index), "b_eq": b}
+    data["bounds"] = pd.DataFrame({"low": 0, "high": c})
+    lp = LP(**data)
+    assert lp.check(c).verdict == "certified"
+    for name in data:
+        with pytest.raises(InputError, match="another order"):
+            LP(**data | {name: data[name][::-1]})
+    for program, x in ((lp, c[::-1]), (CHOICE, pd.Series([1, 0]).sort_values())):
+        with pytest.raises(InputError, match="labels of x"):
+            program.check(x)
 
 
 @pytest.mark.parametrize(("sign", "constant"), [(1, 0), (1, 5), (-1, 0), (-1, 5)])

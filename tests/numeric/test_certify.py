@@ -112,6 +112,7 @@ def test_a_stack_of_sparse_matrices_with_repeated_entries():
         ({"x": [1, 2j]}, "must be a number"),
         ({"x": pd.Series([3, 1]).sort_values()}, "labels of x are in another order"),
         ({"p": pd.Series({"a": 1, "b": 0}), "x": pd.Series({"b": 1, "a": 3})}, "another order"),
+        ({"p": pd.Series({"a": 1, "b": 0}), "x": pd.Series({"b": 1, "c": 3})}, "another order"),
         ({"x": {"a": 1}}, "x must be a number, an array"),
     ],
 )

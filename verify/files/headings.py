@@ -1,6 +1,6 @@
 """Tables whose rows and columns are headed by names, in pandas or in a file, and matching those names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,22 @@ def headed(table: Any) -> Headed:
         return Headed(table)
     axes = ([str(heading) for heading in getattr(table, axis, ())] for axis in ("index", "columns"))
     return Headed(np.asarray(table), *axes)
+
+
+def require_one_order(labels: Iterable[tuple[str, str, Sequence[object]]]) -> None:
+    """Where entries are matched by position, refuse pandas labels that would match them otherwise.
+
+    Each item has an array's name, what one of its axes runs along, and the labels there.
+    """
+    seen: dict[str, list[object]] = {}
+    for name, axis, index in labels:
+        own = list(index)
+        for other in (list(range(len(own))), seen.setdefault(axis, own)):
+            words = {label for label in other if isinstance(label, str)}
+            if own != other and (
+                set(own) == set(other) or any(a != b and a in words for a, b in zip(own, other, strict=False))
+            ):
+                raise InputError(f"the labels of {name} are in another order along {axis}; sort them")
 
 
 def overlap(headings: Names, names: Names) -> bool:

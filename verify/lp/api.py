@@ -1,6 +1,6 @@
 """The public class."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from verify.allowances import Tolerance
 from verify.files import at_file, read_array, read_text
+from verify.files.headings import require_one_order
 from verify.files.layout import Layout
 from verify.files.tables import TableReader
 from verify.files.text import FileName
@@ -15,7 +16,7 @@ from verify.kernel.arrays import ROUNDING_FLOAT32 as FLOAT32
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, nearest_float
-from verify.lp.arrays import Bounds, Matrix, from_arrays, is_plain, rationals
+from verify.lp.arrays import Bounds, Matrix, from_arrays, is_plain, labels_of, rationals
 from verify.lp.certificates import LPResult, conclude
 from verify.lp.judging import completed, judge
 from verify.lp.mps import read_mps
@@ -73,10 +74,13 @@ class LP:
             Variables(names, program.width),
             has_floats=all(map(is_plain, (c, A_ub, b_ub, A_eq, b_eq))),
         )
+        self._labels = labels_of(c=c, A_ub=A_ub, b_ub=b_ub, A_eq=A_eq, b_eq=b_eq, bounds=bounds)
+        require_one_order(self._labels)
 
     def _hold(self, program: Program, variables: Variables, *notes: str, has_floats: bool = False) -> Self:
         self._program, self._variables, self._notes, self._has_floats = program, variables, notes, has_floats
         self._outcome: Outcome | None = None
+        self._labels: list[tuple[str, str, Sequence[object]]] = []
         return self
 
     @classmethod
@@ -154,6 +158,8 @@ class LP:
             x, value = x["x"], self._value_of(x["fun"]) if value is None else value
         if x is None and value is None:
             raise InputError("give x or value to check; if a solver found neither, compare with solve()")
+        if type(self._variables) is Variables:  # The others are matched by name.
+            require_one_order([*self._labels, *labels_of(x=x)])
         answers: dict[str, tuple[list[Numbers], object]] = (
             {} if x is None else {"x": (self._variables.read(x), x)}
         )

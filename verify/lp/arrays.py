@@ -52,6 +52,20 @@ def is_plain(data: Any) -> bool:
     return data is None or hasattr(data, "tocoo") or np.asarray(data).dtype.kind in "biuf"
 
 
+def labels_of(**arrays: Any) -> list[tuple[str, str, Sequence[object]]]:
+    """The pandas labels on each axis that these arguments share."""
+    found = []
+    for name, data in arrays.items():
+        axes = list(data.axes) if hasattr(data, "iloc") else []
+        if name.startswith("A_"):
+            along = [f"the rows of {name}", "the variables"]
+        else:  # A row or a column counts as a vector.
+            along = [f"the rows of A{name[1:]}" if name.startswith("b_") else "the variables"]
+            axes = axes if name == "bounds" else sorted(axes, key=len, reverse=True)
+        found += [(name, *pair) for pair in zip(along, axes, strict=False)]
+    return found
+
+
 def rationals(numbers: Numbers) -> list[fmpq]:
     """The entries, row by row."""
     if numbers.rationals is not None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.files.headings import require_one_order
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import capped
@@ -58,21 +59,13 @@ def read_values(signature: Signature, at: Mapping[str, Any]) -> dict[str, Any]:
                 origins.setdefault(named, f"{name} has the shape {shape}")
                 if sizes.setdefault(named, size) != size:
                     raise InputError(f"{name} has {size} entries along {named}, but {origins[named]}")
-    _require_one_order(signature, at)
+    require_one_order(
+        (name, spell_set(axis or NAT), index)
+        for name in arrays
+        if hasattr(at[name], "iloc")
+        for axis, index in zip(signature.axes[name], at[name].axes, strict=True)
+    )
     return sizes | arrays
-
-
-def _require_one_order(signature: Signature, at: Mapping[str, Any]) -> None:
-    """Entries are matched by position, so pandas labels that would match them otherwise are refused."""
-    seen: dict[Set, list[Any]] = {}
-    for name in (name for name in at if hasattr(at[name], "iloc")):
-        for axis, index in zip(signature.axes[name], at[name].axes, strict=True):
-            labels, positions = index.tolist(), list(range(len(index)))
-            orders = (positions, seen.setdefault(axis, labels))
-            if any(labels != order and set(labels) == set(order) for order in orders):
-                raise InputError(
-                    f"the labels of {name} are in another order along {spell_set(axis)}; sort them"
-                )
 
 
 def _measured(axis: Set, length: int, sizes: Mapping[str, int]) -> Iterator[tuple[str, int]]:

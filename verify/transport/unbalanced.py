@@ -80,7 +80,7 @@ class Unbalanced(Regularized):
             self.penalties, (plan.sum(1), plan.sum(0)), (self.a, self.b), strict=True
         ):
             total += float(rho) * (divergence(sums, weights) - moved + weights.sum())
-        return total
+        return float(total)
 
     def ask(self, ending: str, at: dict[str, Any]) -> Result:
         return super().ask(
