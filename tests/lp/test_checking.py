@@ -172,7 +172,16 @@ def dual(data):
     return {"c": -np.array(data["b_eq"]), "A_ub": data["A_eq"].T, "b_ub": data["c"], "bounds": (None, None)}
 
 
+def multichain(seed):
+    """The least gains g with g >= P g and g + h >= r + P h. Both its rows and its variables are redundant."""
+    rng, eye = np.random.default_rng(seed), np.tile(np.eye(3), (2, 1))
+    drift = rng.dirichlet(np.ones(3), 6) - eye
+    rows, right = np.block([[-eye, drift], [drift, 0 * eye]]), [*rng.normal(size=6), *[0] * 6]
+    return {"c": [1, 1, 1, 0, 0, 0], "A_ub": rows, "b_ub": right, "bounds": (None, None)}
+
+
 def rounded_programs():
+    yield from map(multichain, range(4))
     for seed in range(2):
         rng = np.random.default_rng(seed)
         shipping = transport(rng.random((5, 5)), *rng.dirichlet(np.ones(5), 2))
@@ -204,9 +213,12 @@ def test_only_computed_floats_are_reconciled():
     assert LP([1], [[1], [-1]], [1 / 3, -np.nextafter(1 / 3, 1)]).solve().feasible is False
     assert LP([1 / 3, -1 / 3 - 1e-13], A_eq=[[1, -1]], b_eq=[0]).solve().bounded is False
     assert LP([-1, 0, 1e16], [[1, -1e-20 / 3, 0], [1, -1e-20 / 7, 0]], [0, 0]).solve().bounded is False
+    # A large flow elsewhere lends no room to x[0] <= x[1]/3, which misses by 1e-8.
+    rows, bounds = [[1, -1 / 3, 0, 0], [0, 0, 1, -1 / 7]], [(1e-8, None), (0, 0), (1e9, None), (0, None)]
+    assert LP([1] * 4, rows, [0, 0], bounds=bounds).solve().feasible is False
     # Parallel but for rounding, and far apart: the exact solution is huge, and lends no room.
-    apart = LP([1, 0], A_eq=[[1, 1 / 3], [3, 1]], b_eq=[1, 5], bounds=(None, None))
-    assert not any("moved" in note for note in apart.solve().notes)
+    apart = LP([1, 0], A_eq=[[1, 1 / 3], [3 / 7, 1 / 7]], b_eq=[1, 5], bounds=(None, None))
+    assert (apart.solve().verdict, apart.solve(reconcile=False).verdict) == ("unknown", "certified")
 
 
 def test_no_answer_is_optimal_where_there_is_no_optimum():

@@ -21,7 +21,7 @@ from verify.lp.certificates import LPResult, conclude
 from verify.lp.judging import completed, judge
 from verify.lp.mps import read_mps
 from verify.lp.program import Program, floats, fraction
-from verify.lp.rounded import reconciled, rounding_notes
+from verify.lp.rounded import is_swamped, reconciled, rounding_notes
 from verify.lp.search import Clock, OutOfTime, settle
 from verify.lp.simplex import Optimal, Outcome
 from verify.lp.tolerances import ROUNDING, ROUNDING_FLOAT32, RTOL, RTOL_FLOAT32, Request
@@ -38,6 +38,11 @@ if TYPE_CHECKING:
 Answer = Array | Mapping[str, Array] | Mapping["cvxpy.Variable", Array]
 
 SECONDS = 300.0
+_QUESTION = "The optimum of this linear program"
+_SWAMPED = (
+    "The exact optimum is so far out that the last digits of the floats decide it. Give exact numbers, "
+    "or leave out a redundant row or variable. solve(reconcile=False) takes every digit as given."
+)
 
 
 class LP:
@@ -49,6 +54,8 @@ class LP:
     >>> LP([-1, -1], A_ub=[[3, 1], [1, 3]], b_ub=[1, 1]).solve().value
     Fraction(-1, 2)
     """
+
+    _labels: Sequence[tuple[str, str, Sequence[object]]] = ()
 
     @takes_tensors
     def __init__(
@@ -80,7 +87,6 @@ class LP:
     def _hold(self, program: Program, variables: Variables, *notes: str, has_floats: bool = False) -> Self:
         self._program, self._variables, self._notes, self._has_floats = program, variables, notes, has_floats
         self._outcome: Outcome | None = None
-        self._labels: list[tuple[str, str, Sequence[object]]] = []
         return self
 
     @classmethod
@@ -234,10 +240,13 @@ class LP:
                 self._outcome = outcome = self._outcome or settle(self._program, clock)
                 moved = reconciled(self._program, outcome, clock) if reconciles(outcome) else None
                 program, outcome, *notes = moved or (self._program, outcome)
-                result = use(program, outcome, clock).annotated(notes=notes)
+                if reconciles(outcome) and is_swamped(program, outcome):
+                    result = LPResult.of(unknown(_QUESTION, _SWAMPED))
+                else:
+                    result = use(program, outcome, clock).annotated(notes=notes)
             except OutOfTime:
                 reason = f"The search stopped after {seconds:g} s; seconds= or --seconds gives it longer."
-                result = LPResult.of(unknown("The optimum of this linear program", reason))
+                result = LPResult.of(unknown(_QUESTION, reason))
         return result.annotated(notes=self._notes)
 
 

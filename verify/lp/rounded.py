@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 
-import numpy as np
 from flint import fmpq
 
 from verify.kernel.numbers import brief
-from verify.lp.program import ZERO, Bound, Program, floats, fraction, rational
+from verify.lp.program import ZERO, Bound, Program, Row, floats, fraction, rational
 from verify.lp.search import Clock, elastic, penalized, settle
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.tolerances import ROUNDING, RTOL, Floats, Request, Scales
@@ -16,6 +16,7 @@ Moved = tuple[Program, Outcome, str]
 
 _LAST_DIGIT = 2e-15  # of a row's terms: a few roundoffs, as dividing by a sum leaves
 _LONG = 10**13  # A fraction with a longer numerator was computed, and not typed.
+_FAR = 10**6  # times the data: a point or a price that nearly dependent vectors give
 _ADVICE = 'If those are rounded, give exact numbers, such as "1/3", or leave out a redundant row.'
 
 
@@ -46,56 +47,34 @@ def _scales(program: Program, x: Sequence[fmpq]) -> Scales:
 
 def _has_high_prices(program: Program, optimum: Optimal) -> bool:
     """Only nearly dependent rows give prices that are far above the costs."""
-    return max(map(abs, filter(None, optimum.prices)), default=0) > 10**6 * max(map(abs, program.costs))
+    return max(map(abs, filter(None, optimum.prices)), default=0) > _FAR * max(map(abs, program.costs))
 
 
 def reconciled(program: Program, outcome: Outcome, clock: Clock) -> Moved | None:
-    """Where rows or variables are redundant but for rounding, the program in which they are so, and a note.
+    """Where rows or variables are redundant but for rounding: a moved program, its outcome and a note.
 
     As given, such rows leave no point, or add a constraint that nobody meant. Such variables leave no
     optimum, or one that is far out.
     """
     moved = _with_moved_bounds(program, outcome, clock) or _with_moved_costs(program, outcome, clock)
-    if moved is None:
+    if moved is None or is_swamped(*moved[:2]):
         return None
     given = "it is infeasible" if isinstance(outcome, Infeasible) else "it is unbounded"
     if isinstance(outcome, Optimal):
-        given = f"the optimum is {brief(fraction(program.objective(program.cost(outcome.x))))}"
-    return *moved[:2], f"{moved[2]} With every last digit as given, {given}."
+        cost = program.cost(outcome.x)
+        if isinstance(moved[1], Optimal) and abs(moved[0].cost(moved[1].x) - cost) * 10**9 <= abs(cost):
+            return None
+        given = f"the optimum is {brief(fraction(program.objective(cost)))}"
+    return moved[0], moved[1], f"{moved[2]} With every last digit as given, {given}."
 
 
-def _computed(vectors: Iterable[tuple[int, Iterable[Bound]]]) -> list[int]:
-    """The keys of those with long numbers. One such number alone may have been typed, to be exact."""
-    counts = {k: sum(x.q > 1 and abs(x.p) > _LONG for x in vector if x) for k, vector in vectors}
-    return [k for k, count in counts.items() if count] if sum(counts.values()) > 1 else []
-
-
-def _with_moved_bounds(program: Program, outcome: Outcome, clock: Clock) -> Moved | None:
-    """Each row with computed numbers gets room for its last digit, and its bounds go to the optimum there."""
-    if isinstance(outcome, Unbounded) or (
-        isinstance(outcome, Optimal) and not _has_high_prices(program, outcome)
-    ):
-        return None
-    lower, upper = list(program.lower), list(program.upper)
-    rows = enumerate(program.rows, program.width)
-    levels = _computed(
-        (k, [*{lower[k], upper[k]}, *row.values()]) for k, row in rows if len(row) > 1 or lower[k] == upper[k]
-    )
-    if not levels or (x := _hinge(program, outcome, levels, clock)) is None:
-        return None
-    for k, step in zip(levels, _short(_room(program, levels, x)), strict=True):
-        for bounds, change in ((lower, -step), (upper, step)):
-            bounds[k] = None if (bound := bounds[k]) is None else bound + change
-    found = settle(replace(program, lower=lower, upper=upper), clock)
-    if isinstance(found, Infeasible) or (isinstance(found, Optimal) and _hinges(program, found, levels)):
-        return None
-    at = program.levels(found.x)
-    move = max(way * (bound - at[k]) for k, way, bound in program.sides)
-    if floats([move])[0] > 1000 * _room(program, levels, found.x).max():
-        return None  # The room came from a point that the rounding itself had made huge.
-    shown = brief(fraction(move), 2)
-    note = f"Some rows are redundant but for rounding, so their bounds are moved by up to {shown}."
-    return meeting(program, found.x), found, note
+def is_swamped(program: Program, outcome: Outcome) -> bool:
+    """Whether the optimum is far out, where the last digits of the rows move its value."""
+    if not isinstance(outcome, Optimal) or not _is_far(program, outcome.x):
+        return False
+    rows = _Computed(((k, row, None) for k, row in enumerate(program.rows, program.width)), ZERO)
+    shift = rows.room(outcome.x) @ _sizes(outcome.prices[k] for k in rows.keys)
+    return bool(shift > RTOL * _sizes([program.cost(outcome.x)])[0])
 
 
 def meeting(program: Program, x: Sequence[fmpq]) -> Program:
@@ -107,75 +86,157 @@ def meeting(program: Program, x: Sequence[fmpq]) -> Program:
     return replace(program, lower=lower, upper=upper)
 
 
-def _hinge(program: Program, outcome: Outcome, levels: list[int], clock: Clock) -> Sequence[fmpq] | None:
-    """A point at which the last digits of these rows may decide the outcome."""
-    if isinstance(outcome, Optimal):
-        return outcome.x if _hinges(program, outcome, levels) else None
-    if not isinstance(nearest := settle(elastic(program), clock), Optimal):
+def _sizes(numbers: Iterable[Bound]) -> Floats:
+    return abs(floats(numbers)).clip(max=1e100)
+
+
+def _least(numbers: Iterable[fmpq]) -> fmpq:
+    return min(map(abs, filter(None, numbers)), default=ZERO)
+
+
+class _Computed:
+    """Of some rows, each with its bound, or columns, each with its cost: those that have long numbers.
+
+    One such number alone may have been typed, to be exact. A *balance* has a target of 0, and entries
+    that could be probabilities in and out. It may hold a 1 - p, which has the rounding of 1.
+    """
+
+    def __init__(self, vectors: Iterable[tuple[int, Row, Bound]], least_flow: fmpq) -> None:
+        self._least_flow = _sizes([least_flow])[0]
+        counted = [
+            (sum(x.q > 1 and abs(x.p) > _LONG for x in (target, *row.values()) if x), key, row, target)
+            for key, row, target in vectors
+        ]
+        found = [each[1:] for each in counted if each[0]] if sum(each[0] for each in counted) > 1 else []
+        self.keys, self._rows = [key for key, _, _ in found], [row for _, row, _ in found]
+        self._targets = _sizes(target for _, _, target in found)
+        self._balances = [
+            not target and -1 <= min(row.values(), default=0) < 0 < max(row.values()) <= 1
+            for _, row, target in found
+        ]
+
+    def room(self, x: Sequence[fmpq], *, anywhere: bool = False) -> Floats:
+        """The rounding of each product with x. With `anywhere`, its flows may pass through any balance."""
+        sizes, terms = _sizes(x), self._targets.copy()
+        flow = max((sizes[list(row)].max() for row in compress(self._rows, self._balances)), default=0)
+        flow = max(flow, self._least_flow)  # Rounding may be what stops it.
+        for place, (row, is_balance) in enumerate(zip(self._rows, self._balances, strict=True)):
+            entries = _sizes(row.values())
+            if is_balance:
+                entries = (1e5 * entries).clip(max=1)
+                terms[place] = anywhere * flow * entries.max()
+            terms[place] = max(terms[place], entries @ sizes[list(row)])
+        return _LAST_DIGIT * terms
+
+    def steps(self, x: Sequence[fmpq], *, anywhere: bool = False) -> Row:
+        room = self.room(x, anywhere=anywhere) * (100 if anywhere else 1)  # x may be far from the optimum
+        return {key: rational(f"{step:.0e}") for key, step in zip(self.keys, room, strict=True)}
+
+    def shift(self, x: Sequence[fmpq], weights: Sequence[fmpq]) -> float:
+        """How far that rounding moves the optimum, given what each vector weighs in it."""
+        return float(self.room(x, anywhere=True) @ _sizes(weights[key] for key in self.keys))
+
+
+def _with_moved_bounds(program: Program, outcome: Outcome, clock: Clock) -> Moved | None:
+    """Each row with long numbers gets room for its last digit, and its bounds go to the optimum there."""
+    if isinstance(outcome, Optimal) and not _has_high_prices(program, outcome):
         return None
-    x, misses = nearest.x[: program.width], nearest.x[program.width :]
-    return x if floats(misses).sum() <= _room(program, levels, x).sum() else None
+    if isinstance(outcome, Unbounded) and not _is_far(program, outcome.x):
+        return None
+    lower, upper, n = program.lower, program.upper, program.width
+    rows = _Computed(
+        (
+            (k, row, lower[k] or upper[k])
+            for k, row in enumerate(program.rows, n)
+            if len(row) > 1 or lower[k] == upper[k]
+        ),
+        _least(bound for _, _, bound in program.sides),
+    )
+
+    def hinges(optimum: Optimal) -> bool:
+        paid = _sizes(program.costs) @ _sizes(optimum.x)
+        return _has_high_prices(program, optimum) and bool(
+            rows.shift(optimum.x, optimum.prices) > RTOL * paid
+        )
+
+    if not rows.keys or (isinstance(outcome, Optimal) and not hinges(outcome)):
+        return None
+    if (x := _start(program, outcome, rows, clock)) is None:
+        return None
+    # The first pass finds where to look. What counts is the rounding of each row's own terms there.
+    for anywhere in (True, False):
+        found = settle(wide := _widened(program, rows.steps(x, anywhere=anywhere)), clock)
+        wide, found, more = _with_moved_costs(wide, found, clock) or (wide, found, "")
+        if isinstance(found, Infeasible) or (anywhere and isinstance(found, Optimal) and hinges(found)):
+            return None
+        x = found.x
+    at = program.levels(x)
+    move = max(way * (bound - at[k]) for k, way, bound in program.sides)
+    if move * 10**9 > max(abs(bound) for _, _, bound in program.sides):
+        return None  # The room came from a point that the rounding itself had made huge.
+    note = f"Some rows are redundant but for rounding, so their bounds are moved by up to {_brief(move)}."
+    return meeting(replace(program, costs=wide.costs), x), found, f"{note} {more}".strip()
 
 
-def _hinges(program: Program, optimum: Optimal, levels: list[int]) -> bool:
-    shift = abs(floats(optimum.prices[k] for k in levels)).clip(max=1e100) @ _room(program, levels, optimum.x)
-    paid = sum((abs(cost * x) for cost, x in zip(program.costs, optimum.x, strict=True)), ZERO)
-    return _has_high_prices(program, optimum) and bool(shift > RTOL * floats([paid])[0])
+def _start(program: Program, outcome: Outcome, rows: _Computed, clock: Clock) -> Sequence[fmpq] | None:
+    """A point that misses the rows by rounding at most, and is no larger than that needs."""
+    if isinstance(outcome, Optimal) and not _is_far(program, outcome.x):
+        return outcome.x
+    n, lenient = program.width, elastic(program)
+    nearest = settle(lenient, clock)
+    if isinstance(nearest, Optimal) and _is_far(program, nearest.x):
+        columns = enumerate(program.columns)
+        weights = {j: max(map(abs, column.values())) / _FAR for j, column in columns if column}
+        nearest = settle(penalized(lenient, weights), clock)
+    if not isinstance(nearest, Optimal):
+        return None
+    x, misses = nearest.x[:n], nearest.x[n : lenient.width]
+    return x if _sizes(misses).sum() <= rows.room(x, anywhere=True).sum() else None
 
 
-def _room(program: Program, levels: list[int], x: Sequence[fmpq]) -> Floats:
-    """The rounding of each row near x. A row whose bound is 0 balances flows, which may pass elsewhere."""
-    terms, n = _scales(program, x).terms, program.width
-    balances = [k for k in levels if not (program.lower[k] or program.upper[k])]
-    rows = [program.rows[k - n] for k in balances]
-    flow = min(abs(floats(x[j] for row in rows for j in row)).max(initial=0), 1e100)
-    sizes = np.array([abs(floats(row.values())).max(initial=0) for row in rows])
-    terms[balances] = np.maximum(terms[balances], flow * _with_complement(sizes))
-    return _LAST_DIGIT * terms[levels].clip(max=1e200)
+def _brief(move: fmpq) -> str:
+    return brief(fraction(move), 2)
+
+
+def _widened(program: Program, steps: Row) -> Program:
+    lower, upper = (
+        [None if end is None else end + way * steps.get(k, ZERO) for k, end in enumerate(ends)]
+        for ends, way in ((program.lower, -1), (program.upper, 1))
+    )
+    return replace(program, lower=lower, upper=upper)
 
 
 def _with_moved_costs(program: Program, outcome: Outcome, clock: Clock) -> Moved | None:
-    """The dual repair: each variable with computed numbers pays for its size, at the cost's last digit."""
+    """The dual repair: each variable with long numbers pays for its size, at its cost's last digit."""
     if isinstance(outcome, Infeasible) or (isinstance(outcome, Optimal) and not _is_far(program, outcome.x)):
         return None
-    n, costs = program.width, abs(floats(program.costs))
+    n, m = program.width, len(program.rows)
+    # What the prices may add up to. It stands in for them, since rounding may have made them anything.
+    price = min(sum(map(abs, program.costs), ZERO), _FAR * _least(program.costs))
     unlimited = (j for j in range(n) if program.lower[j] is None or program.upper[j] is None)
-    columns = _computed((j, [program.costs[j], *program.columns[j].values()]) for j in unlimited)
-    if not columns or not costs.any():
-        return None
-    sizes = np.array([abs(floats(program.columns[j].values())).max(initial=0) for j in columns])
-    room = _LAST_DIGIT * np.where(
-        costs[columns], costs[columns], costs[costs > 0].min() * _with_complement(sizes)
-    )
+    columns = _Computed(((j, program.columns[j], program.costs[j]) for j in unlimited), price)
 
-    def hinges(x: Sequence[fmpq]) -> bool:
-        value = abs(floats([program.cost(x)])[0])
-        return _is_far(program, x) and bool(room @ abs(floats(x)[columns]) > RTOL * value)
+    def hinges(x: Sequence[fmpq], y: Sequence[fmpq]) -> bool:
+        return _is_far(program, x) and bool(columns.shift(y, x) > RTOL * _sizes([program.cost(x)])[0])
 
-    if isinstance(outcome, Optimal) and not hinges(outcome.x):
+    if not columns.keys or (isinstance(outcome, Optimal) and not hinges(outcome.x, outcome.prices[n:])):
         return None
-    weights = dict(zip(columns, _short(room), strict=True))
-    found = settle(wide := penalized(program, weights), clock)
-    if not isinstance(found, Optimal) or hinges(found.x[:n]):
-        return None
-    prices = [*found.prices[:n], *found.prices[wide.width :]]
-    moved = list(wide.costs[:n])
-    for j, price in zip(columns, prices[len(program.lower) :], strict=True):
-        moved[j] -= price
-    move = brief(fraction(max(weights.values())), 2)
+    y: Sequence[fmpq] = [price] * m
+    for anywhere in (True, False):
+        steps = columns.steps(y, anywhere=anywhere)
+        if not isinstance(found := settle(wide := penalized(program, steps), clock), Optimal):
+            return None
+        x, y, reduced = found.x[:n], found.prices[wide.width :], found.prices[:n]
+        if anywhere and hinges(x, y):
+            return None
+    costs = list(wide.costs[:n])
+    for j, price in zip(steps, y[m:], strict=True):
+        costs[j] -= price
+    move = _brief(max(steps.values()))
     note = f"Some variables are redundant but for rounding, so their costs are moved by up to {move}."
-    return replace(program, costs=moved), Optimal(found.x[:n], prices[: len(program.lower)]), note
+    return replace(program, costs=costs), Optimal(x, [*reduced, *y[:m]]), note
 
 
 def _is_far(program: Program, x: Sequence[fmpq]) -> bool:
     """Only nearly dependent columns give a point that is far beyond the bounds."""
-    return max(map(abs, x)) > 10**6 * max((abs(bound) for _, _, bound in program.sides), default=ZERO)
-
-
-def _with_complement(sizes: Floats) -> Floats:
-    """A small coefficient may be 1 - p, and then has the rounding of 1."""
-    return np.clip(1, sizes, 1e5 * sizes.clip(max=1e100))
-
-
-def _short(steps: Floats) -> list[fmpq]:
-    return [rational(f"{step:.0e}") for step in steps]
+    return max(map(abs, x)) > _FAR * max((abs(bound) for _, _, bound in program.sides), default=ZERO)
