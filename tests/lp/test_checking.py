@@ -154,7 +154,7 @@ def test_equations_that_are_redundant_but_for_rounding():
     data = {"A_eq": np.vstack([balance, np.ones(8)]), "b_eq": [0, 0, 0, 0, 1]}
     lp, best = LP(-R, **data), linprog(-R, **data)
     assert any("rounded" in note for note in lp.solve(reconcile=False).notes)
-    assert float(lp.solve().value) == pytest.approx(best.fun, rel=1e-12)
+    assert float(lp.solve(reconcile=True).value) == pytest.approx(best.fun, rel=1e-12)
     assert "redundant but for rounding" in assert_lp_optimal(lp, best).notes[-1]
     assert lp.check(linprog(R, **data).x).verdict == "refuted"
 
@@ -198,15 +198,40 @@ def rounded_programs():
 @pytest.mark.parametrize("data", list(rounded_programs()))
 def test_rounding_in_redundant_rows_or_variables_changes_no_optimum(data):
     lp, best = LP(**data), linprog(**data)
-    assert float(lp.solve().value) == pytest.approx(best.fun, rel=1e-8)
+    assert float(lp.solve(reconcile=True).value) == pytest.approx(best.fun, rel=1e-8)
     assert_lp_optimal(lp, best)
     assert lp.check(value=best.fun * 1.001).verdict == "refuted"
 
 
+@pytest.mark.parametrize("least", [0, 1])
+def test_huge_variables_beside_the_objective_certify_no_gross_error(least):
+    """Minimize y, which is at least `least` by a row whose other terms cancel."""
+    far = 10**15
+    lp = LP([1, 0, 0], [[-1, 1, -1]], [-least], bounds=[(None, None), (far, far), (far, far)])
+    assert lp.check([least, far, far], value=least).verdict == "certified"
+    assert lp.check([least + 0.5, far, far]).verdict != "certified"
+    assert lp.check(value=least + 0.123456789).verdict != "certified"
+
+
+def test_where_the_last_digits_decide_no_reading_is_guessed():
+    programs = [LP(**data) for data in map(multichain, range(4))] + [LP(**long_run(1, 2, 1, 1))]
+    exact = [lp.solve(reconcile=False) for lp in programs]
+    differing = [
+        (lp, result)
+        for lp, result in zip(programs, exact, strict=True)
+        if result.value is not None and abs(result.value / lp.solve(reconcile=True).value - 1) > 1e-3
+    ]
+    assert differing
+    for lp, result in differing:
+        assert lp.solve().verdict == "unknown" and "reconcile=True" in lp.solve().notes[0]
+        assert lp.check(value=result.value).verdict == "unknown"
+        assert lp.check(value=result.value, rtol=0).verdict == "certified"
+
+
 def test_only_computed_floats_are_reconciled():
     rows, thirds = [[1, 0], [0, 1], [1, 1]], [1 / 3, 2 / 3, 1]
-    assert LP([1, 1], A_eq=rows, b_eq=thirds).solve().verdict == "certified"
-    assert LP([1, 1], A_eq=rows, b_eq=thirds).solve(reconcile=False).feasible is False
+    verdicts = [LP([1, 1], A_eq=rows, b_eq=thirds).solve(reconcile=x).verdict for x in (None, True, False)]
+    assert verdicts == ["unknown", "certified", "refuted"]
     for targets in ([1 / 3, 2 / 3, 1 + 1e-13], list(map(str, thirds)), [1, 1e-20, 1]):
         assert LP([1, 1], A_eq=rows, b_eq=targets).solve().feasible is False
     assert LP([1], A_eq=[[1], [1]], b_eq=[1, 1 + 1e-15]).solve().feasible is False

@@ -21,7 +21,7 @@ from verify.lp.certificates import LPResult, conclude
 from verify.lp.judging import completed, judge
 from verify.lp.mps import read_mps
 from verify.lp.program import Program, floats, fraction
-from verify.lp.rounded import is_swamped, reconciled, rounding_notes
+from verify.lp.rounded import Moved, is_swamped, reconciled, rounding_notes
 from verify.lp.search import Clock, OutOfTime, settle
 from verify.lp.simplex import Optimal, Outcome
 from verify.lp.tolerances import ROUNDING, ROUNDING_FLOAT32, RTOL, RTOL_FLOAT32, Request
@@ -39,6 +39,8 @@ Answer = Array | Mapping[str, Array] | Mapping["cvxpy.Variable", Array]
 
 SECONDS = 300.0
 _QUESTION = "The optimum of this linear program"
+_EITHER = "The last digits of the floats decide. Give reconcile=True if they are rounded, or False if exact."
+_AS_GIVEN = "It passes only with every last digit of the floats as given. If they are exact, give rtol=0."
 _SWAMPED = (
     "The exact optimum is so far out that the last digits of the floats decide it. Give exact numbers, "
     "or leave out a redundant row or variable. solve(reconcile=False) takes every digit as given."
@@ -120,22 +122,29 @@ class LP:
             f"<LP: {aim} over {self._program.width:,} variable(s), with {len(self._program.rows):,} row(s)>"
         )
 
-    def solve(self, *, reconcile: bool = True, seconds: float = SECONDS) -> LPResult:
+    def solve(self, *, reconcile: bool | None = None, seconds: float = SECONDS) -> LPResult:
         """`certified`, with the exact `.value`, `.x` and `.dual`; or `refuted`, if there is no optimum.
 
-        Rows and variables in floats that are redundant but for rounding are made so exactly, if `reconcile`.
+        Rows or variables in floats may be redundant but for rounding. If that decides the outcome, it is
+        `unknown`, unless `reconcile` says whether to make them redundant exactly.
 
         >>> result = LP([1], A_ub=[[1]], b_ub=[-1e-12]).solve()
         >>> result.verdict.value, result.feasible
         ('refuted', False)
         """
+        if not isinstance(reconcile, bool | np.bool_ | None):
+            raise InputError("reconcile must be true or false")
 
-        def solved(program: Program, outcome: Outcome, clock: Clock) -> LPResult:
+        def solved(outcome: Outcome, moved: Moved | None, clock: Clock) -> LPResult:
+            if moved and reconcile is None:
+                return LPResult.of(unknown(_QUESTION, _EITHER))
+            program, outcome = moved[:2] if moved else (self._program, outcome)
             return conclude(program, self._variables, outcome).annotated(
                 notes=rounding_notes(program, outcome)
             )
 
-        return self._settled(solved, seconds, lambda outcome: reconcile and self._has_floats)
+        reconciles = self._has_floats if reconcile is None else bool(reconcile)
+        return self._settled(solved, seconds, lambda _: reconciles)
 
     @takes_tensors
     def check(
@@ -193,7 +202,15 @@ class LP:
                 notes=results[0].remarks
             )
 
-        return self._settled(judged, seconds, reconciles)
+        def on_both(outcome: Outcome, moved: Moved | None, clock: Clock) -> LPResult:
+            if moved is None:
+                return judged(self._program, outcome, clock)
+            result = judged(*moved[:2], clock)
+            if result.verdict == "refuted" and judged(self._program, outcome, clock).verdict == "certified":
+                return LPResult.of(unknown(result.statement, _AS_GIVEN))
+            return result
+
+        return self._settled(on_both, seconds, reconciles)
 
     def _value_of(self, least: Number | None) -> Number | None:
         """`linprog` only minimizes, and takes no constant."""
@@ -228,7 +245,7 @@ class LP:
 
     def _settled(
         self,
-        use: Callable[[Program, Outcome, Clock], LPResult],
+        use: Callable[[Outcome, Moved | None, Clock], LPResult],
         seconds: float,
         reconciles: Callable[[Outcome], bool],
     ) -> LPResult:
@@ -239,11 +256,10 @@ class LP:
             try:
                 self._outcome = outcome = self._outcome or settle(self._program, clock)
                 moved = reconciled(self._program, outcome, clock) if reconciles(outcome) else None
-                program, outcome, *notes = moved or (self._program, outcome)
-                if reconciles(outcome) and is_swamped(program, outcome):
+                if not moved and reconciles(outcome) and is_swamped(self._program, outcome):
                     result = LPResult.of(unknown(_QUESTION, _SWAMPED))
                 else:
-                    result = use(program, outcome, clock).annotated(notes=notes)
+                    result = use(outcome, moved, clock).annotated(notes=moved[2:] if moved else ())
             except OutOfTime:
                 reason = f"The search stopped after {seconds:g} s; seconds= or --seconds gives it longer."
                 result = LPResult.of(unknown(_QUESTION, reason))

@@ -12,7 +12,7 @@ from verify.lp.search import Clock, elastic, penalized, settle
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.tolerances import ROUNDING, RTOL, Floats, Request, Scales
 
-Moved = tuple[Program, Outcome, str]
+Moved = tuple[Program, Outcome, str]  # with a note on the move
 
 _LAST_DIGIT = 2e-15  # of a row's terms: a few roundoffs, as dividing by a sum leaves
 _LONG = 10**13  # A fraction with a longer numerator was computed, and not typed.
@@ -59,13 +59,18 @@ def reconciled(program: Program, outcome: Outcome, clock: Clock) -> Moved | None
     moved = _with_moved_bounds(program, outcome, clock) or _with_moved_costs(program, outcome, clock)
     if moved is None or is_swamped(*moved[:2]):
         return None
-    given = "it is infeasible" if isinstance(outcome, Infeasible) else "it is unbounded"
-    if isinstance(outcome, Optimal):
+    if isinstance(outcome, Optimal) and isinstance(moved[1], Optimal):
         cost = program.cost(outcome.x)
-        if isinstance(moved[1], Optimal) and abs(moved[0].cost(moved[1].x) - cost) * 10**9 <= abs(cost):
+        if abs(moved[0].cost(moved[1].x) - cost) * 10**9 <= abs(cost):
             return None
-        given = f"the optimum is {brief(fraction(program.objective(cost)))}"
-    return moved[0], moved[1], f"{moved[2]} With every last digit as given, {given}."
+    both = f"Then {_told(*moved[:2])}; with every last digit as given, {_told(program, outcome)}."
+    return moved[0], moved[1], f"{moved[2]} {both}"
+
+
+def _told(program: Program, outcome: Outcome) -> str:
+    if isinstance(outcome, Optimal):
+        return f"the optimum is {brief(fraction(program.objective(program.cost(outcome.x))))}"
+    return "it is infeasible" if isinstance(outcome, Infeasible) else "it is unbounded"
 
 
 def is_swamped(program: Program, outcome: Outcome) -> bool:

@@ -150,7 +150,11 @@ class Scales:
             slips += min(typical * 1e-5 * (self._exact.max() or 0.1), _SOLVER_ATOL)
             slips += request.printing(np.array([whole]))[0]
         fails = request.rtol * max(own, whole * is_value) + rounding + slips + self.instability(weights)
-        return Band(np.array([relative + rounding + self._costs @ self._passing_noise]), np.array([fails]))
+        # Rounding in rows far larger than the objective may explain a gross error, but cannot certify one.
+        noise = min(
+            self._costs @ self._passing_noise, 100 * RTOL * (self._costs @ self._exact) or _SOLVER_ATOL
+        )
+        return Band(np.array([relative + rounding + noise]), np.array([fails]))
 
     def instability(self, weights: Sequence[fmpq]) -> float:
         """About how far the optimum moves if the last digit of each float in the rows does."""
