@@ -1,5 +1,8 @@
 """Answers and models that can be read in two ways."""
 
+import math
+from fractions import Fraction
+
 import mdptoolbox.example
 import mdptoolbox.mdp
 import numpy as np
@@ -180,15 +183,54 @@ def test_rows_as_long_as_each_states_actions():
 
 
 @pytest.mark.parametrize(
-    "criterion, values",
-    [({"average": True}, [1, 1, 0]), ({"until": [1]}, [10 / 3, 0, np.inf]), ({"reach": [2]}, [0, 0, 1])],
+    "criterion, meant, literal",
+    [
+        ({"average": True}, [1, 1, 0], [0, 0, 0]),
+        ({"until": [1]}, [10 / 3, 0, np.inf], [np.inf, 0, np.inf]),
+        ({"reach": [2]}, [0, 0, 1], [1, 1, 1]),
+    ],
 )
-@pytest.mark.parametrize("leak, verdict", [(1 - 0.7 - 0.3, "unknown"), (5e-17, "refuted")])
-def test_what_floats_leave_of_a_zero_refutes_nothing(criterion, values, leak, verdict):
+@pytest.mark.parametrize("digits", [16, 10, 19, 3, None])
+def test_what_floats_leave_of_a_zero_decides_nothing(criterion, meant, literal, digits):
+    leak = f"{1 - 0.7 - 0.3:.{digits}g}" if digits else Fraction(1, 2**54)
     mdp = verify.MDP([[0.7, 0.3, leak], [0.7, 0.3, 0], [0, 0, 1]], [1, 1, 0], **criterion)
-    assert mdp.check(values=values).verdict == verdict
+    results = [mdp.check(values=meant), mdp.check(values=literal), mdp.solve(), mdp.evaluate([0, 0, 0])]
+    if digits in (3, None):
+        assert [result.verdict for result in results] == ["refuted", *["certified"] * 3]
+    else:
+        assert all(result.verdict == "unknown" and "Set them to 0" in result.notes[0] for result in results)
     assert mdp.check(values=[2, 2, 2]).verdict == "refuted"
-    assert any("floats leave" in note for note in mdp.solve().notes) == (verdict == "unknown")
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_remains_of_a_zero_that_decide_nothing_go_unmentioned(exact):
+    P = [[0.7, 0.3, 1 - 0.7 - 0.3], [0, 0, 1], [0, 0, 1]]
+    for criterion, value in (({"discount": 1}, 13 / 3), ({"reach": [1]}, 1), ({"until": [2]}, 13 / 3)):
+        mdp = verify.MDP(P, [1, 1, 0], **criterion)
+        result = mdp.solve(exact=exact, q_values=True)
+        assert float(result.value) == pytest.approx(value) and "floats leave" not in repr(result)
+        assert mdp.check(values=result.values).verdict == "certified"
+
+
+def test_no_policy_is_optimal_by_the_remains_of_a_zero():
+    waiting = [[0.7, 0.3, 1 - 0.7 - 0.3], [0.7, 0.3, 0], [0, 0, 1]]
+    mdp = verify.MDP([waiting, [[0, 0, 1]] * 3], reach=[2])
+    assert [mdp.check(policy=[a] * 3).verdict for a in (0, 1)] == ["unknown", "certified"]
+    assert mdp.solve().policy is None or 1 in mdp.solve().policy[:2]
+
+
+@pytest.mark.parametrize("criterion", [{"reach": [2]}, {"reach": [2], "horizon": 2}])
+def test_remains_of_a_zero_that_stay_small(criterion):
+    mdp = verify.MDP([[0, 1, 1 - 0.7 - 0.3], [0, 1, 0], [0, 0, 1]], **criterion)
+    assert mdp.solve().value == pytest.approx(2**-54, abs=0)
+    assert mdp.check(values=mdp.solve().values, rtol=0, atol=0).verdict == "certified"
+
+
+@pytest.mark.parametrize("dtype, tosses", [(np.float64, 56), (np.float32, 24)])
+def test_the_end_of_a_tail_is_meant(dtype, tosses):
+    P = np.array([[math.comb(tosses, k) / 2**tosses for k in range(tosses + 1)]] * (tosses + 1), dtype)
+    waited = verify.MDP(P, np.ones(tosses + 1), until=[tosses]).solve().value
+    assert float(waited) == pytest.approx(2**tosses)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -207,6 +249,15 @@ def test_rewards_that_cancel_but_for_rounding(sign, there, verdict):
     mdp = verify.MDP(P, sign * np.array([[there, 1], [-0.3, 0.7], [0, 0]]), 1, minimize=sign < 0)
     assert mdp.check(values=sign * np.array([1, 0.7, 0])).verdict == verdict
     assert mdp.check(values=[5, 5, 0]).verdict == "refuted"
+    endless = mdp.check(values=sign * np.array([np.inf, np.inf, 0]))
+    assert mdp.solve().verdict == endless.verdict == {"refuted": "certified"}.get(verdict, verdict)
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize("prize, verdict", [(5, "unknown"), (4, "certified"), (6, "certified")])
+def test_a_fair_bet_in_floats_pays_no_infinity(minimize, prize, verdict):
+    die = verify.MDP([[[1 / 6, 5 / 6]] * 2], [[[prize, -1]] * 2], 1, minimize=minimize)
+    assert die.solve().verdict == verdict
 
 
 def test_bounds_on_a_total_have_no_negative_zero():

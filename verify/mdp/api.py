@@ -24,7 +24,6 @@ from verify.mdp.libraries import gymnasium_model, quantecon_model, start_shares,
 from verify.mdp.names import By, read_by, state_at
 from verify.mdp.options import Goal, Names, Options, Problem, Table, split_options
 from verify.mdp.precision import unit_of
-from verify.mdp.residues import RESIDUES, without_residues
 from verify.mdp.results import MDPResult
 from verify.mdp.tables import from_tables
 from verify.mdp.tolerances import Request
@@ -330,8 +329,7 @@ class MDP:
         else:
             with np.errstate(all="ignore"):
                 result = self._criterion.solve(problem, insist, q_values)
-        in_doubt = self._question.is_total and without_residues(self.model) is not self.model
-        return MDPResult.read(result.annotated(notes=[f"{RESIDUES}. In the long run they count."] * in_doubt))
+        return MDPResult.read(self._checker.confirmed(result, problem))
 
 
 def _starting(model: Model, start: Any) -> Model:

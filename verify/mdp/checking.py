@@ -1,7 +1,6 @@
 """From answers as users give them to one verdict, which refutes none that they may well have meant."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -10,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from verify.bellman.question import Question
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
+from verify.kernel.mdp.model import Model
 from verify.kernel.verdicts import Verdict
 from verify.mdp import answers
 from verify.mdp.names import By
 from verify.mdp.options import Problem
 from verify.mdp.precision import SINGLE, answer_unit, prints_as_single
-from verify.mdp.residues import nearby_models
+from verify.mdp.residues import nearby_models, with_slack
 from verify.mdp.tolerances import Request
 from verify.mdp.transposed import TRANSPOSED, swapped_models
 from verify.plaintext import show
@@ -23,6 +23,8 @@ from verify.results import Result, every, unknown
 
 if TYPE_CHECKING:
     from verify.mdp.criteria import Criterion
+
+Claim = tuple[str, Problem, Any]  # the name of an answer, its problem, and the answer as it was read
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,10 @@ class Checker:
             result = self._judged(name, problem, answer, precise)
             if result.verdict is Verdict.REFUTED:
                 result = self._reconsidered(result, name, given[name], under, precise, scope)
+            elif result.verdict is Verdict.CERTIFIED:
+                values = () if name == "policy" else answer.floats
+                if doubt := self._doubt([(name, problem, answer)], values, precise):
+                    result = unknown(result.statement, doubt)
             results[name.replace("_", "-")] = result
         parts = [
             f"{name}: {r.verdict}, error {show(r.facts.get('error', 'unknown'))}"
@@ -77,6 +83,42 @@ class Checker:
         model, horizon = self.question.model, self.question.horizon
         notes = answers.readings(model, horizon, given["values"], given["policy"], under)
         return every(results.values()).annotated(notes=notes, explanation=parts if len(parts) > 1 else ())
+
+    def confirmed(self, solution: Result, problem: Problem) -> Result:
+        """A solution, unless it fails for a model that the user may well have meant."""
+        facts = solution.facts
+        if solution.certificate is None or not self.question.is_total:
+            return solution
+
+        def claims() -> Iterator[Claim]:
+            values = self.read("values", facts["values"])
+            yield "values", problem, values
+            if facts.get("q_values") is not None:
+                yield "q_values", problem, self.read("q_values", facts["q_values"])
+            if facts.get("policy") is not None:
+                yield "values", replace(self, actions_by="position").following(facts["policy"]), values
+
+        request = replace(Request.read(None, 2 * facts.get("error", 0) or None), unit=self.unit)
+        doubt = self._doubt(claims(), facts["values"], request)
+        asked = f"The values for {'the average reward' if self.is_average else self.question}"
+        return unknown(asked, doubt) if doubt else solution
+
+    def _doubt(self, claims: Iterable[Claim], values: Any, request: Request) -> str | None:
+        """Why what holds for the model as given may not hold as meant. Most models have no other meaning."""
+        if not self.question.is_total:  # a discount or a horizon keeps rounding small
+            return None
+        for note, other in nearby_models(self.question, values):
+            claims, requests = list(claims), (with_slack(request, self.question), request)
+            if not all(any(self._holds(claim, other, r) for r in requests) for claim in claims):
+                return note
+        return None
+
+    def _holds(self, claim: Claim, model: Model, request: Request) -> bool:
+        (name, problem, answer), change = claim, {"model": model}
+        with suppress(InputError):  # its total may be undefined
+            answer = answer | change if name == "policy" else answer
+            return self._judged(name, problem | change, answer, request).verdict is Verdict.CERTIFIED
+        return False
 
     def _judged(self, name: str, problem: Problem, answer: Any, request: Request) -> Result:
         from verify.mdp.judging import judge_policy, judge_values
@@ -117,8 +159,7 @@ class Checker:
         elif in_doubles and prints_as_single(self.read(name, answer)) and passes(unit=SINGLE):
             doubt = "Its digits suggest float32, in which it does not fail. Give a float32 array, or an rtol."
         else:
-            has_infinity = self.question.is_total and failure.facts.get("true") in (-math.inf, math.inf)
-            nearby = nearby_models(model, self.question.sign, has_infinity)
+            nearby = nearby_models(self.question, [failure.facts.get("true")])
             doubt = next((note for note, other in nearby if passes(model=other)), None)
         if doubt is not None:
             return unknown(failure.statement, doubt).annotated(notes=failure.notes)
