@@ -262,3 +262,57 @@ def test_a_fair_bet_in_floats_pays_no_infinity(minimize, prize, verdict):
 
 def test_bounds_on_a_total_have_no_negative_zero():
     assert not np.signbit(verify.MDP([[0.5, 0.5], [0, 1]], [1, 0], 1).solve(exact=False).values).any()
+
+
+MOVES, STAKES = [(0, 1), (1, 0)], [0.25, 0.75]
+
+
+@pytest.mark.parametrize(
+    "names, policy, as_names, as_probabilities",
+    [
+        (MOVES, [[0, 1], [0, 1]], 2, 4),
+        (MOVES, np.array([MOVES[1]] * 2), 4, 2),
+        (MOVES, {0: [0, 1], 1: [1, 0]}, 2, 4),
+        ([[0, 1], [1, 0]], [[0, 1], [0, 1]], 2, 4),
+        (STAKES, [[0.25, 0.75], [0.25, 0.75]], 2, 3.5),
+    ],
+)
+def test_names_that_look_like_probabilities(names, policy, as_names, as_probabilities):
+    def means(by):
+        criterion = {"discount": 1, "horizon": 2} if names is STAKES else {"discount": 0.5}
+        yield lambda: verify.MDP(STAY, R, actions=names, actions_by=by, **criterion).evaluate(policy).value
+        model = verify.MeanVariance(STAY, R, 2, actions=names, actions_by=by)
+        if names is STAKES:
+            yield lambda: model.evaluate(policy).mean
+        else:
+            yield lambda: model.evaluate(lambda time, state: policy[state]).mean
+
+    for mean in means(None):
+        with pytest.raises(verify.InputError, match=r"names of actions.*actions_by"):
+            mean()
+    assert {mean() for mean in means("name")} == {as_names}
+    assert {mean() for mean in means("position")} == {as_probabilities}
+
+
+def test_names_that_are_no_probabilities():
+    assert verify.MDP(STAY, R, 0.5, actions=[(0, -1), (1, 1)]).evaluate([[1, 1], [0, -1]]).values == [4, 2]
+    assert verify.MDP(STAY, R, 0.5, actions=MOVES).evaluate([[0.5, 0.5], [0, 1]]).values == [3, 4]
+    staged = verify.MDP(STAY, R, horizon=2, actions=STAKES)
+    assert staged.evaluate([[0.75, 0.75], [0.25, 0.75]]).values == [3, 4]
+    with pytest.raises(verify.InputError, match="actions by stage, or probabilities"):
+        staged.evaluate([{0: 0.25, 1: 0.75}] * 2)
+
+
+def test_several_initial_states(tmp_path):
+    states = (f"state {s} init\naction a [1]\n{s} : 1\naction b [{2 * s}]\n{s} : 1\n" for s in (0, 1))
+    (path := tmp_path / "two.drn").write_text("@type: MDP\n@nr_states\n2\n@model\n" + "".join(states))
+    both, first, second = (verify.MDP.load(path, 0.5, start=start) for start in (None, 0, "1"))
+    verdicts = [mdp.check(policy=["a", "a"], from_start=True).verdict for mdp in (both, first, second)]
+    assert verdicts == ["refuted", "certified", "refuted"]
+    assert "2 initial states" in both.solve().notes[0] and not second.solve().notes
+    assert (both.solve().value, second.solve().value) == (2, 4)
+    with pytest.raises(verify.InputError, match="give start"):
+        verify.MeanVariance.from_file(path, 3)
+    with pytest.raises(verify.InputError, match="give start"):
+        LinearTD(both, np.eye(2), policy=[0, 0], weighting="on-policy")
+    assert verify.MeanVariance.from_file(path, 3, start=1).evaluate(["b", "b"]).mean == 6

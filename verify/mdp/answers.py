@@ -14,7 +14,8 @@ from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
 from verify.kernel.rows import Indices, Rows, snapshot
 from verify.mdp.headings import has_states_down, unframed
-from verify.mdp.names import ACTION_ADVICE, By, Locator, positions
+from verify.mdp.lookalikes import Lookalikes
+from verify.mdp.names import ACTION_ADVICE, By, Locator, as_name, positions
 from verify.mdp.nested import is_ragged, mappings_by_stage, padded, with_text_for_tuples
 from verify.mdp.own_names import OwnLocator, in_own_order
 from verify.mdp.tables import Sparse, distributions, is_sparse, joined, refuse_masked
@@ -143,6 +144,9 @@ def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: 
     if is_ragged(rows):
         return [_stochastic(model, padded(model, rows, _action_count(model), 0, "policy"), normalize)]
     table, size = _stages_first(policy, rows, "policy"), model.shown
+    names = Lookalikes((*model.action_names, *model.choice_names), _action_count(model), by)
+    named = names.spelled(table, policy, [(horizon, size), (size, horizon)]) if table.ndim > 1 else table
+    has_names, table = named is not table, named
     shape, mixed = table.shape, (size, _action_count(model))
     if table.ndim == 1 and table.dtype == object and any(isinstance(x, Mapping) for x in table):
         _require_length(model, table)
@@ -150,7 +154,8 @@ def read_policies(model: Model, policy: Any, horizon: int, normalize: bool, by: 
         return [_stochastic(model, [actions.row(state, x) for state, x in enumerate(table)], normalize)]
     if horizon and shape == (horizon, *mixed):
         return [_stochastic(model, stage, normalize) for stage in table]
-    if horizon and shape in ((horizon, size), (size, horizon)) and (shape != mixed or _is_staged(table)):
+    is_staged = horizon and shape in ((horizon, size), (size, horizon))
+    if is_staged and (shape != mixed or has_names or _is_staged(table)):
         in_rows = shape == (horizon, size) and not _states_down(model, policy)
         actions = _Actions(model, table := table if in_rows else table.T, by)
         return [_deterministic(model, stage, actions) for stage in table]
@@ -183,7 +188,8 @@ def _of_mappings(model: Model, policy: Any, stages: list[Any], normalize: bool, 
         staged()
     except InputError:
         return mixed
-    if all(isinstance(x, Integral) for row in stages for x in row.values()):
+    names = {*model.action_names, *model.choice_names}
+    if all(isinstance(x, Integral) or as_name(x) in names for row in stages for x in row.values()):
         raise InputError(_EITHER)
     return mixed
 

@@ -1,6 +1,6 @@
 """The public class."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
@@ -27,6 +27,7 @@ from verify.mdp.precision import unit_of
 from verify.mdp.results import MDPResult
 from verify.mdp.tables import from_tables
 from verify.mdp.tolerances import Request
+from verify.results import Result
 from verify.tensors import takes_tensors
 from verify.types import Array, FileName, Number
 
@@ -117,7 +118,8 @@ class MDP:
             raise InputError("discount is missing; give 1 for the total reward")
         self._normalize, self.actions_by = normalize, read_by(actions_by)
         self._unit = unit_of(discount, self.model.transitions.weights, self.model.rewards)
-        self.start_shares: Numbers | None = None  # of an environment that says where its episodes begin
+        self._shares: Numbers | None = None  # of an environment that says where its episodes begin
+        self._starts: Indices = np.array([self.model.start])
         self._problem: Problem = {
             "model": self.model,
             "discount": exact(1 if discount is None else discount, "discount"),
@@ -156,12 +158,19 @@ class MDP:
             "no reach": question.reach,
             "no terminal values": signs(question.terminal).any(),
             "rewards: negate the costs, and leave out minimize": question.sign < 0,
-            "one start: this environment has several, so give start": len(self._starts) > 1,
+            "one start: this model has several, so give start (--start)": len(self._starts) > 1,
             f"a horizon within the time limit of {question.time_limit:,} step(s)": question.time_limit,
         }
         for need in (need for need, is_lacking in obstacles.items() if is_lacking):
             raise InputError(f"a question about the distribution of the return needs {need}")
         return Episodic.of_tables(self.model, question.horizon, question.discount)
+
+    @property
+    def start_shares(self) -> Numbers | None:
+        """The chance that an episode begins in each state, or None if it begins at the model's start."""
+        if self._shares is None and len(self._starts) > 1:
+            raise InputError("the model has several initial states, and no chances for them; give start")
+        return self._shares
 
     @property
     def has_goal(self) -> bool:
@@ -196,7 +205,10 @@ class MDP:
         with at_file(path):
             if suffix(path) == ".drn":
                 model, labels = read_drn(read_text(path), reward, needs_rewards, normalize)
-                return cls(model, **{"discount": 1, "labels": labels, **given})._with_known_axes()
+                mdp = cls(model, **{"discount": 1, "labels": labels, **given})._with_known_axes()
+                if "start" not in given:
+                    mdp._starts = labels.get("init", mdp._starts)
+                return mdp
             if reward is not None:
                 raise InputError("only a DRN file has named reward models")
             model, fields = read_model(
@@ -230,7 +242,7 @@ class MDP:
             model = gymnasium_model(env, mdp._question.goal, **layout)
             mdp = cls(_Environment(model), discount=discount, **criterion)
         if options.get("start") is None and signs(shares := start_shares(env)).any():
-            mdp.start_shares = shares
+            mdp._shares, mdp._starts = shares, np.flatnonzero(signs(shares) > 0)
         if (limit := time_limit(env)) and not 0 < mdp.horizon <= limit:
             mdp._problem["time_limit"] = limit
             mdp._question = Question(mdp._problem)
@@ -303,12 +315,6 @@ class MDP:
             return answer
 
     @property
-    def _starts(self) -> Indices:
-        if self.start_shares is None:
-            return np.array([self.model.start])
-        return np.flatnonzero(signs(self.start_shares) > 0)
-
-    @property
     def _checker(self) -> Checker:
         return Checker(
             self._problem,
@@ -329,7 +335,16 @@ class MDP:
         else:
             with np.errstate(all="ignore"):
                 result = self._criterion.solve(problem, insist, q_values)
-        return MDPResult.read(self._checker.confirmed(result, problem))
+        result = self._checker.confirmed(result, problem)
+        return MDPResult.read(result.annotated(notes=self._other_starts(result)))
+
+    def _other_starts(self, solution: Result) -> Iterator[str]:
+        values = solution.facts.get("values")
+        if values is not None and len({values[state] for state in self._starts}) > 1:
+            yield (
+                f"The model has {len(self._starts):,} initial states, whose values differ. The value is "
+                f"that of state {self.model.state_name(self.model.start)}; start (--start) picks another."
+            )
 
 
 def _starting(model: Model, start: Any) -> Model:

@@ -26,11 +26,13 @@ def read_model(
     normalize: bool = False,
     minimize: bool = False,
     needs_rewards: bool = True,
+    start: Any = None,
 ) -> tuple[Model, dict[str, Any]]:
     """The model in a JSON or npz file, and those of the `optional` fields that the file has."""
     with at_file(path):
         fields = read_record(path, ("P", "R") if needs_rewards else ("P",), ("R", *_LAYOUT, *optional))
         layout = {name: fields.pop(name, None) for name in _LAYOUT}
+        layout |= {} if start is None else {"start": start}
         P, R, minimize = fields.pop("P"), fields.pop("R", None), minimize or flag(fields, "minimize")
         return from_tables(P, R, normalize=normalize, minimize=minimize, **layout), fields
 

@@ -1,6 +1,6 @@
 """`MeanVariance`: a model, and the questions that can be asked of it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
@@ -109,15 +109,14 @@ class MeanVariance:
         normalize: bool = False,
         actions_by: str | None = None,
         reward: str | None = None,
+        start: Hashable | None = None,
     ) -> "MeanVariance":
         """From a JSON, npz or DRN file, as `MDP.load` reads it. Arguments take the place of its fields."""
         if suffix(path) == ".drn" or reward is not None:
             steps = None if horizon is None else integer(horizon, "the horizon")
-            by = read_by(actions_by)
-            return cls.of(
-                MDP.load(path, discount, reward=reward, horizon=steps, normalize=normalize, actions_by=by)
-            )
-        tables, fields = read_model(path, ("discount", "horizon"), normalize=normalize)
+            options: Any = {"normalize": normalize, "actions_by": read_by(actions_by), "start": start}
+            return cls.of(MDP.load(path, discount, reward=reward, horizon=steps, **options))
+        tables, fields = read_model(path, ("discount", "horizon"), normalize=normalize, start=start)
         horizon = fields.get("horizon") if horizon is None else horizon
         if horizon is None:
             raise InputError("a horizon is needed, and the file has none")

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from itertools import cycle, islice
+from functools import cache
+from itertools import chain, cycle, islice
 from numbers import Real
 from typing import Any
 
 from verify.episodic import Episodic
 from verify.files import at_file
+from verify.files.headings import is_headed
 from verify.files.layout import Layout
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
@@ -18,6 +20,7 @@ from verify.kernel.variance.policy import Choice, Policy
 from verify.mdp.answers import read_policies
 from verify.mdp.files import read_answer
 from verify.mdp.headings import has_states_down, unframed
+from verify.mdp.lookalikes import Lookalikes
 from verify.mdp.names import ACTION_ADVICE, By, Locator, as_name, is_numeral, positions
 from verify.mdp.nested import is_ragged, mappings_by_stage, with_text_for_tuples
 from verify.mdp.own_names import in_own_order
@@ -45,6 +48,7 @@ class PolicyReader:
         self.model, self.rescaled = model, 0
         self._by, self._by_position = by, False
         self._numbers: dict[tuple[str, ...], set[Any]] = {}  # those that stood for actions, by their names
+        self._lookalikes = cache(lambda names, count: Lookalikes(names, count, by))
 
     def notes(self) -> list[str]:
         rescaled = f"{self.rescaled:,} rule(s) of the policy were rescaled to sum to exactly 1."
@@ -87,6 +91,13 @@ class PolicyReader:
             self.model.model, policy.toarray() if is_sparse(policy) else policy, "the policy"
         )
         array = unframed(table, states, self.model.model.action_names, "the policy")
+        if depth(array) > 1:
+            names, count = tuple(chain(*self.model.action_names or ())), max(map(len, self.model.actions))
+            stages = (self.model.horizon, self.model.model.shown)
+            named = self._lookalikes(names, count).spelled(array, policy, [stages])
+            if named is not array and named.shape == stages and not has_states_down(policy, states):
+                return self._tabulate(lambda time, state: named[time, state], sees)
+            array = named
         return self._tabulate(self._lookup(array, has_states_down(policy, states)), sees)
 
     def _is_nested(self, policy: Any) -> bool:
@@ -142,7 +153,9 @@ class PolicyReader:
             if len(asked) < _REPEATS:
                 asked.append((seen, time, state, _frozen(answer)))
             again(seen, time, state, _frozen(answer))
-            return answer
+            if self._is_action(answer, state) or is_headed(answer):
+                return answer
+            return self._lookalikes(self._names(state), len(self.model.actions[state])).spelled(answer)
 
         table = self._tabulate(decide, sees)
         for question in islice(cycle(reversed(asked)), _REPEATS):

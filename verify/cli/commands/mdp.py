@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from verify.cli import tables
-from verify.cli.options import ActionsBy, Discount, Horizon, NormalizeRows, number, path
+from verify.cli.options import ActionsBy, Discount, Horizon, NormalizeRows, Start, number, path
 from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
 from verify.kernel.errors import InputError
 
@@ -21,6 +21,7 @@ def command(
     from_start: Annotated[
         bool, typer.Option("--from-start", help="Judge the policy at the start only.")
     ] = False,
+    start: Start = None,
     discount: Discount = None,
     minimize: Annotated[bool, typer.Option("--minimize", help="Take the rewards as costs.")] = False,
     horizon: Horizon = None,
@@ -59,7 +60,7 @@ def command(
         "until": until,
     }
     criterion |= {"average": average or gain is not None or None, "temperature": temperature}
-    criterion["actions_by"] = actions_by
+    criterion |= {"actions_by": actions_by, "start": start}
     mdp = MDP.load(file, discount, reward=reward, normalize=normalize, **criterion)
     answers = {
         name: mdp.read_answer(answer, "policy" if name == "under" else name, layouts[answer])

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from verify.cli import tables
-from verify.cli.options import ActionsBy, Discount, Horizon, NormalizeRows, number, path
+from verify.cli.options import ActionsBy, Discount, Horizon, NormalizeRows, Start, number, path
 from verify.cli.output import AsJson, SaveCertificate, SavePlot, finish
 from verify.kernel.errors import InputError
 
@@ -25,6 +25,7 @@ def command(
     randomized: Annotated[bool, typer.Option("--randomized", help="Let policies randomize.")] = False,
     frontier: Annotated[bool, typer.Option("--frontier", help="Find the whole trade-off.")] = False,
     policy: Annotated[Path | None, path("Give this policy's distribution, mean and variance.")] = None,
+    start: Start = None,
     discount: Discount = None,
     reward: Annotated[
         str | None, typer.Option(metavar="NAME", help="The reward model of a DRN file.")
@@ -57,7 +58,7 @@ def command(
     check_outputs([file, policy], certificate, plot)
     layouts = tables.table_layouts([policy], [], **table_options or {})
     model = MeanVariance.from_file(
-        file, horizon, discount, normalize=normalize, actions_by=actions_by, reward=reward
+        file, horizon, discount, normalize=normalize, actions_by=actions_by, reward=reward, start=start
     )
     options: dict[str, Any] = {"policies": (policies or "markov").lower(), "randomized": randomized}
     if timeout is not None:
