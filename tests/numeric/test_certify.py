@@ -16,7 +16,7 @@ import verify
 from verify import InputError
 from verify.kernel.certificate import replay
 from verify.kernel.errors import Rejected
-from verify.numeric import apply_theorem, enclose
+from verify.numeric import apply_theorem, enclose, sparse_array
 from verify.symbolic.inputs import Reader
 
 CHAIN = ["0 <= g < 1", "P in Simplex(S, S)", "r, u, v in Real(S)", "v == r + g*P @ v"]
@@ -88,6 +88,95 @@ def test_rows_that_miss_by_rounding_are_rescaled(form):
     assert verify.certify(residual(), at | {"P": form([[0.333] * 3] * 3)}).verdict == "unknown"
 
 
+def test_a_saved_certificate_says_that_rows_were_rescaled(tmp_path):
+    verify.certify(mean(), {"p": [0.5, 0.5000000001], "x": [3, 3], "top": 3}).save(tmp_path / "c.json")
+    assert "rescaled" in verify.replay(tmp_path / "c.json").statement
+    assert "rescaled" not in verify.certify(mean(), {"p": [0.5, 0.5], "x": [3, 3], "top": 3}).statement
+
+
+@pytest.mark.parametrize(
+    "form", [lambda x: [[x]], lambda x: [[str(x)]], lambda x: sparse_array((1, 1), ([0], [0]), [x])]
+)
+def test_an_exact_leak_is_not_rounding(form):
+    stay = 1 - Fraction(1, 10**9)
+    assert 10**9 - 1 / (1 - stay * stay) > 10**8  # the true error of u
+    at = {"P": form(stay), "g": stay, "r": [1], "u": [10**9], "eps": 0}
+    assert verify.certify(residual(), at).verdict == "unknown"
+
+
+@pytest.mark.parametrize("third", [np.float32(1 / 3), np.longdouble(1) / 3, "0.33333333333333333333", 1 / 3])
+def test_a_rounded_entry_beside_exact_ones_is_rescaled(third):
+    assert verify.certify(mean(), {"p": [third, "2/3"], "x": [1, 3], "top": 3}).verdict == "certified"
+
+
+@cache
+def below():
+    return verify.prove("A[i, j] <= top", ["A in Real(I, J)", "i in I", "j in J", "A <= top"])
+
+
+def as_read(A):
+    result = verify.certify(below(), {"A": A, "top": 2**70})
+    return result.certificate.document()["problem"]["at"]["A"]
+
+
+@pytest.mark.parametrize("form", ["coo", "csr", "csc", "dok", "lil", "dia", "bsr"])
+def test_each_sparse_format_is_read(form):
+    A = sparse.coo_array([[0, 1.5], [2, 0]]).asformat(form)
+    assert "A = [[0, 3/2], [2, 0]]" in verify.certify(below(), {"A": A, "top": 2}).statement
+
+
+def test_repeated_floats_add_up_as_in_toarray():
+    A = sparse.coo_array(([-1e16, *[-1] * 20, 1e16], ([0] * 22, [0] * 22)))
+    assert list(map(float, as_read(A)["entries"])) == A.toarray()[0].tolist()
+
+
+def test_each_column_of_a_table_keeps_its_type():
+    table = pd.DataFrame({"a": [2**60 + 1], "b": [0.5], "c": np.float32([0.1]), "d": [True]})
+    assert list(map(Fraction, as_read(table)[0])) == [2**60 + 1, Fraction(1, 2), Fraction(1, 10), 1]
+    assert as_read([pd.Series([0.1], dtype="float32")]) == [["0.1"]]
+
+
+def test_labels_count_wherever_they_stand():
+    with pytest.raises(InputError, match="another order along J"):
+        as_read([pd.Series({"a": 1, "b": 2}), pd.Series({"b": 1, "a": 2})])
+    at = {"A": pd.DataFrame([[1, 2, 3]], columns=[1, 2, 3]), "top": 3}
+    with pytest.raises(InputError, match="j may hold positions or the labels of A"):
+        verify.certify(below(), at | {"j": 2})
+    assert verify.certify(below(), at | {"j": 0}).verdict == "certified"
+    named = verify.prove('x["start"] <= 1', ['x in Real({"start", "end"})', 'x["start"] <= 0'])
+    assert verify.certify(named, {"x": pd.Series({"start": 0, "end": 5})}).verdict == "certified"
+    with pytest.raises(InputError, match="another order"):
+        verify.certify(named, {"x": pd.Series({"end": 0, "start": 5})})
+
+
+def test_the_levels_of_an_index_run_through_a_product():
+    theorem = verify.prove(
+        "x[s, a] <= 9", ["x in Real(S*A)", "v in Real(S)", "s in S", "a in A", "x[s, a] <= v[s]", "v <= 9"]
+    )
+    x = pd.Series(range(6), pd.MultiIndex.from_product([["s", "t"], ["a", "b", "c"]]))
+    at = {"v": pd.Series({"s": 9, "t": 9}), "s": 0, "a": 1}
+    assert verify.certify(theorem, at | {"x": x}).verdict == "certified"
+    for other in (x.swaplevel().sort_index(), x.sort_index(level=1), x[::-1]):
+        with pytest.raises(InputError, match="the labels of"):
+            verify.certify(theorem, at | {"x": other})
+
+
+def test_a_subset_is_no_list_of_members_and_has_no_mask():
+    given = ["x in Real(I)", "B in Subset(I)", "all(x[i] >= 0 for i in B)"]
+    theorem = verify.prove("sum(x[i] for i in B) >= 0", given)
+    result = verify.certify(theorem, {"x": [-5, 1], "B": [False, True]})
+    assert replay(result.certificate.document()).conclusion.verdict == "certified"
+    assert verify.certify(theorem, {"x": [-5, 1, 1], "B": [0, 1, 1]}).verdict == "certified"
+    masked = np.ma.array([False, True], mask=[True, False])
+    for B, message in (
+        ([0, 1], "list of members"),
+        (masked, "masked"),
+        ([[True], False], "differ in length"),
+    ):
+        with pytest.raises(InputError, match=message):
+            verify.certify(theorem, {"x": [-5, 1], "B": B})
+
+
 def test_a_stack_of_sparse_matrices_with_repeated_entries():
     theorem = verify.prove("sum(P) <= top", ["P in Real(A, S, S)", "sum(P) == top"])
     layers = [sparse.coo_array(([1, 2], ([0, 0], [1, 1])), shape=(2, 2)), sparse.csc_array([[0, 0], [4, 0]])]
@@ -114,6 +203,12 @@ def test_a_stack_of_sparse_matrices_with_repeated_entries():
         ({"p": pd.Series({"a": 1, "b": 0}), "x": pd.Series({"b": 1, "a": 3})}, "another order"),
         ({"p": pd.Series({"a": 1, "b": 0}), "x": pd.Series({"b": 1, "c": 3})}, "another order"),
         ({"x": {"a": 1}}, "x must be a number, an array"),
+        ({"x": {"shape": 2, "positions": [[0]], "entries": [1]}}, "the shape must be a list"),
+        ({"x": {"shape": [2], "positions": [[0], [0]], "entries": [1]}}, "one list for each axis"),
+        ({"x": sparse.coo_array((np.int8([100, 100]), ([0, 0],)), shape=(2,))}, "past the range of int8"),
+        ({"x": sparse.coo_array(([True, True], ([0, 0],)), shape=(2,))}, "past the range of bool"),
+        ({"x": [sparse.coo_array([1, 2]), np.ma.array([1, 9], mask=[0, 1])]}, "all sparse or all dense"),
+        ({"x": [sparse.coo_array([1, 2]), [Fraction(1, 3), 1]]}, "all sparse or all dense"),
     ],
 )
 def test_bad_data_is_refused(change, message):

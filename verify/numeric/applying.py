@@ -37,16 +37,20 @@ def apply_theorem(
     statements = [_statement(x) for x in (theorem, existence) if x is not None]
     formulas = [formula for x in statements for formula in x.formulas]
     values = read_values(signature_of((*formulas, *(("declared", x) for x in (terms or {}).values()))), at)
-    notes = []
-    for name in filter(None, dict.fromkeys(map(stochastic_name, split(statements[0].given, values)[0]))):
+    settled = (piece for x in statements for piece in split(x.given, values)[0])
+    labels, notes = {}, []
+    for name in filter(None, dict.fromkeys(map(stochastic_name, settled))):
         if (scaled := rescaled(values[name], name)) is not None:
-            values[name] = scaled
-            notes.append(f"Rows of {name} miss 1 by rounding, and are rescaled exactly.")
+            # Replay keeps no notes, so the statement must say that these are not quite the user's numbers.
+            values[name], labels[name] = scaled, "rows rescaled to sum to 1"
+            notes.append(
+                f"Rows of {name} miss 1 by rounding, and are rescaled exactly. The verdict is on those."
+            )
     evidence = proved(theorem) if isinstance(theorem, str) else proof.evidence
     if others:
         evidence = {**evidence, "existence": {"problem": others[0].problem, **others[0].evidence}}
     problem = {**proof.problem, "at": values} | ({"refutes": True} if refutes else {})
-    problem |= {"terms": terms} if terms else {}
+    problem |= ({"terms": terms} if terms else {}) | ({"labels": labels} if labels else {})
     try:
         return Result(Certificate("numeric.instance", problem, evidence), tuple(notes))
     except Rejected as error:

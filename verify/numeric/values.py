@@ -1,6 +1,7 @@
 """Arrays as users hold them, in the kernel's form, with the sizes of their index sets."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from itertools import permutations
@@ -10,14 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.files.headings import require_one_order
-from verify.kernel.arrays import Numbers, indices
+from verify.kernel.arrays import Numbers, indices, listed
 from verify.kernel.errors import InputError
-from verify.kernel.numbers import capped
+from verify.kernel.numbers import capped, integer
 from verify.kernel.numeric.tables import MAX_SIZE, flat
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import BOOL, NAT, UNIT, Binder, Set, Term
+from verify.numeric.labels import require_positions, unlabeled
+from verify.numeric.matrices import from_scipy
 from verify.tensors import to_numpy
+
+_ROUNDED = (float, np.floating, Decimal)
 
 
 def sparse_array(shape: Sequence[int], positions: Sequence[Any], entries: Any) -> dict[str, Any]:
@@ -26,21 +30,29 @@ def sparse_array(shape: Sequence[int], positions: Sequence[Any], entries: Any) -
     >>> sorted(sparse_array((2, 3), ([1, 0], [2, 0]), ["1/3", 5]))
     ['entries', 'positions', 'shape']
     """
+    shape = [integer(size, "the length of an axis") for size in listed(shape, "the shape")]
+    positions = listed(positions, "the positions, one list for each axis,", len(shape))
     axes = [indices(axis, "a position", size) for axis, size in zip(positions, shape, strict=True)]
-    numbers = Numbers.read(entries, "an entry", 1)
+    numbers = Numbers.read(_numbers(entries, "an entry"), "the entries", 1)
     if {len(axis) for axis in axes} != {_shape(numbers)[0]}:
         raise InputError("a sparse array needs one position on each axis for each entry")
     order = np.argsort(flat(axes, shape), kind="stable")
-    return {"shape": list(shape), "positions": [axis[order] for axis in axes], "entries": numbers.take(order)}
+    return {"shape": shape, "positions": [axis[order] for axis in axes], "entries": numbers.take(order)}
+
+
+class _Read(dict[str, Any]):
+    """Values that are in the kernel's form already."""
 
 
 def read_values(signature: Signature, at: Mapping[str, Any]) -> dict[str, Any]:
     """Copies of the values, after the size of each index set that they show."""
+    if isinstance(at, _Read):
+        return dict(at)
     if not isinstance(at, Mapping):
         raise InputError('at must be a dict, such as {"x": [1, 2], "eps": 1e-9}')
-    names, at = [*signature.sets, *signature.axes], to_numpy(dict(at))
+    names, at = [*signature.sets, *signature.axes], to_numpy({str(key): x for key, x in at.items()})
     for key in (key for key in at if key not in names):
-        near = get_close_matches(str(key), names) or sorted(names)
+        near = get_close_matches(key, names) or sorted(names)
         raise InputError(
             f"{key!r} is no number, array or index set of the theorem, which has {', '.join(near)}"
         )
@@ -51,7 +63,8 @@ def read_values(signature: Signature, at: Mapping[str, Any]) -> dict[str, Any]:
         axes, shape = signature.axes[name], _shape(arrays[name])
         if len(axes) != len(shape):
             spelled = f"the index sets ({', '.join(spell_set(axis or NAT) for axis in axes)})"
-            raise InputError(f"{name} has the shape {shape}, but the theorem gives it {spelled}")
+            needed = f"gives it {spelled}" if axes else "has it as one number"
+            raise InputError(f"{name} has the shape {shape}, but the theorem {needed}")
         for axis, length in zip(axes, shape, strict=True):
             if not length:
                 raise InputError(f"{name} has an empty axis, but an index set has at least one member")
@@ -59,13 +72,8 @@ def read_values(signature: Signature, at: Mapping[str, Any]) -> dict[str, Any]:
                 origins.setdefault(named, f"{name} has the shape {shape}")
                 if sizes.setdefault(named, size) != size:
                     raise InputError(f"{name} has {size} entries along {named}, but {origins[named]}")
-    require_one_order(
-        (name, spell_set(axis or NAT), index)
-        for name in arrays
-        if hasattr(at[name], "iloc")
-        for axis, index in zip(signature.axes[name], at[name].axes, strict=True)
-    )
-    return sizes | arrays
+    require_positions(signature, at, sizes | arrays)
+    return _Read(sizes | arrays)
 
 
 def _measured(axis: Set, length: int, sizes: Mapping[str, int]) -> Iterator[tuple[str, int]]:
@@ -82,20 +90,28 @@ def _shape(array: Any) -> tuple[int, ...]:
 
 
 def _array(value: Any, name: str, target: Set | None) -> Any:
+    value = unlabeled(value)
     if target is not None:
         return _positions(value, name, target)
+    if any(hasattr(x, "tocoo") for x in (value if isinstance(value, list | tuple) else [value])):
+        return sparse_array(*from_scipy(value, name))
     if isinstance(value, Mapping):
         if value.keys() != {"shape", "positions", "entries"}:
             raise InputError(f"{name} must be a number, an array, nested lists or a sparse array")
         return sparse_array(**value)
-    if hasattr(value, "tocoo") or (
-        isinstance(value, list | tuple) and any(hasattr(x, "tocoo") for x in value)
-    ):
-        return _from_scipy(value, name)
-    numbers = Numbers.read(value, name)
-    return (
-        numbers if numbers is value else Numbers(numbers.floats.copy(), numbers.rationals, numbers.rounding)
-    )
+    return _numbers(value, name)
+
+
+def _numbers(value: Any, name: str) -> Numbers:
+    """A copy. Ratios of whole numbers have no `rounding`, so nothing excuses a sum of them that misses 1."""
+    if (numbers := Numbers.read(value, name)) is value:
+        return numbers
+    is_exact = not numbers.is_decimal and not any(map(_may_be_rounded, np.asarray(value, dtype=object).flat))
+    return Numbers(numbers.floats.copy(), numbers.rationals, Fraction(0) if is_exact else numbers.rounding)
+
+
+def _may_be_rounded(entry: object) -> bool:
+    return "." in entry if isinstance(entry, str) else isinstance(entry, _ROUNDED)
 
 
 def _positions(value: Any, name: str, target: Set) -> NDArray[Any]:
@@ -104,29 +120,33 @@ def _positions(value: Any, name: str, target: Set) -> NDArray[Any]:
         raise InputError(
             f"{name} takes positions from 0 here, which differ from the labels {spell_set(target)}"
         )
-    array = np.array(value)
-    if array.dtype.kind not in ("iuf" if target != BOOL else "biuf"):
-        needed = "True or False for each element" if target == BOOL else "positions, counted from 0"
-        raise InputError(f"{name} must hold {needed}")
+    if any(map(np.ma.is_masked, _parts(value))):
+        raise InputError(f"{name} has masked entries")
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise InputError(f"the rows of {name} differ in length") from None
+    if target != BOOL and array.dtype.kind not in "iuf":
+        raise InputError(
+            f"{name} must hold {'whole numbers' if target == NAT else 'positions, counted from 0'}"
+        )
+    if target == BOOL and array.dtype != bool and not _is_indicator(array):
+        raise InputError(f"{name} must hold True or False for each element, and not a list of members")
     return array.astype(np.int64) if array.dtype == bool else array
 
 
-def _from_scipy(value: Any, name: str) -> dict[str, Any]:
-    """A list of matrices is stacked along a new first axis. Repeated entries add up, as in `toarray`."""
-    from scipy import sparse
+def _parts(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple):
+        for part in value:
+            yield from _parts(part)
+    else:
+        yield value
 
-    is_stack = isinstance(value, list | tuple)
-    layers = [sparse.coo_array(layer, copy=True) for layer in (value if is_stack else [value])]
-    if len({(layer.shape, layer.dtype) for layer in layers}) > 1:
-        raise InputError(f"the matrices of {name} differ in shape or type")
-    for layer in layers:
-        layer.sum_duplicates()
-    positions = [np.concatenate(axis) for axis in zip(*(layer.coords for layer in layers), strict=True)]
-    entries = Numbers.read(np.concatenate([layer.data for layer in layers]), f"the entries of {name}")
-    if not is_stack:
-        return sparse_array(layers[0].shape, positions, entries)
-    firsts = np.repeat(np.arange(len(layers)), [layer.nnz for layer in layers])
-    return sparse_array((len(layers), *layers[0].shape), [firsts, *positions], entries)
+
+def _is_indicator(array: NDArray[Any]) -> bool:
+    """Zeros and ones, which could not be a list of members as `[0, 1]` could."""
+    may_list = array.size <= 2 and array.tolist() in ([0], [0, 1], [1, 0])
+    return array.dtype.kind in "iuf" and bool(np.isin(array, (0, 1)).all()) and not may_list
 
 
 def under_indices(formula: Term) -> tuple[list[Binder], Term]:
@@ -153,6 +173,7 @@ def rescaled(array: Any, name: str) -> Any:
     if (
         not isinstance(numbers, Numbers)
         or numbers.is_scaled
+        or not numbers.rounding
         or not numbers.floats.size
         or prod(shape[:-1]) > numbers.floats.size
     ):
