@@ -1,5 +1,6 @@
 """The array evaluator beside the kernel's exact one, on seeded terms and awkward numbers."""
 
+import math
 import random
 from fractions import Fraction
 
@@ -201,6 +202,30 @@ def test_a_product_of_dense_matrices_is_enclosed_in_floats(grid, monkeypatch):
         for relation in "<>":  # Floats that miss an entry would find one of these true.
             text = f"any(A[i] @ B[:, j] {relation} C[i, j] for i in I for j in J)"
             assert decide(text, given, A=A, B=B, C=C.tolist()) is False
+
+
+@pytest.mark.parametrize("grid", GRIDS)
+def test_the_factors_of_a_product_may_be_terms(grid, monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", 0)
+    rng, given = random.Random(0), ["A, B, C in Real(I, I)"]
+    A, B = ([rng.choices(grid, k=3) for _ in range(3)] for _ in range(2))
+    a, b = (np.array([[Fraction(str(x)) for x in row] for row in M]) for M in (A, B))
+    C, product = (a - b) @ (b + a @ b / 3), "((A - B) @ (B + A @ B/3))"
+    assert decide(f"C == {product}", given, A=A, B=B, C=C.tolist())
+    for relation in "<>":
+        text = f"any({product}[i, j] {relation} C[i, j] for i in I for j in I)"
+        assert decide(text, given, A=A, B=B, C=C.tolist()) is False
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("A @ (1/B) >= 0", None), ("A @ sqrt(A + 1) == C", False), ("A @ sqrt(A + 1) > C - 1/10**30", True)],
+)
+def test_a_product_keeps_the_doubt_of_its_factors(text, expected, monkeypatch):
+    """1/0 is undefined, and C has the 40 first digits of twice the root of 2."""
+    monkeypatch.setattr(evaluator, "FEW", 0)
+    C = [[Fraction(math.isqrt(8 * 10**80), 10**40)] * 2] * 2
+    assert decide(text, ["A, B, C in Real(I, I)"], A=[[1, 1], [1, 1]], B=[[1, 0], [1, 1]], C=C) is expected
 
 
 VECTORS = "x, y in Real(I)"

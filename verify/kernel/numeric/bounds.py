@@ -65,6 +65,12 @@ class Bounds:
         return self.void is not np.False_ and self.void.any()
 
     @property
+    def is_plain(self) -> bool:
+        """Whether no entry is void, and they are floats or else exact integers."""
+        is_whole = self.low is self.high and set(map(type, self.low.flat)) == {int}
+        return not self.has_void and (is_whole or not self.is_rational)
+
+    @property
     def is_zero(self) -> Array:
         return (self.low == 0) & (self.high == 0)
 
@@ -115,7 +121,7 @@ class Bounds:
         return product if self.is_rational else product.rounded(TINY * ~(self.is_zero | other.is_zero))
 
     def inner(self, other: "Bounds") -> "Bounds":
-        """Each row times each row of the other. Neither is void, and exact ones are integers."""
+        """Each row times each row of the other. Both are plain."""
         if self.is_rational:
             block = (fmpz_mat(self.low.tolist()) * fmpz_mat(other.low.T.tolist())).tolist()
             return Bounds.point(
@@ -251,8 +257,8 @@ class Bounds:
 
 
 def _dots(x: Array, y: Array) -> Array:
-    """Not `@`, whose library promises nothing of its rounding."""
-    return _dots(y, x).T if len(x) > len(y) else np.array([(y * row).sum(axis=1) for row in x])
+    """By numpy's own loops, and not by `@`, whose library promises nothing of its rounding."""
+    return np.einsum("ik,jk->ij", np.ascontiguousarray(x), np.ascontiguousarray(y), optimize=False)
 
 
 def aligned(parts: Sequence[Bounds]) -> list[Bounds]:

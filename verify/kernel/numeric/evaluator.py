@@ -136,7 +136,9 @@ class Evaluator:
                 return Bounds.point(np.ones(1, dtype=bool))
             case ("==", ("delta", i, j), one) if one == UNIT:
                 return Bounds.point(self._position(i, at) == self._position(j, at))
-            case ("==", ("sum", *_), _) if self.finer and not self.bits and _is_rational(formula):
+            case ("==", ("sum", *_), _) | ("==", _, ("sum", *_)) if (
+                self.finer and not self.bits and _is_rational(formula)
+            ):
                 return self.finer.truth(formula, at)  # Floats can only show that it fails.
             case (relation, x, y) if relation in RELATIONS:
                 known = self.value(x, at).compared(self.value(y, at), relation)
@@ -315,9 +317,9 @@ class Evaluator:
         return None
 
     def _product(self, loop: Term, at: At) -> Bounds | None:
-        """Of two dense arrays, if most entries of a block are asked for. Rationals must share a scale."""
+        """Of two dense factors, if most entries of a block are asked for. Rationals must share a scale."""
         match loop:
-            case ("sum", k, over, ("mul", ("var", a, *_), ("var", b, *_))) if self._sparse.isdisjoint([a, b]):
+            case ("sum", k, over, ("mul", _, _)) if not _support(loop, self._sparse, frozenset(at)):
                 factors, size = loop[3][1:], self.data.size(over)
             case _:
                 return None
@@ -329,11 +331,13 @@ class Evaluator:
         )
         if not FEW < len(used[0]) * len(used[1]) * size <= 2 * prod(_shape(at)) * size:
             return None
+        if max(map(len, used)) * size > MAX_SIZE:
+            return None
         x, y = (
             self._value(factor, {name: Axis(rows[:, None], at[name].size), k: Axis(np.arange(size), size)})
             for factor, name, rows in zip(factors, names, used, strict=True)
         )
-        if not all(z.low.shape[1:] == (size,) and isinstance(z.low.flat[0], int | float) for z in (x, y)):
+        if not (x.is_plain and y.is_plain and [x.low.shape, y.low.shape] == [(len(i), size) for i in used]):
             return None
         self._charge(len(x.low) * len(y.low) * size // (_RATIONAL_WORK if self.bits else 1))
         return x.inner(y).mapped(itemgetter(places))
