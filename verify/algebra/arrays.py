@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz
 
 from verify.algebra.matrices import matrix
-from verify.kernel.arrays import Numbers
+from verify.kernel.arrays import Numbers, indices
 from verify.kernel.features.moves import SHOWN
 from verify.kernel.numbers import rational
 from verify.kernel.rows import signs
@@ -33,8 +34,15 @@ def dense_or_sparse(matrix: fmpq_mat) -> object:
     entries, shape = np.fromiter(matrix.entries(), dtype=object), (matrix.nrows(), matrix.ncols())
     stored = np.flatnonzero(entries)
     if 3 * len(stored) > len(entries):
-        return as_numbers(entries.reshape(shape))
+        return scaled(matrix) if _shares_denominator(entries) else as_numbers(entries.reshape(shape))
     return {"shape": shape, "positions": np.unravel_index(stored, shape), "entries": vector(entries[stored])}
+
+
+def _shares_denominator(entries: Iterable[fmpq]) -> bool:
+    """Whether the common one is not much longer than the longest."""
+    bottoms = {x.q for x in entries}
+    limit = 64 + 2 * max(bottoms).bit_length()
+    return all(common.bit_length() <= limit for common in accumulate(bottoms, fmpz.lcm))
 
 
 def scaled(matrix: fmpq_mat) -> Numbers:
@@ -45,12 +53,26 @@ def scaled(matrix: fmpq_mat) -> Numbers:
 
 def read_matrix(data: Any, name: str) -> fmpq_mat:
     """What `dense_or_sparse` gave, or its JSON form."""
-    if not isinstance(data, Mapping) or "positions" not in data:
+    if not isinstance(data, Mapping):
         return matrix(data, name)
-    found, entries = fmpq_mat(*map(int, data["shape"])), Numbers.read(data["entries"], name).fractions()
-    for i, j, entry in zip(*data["positions"], entries, strict=True):
-        found[int(i), int(j)] = rational(entry)
+    found = fmpq_mat(*map(int, data["shape"]))
+    for place, entry in read_entries(data, name).items():
+        found[place] = entry
     return found
+
+
+def read_entries(data: Any, name: str) -> Entries:
+    """The same, by place. Zeros may be left out."""
+    if isinstance(data, Mapping):
+        axes = zip(data["positions"], data["shape"], strict=True)
+        rows, columns = (indices(axis, name, int(size)) for axis, size in axes)
+        numbers = Numbers.read(data["entries"], name, 1)
+    else:
+        numbers = Numbers.read(data, name, 2)
+        rows, columns = np.nonzero(signs(numbers))
+        numbers = numbers.take((rows, columns))
+    places = zip(rows.tolist(), columns.tolist(), strict=True)
+    return dict(zip(places, map(rational, numbers.fractions()), strict=True))
 
 
 def compact(numbers: Numbers) -> object:

@@ -127,8 +127,14 @@ def _error(miss: fmpq_mat, d: list[fmpq]) -> fmpq:
 
 
 def chain_arrays(chain: RewardProcess) -> Arrays:
+    return {"P": _transitions(chain), "r": vector(chain.r.entries()), "g": chain.question.discount}
+
+
+def _transitions(chain: RewardProcess) -> object:
+    if 3 * sum(map(len, chain.rows)) > chain.size**2:
+        return dense_or_sparse(chain.P)
     P = {(state, successor): p for state, row in enumerate(chain.rows) for successor, p in row.items()}
-    return {"P": sparse((chain.size,) * 2, P), "r": vector(chain.r.entries()), "g": chain.question.discount}
+    return sparse((chain.size,) * 2, P)
 
 
 def _ending(chain: RewardProcess) -> Arrays:

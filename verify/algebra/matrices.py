@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from flint import fmpq, fmpq_mat, fmpz
+from numpy.typing import NDArray
 
 from verify.kernel.arrays import Numbers
 from verify.kernel.certificate import Fields
@@ -58,11 +60,12 @@ def given(evidence: Fields, name: str, rows: int) -> fmpq_mat:
 def weighted_transpose(features: fmpq_mat, weighting: list[fmpq]) -> fmpq_mat:
     """X^T D."""
     rows = zip(weighting, features.tolist(), strict=True)
-    return fmpq_mat([[share * x for x in row] for share, row in rows]).transpose()
+    return fmpq_mat([[x and share * x for x in row] for share, row in rows]).transpose()
 
 
 def beside(left: fmpq_mat, right: fmpq_mat) -> fmpq_mat:
-    return fmpq_mat([a + b for a, b in zip(left.tolist(), right.tolist(), strict=True)])
+    entries = left.transpose().entries() + right.transpose().entries()
+    return fmpq_mat(left.ncols() + right.ncols(), left.nrows(), entries).transpose()
 
 
 def spelled_matrix(entries: fmpq_mat) -> str:
@@ -79,5 +82,17 @@ def labeled(label: object) -> str:
     return "" if label is None else f" (labeled {str(label)[:300]!r})"
 
 
+def largest(A: fmpq_mat) -> fmpq:
+    """The largest size of an entry, or 1 if all are 0."""
+    return max(map(abs, filter(None, A.entries())), default=fmpq(1))
+
+
+def floats(A: fmpq_mat) -> NDArray[np.float64]:
+    return np.array([float(x) if x else 0.0 for x in A.entries()]).reshape(A.nrows(), -1)
+
+
 def identity(size: int) -> fmpq_mat:
-    return fmpq_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
+    eye = fmpq_mat(size, size)
+    for i in range(size):
+        eye[i, i] = 1
+    return eye

@@ -19,6 +19,10 @@ def pivots(A: fmpq_mat) -> tuple[list[int], list[int]]:
     return _independent_columns(reduced.transpose()), _independent_columns(reduced)
 
 
+def rank(A: fmpq_mat) -> int:
+    return int(_modular(A).rank())
+
+
 def basic_solution(A: fmpq_mat, B: fmpq_mat) -> tuple[list[int], fmpq_mat]:
     """The rows of a W that are not 0, and their entries. If AW = B has a solution, this is one."""
     rows, columns = pivots(A)
@@ -36,7 +40,7 @@ def any_solution(A: fmpq_mat, b: fmpq_mat) -> fmpq_mat | None:
 
 def solution_from_zero(A: fmpq_mat, b: fmpq_mat) -> fmpq_mat | None:
     """The solution in the range of A, where updates along b - Aw stay if they start at 0, or else any."""
-    singular = _modular(A).rank() < A.ncols()
+    singular = rank(A) < A.ncols()
     z = any_solution(A * A, b) if singular else None
     return any_solution(A, b) if z is None else A * z
 

@@ -14,7 +14,8 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
 from numpy.typing import NDArray
 
-from verify.algebra.matrices import afford, beside
+from verify.algebra.matrices import afford, beside, floats, largest
+from verify.algebra.solve import rank
 from verify.kernel.errors import LimitError
 
 MAX_SPECTRUM_WORK = 2 * 10**12
@@ -33,7 +34,13 @@ class Spectrum:
     @cached_property
     def span(self) -> int:
         """The dimension of the space that the updates span."""
-        return beside(self.A, self.b).rank()
+        return self.A.nrows() if self.polynomial[0] else rank(beside(self.A, self.b))
+
+    @cached_property
+    def rough(self) -> tuple[fmpq, NDArray[np.complex128]]:
+        """A's largest entry, and in floats the eigenvalues of A over it."""
+        scale = largest(self.A)
+        return scale, np.linalg.eigvals(floats(self.A / scale)).astype(complex)
 
     def lasting(self, step: fmpq) -> list[Factor]:
         """The factors with a root that does not decay, by rising degree."""
@@ -66,13 +73,6 @@ class Spectrum:
         for coefficient in reversed(polynomial(fmpq_poly([0, fmpq(1, scale)])).numer().coeffs()):
             total = whole * total + vector * coefficient
         return not any(total.entries())
-
-
-def rough_eigenvalues(A: fmpq_mat) -> tuple[fmpq, NDArray[np.complex128]]:
-    """A's largest entry, and in floats the eigenvalues of A over it."""
-    scale = max(map(abs, A.entries())) or fmpq(1)
-    entries = np.array([float(x) if x else 0.0 for x in (A / scale).entries()])
-    return scale, np.linalg.eigvals(entries.reshape(A.nrows(), -1)).astype(complex)
 
 
 def decays(factor: fmpq_poly, step: fmpq) -> bool:

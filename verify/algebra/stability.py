@@ -8,9 +8,9 @@ from flint import fmpq, fmpq_mat, fmpq_poly
 from verify.algebra import lyapunov
 from verify.algebra.arrays import Arrays, dense_or_sparse, placed, read_matrix, scaled, sparse, vector
 from verify.algebra.instances import Instance, chain_arrays, feature_arrays, require_theorem
-from verify.algebra.matrices import identity, labeled, spelled_matrix
+from verify.algebra.matrices import identity, labeled, largest, spelled_matrix
 from verify.algebra.solve import block, conflict, pivots
-from verify.algebra.spectra import decays, is_neutral, rough_eigenvalues
+from verify.algebra.spectra import Spectrum, decays, is_neutral
 from verify.algebra.td import Update
 from verify.algebra.uniqueness import shrinking
 from verify.kernel.arrays import Numbers
@@ -35,66 +35,102 @@ def read_step(step: object) -> fmpq:
     return rational(number)
 
 
+def afford_step(spectrum: Spectrum, step: fmpq) -> None:
+    """Refuse a step that shares too many digits with the limit of those that converge, but is not it."""
+    size = spectrum.A.nrows()
+    below, above = _around(step, size)
+    if below == step or not spectrum.is_stable(below) or spectrum.is_stable(above):
+        return
+    if not any(factor[0] and is_neutral(factor, step) for factor, _ in spectrum.lasting(step)):
+        raise LimitError(
+            f"the step and the limit of those that converge share about {_digits(size):,} digits or more, "
+            f"which is past the limit for {size:,} feature(s): ask about a step that is further from it"
+        )
+
+
+def _digits(size: int) -> int:
+    """The form needs at least as many, and the work of finding it grows as size^3 digits^1.5."""
+    return max(30, 10**5 // size**2)
+
+
+def _around(step: fmpq, size: int) -> tuple[fmpq, fmpq]:
+    """A step on each side with no more than the digits allowed, or the step twice if it has no more."""
+    bits = _digits(size) * 10 // 3
+    if step.height_bits() <= bits:
+        return step, step
+    near, room = _short(step, bits + 2), _short(step, 2) / 2**bits
+    return near - room, near + 2 * room
+
+
 def converges(question: Fields, update: Update, step: fmpq) -> Instance:
     """That every step up to this one converges from every start, which must be so."""
     if step < update.safe_step:
         size = 2 / (step + update.safe_step)  # with room on both sides, so that floats can decide
         at: Arrays = {"t": shrinking(update.rows, update.discount), "size": fraction(size)}
         return _instance("td.stable.on-policy", question, update, at | {"step": fraction(step)})
-    A = update.system[0]
-    # This becomes an eigenvalue, in place of 0.
-    Y = _left_null(A) * _short(min(1 / step, max(map(abs, A.entries())) or fmpq(1)))
+    A, Y = update.system[0], _left_null(update.spectrum, step)
     z, C, (T,) = lyapunov.falling(A + Y, step)
-    at = _units(z, C) | {"Y": dense_or_sparse(Y), "T": scaled(T), "c": "1/2"}
+    whole, unit = T.numer_denom()  # Whole numbers take less than half the room in a file.
+    at = _units(z, C) | {
+        "Y": dense_or_sparse(Y),
+        "T": scaled(fmpq_mat(whole)),
+        "c": fraction(fmpq(unit**2, 2)),
+    }
     return _instance("td.stable", question, update, _system(update) | at | {"step": fraction(step)})
 
 
 def diverges(question: Fields, update: Update, step: fmpq, start: fmpq_mat) -> Instance:
     """That the weights do not converge from the start, which must be so. With no step, they are unbounded."""
     spectrum = update.spectrum
-    factor, first = spectrum.culprit(step, start), spectrum.b - spectrum.A * start
+    # A root that grows at a shorter step too takes fewer digits to show.
+    below = _around(step, spectrum.A.nrows())[0]
+    factor = spectrum.culprit(step if below == step or spectrum.settles(below, start) else below, start)
+    first = spectrum.b - spectrum.A * start
     if factor[0] and not is_neutral(factor, step):
-        id, at = _growth(spectrum.A, factor, step, first)
+        id, at = _growth(spectrum, factor, step, first)
     else:
         id, at = _persistence(spectrum.A, factor, step, first)
     return _instance(id, question, update, _system(update) | at | {"start": vector(start.entries())})
 
 
-def _left_null(A: fmpq_mat) -> fmpq_mat:
-    """A Y with YY = Y that sends the range of A to 0, and nothing else."""
-    (rows, columns), Y = pivots(A), fmpq_mat(A.nrows(), A.nrows())
+def _left_null(spectrum: Spectrum, step: fmpq) -> fmpq_mat:
+    """A Y that sends just the range of A to 0. In A + Y an eigenvalue that decays takes the place of 0."""
+    A, Y = spectrum.A, spectrum.A * 0
+    if spectrum.polynomial[0]:
+        return Y
+    rows, columns = pivots(A)
     free = sorted(set(range(A.nrows())) - set(rows))
     entries = {(i, i): fmpq(1) for i in free}
-    if rows and free:
-        shares = block(A, rows, columns).transpose().solve(block(A, free, columns).transpose())
+    if any((dependent := block(A, free, columns)).entries()):
+        shares = block(A, rows, columns).transpose().solve(dependent.transpose())
         entries |= placed(-shares.transpose(), free, rows)
     for place, entry in entries.items():
         Y[place] = entry
-    return Y
+    return Y * _short(min(1 / step, largest(A)))
 
 
-def _short(number: fmpq) -> fmpq:
-    """A little less, in 20 bits."""
-    unit = fmpq(2) ** (number.p.bit_length() - number.q.bit_length() - 20)
+def _short(number: fmpq, bits: int = 20) -> fmpq:
+    """A little less, in these bits."""
+    unit = fmpq(2) ** (number.p.bit_length() - number.q.bit_length() - bits)
     return (number / unit).floor() * unit
 
 
-def _growth(A: fmpq_mat, factor: fmpq_poly, step: fmpq, first: fmpq_mat) -> tuple[str, Arrays]:
+def _growth(spectrum: Spectrum, factor: fmpq_poly, step: fmpq, first: fmpq_mat) -> tuple[str, Arrays]:
     """Some root grows strictly. Beside a slower growth, those on the edge decay, so rounding does no harm."""
-    rate = _slower_rate(A, factor, step)
+    A, rate = spectrum.A, _slower_rate(spectrum, factor, step)
     growth = 1 + step * rate
     shift = identity(A.nrows()) * rate
-    z, C, (Q, R) = lyapunov.rising((A + shift) / growth, step, first)
-    at = _units(z, C * growth - shift) | {"R": scaled(R)}
+    z, C, (Q, R) = lyapunov.rising((A + shift) / growth, step, first, step * growth**2 or fmpq(1))
+    at = _units(z, C * growth - shift) | {"Q": scaled(Q), "R": scaled(R)}
     if not step:
-        return "td.bounded.grows", at | {"Q": scaled(Q), "rate": fraction(2 * rate), "c": "1/8"}
-    at |= {"Q": scaled(Q / (step * growth**2)), "Y": sparse((A.nrows(),) * 2, {}), "c": "1/4"}
+        return "td.bounded.grows", at | {"rate": fraction(2 * rate), "c": "1/8"}
+    at |= {"Y": sparse((A.nrows(),) * 2, {}), "c": "1/4"}
     return "td.stable.wrong", at | {"step": fraction(step), "growth": fraction(growth**2)}
 
 
-def _slower_rate(A: fmpq_mat, factor: fmpq_poly, step: fmpq) -> fmpq:
+def _slower_rate(spectrum: Spectrum, factor: fmpq_poly, step: fmpq) -> fmpq:
     """A rate > 0 with |1 - step root| > 1 + step rate for some root or, with no step, -Re root > rate."""
-    scale, roots = rough_eigenvalues(A)
+    scale, roots = spectrum.rough
     short = float(min(step * scale, 10**100))
     rates = (short * abs(roots) ** 2 - 2 * roots.real) / (abs(1 - short * roots) + 1)
     # An irrational share of the fastest is unlikely to be the rate of another root.

@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from verify.algebra import instances, stability
+from verify.algebra import instances, solve, stability
 from verify.algebra.arrays import fractions
-from verify.algebra.solve import conflict, solution_from_zero
-from verify.algebra.spectra import rough_eigenvalues
 from verify.algebra.td import RewardProcess, Update
 from verify.features.chains import on_policy, true_values
 from verify.features.inputs import PolicyLike, States, StatesLike
@@ -110,8 +108,8 @@ class LinearTD:
         """
         A, b = self._update.system
         asked = "The expected TD(0) update has a fixed point"
-        if (weights := solution_from_zero(A, b)) is None:
-            if (relation := conflict(A, b)) is None:
+        if (weights := solve.solution_from_zero(A, b)) is None:
+            if (relation := solve.conflict(A, b)) is None:
                 return FitResult.of(unknown(asked, "Neither a fixed point nor a relation was found."))
             return self._fair(applied(instances.no_fixed_point(self._problem, self._update, relation), asked))
         values, best = self._projected
@@ -184,7 +182,7 @@ class LinearTD:
             return False
 
     def _spectral_step(self, asked: fmpq) -> fmpq | None:
-        spectrum = self._update.spectrum
+        stability.afford_step(spectrum := self._update.spectrum, asked)
         if not spectrum.is_stable(asked):
             return None
         return asked or next(filter(spectrum.is_stable, map(rational, self._steps(spectrum.span))), None)
@@ -193,20 +191,20 @@ class LinearTD:
         """Just below the limit that floats suggest, and then ever further below, in case they are wrong."""
         scale, eigenvalues = self._eigenvalues
         largest = eigenvalues[np.argsort(-abs(eigenvalues))[:rank]]
-        limits = (2 / largest[largest != 0]).real
+        limits = (2 / largest[abs(largest) > 1e-300]).real
         limit = exact(limits[limits > 0].min()) if (limits > 0).any() else Fraction(1)
         for shift in (0, *(2**k for k in range(20))):
             yield _round_below(limit * Fraction(999, 1000) / scale / 2**shift)
 
-    @cached_property
+    @property
     def _eigenvalues(self) -> tuple[Fraction, Any]:
-        scale, eigenvalues = rough_eigenvalues(self._update.system[0])
+        scale, eigenvalues = self._update.spectrum.rough
         return fraction(scale), eigenvalues
 
     def _causes(self, asked: fmpq) -> Iterator[str]:
         """Why the update diverges, in words."""
         spectrum, (scale, eigenvalues) = self._update.spectrum, self._eigenvalues
-        size, rank = spectrum.A.nrows(), spectrum.A.rank()
+        size, rank = spectrum.A.nrows(), solve.rank(spectrum.A)
         zeros = next(power for power in count() if spectrum.polynomial[power])
         if rank < spectrum.span:
             yield "There is no fixed point, so the weights drift."
