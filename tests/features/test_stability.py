@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import nullcontext
 from fractions import Fraction as F
 from functools import cache
 from pathlib import Path
@@ -118,6 +119,55 @@ def test_no_other_theorem_is_worded_as_stability():
         migration.replay(file | {"problem": file["problem"] | {"refutes": False}, "conclusion": certified})
 
 
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize(
+    ("chance", "g", "reason"),
+    [(1, 0, None), (-2, F(1, 2), "row 0"), (2, F(1, 4), "row 0"), (1, -1, "discount"), (0, 2, "discount")],
+)
+def test_arrays_that_are_no_model_are_not_worded_as_one(chance, g, reason, is_sparse):
+    """The theorem holds at each of them."""
+    A = 1 - g * chance
+    at = {name: [[x]] for name, x in {"P": chance, "X": 1, "A": A, "C": A, "Y": 0, "T": 1}.items()}
+    at |= {"S": 1, "I": 1, "d": [1], "z": [1], "r": [0], "b": [0], "g": g, "step": "1/100", "c": A}
+    if is_sparse:
+        at["P"] = {"shape": [1, 1], "positions": [[0], [0]], "entries": [chance]}
+    file = with_arrays("td.stable", **at).document()
+    with pytest.raises(Rejected, match=reason) if reason else nullcontext():
+        assert migration.replay(file)[2].verdict == "certified"
+
+
+def beside_the_limit(digits, side):
+    """A's eigenvalues are (1 - w/2)/8 for the eighth roots w of 1, so steps below 32/3 converge."""
+    cycle = verify.MDP(np.roll(np.eye(8), 1, axis=1), np.arange(8), 0.5)
+    return LinearTD(cycle, np.eye(8), weighting="uniform").stability(F(32, 3) + F(side, 10**digits))
+
+
+@pytest.mark.parametrize(("side", "verdict"), [(-1, "certified"), (0, "refuted"), (1, "refuted")])
+def test_a_step_very_near_the_limit_is_decided(side, verdict):
+    assert beside_the_limit(100, side).verdict == verdict
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_step_too_near_the_limit_is_refused(side):
+    with pytest.raises(InputError, match="further from it"):
+        beside_the_limit(2000, side)
+
+
+def test_a_long_step_is_decided_if_it_is_the_limit_or_far_from_it():
+    """With eigenvalues from 1/8 to 1, steps below 2 converge. The step 4 is the limit for 1/2."""
+    td, tiny = with_system(np.diag(range(1, 9)).tolist()), F(1, 10**2000)
+    assert [td.stability(step + tiny).verdict for step in (1, 4)] == ["certified", "refuted"]
+    td = with_system(np.diag([1] * 7 + [8 + tiny]).tolist())
+    assert td.stability(16 / (8 + tiny)).verdict == "refuted"
+
+
+def test_a_complex_pair_very_near_the_edge_is_decided():
+    """The eigenvalues are 1 + i sqrt(6) and its conjugate, so the limit is 2/7."""
+    td = with_system([[2, 4], [-6, 2]])
+    verdicts = [td.stability(F(2, 7) + F(side, 10**400)).verdict for side in (-1, 1)]
+    assert verdicts == ["certified", "refuted"]
+
+
 ZERO, EYE = [[0, 0], [0, 0]], [[1, 0], [0, 1]]
 
 
@@ -160,8 +210,10 @@ def dense(array):
 def test_no_damage_gives_a_false_conclusion(id):
     genuine, rng, refused = saved(id)["problem"]["at"], random.Random(id), 0
     for _ in range(20):
+        if not isinstance(changes := damage.corrupted(genuine, rng, genuine), dict):
+            continue
         try:
-            certificate = with_arrays(id, **damage.corrupted(genuine, rng, genuine))
+            certificate = with_arrays(id, **changes)
         except (InputError, Rejected):
             refused += 1
             continue

@@ -1,6 +1,11 @@
 """Ranks, spans, fits, projections, fixed points and stability had checkers. They are theorems at arrays."""
 
+from collections import defaultdict
+
+from flint import fmpq
+
 from verify.algebra import histories, instances, ranks, stability
+from verify.algebra.arrays import read_entries
 from verify.algebra.matrices import given
 from verify.algebra.td import Update
 from verify.kernel.certificate import Fields
@@ -29,8 +34,21 @@ def upgrade(part: Part) -> Part:
 
 def reworded(part: Part) -> Conclusion:
     require(part.kind == "numeric.instance", "only a theorem at arrays has a subject")
-    subject = stability if part.problem["subject"].get("question") == "stability" else ranks
-    return subject.worded(part.problem)
+    if part.problem["subject"].get("question") != "stability":
+        return ranks.worded(part.problem)
+    wording = stability.worded(part.problem)
+    _require_model(part.problem["at"])
+    return wording
+
+
+def _require_model(at: Fields) -> None:
+    """The theorems hold for any P and g, but the sentence calls them a policy's moves and a discount."""
+    require({"P", "r", "X"} <= at.keys(), "the model and the features are not given as numbers")
+    require(0 <= exact(at["g"]) <= 1, "the discount is not from 0 to 1")
+    totals = defaultdict[int, fmpq](fmpq)
+    for (state, _), chance in read_entries(at["P"], "P").items():
+        totals[state] += chance
+        require(chance >= 0 and totals[state] <= 1, f"row {state} of P does not hold probabilities")
 
 
 def _rank(problem: Fields, evidence: Fields) -> instances.Instance:
