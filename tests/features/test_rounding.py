@@ -34,6 +34,28 @@ def test_divergence_along_a_direction_that_only_rounding_made():
     assert verdict(first, first / 3 + errors * 1e14) == "refuted"
 
 
+@pytest.mark.parametrize("last", [{"terminal": []}, {"terminal": [3], "weighting": [1, 0.001, 1, 1]}])
+def test_a_state_that_is_never_updated_hides_no_dependence(last):
+    """As above, with a fourth state that breaks the dependence but has no effect on A."""
+    mdp = verify.MDP(np.eye(4)[[1, 1, 2, 3]], np.zeros(4), 0.9)
+    first = np.array([1.0, -0.7, 1.0, 0])
+    features = np.transpose([first, first / 3 + [2.0**-52, 2.0**-51, 0, 1]])
+    assert LinearTD(mdp, features, **{"weighting": [1, 0.001, 1, 0]} | last).stability().verdict == "unknown"
+
+
+def test_features_that_sum_to_1_but_for_rounding_decide_nothing_at_discount_1():
+    """With exact sums, a reward of 1 a step has no fixed point. Rounding makes one, far away."""
+
+    def verdict(features, discount=1):
+        cycle = verify.MDP(np.roll(np.eye(6), 1, axis=1), np.ones(6), discount)
+        return LinearTD(cycle, features, weighting="uniform").stability().verdict
+
+    shares = X / X.sum(axis=1, keepdims=True)
+    assert verdict(shares) == "unknown"
+    assert verdict(shares, 0.999) == verdict(X) == "certified"
+    assert verdict(np.c_[X, np.ones(6)]) == "refuted"
+
+
 def test_a_binning_allows_for_the_precision_of_the_model():
     P = np.float32([[0.1, 0.2, 0.7], [0.30000004, 0, 0.7], [0, 0, 1]])
     mdp = verify.MDP(P, [0, 0, 1], 0.9)

@@ -136,6 +136,15 @@ def test_arrays_that_are_no_model_are_not_worded_as_one(chance, g, reason, is_sp
         assert migration.replay(file)[2].verdict == "certified"
 
 
+def test_a_model_that_is_not_given_in_numbers_is_not_worded():
+    problem = saved("td.stable.on-policy")["problem"]
+    at = {name: x for name, x in problem["at"].items() if name != "r"}
+    terms = {"r": ("array", "s", "S", ("var", "d", ("s", 0)))}
+    own = Certificate("numeric.instance", problem | {"at": at, "terms": terms}, proved("td.stable.on-policy"))
+    with pytest.raises(Rejected, match="not given as numbers"):
+        migration.replay(own.document())
+
+
 def beside_the_limit(digits, side):
     """A's eigenvalues are (1 - w/2)/8 for the eighth roots w of 1, so steps below 32/3 converge."""
     cycle = verify.MDP(np.roll(np.eye(8), 1, axis=1), np.arange(8), 0.5)

@@ -1,13 +1,13 @@
 """Exact answers on what a set of features can represent."""
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from verify.algebra import instances, ranks
-from verify.algebra.matrices import matrix, weighted_transpose
-from verify.algebra.solve import conflict, solution_from_zero
+from verify.algebra import instances, ranks, solve
+from verify.algebra.matrices import floats, largest, weighted_transpose
 from verify.features.inputs import Floats, States, at_each, listed, name_of
 from verify.features.maps import FeatureMap, Features
 from verify.features.results import FitResult, RankResult
@@ -49,7 +49,7 @@ def represents(features: Features, targets: Features, states: States | None = No
     """
     problem = _tables(states, features=features, targets=targets)
     X, V = instances.read_span(problem)
-    relation = conflict(X, V)
+    relation = solve.conflict(X, V)
     asked = "The features represent the targets"
     if relation is not None and _misses_by_rounding(problem["features"], problem["targets"]):
         reason = (
@@ -88,14 +88,10 @@ def _unit_columns(X: Floats) -> Floats:
     return X / np.where(sizes > 0, sizes, 1)
 
 
-def is_nearly_dependent(features: Numbers) -> bool:
-    """Whether features that are independent as floats may well be dependent as they were meant."""
-    rounded = _rounded_rank(features)
-    return (
-        rounded is not None
-        and rounded < min(features.shape)
-        and rounded < matrix(features, "features").rank()
-    )
+def is_nearly_dependent(X: fmpq_mat, rounding: Fraction) -> bool:
+    """Whether columns that are independent as floats may well be dependent as they were meant."""
+    rounded = np.linalg.matrix_rank(_unit_columns(floats(X / largest(X))), rtol=float(rounding))
+    return bool(rounded < min(X.nrows(), X.ncols()) and rounded < solve.rank(X))
 
 
 def fit(
@@ -119,7 +115,7 @@ def fit(
 def best_weights(X: fmpq_mat, d: list[fmpq], v: fmpq_mat) -> fmpq_mat:
     """A solution of the normal equations. Should the search miss it, the kernel rejects these zeros."""
     weighted = weighted_transpose(X, d)
-    weights = solution_from_zero(weighted * X, weighted * v)
+    weights = solve.solution_from_zero(weighted * X, weighted * v)
     return fmpq_mat(X.ncols(), 1) if weights is None else weights
 
 

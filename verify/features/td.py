@@ -1,6 +1,6 @@
 """Exact answers on linear TD(0) for a model, a policy, features and a weighting of the states."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import count
@@ -37,6 +37,10 @@ from verify.types import Array, Number
 
 # Past this many features, or bits in the weighting, a cautious step is preferred to the eigenvalues.
 _QUICK_FEATURES, _QUICK_BITS = 64, 1000
+_LEVEL = (
+    "At discount 1 the policy never ends, and some weights give values that are level but for the rounding "
+    "of floats, which would decide it. Give the features as exact numbers, or a discount below 1."
+)
 
 
 class LinearTD:
@@ -129,6 +133,8 @@ class LinearTD:
         """
         asked, update = stability.read_step(step), self._update
         question = "The expected TD(0) update converges from every start"
+        if self._is_level_by_rounding(asked):
+            return StabilityResult.of(unknown(question, _LEVEL)).annotated(notes=self._notes)
         if found := self._cautious_step(asked) or self._spectral_step(asked):
             instance = stability.converges(self._problem, update, found)
         elif update.spectrum.is_stable(asked):
@@ -149,10 +155,42 @@ class LinearTD:
 
     def _fails_by_rounding(self, step: fmpq) -> bool:
         """Whether the features are dependent but for rounding, and floats show no eigenvalue to blame."""
-        if not is_nearly_dependent(self._problem["features"]):
+        X = self._update.X
+        if not (
+            self._is_nearly_dependent(X, self._weighted) or self._is_nearly_dependent(X, range(X.nrows()))
+        ):
             return False
+        return self._has_no_culprit(step)
+
+    def _is_level_by_rounding(self, step: fmpq) -> bool:
+        """Whether play never ends, and some values are level but for rounding, as where features sum to 1.
+
+        At discount 1 nothing draws such values back, so their rounding alone would settle or move them.
+        """
+        update, rows = self._update, self._weighted
+        return (
+            not set(rows).isdisjoint(update.endless)
+            and self._is_nearly_dependent(update.X - update.P * update.X, rows)
+            and not self._is_nearly_dependent(update.X, rows)
+            and self._has_no_culprit(step)
+        )
+
+    @property
+    def _weighted(self) -> list[int]:
+        return [state for state, share in enumerate(self._update.d) if share]
+
+    def _is_nearly_dependent(self, X: fmpq_mat, states: Sequence[int]) -> bool:
+        rounding = self._rounding
+        return bool(rounding) and is_nearly_dependent(solve.block(X, states, range(X.ncols())), rounding)
+
+    @cached_property
+    def _rounding(self) -> Fraction:
+        return rounding_of(self._problem["features"])
+
+    def _has_no_culprit(self, step: fmpq) -> bool:
+        """Whether in floats each eigenvalue decays, or is 0 but for rounding."""
         scale, eigenvalues = self._eigenvalues
-        zero = abs(eigenvalues) < float(rounding_of(self._problem["features"])) * abs(eigenvalues).max()
+        zero = abs(eigenvalues) < float(self._rounding) * abs(eigenvalues).max()
         stable = (
             abs(1 - nearest_float(fraction(step) * scale) * eigenvalues) < 1 if step else eigenvalues.real > 0
         )
