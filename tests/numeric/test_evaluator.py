@@ -219,7 +219,12 @@ def test_the_factors_of_a_product_may_be_terms(grid, monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("A @ (1/B) >= 0", None), ("A @ sqrt(A + 1) == C", False), ("A @ sqrt(A + 1) > C - 1/10**30", True)],
+    [
+        ("(A @ sqrt(A + 1))**2 < 8", None),
+        ("A @ (1/B) >= 0", None),
+        ("A @ sqrt(A + 1) == C", False),
+        ("A @ sqrt(A + 1) > C - 1/10**30", True),
+    ],
 )
 def test_a_product_keeps_the_doubt_of_its_factors(text, expected, monkeypatch):
     """1/0 is undefined, and C has the 40 first digits of twice the root of 2."""
