@@ -282,3 +282,48 @@ def test_drn_comments_and_repeated_reward_names(cli):
 def test_a_policy_of_names_with_numbered_stages(cli, table, status):
     model = write("m.json", MODEL | NAMES)
     assert cli("mdp", model, "--horizon", 3, "--policy", write("x.csv", table)).status == status
+
+
+# Two states that stay put. The first pays 1 or 2, and the second 5 or 3.
+STILL = {"P": [[[1, 0], [0, 1]]] * 2, "R": [[1, 2], [5, 3]]}
+
+
+@pytest.mark.parametrize(
+    "options, text, status",
+    [
+        ("--horizon 1 --values", ",state,value\n0,1,5\n1,0,2\n", 0),
+        ("--horizon 1 --values", ",state,value\n0,1,2\n1,0,5\n", 1),
+        ("--horizon 1 --values", "state,now,last\n0,2,0\n1,5,0\n", 0),
+        ("--horizon 1 --values", "state,now,last\n0,2,5\n1,0,0\n", 1),
+        ("--horizon 1 --values", "now,last\n2,0\n5,0\n", 3),
+        ("--horizon 2 --policy", "state,first,second\n0,1,1\n1,0,0\n", 0),
+        ("--horizon 2 --values", "time,0,1\n0,4,10\n1,2,5\n2,0,0\n", 0),
+        ("--horizon 2 --values", "time,a,b\n0,4,10\n1,2,5\n", 2),
+        ("--horizon 2 --values", "0,1\n4,10\n2,5\n", 2),
+        ("--horizon 2 --values", "[[0, 0], [2, 5], [4, 10]]", 3),
+        ("--horizon 2 --values", "[[0, 0], [2, 5], [4, 11]]", 1),
+        ("--horizon 2 --q-values", "[[[1, 2], [5, 3]], [[3, 4], [10, 8]]]", 3),
+        ("--horizon 3 --policy", json.dumps({stage: {0: 1, 1: 0} for stage in range(3)}), 0),
+        ("--horizon 2 --policy", json.dumps({stage: {0: 1, 1: 0} for stage in range(2)}), 2),
+        ("--discount 0 --q-values", json.dumps({0: {0: 1, 1: 5}, 1: {0: 2, 1: 3}}), 3),
+    ],
+)
+def test_answers_as_pandas_and_value_iteration_lay_them_out(cli, options, text, status):
+    assert cli("mdp", write("m.json", STILL), *options.split(), write("answer", text)).status == status
+
+
+def test_states_named_by_numbers_across_a_square_table(cli):
+    model, table = write("m.json", STILL | {"states": [0, 10]}), write("q.csv", ",0,10\n0,1,5\n1,2,3\n")
+    assert cli("mdp", model, "--discount", 0, "--q-values", table).status == 3
+
+
+def test_variance_says_how_it_reads_a_square_policy(cli):
+    model = write("m.json", STILL | {"horizon": 2})
+    bare = cli("variance", model, "--policy", write("p.csv", "1,1\n0,0\n"), "--json").json
+    assert bare["mean"] == "3" and "a row for each stage" in bare["notes"][0]
+
+
+def test_the_start_is_an_option(cli):
+    model = write("m.json", STILL | NAMES | {"horizon": 2})
+    assert cli("mdp", model, "--start", "high", "--json").json["value"] == "10"
+    assert cli("variance", model, "--start", "high", "--mean", 10, "--json").json["mean"] == "10"

@@ -297,6 +297,7 @@ def test_names_that_look_like_probabilities(names, policy, as_names, as_probabil
 def test_names_that_are_no_probabilities():
     assert verify.MDP(STAY, R, 0.5, actions=[(0, -1), (1, 1)]).evaluate([[1, 1], [0, -1]]).values == [4, 2]
     assert verify.MDP(STAY, R, 0.5, actions=MOVES).evaluate([[0.5, 0.5], [0, 1]]).values == [3, 4]
+    assert verify.MDP(STAY, R, horizon=2, actions=MOVES, actions_by="name").evaluate(np.eye(2)).value == 4
     staged = verify.MDP(STAY, R, horizon=2, actions=STAKES)
     assert staged.evaluate([[0.75, 0.75], [0.25, 0.75]]).values == [3, 4]
     with pytest.raises(verify.InputError, match="actions by stage, or probabilities"):

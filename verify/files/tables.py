@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count, islice, pairwise
 
 import numpy as np
@@ -35,6 +35,7 @@ class Table(Headed):
 
     headers: Collection[Names] = ()
     first_line: int = 0
+    corner: str = field(default="", kw_only=True)  # what heads the labels of the rows
 
 
 @dataclass
@@ -74,7 +75,9 @@ class TableReader:
         ends = [i + left - right for i in columns]  # a header may lack its first name
         named = [[x[i] for i in ends] for x in headers if len(x) >= -min(ends)]
         labels = [] if index is None else _labels(grid[:, index])
-        return Table(grid[:, columns], labels, next(iter(named), []), named, lines[0])
+        place = None if index is None else index + left - right
+        corner = next((x[place] for x in headers if place and len(x) >= -place), "")
+        return Table(grid[:, columns], labels, next(iter(named), []), named, lines[0], corner=corner)
 
     def _is_text(self, cell: str) -> bool:
         return is_word(cell) and cell.casefold() not in self._words

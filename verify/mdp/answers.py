@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.files.headings import are_positions, headed
+from verify.files.headings import Headed, are_positions, headed, overlap
 from verify.kernel.arrays import Numbers, indices
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model
@@ -60,25 +60,41 @@ def readings(model: Model, horizon: int, values: Any, *policies: Any) -> Iterato
     """Notes on how answers were read, where their form alone does not settle it."""
     given = [with_text_for_tuples(model, policy) for policy in policies if policy is not None]
     staged = (_square(model, policy, horizon) for policy in given)
-    if horizon and (
-        _square(model, values, horizon + 1) is not None
-        or any(
-            table is not None and (_action_count(model) != horizon or _is_staged(table)) for table in staged
-        )
-    ):
-        yield "A square table is read with a row for each stage; transpose it if its rows are states."
+    with suppress(InputError):  # a policy that is still in doubt has been read as names, by `actions_by`
+        if horizon and (
+            _square(model, values, horizon + 1) is not None
+            or any(x is not None and (_action_count(model) != horizon or _is_staged(x)) for x in staged)
+        ):
+            yield "A square table is read with a row for each stage; transpose it if its rows are states."
 
 
 def transposes(model: Model, answer: Any) -> Iterator[Any]:
     """The answer with each two equally long axes swapped, unless keys or headings tell them apart."""
     frame = headed(answer := with_text_for_tuples(model, answer))
-    is_labeled = not all(are_positions(axis) for axis in (frame.rows, frame.columns) if axis)
+    names = (*model.state_names, *model.action_names, *set(model.choice_names))
+    is_labeled = any(overlap(x, names) and not are_positions(x) for x in (frame.rows, frame.columns))
+    is_labeled = is_labeled or (not model.state_names and _states_down(model, answer))
+    if isinstance(answer, Mapping) and _has_keys_alike(answer):  # pandas puts its columns outside
+        yield {inner: {outer: answer[outer][inner] for outer in answer} for inner in answer}
+    if frame.columns and set(frame.columns) == set(model.state_names) and are_positions(frame.rows):
+        yield Headed(frame.entries.T, frame.columns, frame.rows)
     if answer is None or isinstance(answer, Mapping | Numbers) or is_labeled or is_ragged(answer):
         return
     table = _stages_first(answer, by_state(model, answer, "the answer"), "the answer")
     for one, other in combinations(range(table.ndim), 2):
         if table.shape[one] == table.shape[other] > 1:
             yield table.swapaxes(one, other)
+
+
+def _has_keys_alike(table: Mapping[Any, Any]) -> bool:
+    return all(isinstance(row, Mapping) and row.keys() == table.keys() for row in table.values())
+
+
+def backward(read: Any) -> Any:
+    """An answer as it was read, with its stages in the other order, if it has stages."""
+    if isinstance(read, Numbers):
+        return read.take(tuple(np.indices(read.shape)[:, ::-1])) if len(read.shape) == 2 else read
+    return read | {"policy": read["policy"][::-1]} if len(read.get("policy", ())) > 1 else read
 
 
 def _square(model: Model, answer: Any, stages: int) -> Any:

@@ -129,17 +129,27 @@ class Checker:
             return judge_policy(answer, request)
         return judge_values(name, problem, answer, request)
 
+    def _has_stages(self, name: str, answer: Any, under: Any) -> bool:
+        parts = (self.read(n, x) for n, x in ((name, answer), ("policy", under)) if x is not None)
+        return bool(self.question.horizon) and any(answers.backward(part) is not part for part in parts)
+
     def _reconsidered(
         self, failure: Result, name: str, answer: Any, under: Any, request: Request, scope: Problem
     ) -> Result:
         """A refutation, unless the answer passes as something else that the user may well have meant."""
 
         def passes(
-            answer: Any = answer, under: Any = under, unit: float = request.unit, **changes: Any
+            answer: Any = answer,
+            under: Any = under,
+            unit: float = request.unit,
+            backward: bool = False,
+            **changes: Any,
         ) -> bool:
             with suppress(InputError):
                 problem = self.problem if under is None or name == "policy" else self.following(under)
                 read = self.read(name, answer)
+                if backward:
+                    read, problem = answers.backward(read), answers.backward(problem)
                 read = read | scope | changes if name == "policy" else read
                 return (
                     self._judged(name, problem | changes, read, replace(request, unit=unit)).verdict
@@ -154,6 +164,8 @@ class Checker:
             doubt = TRANSPOSED.format(name)
         elif any(passes(under=table) for table in answers.transposes(model, under)):
             doubt = TRANSPOSED.format("the policy")
+        elif self._has_stages(name, answer, under) and passes(backward=True):
+            doubt = "It does not fail with its stages reversed. They count the steps taken, not those left."
         elif limit and not self.question.horizon and passes(horizon=limit, time_limit=0):
             doubt = f"It does not fail within the time limit; if that is meant, give horizon={limit}."
         elif in_doubles and prints_as_single(self.read(name, answer)) and passes(unit=SINGLE):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from verify.files import at_file, read_array, read_record
+from verify.files.headings import Names, are_positions, overlap
 from verify.files.layout import Layout
 from verify.files.notation import is_number
 from verify.files.tables import Table, TableReader
@@ -14,6 +15,7 @@ from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.mdp.model import Model, flag
+from verify.mdp.headings import STAGE_WORDS, STATE_WORDS
 from verify.mdp.tables import from_tables, is_sparse
 
 _LAYOUT = ("states", "actions", "available", "start")
@@ -44,6 +46,7 @@ def read_answer(path: FileName, model: Model, name: str, horizon: int, layout: L
     reader = TableReader(layout or Layout(), shapes, (*model.state_names, *actions), words)
     answer = read_array(path, reader, spelled=name != "policy")
     if isinstance(answer, Table):
+        answer = _by_labels(answer, reader.names)
         return _policy(answer) if name == "policy" else answer
     if is_sparse(answer):
         if answer.shape not in shapes:
@@ -62,7 +65,19 @@ def _shapes(model: Model, name: str, horizon: int) -> set[tuple[int, int]]:
     if name == "q_values":
         return by_action | {(across, down) for down, across in by_action if model.action_names}
     by_stage = {(size, 1), (1, size), (size, stages), (stages, size)}
-    return by_stage if name == "values" else by_stage | _shapes(model, "q_values", 0)
+    # Values that lack their last stage are refused, and must not make it up with their header.
+    return by_stage | ({(horizon or 1, size)} if name == "values" else _shapes(model, "q_values", 0))
+
+
+def _by_labels(table: Table, names: Names) -> Table:
+    """A first column headed `state` or `stage` labels the rows, even where the shape has room for it."""
+    first = table.columns[:1] if len(table.columns) > 1 else ()
+    if not overlap(first, (*STATE_WORDS, *STAGE_WORDS)) or overlap(first, names):
+        return table
+    labels = [label.removesuffix(".0") for label in table.entries[:, 0]]
+    if (table.rows and not are_positions(table.rows)) or not (are_positions(labels) or {*labels} <= {*names}):
+        return table
+    return Table(table.entries[:, 1:], labels, table.columns[1:], corner=first[0])
 
 
 def _policy(table: Table) -> Table:

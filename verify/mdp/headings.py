@@ -6,6 +6,8 @@ from typing import Any
 from verify.files.headings import Headed, Names, are_positions, headed, is_headed, matched, overlap
 from verify.kernel.errors import InputError
 
+STATE_WORDS, STAGE_WORDS = ("state", "states"), ("stage", "time", "step", "period", "t")
+
 
 def unframed(table: Any, states: Names, actions: Names, name: str) -> Any:
     """A headed table, or each in a list, in the model's order, with states down and actions across."""
@@ -34,13 +36,14 @@ def _part(part: Any, states: Names, actions: Names, name: str) -> Any:
 def has_states_down(table: Any, states: Names) -> bool:
     """Whether keys or headings show that the first axis runs over the states."""
     frame = headed(table)
+    corner = getattr(getattr(table, "index", None), "name", None) or getattr(table, "corner", "")
     down, across = (
         len(axis) == len(states)
         and overlap(axis, states)
         and (not are_positions(axis) or set(axis) == set(states))
         for axis in (frame.rows, frame.columns)
     )
-    return isinstance(table, Mapping) or (down and not across)
+    return isinstance(table, Mapping) or ((down or str(corner).casefold() in STATE_WORDS) and not across)
 
 
 def own_names(candidates: list[Names], count: int, taken: Names = ()) -> Names | None:

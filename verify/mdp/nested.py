@@ -30,7 +30,7 @@ def with_text_for_tuples(model: Model, policy: Any) -> Any:
 def mappings_by_stage(table: Any, count: int) -> list[Mapping[Any, Any]]:
     """The table's parts, if they are this many mappings, in a list or with the keys 0, 1, ..."""
     if isinstance(table, Mapping) and len(table) == count:
-        table = [table.get(stage) for stage in range(count)]
+        table = [table.get(stage, table.get(str(stage))) for stage in range(count)]
     fits = isinstance(table, list | tuple) and len(table) == count
     return list(table) if fits and all(isinstance(part, Mapping) for part in table) else []
 

@@ -17,7 +17,7 @@ from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief
 from verify.kernel.variance.budget import Budget
 from verify.kernel.variance.policy import Choice, Policy
-from verify.mdp.answers import read_policies
+from verify.mdp.answers import read_policies, readings
 from verify.mdp.files import read_answer
 from verify.mdp.headings import has_states_down, unframed
 from verify.mdp.lookalikes import Lookalikes
@@ -48,12 +48,13 @@ class PolicyReader:
         self.model, self.rescaled = model, 0
         self._by, self._by_position = by, False
         self._numbers: dict[tuple[str, ...], set[Any]] = {}  # those that stood for actions, by their names
+        self._readings: list[str] = []
         self._lookalikes = cache(lambda names, count: Lookalikes(names, count, by))
 
     def notes(self) -> list[str]:
         rescaled = f"{self.rescaled:,} rule(s) of the policy were rescaled to sum to exactly 1."
         numbers = "To the policy, states and actions are positions counted from 0, and not their names."
-        return [rescaled] * bool(self.rescaled) + [numbers] * self._by_position
+        return [rescaled] * bool(self.rescaled) + [numbers] * self._by_position + self._readings
 
     def read(self, policy: Any, sees: str) -> Policy:
         table = self._read(policy, sees)
@@ -85,6 +86,9 @@ class PolicyReader:
             return self._ask(policy, sees)
         if sees != "markov":
             raise InputError(f'an array goes with sees="markov"; give a {sees} policy as a function')
+        return self._of_array(policy, sees)
+
+    def _of_array(self, policy: Any, sees: str) -> Policy:
         states = self.model.model.state_names[: self.model.model.shown]
         policy = with_text_for_tuples(self.model.model, policy)
         table = in_own_order(
@@ -98,7 +102,9 @@ class PolicyReader:
             if named is not array and named.shape == stages and not has_states_down(policy, states):
                 return self._tabulate(lambda time, state: named[time, state], sees)
             array = named
-        return self._tabulate(self._lookup(array, has_states_down(policy, states)), sees)
+        lookup = self._lookup(array, has_states_down(policy, states))
+        self._readings = list(readings(self.model.model, self.model.horizon, None, policy))
+        return self._tabulate(lookup, sees)
 
     def _is_nested(self, policy: Any) -> bool:
         """Whether it has mappings from states, which may be named by tuples, or rows of unequal length."""
