@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 
 import verify
+from verify.kernel.errors import InputError
 from verify.symbolic import to_latex
 from verify.testing import assert_proved, assert_refuted
 
@@ -178,3 +179,14 @@ def test_cases_within_a_proof_by_contradiction_do_not_blame_the_hypotheses():
                 cases.append(proof.have("False", [root, "H1"]))
         absurd = proof.have("False", cases)
     assert proof.qed(using=absurd).verdict == "proved"
+
+
+@pytest.mark.parametrize("axes", ["I", "I, J", "I, I, J"])
+def test_an_array_of_any_shape_has_a_bound(axes):
+    assert_proved(verify.prove("any(abs(A) < m for m in Real)", f"A in Real({axes})"))
+
+
+@pytest.mark.parametrize("seconds", [None, "5", 0, float("nan")])
+def test_seconds_must_be_a_positive_number(seconds):
+    with pytest.raises(InputError, match="seconds must be"):
+        verify.prove("x**2 >= 0", seconds=seconds)

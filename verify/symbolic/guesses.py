@@ -164,4 +164,10 @@ def _sizes(formulas: Sequence[Term], signature: Signature) -> Iterator[Term]:
     """The 1-norm of each variable of the first formula. Their sum is a likely bound."""
     for name in (x for x in free_names(formulas[0]) if x in signature.axes):
         if (space := signature.space(name))[0] == "Real" and NAT not in space:
-            yield ("norm_1", whole(name, space)) if space[1:] else ("abs", ("var", name))
+            yield _size(whole(name, space))
+
+
+def _size(x: Term) -> Term:
+    if x[0] != "array":
+        return ("abs", x)
+    return ("sum", *x[1:3], _size(x[3])) if x[3][0] == "array" else ("norm_1", x)

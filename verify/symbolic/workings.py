@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 from verify.kernel.errors import InputError, LimitError, Rejected
@@ -28,8 +29,8 @@ _OURS = (
 
 
 def within_limit(seconds: float) -> float:
-    if not 0 < seconds <= MAX_SECONDS:
-        raise LimitError(f"seconds must be above 0, and within the limit of {MAX_SECONDS:g}")
+    if not isinstance(seconds, Real) or not 0 < seconds <= MAX_SECONDS:
+        raise LimitError(f"seconds must be a number above 0, and within the limit of {MAX_SECONDS:g}")
     return seconds
 
 
