@@ -9,6 +9,8 @@ from dataclasses import replace
 import pytest
 
 from verify import theorems
+from verify.kernel.errors import InputError
+from verify.symbolic.lemmas import fact
 from verify.symbolic.library.__main__ import LEMMAS
 
 ADVICE = "run python -m verify.symbolic.library"
@@ -29,6 +31,11 @@ def test_the_steps_of_a_lemma_still_prove_it(name):
     lemma = LEMMAS[name]
     assert (result := lemma.from_steps()).verdict == "proved", result
     assert result.statement == theorems.load(lemma.id, lemma.statement).conclusion.statement
+
+
+def test_an_id_names_one_lemma():
+    with pytest.raises(InputError, match="another lemma"):
+        fact("sign.square", "x**4 >= 0", [], "")
 
 
 def test_no_proof_is_stored_without_a_lemma():

@@ -77,7 +77,15 @@ def lemma(
     id: str, goal: str, given: Given = (), let: dict[str, str] | None = None, *, minor: bool = False
 ) -> Callable[[Callable[[Any], Any]], Lemma]:
     """Add a lemma to the library. Its proof may use only the lemmas before it."""
-    return lambda steps: _SHELF.setdefault(id, Lemma(id, goal, given, let or {}, steps, minor))
+
+    def shelve(steps: Callable[[Any], Any]) -> Lemma:
+        known = _SHELF.setdefault(id, Lemma(id, goal, given, let or {}, steps, minor))
+        # The same lemma comes again where its module is imported anew, as after Ctrl-C.
+        if (known.goal, known.given) != (goal, given):
+            raise InputError(f"the library has another lemma with the id {id}")
+        return known
+
+    return shelve
 
 
 def fact(id: str, goal: str, given: Given, lesson: str, *, minor: bool = False) -> Lemma:
