@@ -125,6 +125,14 @@ def test_arrays_lose_nothing(data, expected):
     assert not numbers.infinite().any()
 
 
+@pytest.mark.parametrize("dtype", [">f2", ">f4", ">f8"])
+def test_the_order_of_bytes_does_not_matter(dtype):
+    swapped = np.array([0.1, 0.7], dtype=dtype)
+    numbers = Numbers.read(swapped, "x")
+    assert list(numbers.fractions()) == [Fraction(1, 10), Fraction(7, 10)]
+    assert numbers.rounding == Numbers.read(swapped.astype(dtype[1:]), "x").rounding
+
+
 def test_float32_widens_the_rounding_allowance():
     assert Numbers.read(np.float32([1]), "x").rounding > Numbers.read([1.0], "x").rounding == ROUNDING
 
@@ -141,6 +149,8 @@ def test_float32_widens_the_rounding_allowance():
         ([np.array([1, 3]), np.ma.masked_equal([1, 2], 2)], "masked"),
         ([np.zeros(2), np.zeros(3)], "differ in length"),
         ([[True]], "must be a number"),
+        (np.array([[1, 2]], dtype="datetime64[ns]"), "not dates"),
+        (np.array([[1, 2]], dtype="timedelta64[ns]"), "not dates"),
     ],
 )
 def test_a_bad_array_is_refused_by_place(data, words):

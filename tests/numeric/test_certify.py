@@ -166,6 +166,7 @@ def test_a_subset_is_no_list_of_members_and_has_no_mask():
     theorem = verify.prove("sum(x[i] for i in B) >= 0", given)
     result = verify.certify(theorem, {"x": [-5, 1], "B": [False, True]})
     assert replay(result.certificate.document()).conclusion.verdict == "certified"
+    assert "B = [False, True]" in result.statement
     assert verify.certify(theorem, {"x": [-5, 1, 1], "B": [0, 1, 1]}).verdict == "certified"
     masked = np.ma.array([False, True], mask=[True, False])
     for B, message in (

@@ -249,9 +249,11 @@ def _convert(data: Any, name: str) -> Numbers:
         array = np.asarray(data, dtype=object if mixed else None)
     except ValueError:
         raise InputError(f"the rows of {name} differ in length") from None
+    if array.dtype.kind in "mM":
+        raise InputError(f"{name} must hold numbers, not dates or durations")
     if array.dtype == np.float64:
         return Numbers(array)
-    if array.dtype in (np.float32, np.float16):
+    if array.dtype.type in (np.float32, np.float16):  # in either byte order
         distinct, where = np.unique(array, return_inverse=True)
         with np.printoptions(legacy=False):  # a legacy mode drops digits
             decimals = distinct.astype(str).astype(np.float64)

@@ -23,6 +23,7 @@ from verify.kernel.symbolic.notions import unfolded
 from verify.kernel.symbolic.signatures import Signature
 from verify.kernel.symbolic.statements import Statement, duties
 from verify.kernel.symbolic.terms import (
+    BOOL,
     NAT,
     RELATIONS,
     Substitution,
@@ -202,6 +203,7 @@ def _described(statement: Statement, data: Data, terms: Mapping[str, Term], labe
             spelled[name] = f"a {' x '.join(map(str, array.shape))} array"
         else:
             entries = list(map(brief, _entries(array))) if isinstance(array, Table) else array.ravel()
+            entries = np.array(entries, dtype=bool) if signature.targets.get(name) == BOOL else entries
             spelled[name] = str(np.array(entries).reshape(array.shape).tolist()).replace("'", "")
     spelled |= {name: f"{len(rows)} rows of probabilities" for name, rows in data.rows.items()}
     spelled |= {name: show(unfolded(term)) for name, term in terms.items()}
