@@ -96,6 +96,22 @@ def test_the_square_tables_of_pymdptoolbox(horizon, name, field):
         assert mdp.check(values=planner.V, under=by_state).verdict == "unknown"
 
 
+@pytest.mark.parametrize("states", [None, ["a", "b"], [1, 0]])
+def test_a_policy_by_state_and_stage_that_looks_like_probabilities_once_turned(states):
+    R = [[2, 1], [1, 2]]
+    planner = mdptoolbox.mdp.FiniteHorizon(np.array(STAY), np.array(R), 0.9, 2)
+    planner.run()
+    mdp = verify.MDP(STAY, R, 0.9, horizon=2, states=states)
+    assert mdp.check(policy=planner.policy).verdict == "unknown"
+    assert mdp.check(policy=1 - planner.policy).verdict == "refuted"
+
+
+def test_shuffled_pairs_of_a_state_and_its_value_are_not_two_stages(tmp_path):
+    (path := tmp_path / "values.csv").write_text("2,4\n0,1.5\n1,2.5\n")
+    with pytest.raises(ValueError, match="may be an index"):
+        verify.MDP(np.eye(3), [1.5, 2.5, 4], horizon=1).read_answer(path, "values")
+
+
 def test_square_q_values():
     q, names = np.array([[3, 4], [10, 8]]), {"states": ["a", "b"], "actions": ["x", "y"]}
     mdp = verify.MDP(STAY, [[1, 2], [5, 3]], 0.5, **names)

@@ -183,7 +183,8 @@ class TableReader:
         fitting = {across for down, across in self.shapes if down == len(labels)}
         numbered = are_positions(labels) and (len(labels) > 1 or bool(corner))
         if self.shapes and numbered and not (named or is_counter(labels)):  # it would reorder the rows
-            if self.layout.columns or (width - 1 in fitting and (names or width not in fitting)):
+            may_be_data = width in fitting and not names and len(labels) <= 2  # as [[1, 0], [0, 1]] is
+            if self.layout.columns or (width - 1 in fitting and not may_be_data):
                 raise self.layout.doubt(INDEX, "index")
             return False
         if self.layout.columns:

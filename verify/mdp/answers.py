@@ -84,6 +84,9 @@ def transposes(model: Model, answer: Any) -> Iterator[Any]:
     for one, other in combinations(range(table.ndim), 2):
         if table.shape[one] == table.shape[other] > 1:
             yield table.swapaxes(one, other)
+    if table.shape == (model.shown,) * 2 and _action_count(model) == model.shown:
+        # Once swapped, actions by stage may look like probabilities. Keys turn the table without that doubt.
+        yield dict(zip(model.state_names or range(model.shown), table, strict=False))
 
 
 def _has_keys_alike(table: Mapping[Any, Any]) -> bool:
