@@ -23,6 +23,15 @@ def test_it_replays_to_its_recorded_conclusion(name):
     assert any("Check it again" in note for note in result.notes) == (name in LOOSE)
 
 
+def test_a_zero_that_was_recorded_with_a_sign(tmp_path):
+    text = (SAVED / "negative-zero.json").read_text()
+    assert json.loads(text)["conclusion"]["facts"]["values"] == ["1.0", "-0.0"]
+    result = verify.replay(SAVED / "negative-zero.json")
+    assert (result.verdict, list(result.values)) == ("certified", [1, 0])
+    (path := tmp_path / "edited.json").write_text(text.replace('"1.0"', '"-1.0"'))
+    assert verify.replay(path).verdict == "unknown"
+
+
 def test_the_statement_has_the_atol_that_it_was_made_with():
     assert "atol 10 of" in verify.replay(SAVED / "loose-policy.json").statement
     assert "atol 2e-12 to 100000000, by entry," in verify.replay(SAVED / "stages.json").statement

@@ -50,7 +50,9 @@ def replay(document: Any) -> tuple[Certificate, tuple[str, ...], Conclusion | No
         fields["conclusion"] = recorded | {"rests_on": _respelled(recorded["rests_on"], part.citations)}
     if part.wording and isinstance(recorded.get("facts"), dict):
         for name, fact in recorded["facts"].items():
-            same = name in part.wording.facts and to_json(part.wording.facts[name]) == fact
+            same = name in part.wording.facts and _unsigned(to_json(part.wording.facts[name])) == _unsigned(
+                fact
+            )
             require(same, f"the recorded {name[:40]} is not what the evidence shows")
         fields["conclusion"] = recorded | {"facts": {}}
     certificate = kernel.replay(document | fields)
@@ -66,6 +68,11 @@ def agree(wording: Conclusion, certificate: Certificate) -> bool:
 def _agreeing(wording: Conclusion | None, certificate: Certificate) -> Conclusion | None:
     require(wording is None or agree(wording, certificate), "the theorem does not answer the question named")
     return wording
+
+
+def _unsigned(fact: Any) -> Any:
+    """Format 1 may have recorded a zero with a sign."""
+    return list(map(_unsigned, fact)) if isinstance(fact, list) else "0.0" if fact == "-0.0" else fact
 
 
 def _part(document: Fields) -> Part:
