@@ -73,6 +73,16 @@ def test_unbalanced_in_closed_form(epsilon, rho):
     assert result.bounds[0] < 21 * epsilon + 10 * rho - (epsilon + 2 * rho) * moved < result.bounds[1]
 
 
+def test_a_huge_penalty_is_bounded_or_explained():
+    a, cost = np.array([0.2, 0.3, 0.5]), np.subtract.outer(range(3), range(3)) ** 2
+    plan = ot.sinkhorn(a, a[::-1], cost, 1, stopThr=1e-14)
+    balanced = (plan * cost).sum() + kl_div(plan, np.outer(a, a[::-1])).sum()
+    low, high = Transport(a, a[::-1], cost, unbalanced=1e11).entropic(1, convention="kl").bounds
+    assert low < balanced < high
+    result = Transport(a, 2 * a, cost, unbalanced=1e30).entropic(1, convention="kl")
+    assert result.verdict == "unknown" and "1.0e+30 times epsilon" in result.notes[0]
+
+
 @pytest.mark.parametrize(
     ("ask", "message"),
     [

@@ -28,6 +28,7 @@ Penalties = tuple[Fraction, Fraction]
 
 _ROUNDS = 200
 _NEWTON_SIDE = 3000
+_STIFF = 10**8  # times epsilon: a penalty at which the rounding of the potentials shows in the plan
 
 
 def read_penalties(given: Any) -> Penalties:
@@ -41,6 +42,13 @@ def read_penalties(given: Any) -> Penalties:
     if not 1e-100 <= min(first, second) <= max(first, second) <= 1e100:
         raise LimitError("unbalanced is past the limits of 1e-100 and 1e100")
     return first, second
+
+
+def _kl(p: Floats, q: Floats) -> float:
+    """The sum of p log(p/q) - p + q, whose rounding shrinks with p - q: a large penalty multiplies it."""
+    q = np.maximum(q, 1e-280)
+    logs = np.where(abs(p - q) < q / 2, np.log1p((p - q) / q), np.log(p) - np.log(q))
+    return float((np.where(p > 0, p * logs, 0) - (p - q)).sum())
 
 
 class Unbalanced(Regularized):
@@ -71,6 +79,7 @@ class Unbalanced(Regularized):
             plan[active], u[rows], v[columns] = dual.plan, dual.u, dual.v
         return Fit(np.where(plan > 1e-280, plan, 0), np.nan_to_num(u), np.nan_to_num(v))
 
+    @np.errstate(all="ignore")
     def penalty(self, plan: Floats, convention: str) -> float:
         moved = float(plan.sum())
         total = float(self.epsilon) * (
@@ -79,13 +88,20 @@ class Unbalanced(Regularized):
         for rho, sums, weights in zip(
             self.penalties, (plan.sum(1), plan.sum(0)), (self.a, self.b), strict=True
         ):
-            total += float(rho) * (divergence(sums, weights) - moved + weights.sum())
+            total += float(rho) * _kl(sums, weights)
         return float(total)
 
     def ask(self, ending: str, at: dict[str, Any]) -> Result:
-        return super().ask(
+        result = super().ask(
             ending, at | {"rho_a": self.penalties[0], "rho_b": self.penalties[1], "base": self.base}
         )
+        if result.verdict is not Verdict.UNKNOWN or (ratio := max(self.penalties) / self.epsilon) < _STIFF:
+            return result
+        reason = (
+            f"unbalanced is {float(ratio):.1e} times epsilon, and floats do not find the optimum closely "
+            "enough there. Give a smaller one or, if the plan must meet the weights, leave it out."
+        )
+        return unknown(f"The unbalanced optimum in {self.model}", reason)
 
     def witnesses(self) -> Iterator[dict[str, Any]]:
         yield {"X": self.best.plan}
@@ -143,8 +159,7 @@ class Unbalanced(Regularized):
         best, gap = self.best.plan, 0.0
         pairs = ((given, best), (given.sum(1), best.sum(1)), (given.sum(0), best.sum(0)))
         for weight, (p, optimal) in zip((self.epsilon, *self.penalties), pairs, strict=True):
-            q = np.maximum(optimal, 1e-280)
-            gap += float(weight) * (np.where(p > 0, p * np.log(p / q), 0) - (p - q)).sum()
+            gap += float(weight) * _kl(p, optimal)
         return max(gap, 0.0)
 
 
