@@ -114,6 +114,16 @@ def test_a_far_bound_on_which_the_optimum_does_not_depend_excuses_nothing(far):
     assert [ordered.check([0, y, 1]).verdict for y in (-0.005, 0.005)] == ["certified", "refuted"]
 
 
+@pytest.mark.parametrize("far", [1e4, 1e6, 1e9, 1e12])
+def test_a_far_bound_that_only_rounding_reaches_excuses_nothing(far):
+    """Potentials between equal weights, which move for free but for a last digit."""
+    weights = [1 / 3, 2 / 3, 1 / 3, 1 - 1 / 3]
+    data = dual(transport([[3, 0], [3, 3]], weights[:2], weights[2:])) | {"bounds": (-far, far)}
+    assert_lp_optimal(LP(**data), [0, 3, 0, 0], value=-2)
+    wrong = LP(**data).check([0.01, 3 - 0.005, 0, 0]).verdict
+    assert wrong == "refuted" or (wrong == "unknown" and far > 1e9)
+
+
 def test_an_interior_point_solvers_residual_at_a_large_scale_is_not_refuted():
     lp = LP([1, 2], A_eq=[[1, 1]], b_eq=[1e6])
     assert [lp.check([1e6 + miss, -miss]).verdict for miss in (2**-10, 8)] == ["unknown", "refuted"]
@@ -203,6 +213,49 @@ def test_rounding_in_redundant_rows_or_variables_changes_no_optimum(data):
     assert lp.check(value=best.fun * 1.001).verdict == "refuted"
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_in_rows_lends_no_room_to_costs(seed):
+    primal = multichain(seed)
+    data = {"c": primal["b_ub"], "A_eq": -primal["A_ub"].T, "b_eq": primal["c"]}
+    assert float(LP(**data).solve(reconcile=True).value) == pytest.approx(-linprog(**primal).fun, rel=1e-9)
+
+
+@pytest.mark.parametrize("rewards", [np.float64, np.float32])
+def test_a_chain_that_seldom_changes_class_keeps_its_stationary_distribution(rewards):
+    """By detailed balance, the pairs of states have the shares 3/4 and 1/4."""
+    rare, R = 1e-7 / 3, rewards([1 / 7, 2 / 7, 5 / 7, 6 / 7])
+    P = np.diag([1 / 3, rare, 1 / 7], 1) + np.diag([1 / 3, 3 * rare, 1 / 7], -1)
+    P += np.diag(1 - P.sum(axis=1))
+    lp = LP(R, A_eq=np.vstack([np.eye(4) - P.T, np.ones(4)]), b_eq=[0, 0, 0, 0, 1])
+    shares = np.array([3, 3, 1, 1]) / 8
+    assert lp.check(shares).verdict == "certified"
+    assert lp.check(value=1.001 * (shares @ R)).verdict == "refuted"
+
+
+def rounded_to(data, convert):
+    return {name: x if name == "bounds" else convert(np.array(x, dtype=float)) for name, x in data.items()}
+
+
+@pytest.mark.parametrize(
+    ("convert", "rel"),
+    [(np.float32, 1e-5), (lambda x: np.float32(x).astype(float), 1e-5), (lambda x: x.round(11), 1e-8)],
+)
+def test_data_in_float32_or_with_fewer_digits_are_reconciled_too(convert, rel):
+    rng = np.random.default_rng(0)
+    shipping, chain = transport(rng.random((5, 5)), *rng.dirichlet(np.ones(5), 2)), long_run(1, 2, 1, 1)
+    for data in (shipping, dual(shipping), chain, dual(chain)):
+        lp, best = LP(**rounded_to(data, convert)), linprog(**data)
+        assert lp.solve().verdict != "refuted"
+        assert float(lp.solve(reconcile=True).value) == pytest.approx(best.fun, rel=rel)
+        assert_lp_optimal(lp, best)
+        assert lp.check(value=best.fun * 1.001).verdict == "refuted"
+
+
+def test_a_solver_that_reads_float32_by_its_bits_is_not_refuted():
+    data = {"c": [1, 0], "A_eq": np.float32([[1, -0.9987654], [1, -1]]), "b_eq": [1, 0]}
+    assert LP(**data).check(linprog(**data)).verdict == "unknown"
+
+
 @pytest.mark.parametrize("least", [0, 1])
 def test_huge_variables_beside_the_objective_certify_no_gross_error(least):
     """Minimize y, which is at least `least` by a row whose other terms cancel."""
@@ -234,7 +287,9 @@ def test_only_computed_floats_are_reconciled():
     assert verdicts == ["unknown", "certified", "refuted"]
     for targets in ([1 / 3, 2 / 3, 1 + 1e-13], list(map(str, thirds)), [1, 1e-20, 1]):
         assert LP([1, 1], A_eq=rows, b_eq=targets).solve().feasible is False
-    assert LP([1], A_eq=[[1], [1]], b_eq=[1, 1 + 1e-15]).solve().feasible is False
+    for targets in ([1.00000001, 1.00000002], [12345678.91, 12345678.92]):
+        assert LP([1], A_eq=[[1], [1]], b_eq=targets).solve().feasible is False
+    assert LP([1], A_eq=[[1], [1]], b_eq=[0.3, 0.1 + 0.2]).solve(reconcile=True).verdict == "certified"
     assert LP([1], [[1], [-1]], [1 / 3, -np.nextafter(1 / 3, 1)]).solve().feasible is False
     assert LP([1 / 3, -1 / 3 - 1e-13], A_eq=[[1, -1]], b_eq=[0]).solve().bounded is False
     assert LP([-1, 0, 1e16], [[1, -1e-20 / 3, 0], [1, -1e-20 / 7, 0]], [0, 0]).solve().bounded is False
@@ -251,7 +306,7 @@ def test_no_answer_is_optimal_where_there_is_no_optimum():
     assert LP([-1]).check([1e20]).bounded is False
     assert LP([1], [[1]], [1], bounds=(1 + 1e-9, None)).check([1]).verdict == "unknown"
     rounded = LP([0.3, -(0.1 + 0.2)], A_eq=[[1, -1]], b_eq=[0])
-    assert rounded.check([0, 0]).verdict == "unknown"
+    assert (rounded.solve().verdict, rounded.check([0, 0]).verdict) == ("unknown", "certified")
 
 
 @pytest.mark.parametrize(

@@ -163,6 +163,24 @@ def test_remarks_are_skipped_but_a_row_may_begin_with_a_dollar():
     assert LP.load("p.mps").solve().x == {"X_ONE": 1, "Y": 1, "Z": 0}
 
 
+def test_a_file_written_from_float_probabilities_is_not_taken_as_exact(cli):
+    rng, highs = np.random.default_rng(1), highspy.Highs()
+    P, rewards = rng.dirichlet(np.ones(4), (2, 4)), rng.random(8)
+    highs.setOptionValue("output_flag", False)
+    for reward in rewards:
+        highs.addCol(-reward, 0, np.inf, 0, [], [])
+    for row in np.hstack([np.eye(4) - p.T for p in P]):
+        highs.addRow(0, 0, 8, np.arange(8), row)
+    highs.addRow(1, 1, 8, np.arange(8), np.ones(8))
+    highs.writeModel("p.mps")
+    highs.run()
+    best = highs.getObjectiveValue()
+    assert cli("lp", "p.mps", "--json").json["verdict"] == "unknown"
+    moved, given = (cli("lp", "p.mps", flag, "--json").json for flag in ("--reconcile", "--no-reconcile"))
+    assert float(Fraction(moved["value"])) == pytest.approx(best) != float(Fraction(given["value"]))
+    assert cli("lp", "p.mps", f"--value={best}").status == 0
+
+
 def test_the_command_solves_judges_and_replays_with_no_solver(cli):
     Path("p.mps.gz").write_bytes(gzip.compress(FREE.encode()))
     solved = cli("lp", "p.mps.gz", "--json", "--certificate", "c.json")

@@ -127,7 +127,20 @@ def test_entries_with_unrelated_denominators():
 
 def test_numbers_past_the_range_of_floats():
     assert LP(["-1e-400"], [["1e-500"]], ["1e400"]).solve().value == -(10**500)
-    assert LP([-1], bounds=(0, 1e25)).solve().value == -(10**25)
+    assert LP([-1], bounds=(0, "1e25")).solve().value == -(10**25)
+
+
+@pytest.mark.parametrize("far", [1e20, 1e30])
+def test_a_bound_that_solvers_take_as_infinite_decides_nothing(far):
+    for data in ({"bounds": (0, far)}, {"A_ub": [[1]], "b_ub": [far]}):
+        lp = LP([-1], **data)
+        assert linprog([-1], **data).status == 3  # unbounded
+        assert lp.solve().verdict == lp.check([far]).verdict == "unknown"
+        assert "infinite" in lp.solve().notes[0] and float(lp.solve(reconcile=False).value) == -far
+    assert LP([1], [[-1]], [-2 * far], bounds=(0, far)).solve().verdict == "unknown"
+    assert LP([1, -1], [[-1, 1]], [-1], bounds=(-far, far)).solve().value == 1
+    assert LP([1], [[1]], [-1], bounds=(0, far)).solve().feasible is False
+    assert LP([-2, -1], bounds=[(0, far), (0, None)]).solve().bounded is False
 
 
 @pytest.mark.parametrize(

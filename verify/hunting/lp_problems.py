@@ -15,7 +15,7 @@ def program(problem: Problem) -> LP:
 
 
 def status(problem: Problem) -> str:
-    result = program(problem).solve()
+    result = program(problem).solve(reconcile=False)
     return "infeasible" if result.feasible is False else "unbounded" if result.bounded is False else "optimal"
 
 

@@ -16,12 +16,23 @@ from verify.kernel.arrays import ROUNDING_FLOAT32 as FLOAT32
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
 from verify.kernel.numbers import exact, nearest_float
-from verify.lp.arrays import Bounds, Matrix, from_arrays, is_plain, labels_of, rationals
+from verify.lp.arrays import (
+    Bounds,
+    Matrix,
+    from_arrays,
+    has_exact_entry,
+    is_plain,
+    is_single,
+    labels_of,
+    rationals,
+)
 from verify.lp.certificates import LPResult, conclude
 from verify.lp.judging import completed, judge
+from verify.lp.limitless import agree, with_far_bounds, without_far_bounds
 from verify.lp.mps import read_mps
+from verify.lp.precision import SINGLE, Precision
 from verify.lp.program import Program, floats, fraction
-from verify.lp.rounded import Moved, is_swamped, reconciled, rounding_notes
+from verify.lp.rounded import Moved, Rounding, Swamped, rounding_notes
 from verify.lp.search import Clock, OutOfTime, settle
 from verify.lp.simplex import Optimal, Outcome
 from verify.lp.tolerances import ROUNDING, ROUNDING_FLOAT32, RTOL, RTOL_FLOAT32, Request
@@ -36,14 +47,23 @@ if TYPE_CHECKING:
     import cvxpy
 
 Answer = Array | Mapping[str, Array] | Mapping["cvxpy.Variable", Array]
+_Use = Callable[[Program, Outcome, Moved | None, Clock], LPResult]
 
 SECONDS = 300.0
 _QUESTION = "The optimum of this linear program"
-_EITHER = "The last digits of the floats decide. Give reconcile=True if they are rounded, or False if exact."
+_EITHER = (
+    "The last digits of the floats decide. Give reconcile=True (--reconcile) if they are rounded, "
+    "or False (--no-reconcile) if exact."
+)
+_ENDLESS = (
+    "A bound of 1e20 or more in size decides the outcome, and most solvers take it as infinite. "
+    'If it is, give inf. If it is finite, give it as text, such as "1e20", or scale it down.'
+)
 _AS_GIVEN = "It passes only with every last digit of the floats as given. If they are exact, give rtol=0."
 _SWAMPED = (
-    "The exact optimum is so far out that the last digits of the floats decide it. Give exact numbers, "
-    "or leave out a redundant row or variable. solve(reconcile=False) takes every digit as given."
+    "The exact optimum or its dual is so far out that the last digits of the floats decide it. "
+    "Give exact numbers, or leave out a redundant row or variable. "
+    "solve(reconcile=False), or --no-reconcile, takes every digit as given."
 )
 
 
@@ -78,17 +98,20 @@ class LP:
         if not isinstance(maximize, bool | np.bool_):
             raise InputError("maximize must be true or false")
         program, names = from_arrays(c, (A_ub, b_ub), (A_eq, b_eq), bounds, constant, -1 if maximize else 1)
-        self._hold(
-            program,
-            Variables(names, program.width),
-            has_floats=all(map(is_plain, (c, A_ub, b_ub, A_eq, b_eq))),
+        arrays = c, A_ub, b_ub, A_eq, b_eq
+        self._hold(program, Variables(names, program.width))
+        self._precision = Precision(
+            program, is_exact=not all(map(is_plain, arrays)), is_single=any(map(is_single, arrays))
         )
+        if has_exact_entry(b_ub) or has_exact_entry(bounds):
+            self._limitless = program
         self._labels = labels_of(c=c, A_ub=A_ub, b_ub=b_ub, A_eq=A_eq, b_eq=b_eq, bounds=bounds)
         require_one_order(self._labels)
 
-    def _hold(self, program: Program, variables: Variables, *notes: str, has_floats: bool = False) -> Self:
-        self._program, self._variables, self._notes, self._has_floats = program, variables, notes, has_floats
-        self._outcome: Outcome | None = None
+    def _hold(self, program: Program, variables: Variables, *notes: str) -> Self:
+        self._program, self._variables, self._notes = program, variables, notes
+        self._precision, self._limitless = Precision(program), without_far_bounds(program)
+        self._outcomes: dict[Program, Outcome] = {}
         return self
 
     @classmethod
@@ -102,7 +125,7 @@ class LP:
         """
         from verify.lp.problems import from_problem
 
-        return cls.__new__(cls)._hold(*from_problem(problem), has_floats=True)
+        return cls.__new__(cls)._hold(*from_problem(problem))
 
     @classmethod
     def load(cls, path: FileName, *, maximize: bool | None = None) -> Self:
@@ -135,16 +158,16 @@ class LP:
         if not isinstance(reconcile, bool | np.bool_ | None):
             raise InputError("reconcile must be true or false")
 
-        def solved(outcome: Outcome, moved: Moved | None, clock: Clock) -> LPResult:
+        def solved(program: Program, outcome: Outcome, moved: Moved | None, clock: Clock) -> LPResult:
             if moved and reconcile is None:
                 return LPResult.of(unknown(_QUESTION, _EITHER))
-            program, outcome = moved[:2] if moved else (self._program, outcome)
             return conclude(program, self._variables, outcome).annotated(
                 notes=rounding_notes(program, outcome)
             )
 
-        reconciles = self._has_floats if reconcile is None else bool(reconcile)
-        return self._settled(solved, seconds, lambda _: reconciles)
+        if reconcile is None:
+            return self._settled(solved, seconds, lambda _: not self._precision.is_exact)
+        return self._settled(solved, seconds, (lambda _: True) if reconcile else None)
 
     @takes_tensors
     def check(
@@ -179,13 +202,13 @@ class LP:
             {} if x is None else {"x": (self._variables.read(x), x)}
         )
         answers |= {} if value is None else {"value": ([Numbers.read(value, "value", 0)], value)}
-        is_single = any(part.rounding == FLOAT32 for parts, _ in answers.values() for part in parts)
-        request = _request(rtol, atol, constraint_atol, is_single)
+        has_single = any(part.rounding == FLOAT32 for parts, _ in answers.values() for part in parts)
+        asked = _request(rtol, atol, constraint_atol, has_single)
 
-        def reconciles(outcome: Outcome) -> bool:  # A file's decimals may be floats that were written out.
-            return request.rtol > 0 and (self._has_floats or not isinstance(outcome, Optimal))
+        def reconciles(outcome: Outcome) -> bool:  # Exact decimals may be floats that were written out.
+            return not (self._precision.is_exact and isinstance(outcome, Optimal))
 
-        def judged(program: Program, outcome: Outcome, clock: Clock) -> LPResult:
+        def judged(program: Program, outcome: Outcome, request: Request, clock: Clock) -> LPResult:
             variables, results = self._variables, []
             for name, (parts, given) in answers.items():
                 entries = [entry for part in parts for entry in rationals(part)]
@@ -202,15 +225,25 @@ class LP:
                 notes=results[0].remarks
             )
 
-        def on_both(outcome: Outcome, moved: Moved | None, clock: Clock) -> LPResult:
-            if moved is None:
-                return judged(self._program, outcome, clock)
-            result = judged(*moved[:2], clock)
-            if result.verdict == "refuted" and judged(self._program, outcome, clock).verdict == "certified":
-                return LPResult.of(unknown(result.statement, _AS_GIVEN))
+        def on_both(program: Program, outcome: Outcome, moved: Moved | None, clock: Clock) -> LPResult:
+            request = self._allowing(asked, moved, is_default=rtol is None)
+            result = judged(program, outcome, request, clock)
+            if moved and result.verdict == "refuted":
+                given = judged(self._limitless, self._outcome(self._limitless, clock), asked, clock)
+                if given.verdict == "certified":
+                    return LPResult.of(unknown(result.statement, _AS_GIVEN))
             return result
 
-        return self._settled(on_both, seconds, reconciles)
+        return self._settled(on_both, seconds, reconciles if asked.rtol else None)
+
+    def _allowing(self, request: Request, moved: Moved | None, *, is_default: bool) -> Request:
+        """With room for the rounding of the data. A solver reads a float32 by its bits, not its digits."""
+        if request.rtol and (moved or self._precision.of_rows == SINGLE):
+            request = replace(request, last_digit=self._precision.of_rows)
+        if moved is None:
+            return request
+        rtol = RTOL_FLOAT32 if is_default and self._precision.coarsest == SINGLE else request.rtol
+        return replace(request, rtol=rtol, given=self._program, shift=moved.shift)
 
     def _value_of(self, least: Number | None) -> Number | None:
         """`linprog` only minimizes, and takes no constant."""
@@ -243,36 +276,49 @@ class LP:
             self._variables.read(answer)
             return answer
 
-    def _settled(
-        self,
-        use: Callable[[Outcome, Moved | None, Clock], LPResult],
-        seconds: float,
-        reconciles: Callable[[Outcome], bool],
-    ) -> LPResult:
+    def _settled(self, use: _Use, seconds: float, reconciles: Callable[[Outcome], bool] | None) -> LPResult:
+        """Without `reconciles`, every number is taken as given."""
         if not (isinstance(seconds, int | float) and seconds > 0):
             raise InputError("seconds must be a positive number")
         with progress("solving") as report:
             clock = Clock(seconds, report)
             try:
-                self._outcome = outcome = self._outcome or settle(self._program, clock)
-                moved = reconciled(self._program, outcome, clock) if reconciles(outcome) else None
-                if not moved and reconciles(outcome) and is_swamped(self._program, outcome):
-                    result = LPResult.of(unknown(_QUESTION, _SWAMPED))
+                if reconciles is None:
+                    result = use(self._program, self._outcome(self._program, clock), None, clock)
                 else:
-                    result = use(outcome, moved, clock).annotated(notes=moved[2:] if moved else ())
+                    result = self._as_meant(use, reconciles, clock)
+            except Swamped:
+                result = LPResult.of(unknown(_QUESTION, _SWAMPED))
             except OutOfTime:
                 reason = f"The search stopped after {seconds:g} s; seconds= or --seconds gives it longer."
                 result = LPResult.of(unknown(_QUESTION, reason))
         return result.annotated(notes=self._notes)
 
+    def _outcome(self, program: Program, clock: Clock) -> Outcome:
+        if program not in self._outcomes:
+            self._outcomes[program] = settle(program, clock)
+        return self._outcomes[program]
+
+    def _as_meant(self, use: _Use, reconciles: Callable[[Outcome], bool], clock: Clock) -> LPResult:
+        program, outcome, moved = self._limitless, self._outcome(self._limitless, clock), None
+        if reconciles(outcome) and (moved := Rounding(program, self._precision).reconciled(outcome, clock)):
+            program, outcome = moved.program, moved.outcome
+        whole = with_far_bounds(self._program, program, outcome)
+        if whole is None and not moved:  # Another ray, or another of tied optima, may keep clear of them.
+            finite = self._outcome(self._program, clock)
+            whole = (self._program, finite) if agree(program, outcome, finite) else None
+        if whole is None:
+            return LPResult.of(unknown(_QUESTION, _ENDLESS))
+        return use(*whole, moved, clock).annotated(notes=[moved.note] if moved else ())
+
 
 def _request(
-    rtol: Number | None, atol: Number | None, constraint_atol: Number | None, is_single: bool
+    rtol: Number | None, atol: Number | None, constraint_atol: Number | None, has_single: bool
 ) -> Request:
-    relative = Tolerance.read((RTOL_FLOAT32 if is_single else RTOL) if rtol is None else rtol, 0).rtol
+    relative = Tolerance.read((RTOL_FLOAT32 if has_single else RTOL) if rtol is None else rtol, 0).rtol
     cost, row = (
         None if x is None else nearest_float(Tolerance.read(0, x).atol) for x in (atol, constraint_atol)
     )
     return Request(
-        min(nearest_float(relative), 1e100), cost, row, ROUNDING_FLOAT32 if is_single else ROUNDING
+        min(nearest_float(relative), 1e100), cost, row, ROUNDING_FLOAT32 if has_single else ROUNDING
     )

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 from flint import fmpq
 
-from verify.kernel.arrays import Numbers
+from verify.kernel.arrays import ROUNDING_FLOAT32, Numbers
 from verify.kernel.errors import InputError
 from verify.lp.program import ZERO, Bound, Program, Row, rational
 from verify.types import Array, Dense, Number
@@ -50,6 +52,17 @@ def from_arrays(
 def is_plain(data: Any) -> bool:
     """Whether these are machine numbers. Whoever gives fractions or text means each digit."""
     return data is None or hasattr(data, "tocoo") or np.asarray(data).dtype.kind in "biuf"
+
+
+def is_single(data: Any) -> bool:
+    """Whether these are float32."""
+    if hasattr(data, "tocoo"):
+        return bool(data.dtype == np.float32)
+    return data is not None and Numbers.read(data, "an array").rounding == ROUNDING_FLOAT32
+
+
+def has_exact_entry(data: Any) -> bool:
+    return any(isinstance(x, str | Fraction | Decimal) for x in np.asarray(data, dtype=object).flat)
 
 
 def labels_of(**arrays: Any) -> list[tuple[str, str, Sequence[object]]]:

@@ -53,14 +53,14 @@ def judge(
 ) -> LPResult:
     """The verdict on a point, or on a value."""
     if isinstance(outcome, Optimal):
-        case = _Case(program, variables, smallest(program, outcome, clock), request)
+        case = _Case(program, variables, outcome, smallest(program, outcome, clock), request)
         result = case.point(answer) if isinstance(answer, list) else case.value(answer)
         if result.verdict != "unknown" or not (notes := rounding_notes(program, outcome)):
             return result
         if isinstance(answer, list) and case.misses_by_rounding(answer):
             eased = meeting(program, answer)
             if isinstance(best := settle(eased, clock), Optimal):
-                result = _Case(eased, variables, smallest(eased, best, clock), request).point(answer)
+                result = _Case(eased, variables, best, smallest(eased, best, clock), request).point(answer)
                 notes.append("x misses its bounds by rounding alone, so those are moved to x.")
         return result.annotated(notes=notes)
     if isinstance(outcome, Unbounded):
@@ -101,6 +101,7 @@ class _Case:
     program: Program
     variables: Variables
     optimum: Optimal
+    reference: Sequence[fmpq]  # the point that gives the tolerances their scale
     request: Request
 
     @cached_property
@@ -112,7 +113,7 @@ class _Case:
         return self.program.objective(self.program.cost(self.optimum.x))
 
     def value(self, claimed: fmpq) -> LPResult:
-        scales = Scales(self.program, self.optimum.x, self.optimum.x, self.request)
+        scales = Scales(self.program, self.reference, self.reference, self.request)
         band = scales.objective(self._weights, is_value=True)
         return self._by_objective(
             "lp.value", {"claimed": fraction(claimed)}, claimed, band, "The claimed value"
@@ -127,7 +128,7 @@ class _Case:
         return _worst(self._slacks(u), _exact(ROUNDING * scales.terms[scales.levels])) is None
 
     def point(self, u: list[fmpq]) -> LPResult:
-        program, scales = self.program, Scales(self.program, self.optimum.x, u, self.request)
+        program, scales = self.program, Scales(self.program, self.reference, u, self.request)
         slacks, band = self._slacks(u), scales.constraints()
         passes, fails = _exact(band.passes), _exact(band.fails)
         if (worst := _worst(slacks, fails)) is not None:

@@ -8,12 +8,12 @@ from functools import cache
 from flint import fmpq
 
 from verify.kernel.errors import InputError
+from verify.lp.limitless import INFINITE
 from verify.lp.program import ZERO, Bound, Program, Row, rational
 
 _FIELDS = ((1, 3), (4, 12), (14, 22), (24, 36), (39, 47), (49, 61))
 _GAPS = (0, 3, 12, 13, 22, 23, 36, 37, 38, 47, 48)
 _SENSES = {"MIN": 1, "MINIMIZE": 1, "MINIMISE": 1, "MAX": -1, "MAXIMIZE": -1, "MAXIMISE": -1}
-_INFINITE = fmpq(10**20)  # as CPLEX, Gurobi and HiGHS read a bound
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dD]")  # as in 1.5D+02
 _SHORT_DECIMAL = re.compile(r"-?(?=\.?\d)\d{0,20}\.?\d{0,20}", re.ASCII).fullmatch
 _NOT_LINEAR = {
@@ -204,23 +204,23 @@ class _Reader:
 
     def _limit(self, field: str) -> fmpq:
         if field.lower().lstrip("+-") in ("inf", "infinity"):
-            return -_INFINITE if field[0] == "-" else _INFINITE
-        if abs(number := self.number(field)) >= _INFINITE:
+            return -INFINITE if field[0] == "-" else INFINITE
+        if abs(number := self.number(field)) >= INFINITE:
             self.notes.append("A bound of 1e20 or more in size is read as infinite.")
         return number
 
     def _finite(self, bound: Bound, side: int) -> Bound:
         """A lower bound, for side 1, or an upper one."""
-        if bound is not None and side * bound >= _INFINITE:
+        if bound is not None and side * bound >= INFINITE:
             raise InputError("a lower bound of 1e20 or more, or an upper one of -1e20 or less, is infinite")
-        return None if bound is None or side * bound <= -_INFINITE else bound
+        return None if bound is None or side * bound <= -INFINITE else bound
 
     def _row_bounds(self, name: str) -> tuple[Bound, Bound]:
         kind, right, span = self.kinds[name], self.right.get(name, ZERO), self.ranges.get(name)
         if kind == "E" and span:
             kind = "G" if span > 0 else "L"
         other = right if kind == "E" else None
-        if span is not None and abs(span) < _INFINITE:
+        if span is not None and abs(span) < INFINITE:
             other = right + abs(span) if kind == "G" else right - abs(span)
         low, high = (right, other) if kind == "G" else (other, right)
         return self._finite(low, 1), self._finite(high, -1)
@@ -247,7 +247,7 @@ class _Reader:
             self.notes.append(
                 f"The objective is the row {objective!r}. Other rows of type N constrain nothing."
             )
-        if abs(constant := -self.right.get(objective, ZERO)) >= _INFINITE:
+        if abs(constant := -self.right.get(objective, ZERO)) >= INFINITE:
             raise InputError("the objective's constant is infinite, since it is 1e20 or more in size")
         if constant:
             self.notes.append(f"The objective's constant is minus the right-hand side of {objective!r}.")

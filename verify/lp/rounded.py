@@ -2,22 +2,35 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
+from typing import NamedTuple
 
+import numpy as np
 from flint import fmpq
 
 from verify.kernel.numbers import brief
+from verify.lp.precision import Precision
 from verify.lp.program import ZERO, Bound, Program, Row, floats, fraction, rational
 from verify.lp.search import Clock, elastic, penalized, settle
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.tolerances import ROUNDING, RTOL, Floats, Request, Scales
 
-Moved = tuple[Program, Outcome, str]  # with a note on the move
-
-_LAST_DIGIT = 2e-15  # of a row's terms: a few roundoffs, as dividing by a sum leaves
-_LONG = 10**13  # A fraction with a longer numerator was computed, and not typed.
 _FAR = 10**6  # times the data: a point or a price that nearly dependent vectors give
 _ADVICE = 'If those are rounded, give exact numbers, such as "1/3", or leave out a redundant row.'
+
+
+class Moved(NamedTuple):
+    """`shift` is about how far the move itself may have taken the optimum."""
+
+    program: Program
+    outcome: Outcome
+    note: str
+    shift: float
+
+
+class Swamped(Exception):
+    """The last digits decide the outcome, and no slight move ends that."""
 
 
 def infeasibility(program: Program, outcome: Infeasible) -> float:
@@ -32,54 +45,11 @@ def rounding_notes(program: Program, outcome: Outcome) -> list[str]:
     """Where the exact outcome may not be what the user meant by the numbers."""
     if isinstance(outcome, Infeasible) and infeasibility(program, outcome) <= ROUNDING:
         return [f"The conflict is as small as rounding. {_ADVICE}"]
-    if (
-        isinstance(outcome, Optimal)
-        and _has_high_prices(program, outcome)
-        and _scales(program, outcome.x).is_unstable(by_side(program, outcome.prices))
-    ):
-        return [f"The optimum hangs on the 16th digit of the data. {_ADVICE}"]
+    if isinstance(outcome, Optimal) and _sizes(outcome.prices).max() > _FAR * _sizes(program.costs).max():
+        scales = Scales(program, outcome.x, outcome.x, Request(RTOL, None, None, ROUNDING))
+        if scales.is_unstable(by_side(program, outcome.prices)):
+            return [f"The optimum hangs on the 16th digit of the data. {_ADVICE}"]
     return []
-
-
-def _scales(program: Program, x: Sequence[fmpq]) -> Scales:
-    return Scales(program, x, x, Request(RTOL, None, None, ROUNDING))
-
-
-def _has_high_prices(program: Program, optimum: Optimal) -> bool:
-    """Only nearly dependent rows give prices that are far above the costs."""
-    return max(map(abs, filter(None, optimum.prices)), default=0) > _FAR * max(map(abs, program.costs))
-
-
-def reconciled(program: Program, outcome: Outcome, clock: Clock) -> Moved | None:
-    """Where rows or variables are redundant but for rounding: a moved program, its outcome and a note.
-
-    As given, such rows leave no point, or add a constraint that nobody meant. Such variables leave no
-    optimum, or one that is far out.
-    """
-    moved = _with_moved_bounds(program, outcome, clock) or _with_moved_costs(program, outcome, clock)
-    if moved is None or is_swamped(*moved[:2]):
-        return None
-    if isinstance(outcome, Optimal) and isinstance(moved[1], Optimal):
-        cost = program.cost(outcome.x)
-        if abs(moved[0].cost(moved[1].x) - cost) * 10**9 <= abs(cost):
-            return None
-    both = f"Then {_told(*moved[:2])}; with every last digit as given, {_told(program, outcome)}."
-    return moved[0], moved[1], f"{moved[2]} {both}"
-
-
-def _told(program: Program, outcome: Outcome) -> str:
-    if isinstance(outcome, Optimal):
-        return f"the optimum is {brief(fraction(program.objective(program.cost(outcome.x))))}"
-    return "it is infeasible" if isinstance(outcome, Infeasible) else "it is unbounded"
-
-
-def is_swamped(program: Program, outcome: Outcome) -> bool:
-    """Whether the optimum is far out, where the last digits of the rows move its value."""
-    if not isinstance(outcome, Optimal) or not _is_far(program, outcome.x):
-        return False
-    rows = _Computed(((k, row, None) for k, row in enumerate(program.rows, program.width)), ZERO)
-    shift = rows.room(outcome.x) @ _sizes(outcome.prices[k] for k in rows.keys)
-    return bool(shift > RTOL * _sizes([program.cost(outcome.x)])[0])
 
 
 def meeting(program: Program, x: Sequence[fmpq]) -> Program:
@@ -99,108 +69,210 @@ def _least(numbers: Iterable[fmpq]) -> fmpq:
     return min(map(abs, filter(None, numbers)), default=ZERO)
 
 
+def _scale(numbers: Iterable[Bound]) -> float:
+    """The largest size, but for large round numbers, which may stand for infinity."""
+    sizes = np.unique(_sizes(numbers))[::-1].tolist()
+    return next((x for x in sizes if x and (x < 1000 or float(f"{x:.0e}") != x)), max(sizes, default=0.0))
+
+
 class _Computed:
     """Of some rows, each with its bound, or columns, each with its cost: those that have long numbers.
 
-    One such number alone may have been typed, to be exact. A *balance* has a target of 0, and entries
-    that could be probabilities in and out. It may hold a 1 - p, which has the rounding of 1.
+    A *balance* has a target of 0, and entries that could be probabilities in and out. It may hold a 1 - p,
+    which has the rounding of 1.
     """
 
-    def __init__(self, vectors: Iterable[tuple[int, Row, Bound]], least_flow: fmpq) -> None:
-        self._least_flow = _sizes([least_flow])[0]
-        counted = [
-            (sum(x.q > 1 and abs(x.p) > _LONG for x in (target, *row.values()) if x), key, row, target)
+    def __init__(self, vectors: Iterable[tuple[int, Row, Bound]], least: fmpq, precision: Precision) -> None:
+        self._least_flow = _sizes([least])[0]
+        shares = (
+            (key, row, target, precision.of(target or ZERO), max(map(precision.of, row.values()), default=0))
             for key, row, target in vectors
-        ]
-        found = [each[1:] for each in counted if each[0]] if sum(each[0] for each in counted) > 1 else []
-        self.keys, self._rows = [key for key, _, _ in found], [row for _, row, _ in found]
-        self._targets = _sizes(target for _, _, target in found)
+        )
+        found = [each for each in shares if any(each[3:])]
+        self.keys, self._rows = [key for key, *_ in found], [row for _, row, *_ in found]
+        self._targets = _sizes(each[2] for each in found) * [own or others for *_, own, others in found]
+        self._shares = np.array([others or own for *_, own, others in found])
         self._balances = [
             not target and -1 <= min(row.values(), default=0) < 0 < max(row.values()) <= 1
-            for _, row, target in found
+            for _, row, target, *_ in found
         ]
 
     def room(self, x: Sequence[fmpq], *, anywhere: bool = False) -> Floats:
         """The rounding of each product with x. With `anywhere`, its flows may pass through any balance."""
-        sizes, terms = _sizes(x), self._targets.copy()
+        sizes, terms = _sizes(x), np.zeros(len(self.keys))
         flow = max((sizes[list(row)].max() for row in compress(self._rows, self._balances)), default=0)
         flow = max(flow, self._least_flow)  # Rounding may be what stops it.
         for place, (row, is_balance) in enumerate(zip(self._rows, self._balances, strict=True)):
             entries = _sizes(row.values())
             if is_balance:
-                entries = (1e5 * entries).clip(max=1)
+                entries = (min(1e5, 0.01 / self._shares[place]) * entries).clip(max=1)
                 terms[place] = anywhere * flow * entries.max()
             terms[place] = max(terms[place], entries @ sizes[list(row)])
-        return _LAST_DIGIT * terms
+        return np.maximum(self._shares * terms, self._targets)
 
-    def steps(self, x: Sequence[fmpq], *, anywhere: bool = False) -> Row:
-        room = self.room(x, anywhere=anywhere) * (100 if anywhere else 1)  # x may be far from the optimum
-        return {key: rational(f"{step:.0e}") for key, step in zip(self.keys, room, strict=True)}
+    def steps(self, x: Sequence[fmpq], times: float, *, anywhere: bool) -> Row:
+        room = self.room(x, anywhere=anywhere) * times
+        return {key: rational(f"{step:.0e}") for key, step in zip(self.keys, room, strict=True) if step}
 
-    def shift(self, x: Sequence[fmpq], weights: Sequence[fmpq]) -> float:
+    def shift(self, x: Sequence[fmpq], weights: Sequence[fmpq], *, anywhere: bool = False) -> float:
         """How far that rounding moves the optimum, given what each vector weighs in it."""
-        return float(self.room(x, anywhere=True) @ _sizes(weights[key] for key in self.keys))
+        return float(self.room(x, anywhere=anywhere) @ _sizes(weights[key] for key in self.keys))
 
 
-def _with_moved_bounds(program: Program, outcome: Outcome, clock: Clock) -> Moved | None:
-    """Each row with long numbers gets room for its last digit, and its bounds go to the optimum there."""
-    if isinstance(outcome, Optimal) and not _has_high_prices(program, outcome):
-        return None
-    if isinstance(outcome, Unbounded) and not _is_far(program, outcome.x):
-        return None
-    lower, upper, n = program.lower, program.upper, program.width
-    rows = _Computed(
-        (
-            (k, row, lower[k] or upper[k])
-            for k, row in enumerate(program.rows, n)
-            if len(row) > 1 or lower[k] == upper[k]
-        ),
-        _least(bound for _, _, bound in program.sides),
-    )
+class Rounding:
+    """What the last digits do to a program in which rows or variables are redundant but for them.
 
-    def hinges(optimum: Optimal) -> bool:
-        paid = _sizes(program.costs) @ _sizes(optimum.x)
-        return _has_high_prices(program, optimum) and bool(
-            rows.shift(optimum.x, optimum.prices) > RTOL * paid
-        )
+    As given, such rows leave no point, or add a constraint that nobody meant, at a high price.
+    Such variables leave no optimum, or one that is far out.
+    """
 
-    if not rows.keys or (isinstance(outcome, Optimal) and not hinges(outcome)):
-        return None
-    if (x := _start(program, outcome, rows, clock)) is None:
-        return None
-    # The first pass finds where to look. What counts is the rounding of each row's own terms there.
-    for anywhere in (True, False):
-        found = settle(wide := _widened(program, rows.steps(x, anywhere=anywhere)), clock)
-        wide, found, more = _with_moved_costs(wide, found, clock) or (wide, found, "")
-        if isinstance(found, Infeasible) or (anywhere and isinstance(found, Optimal) and hinges(found)):
+    def __init__(self, program: Program, precision: Precision) -> None:
+        self._program, self._precision = program, precision
+        self._bounds = [bound for _, _, bound in program.sides]
+        self._bound, self._cost = _scale(self._bounds), _scale(program.costs)
+
+    @cached_property
+    def _price(self) -> fmpq:
+        """What the prices may add up to. It stands in for those that rounding may have made anything."""
+        costs = self._program.costs
+        return min(sum(map(abs, costs), ZERO), _FAR * _least(costs))
+
+    @cached_property
+    def _rows(self) -> _Computed:
+        lower, upper = self._program.lower, self._program.upper
+        rows = enumerate(self._program.rows, self._program.width)
+        vectors = ((k, row, lower[k] or upper[k]) for k, row in rows if len(row) > 1 or lower[k] == upper[k])
+        return _Computed(vectors, _least(self._bounds), self._precision)
+
+    @cached_property
+    def _columns(self) -> _Computed:
+        program = self._program
+        vectors = zip(range(program.width), program.columns, program.costs, strict=True)
+        return _Computed(vectors, self._price, self._precision)
+
+    def _exceeds(self, numbers: Sequence[fmpq], scale: float) -> bool:
+        """Whether only nearly dependent vectors could give numbers that are so far above the data."""
+        size = _sizes(numbers).max()
+        return bool(size > 100 * scale and size > min(_FAR, 100 * RTOL / self._precision.coarsest) * scale)
+
+    def _shift(self, optimum: Optimal, *, anywhere: bool = False) -> float:
+        x, prices = optimum.x, optimum.prices
+        by_rows = self._rows.shift(x, prices, anywhere=anywhere)
+        return by_rows + self._columns.shift(prices[len(x) :], x, anywhere=anywhere)
+
+    def _hinges(self, optimum: Optimal) -> bool:
+        is_odd = self._exceeds(optimum.x, self._bound) or self._exceeds(optimum.prices, self._cost)
+        return is_odd and self._shift(optimum, anywhere=True) > RTOL * self._worth(optimum)
+
+    def _worth(self, optimum: Optimal) -> float:
+        return float(_sizes([self._program.cost(optimum.x)])[0])
+
+    def _is_swamped(self, outcome: Outcome, *, is_moved: bool) -> bool:
+        """Whether the last digits of the rows decide an optimum that is far out, or has been moved."""
+        if not isinstance(outcome, Optimal):
+            return False
+        is_far = _sizes(outcome.x).max() > _FAR * _sizes([ZERO, *self._bounds]).max()
+        if not (is_far or (is_moved and _sizes(outcome.prices).max() > _FAR * self._cost)):
+            return False
+        slight = max(RTOL, 1e4 * self._precision.of_rows)
+        return self._rows.shift(outcome.x, outcome.prices) > slight * self._worth(outcome)
+
+    def reconciled(self, outcome: Outcome, clock: Clock) -> Moved | None:
+        """A program whose bounds and costs are moved by their rounding, if its outcome is another."""
+        moved = self._moved(outcome, clock)
+        if self._is_swamped(moved.outcome if moved else outcome, is_moved=bool(moved)):
+            raise Swamped
+        return moved
+
+    def _moved(self, outcome: Outcome, clock: Clock) -> Moved | None:
+        if isinstance(outcome, Optimal) and not self._hinges(outcome):
             return None
-        x = found.x
-    at = program.levels(x)
-    move = max(way * (bound - at[k]) for k, way, bound in program.sides)
-    if move * 10**9 > max(abs(bound) for _, _, bound in program.sides):
-        return None  # The room came from a point that the rounding itself had made huge.
-    note = f"Some rows are redundant but for rounding, so their bounds are moved by up to {_brief(move)}."
-    return meeting(replace(program, costs=wide.costs), x), found, f"{note} {more}".strip()
+        if not (self._rows.keys or self._columns.keys) or (x := self._start(outcome, clock)) is None:
+            return None
+        # The first pass finds where to look, and x may be far from there.
+        moved, found = self._eased(x, [self._price] * len(self._program.rows), 100, clock, anywhere=True)
+        if isinstance(found, Infeasible) or type(found) is type(outcome) is Unbounded:
+            return None
+        # What counts is the rounding of each row's and each column's own terms there.
+        y = found.prices[moved.width :] if isinstance(found, Optimal) else [ZERO] * len(moved.rows)
+        moved, found = self._eased(found.x, y, 1, clock)
+        if isinstance(found, Infeasible) or not self._differ(outcome, moved, found):
+            return None
+        return self._if_slight(outcome, moved, found)
 
+    def _if_slight(self, given: Outcome, moved: Program, found: Outcome) -> Moved | None:
+        """Large room comes from a point or a price that the rounding itself may have made huge."""
+        shifted = [bound for _, _, bound in moved.sides]
+        bounds, costs = _move(self._bounds, shifted), _move(self._program.costs, moved.costs)
+        most = max(1e-4, 1e4 * self._precision.coarsest)
+        if bounds > most * _sizes([ZERO, *self._bounds]).max() or not (bounds or costs):
+            return None
+        if costs > most * _sizes(self._program.costs).max():
+            if isinstance(given, Infeasible):  # which the slight move of the bounds has ended
+                raise Swamped
+            return None
+        moves = [f"{name} by up to {x:.2g}" for name, x in (("bounds", bounds), ("costs", costs)) if x]
+        note = (
+            f"Some rows or variables are redundant but for rounding. That moves {' and '.join(moves)}. "
+            f"Then {_told(moved, found)}; with every last digit as given, {_told(self._program, given)}."
+        )
+        return Moved(moved, found, note, self._shift(found) if isinstance(found, Optimal) else 0)
 
-def _start(program: Program, outcome: Outcome, rows: _Computed, clock: Clock) -> Sequence[fmpq] | None:
-    """A point that misses the rows by rounding at most, and is no larger than that needs."""
-    if isinstance(outcome, Optimal) and not _is_far(program, outcome.x):
-        return outcome.x
-    n, lenient = program.width, elastic(program)
-    nearest = settle(lenient, clock)
-    if isinstance(nearest, Optimal) and _is_far(program, nearest.x):
+    def _differ(self, given: Outcome, moved: Program, found: Outcome) -> bool:
+        """A merely sensitive optimum moves as its prices say. Beside a redundancy, it jumps."""
+        if not (isinstance(given, Optimal) and isinstance(found, Optimal)):
+            return type(given) is not type(found)
+        jump = _sizes([moved.cost(found.x) - self._program.cost(given.x)])[0]
+        return bool(jump > max(1e-9 * self._worth(given), 4 * self._shift(found)))
+
+    def _start(self, outcome: Outcome, clock: Clock) -> Sequence[fmpq] | None:
+        """A point that misses the rows by rounding at most, and is no larger than that needs."""
+        if not isinstance(outcome, Infeasible) and not self._exceeds(outcome.x, self._bound):
+            return outcome.x
+        program, lenient = self._program, elastic(self._program)
         columns = enumerate(program.columns)
-        weights = {j: max(map(abs, column.values())) / _FAR for j, column in columns if column}
-        nearest = settle(penalized(lenient, weights), clock)
-    if not isinstance(nearest, Optimal):
+        share = rational(f"{max(1 / _FAR, 100 * self._precision.coarsest):.0e}")
+        weights = {j: share * max(map(abs, column.values())) for j, column in columns if column}
+        for trial in (penalized(lenient, weights), lenient):
+            if isinstance(nearest := settle(trial, clock), Optimal):
+                x, misses = nearest.x[: program.width], nearest.x[program.width : lenient.width]
+                if _sizes(misses).sum() <= self._rows.room(x, anywhere=True).sum():
+                    return x
         return None
-    x, misses = nearest.x[:n], nearest.x[n : lenient.width]
-    return x if _sizes(misses).sum() <= rows.room(x, anywhere=True).sum() else None
+
+    def _eased(
+        self, x: Sequence[fmpq], y: Sequence[fmpq], times: float, clock: Clock, *, anywhere: bool = False
+    ) -> tuple[Program, Outcome]:
+        """Each row gets room for its last digits at x, and each variable pays for its own at the prices y.
+
+        Both come at once, since the rounding that one leaves would make the other's point or prices huge.
+        The bounds and costs then go to where the optimum has them.
+        """
+        program, n, m = self._program, self._program.width, len(self._program.rows)
+        steps = self._columns.steps(y, times, anywhere=anywhere)
+        signed = {j: step for j, step in steps.items() if (low := program.lower[j]) is None or low < 0}
+        costs = [cost + (ZERO if j in signed else steps.get(j, ZERO)) for j, cost in enumerate(program.costs)]
+        wide = _widened(replace(program, costs=costs), self._rows.steps(x, times, anywhere=anywhere))
+        found = settle(wide := penalized(wide, signed), clock)
+        if isinstance(found, Infeasible):
+            return program, found
+        if isinstance(found, Unbounded):
+            return meeting(program, found.x[:n]), Unbounded(found.x[:n], found.ray[:n])
+        costs, prices = list(wide.costs[:n]), found.prices[wide.width :]
+        for j, price in zip(signed, prices[m:], strict=True):
+            costs[j] -= price
+        optimum = Optimal(found.x[:n], [*found.prices[:n], *prices[:m]])
+        return meeting(replace(program, costs=costs), optimum.x), optimum
 
 
-def _brief(move: fmpq) -> str:
-    return brief(fraction(move), 2)
+def _move(before: Sequence[fmpq], after: Sequence[fmpq]) -> float:
+    return float(_sizes(a - b for a, b in zip(before, after, strict=True)).max(initial=0))
+
+
+def _told(program: Program, outcome: Outcome) -> str:
+    if isinstance(outcome, Optimal):
+        return f"the optimum is {brief(fraction(program.objective(program.cost(outcome.x))))}"
+    return "it is infeasible" if isinstance(outcome, Infeasible) else "it is unbounded"
 
 
 def _widened(program: Program, steps: Row) -> Program:
@@ -209,39 +281,3 @@ def _widened(program: Program, steps: Row) -> Program:
         for ends, way in ((program.lower, -1), (program.upper, 1))
     )
     return replace(program, lower=lower, upper=upper)
-
-
-def _with_moved_costs(program: Program, outcome: Outcome, clock: Clock) -> Moved | None:
-    """The dual repair: each variable with long numbers pays for its size, at its cost's last digit."""
-    if isinstance(outcome, Infeasible) or (isinstance(outcome, Optimal) and not _is_far(program, outcome.x)):
-        return None
-    n, m = program.width, len(program.rows)
-    # What the prices may add up to. It stands in for them, since rounding may have made them anything.
-    price = min(sum(map(abs, program.costs), ZERO), _FAR * _least(program.costs))
-    unlimited = (j for j in range(n) if program.lower[j] is None or program.upper[j] is None)
-    columns = _Computed(((j, program.columns[j], program.costs[j]) for j in unlimited), price)
-
-    def hinges(x: Sequence[fmpq], y: Sequence[fmpq]) -> bool:
-        return _is_far(program, x) and bool(columns.shift(y, x) > RTOL * _sizes([program.cost(x)])[0])
-
-    if not columns.keys or (isinstance(outcome, Optimal) and not hinges(outcome.x, outcome.prices[n:])):
-        return None
-    y: Sequence[fmpq] = [price] * m
-    for anywhere in (True, False):
-        steps = columns.steps(y, anywhere=anywhere)
-        if not isinstance(found := settle(wide := penalized(program, steps), clock), Optimal):
-            return None
-        x, y, reduced = found.x[:n], found.prices[wide.width :], found.prices[:n]
-        if anywhere and hinges(x, y):
-            return None
-    costs = list(wide.costs[:n])
-    for j, price in zip(steps, y[m:], strict=True):
-        costs[j] -= price
-    move = _brief(max(steps.values()))
-    note = f"Some variables are redundant but for rounding, so their costs are moved by up to {move}."
-    return replace(program, costs=costs), Optimal(x, [*reduced, *y[:m]]), note
-
-
-def _is_far(program: Program, x: Sequence[fmpq]) -> bool:
-    """Only nearly dependent columns give a point that is far beyond the bounds."""
-    return max(map(abs, x)) > _FAR * max((abs(bound) for _, _, bound in program.sides), default=ZERO)

@@ -60,21 +60,25 @@ def settle(program: Program, clock: Clock) -> Outcome:
     return pivoted(basis, clock.tick)
 
 
-def smallest(program: Program, optimum: Optimal, clock: Clock) -> Optimal:
-    """Of tied optima, the one of least 1-norm, if this one is far out on a bound that has no price."""
-    n, x, prices = program.width, optimum.x, optimum.prices
+def smallest(program: Program, optimum: Optimal, clock: Clock) -> Sequence[fmpq]:
+    """Of nearly tied optima, the one of least 1-norm, if this one is far out on a bound that hardly pays."""
+    n, x, prices = program.width, optimum.x, list(optimum.prices)
     if max(map(abs, x)) <= 100 * min([ONE, *(abs(bound) for _, _, bound in program.sides if bound)]):
-        return optimum
-    levels = program.levels(x)
-    if not any(levels[k] == bound and way * bound < 0 and not prices[k] for k, way, bound in program.sides):
-        return optimum
+        return x
+    levels, slight = program.levels(x), abs(program.cost(x)) / 10**6
+    reached = [(k, bound) for k, way, bound in program.sides if levels[k] == bound and way * bound < 0]
+    if not (idle := [k for k, bound in reached if abs(prices[k] * bound) <= slight]):
+        return x
+    for k in idle:
+        prices[k] = ZERO
     lower, upper = (
         [at if price else end for end, at, price in zip(ends, levels, prices, strict=True)]
         for ends in (program.lower, program.upper)
     )
     face = Program([ZERO] * n, program.rows, lower, upper)
     found = settle(penalized(face, dict.fromkeys(range(n), ONE)), clock)
-    return Optimal(found.x[:n], prices) if isinstance(found, Optimal) else optimum
+    small = found.x[:n] if isinstance(found, Optimal) else x
+    return small if abs(program.cost(small) - program.cost(x)) <= n * slight else x
 
 
 def penalized(program: Program, weights: Row) -> Program:

@@ -23,13 +23,20 @@ _LENDING_ROUNDS = 30
 
 @dataclass(frozen=True)
 class Request:
-    """An absolute tolerance of None was left to us, so it can leave a doubt, as can few `digits`."""
+    """An absolute tolerance of None was left to us, so it can leave a doubt, as can few `digits`.
+
+    `last_digit` is the share of their terms by which a solver's rows may differ from the program's.
+    If the program has been moved, `given` is what it was, and `shift` how far that may take the optimum.
+    """
 
     rtol: float
     atol: float | None
     constraint_atol: float | None
     rounding: float
     digits: Digits | None = None
+    last_digit: float = 0.0
+    given: Program | None = None
+    shift: float = 0.0
 
     def printing(self, sizes: Floats) -> Floats:
         """How far printing may have moved numbers of these sizes."""
@@ -130,11 +137,17 @@ class Scales:
         if request.constraint_atol is not None:
             return Band(relative + request.constraint_atol, relative + request.constraint_atol)
         bounds = _sizes([bound for _, _, bound in self.program.sides])
+        zeros = {side[:2] for side in request.given.sides if not side[2]} if request.given else set()
+        moves = bounds * [side[:2] in zeros for side in self.program.sides]
         floor = request.rtol * self._borrowed[k]
         # Large terms that cancel must not hide a miss of their small difference.
-        capped = np.where(bounds > 0, np.minimum(relative, 100 * request.rtol * bounds), relative)
+        capped = np.where(bounds > moves, np.minimum(relative, 100 * request.rtol * bounds), relative)
         passes = capped + np.minimum(floor, _SOLVER_ATOL) + self._sums(self._passing_noise)[k]
-        return Band(passes, relative + floor + self._sums(self._noise + self._doubts)[k])
+        fails = relative + floor + self._sums(self._noise + self._doubts)[k]
+        # A small coefficient may be a 1 - p, which has the rounding of 1.
+        flows = np.bincount(self._owners, self._either[self._columns], self._count)[k]
+        fails += request.last_digit * np.minimum(flows, 1000 * self.terms[k])
+        return Band(passes + moves, fails + moves)
 
     def objective(self, weights: Sequence[fmpq], is_value: bool) -> Band:
         """For the cost of the answer, or for a claimed value. `weights` are the optimal ones, by side."""
@@ -150,6 +163,9 @@ class Scales:
             slips += min(typical * 1e-5 * (self._exact.max() or 0.1), _SOLVER_ATOL)
             slips += request.printing(np.array([whole]))[0]
         fails = request.rtol * max(own, whole * is_value) + rounding + slips + self.instability(weights)
+        if request.given:
+            moves = [a - b for a, b in zip(request.given.costs, self.program.costs, strict=True)]
+            fails += request.shift + _sizes(moves) @ self._either
         # Rounding in rows far larger than the objective may explain a gross error, but cannot certify one.
         noise = min(
             self._costs @ self._passing_noise, 100 * RTOL * (self._costs @ self._exact) or _SOLVER_ATOL
@@ -158,7 +174,8 @@ class Scales:
 
     def instability(self, weights: Sequence[fmpq]) -> float:
         """About how far the optimum moves if the last digit of each float in the rows does."""
-        return float(_sizes(weights) @ self.terms[self.levels] * self.request.rounding / 100)
+        share = max(self.request.rounding / 100, self.request.last_digit)
+        return float(_sizes(weights) @ self.terms[self.levels] * share)
 
     def is_unstable(self, weights: Sequence[fmpq]) -> bool:
         return bool(self.instability(weights) > RTOL * (self._costs @ self._exact) > 0)
@@ -171,6 +188,8 @@ class Scales:
         program, k = self.program, self.levels
         prices = _sizes(weights) * [program.lower[level] != program.upper[level] for level in k]
         scales, room = np.maximum(self.terms, self._borrowed)[k], floats(slacks).clip(0, _HUGE)
+        if self.request.last_digit:  # A price that should be 0 has been moved too.
+            prices[prices * scales <= 100 * self.instability(weights)] = 0
         stakes = (prices * scales)[prices * scales > 0]
         if not len(stakes):
             return False

@@ -17,6 +17,9 @@ def command(
     maximize: Annotated[
         bool | None, typer.Option("--maximize/--minimize", help="Override the file's direction.")
     ] = None,
+    reconcile: Annotated[
+        bool | None, typer.Option(help="Where last digits decide the optimum, take them as rounded or exact.")
+    ] = None,
     rtol: Rtol = None,
     atol: Annotated[str | None, number("Absolute tolerance on the objective.")] = None,
     constraint_atol: Annotated[str | None, number("Absolute tolerance on each constraint.")] = None,
@@ -32,6 +35,8 @@ def command(
     judging = solution is not None or value is not None
     if not judging and (rtol, atol, constraint_atol) != (None, None, None):
         raise InputError("a tolerance goes with --solution or --value; solving is exact")
+    if judging and reconcile is not None:
+        raise InputError("--reconcile is for solving; an answer is judged with it, unless --rtol is 0")
     check_outputs([file, solution], certificate)
     layouts = tables.table_layouts([solution], [], **table_options or {})
     lp = LP.load(file, maximize=maximize)
@@ -41,5 +46,5 @@ def command(
             x, value=value, rtol=rtol, atol=atol, constraint_atol=constraint_atol, seconds=seconds
         )
     else:
-        result = lp.solve(seconds=seconds)
+        result = lp.solve(reconcile=reconcile, seconds=seconds)
     finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate)
