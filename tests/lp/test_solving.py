@@ -231,3 +231,15 @@ def test_a_sense_of_zero_makes_no_point_optimal():
     damaged["conclusion"]["facts"] = {}
     with pytest.raises(Rejected, match="sense == 1"):
         replay(damaged)
+
+
+def test_slight_gains_beside_a_slight_miss_need_no_exact_pivots(monkeypatch):
+    """Each pair shares a unit, and one of the two costs 1e-15 less. The last variable must be 1e-15."""
+    reports, pairs, slight = [], 20, Fraction(1, 10**15)
+    monkeypatch.setattr(search.Clock, "tick", lambda self, status: reports.append(status))
+    c = [x for k in range(pairs) for x in (1, 1 + (-1) ** k * slight)] + [0, 1]
+    shares = np.kron(np.eye(pairs + 1), [1, 1])
+    bounds = [(0, None)] * 2 * pairs + [(0, 1), (0, None)]
+    result = LP(c, A_eq=shares, b_eq=[1] * pairs + [1 + slight], bounds=bounds).solve()
+    assert result.value == pairs - pairs // 2 * slight + slight
+    assert reports and not any("pivots" in status for status in reports)

@@ -137,14 +137,14 @@ def _refined(program: Program, clock: Clock) -> tuple[Basis, bool]:
     )
     solver = _Highs(program.rows, costs, floats(program.lower, -np.inf), floats(program.upper, np.inf))
     status = solver.run(clock)
-    basis, n = _exact(program, solver.statuses()), program.width
+    basis, loss = _exact(program, solver.statuses()), ONE
     for count in range(_REFINEMENTS if basis and status == HighsModelStatus.kOptimal else 0):
         if basis is None or not (basis.violations or basis.improving(basis.prices)):
             break
         clock.tick(f"refinement {count + 1}")
-        solver = _correction(basis)
-        status = solver.run(clock)
-        found = _merged(solver.statuses(), n, len(program.rows))
+        # Once the prices are right they keep their scale, or mending a level would spoil their last digits.
+        loss = max((abs(basis.prices[k]) for k in basis.improving(basis.prices)), default=loss)
+        status, found = _corrected(basis, loss, clock)
         better = _exact(program, found)
         if better is None or better.fixed == basis.fixed:
             break
@@ -154,11 +154,25 @@ def _refined(program: Program, clock: Clock) -> tuple[Basis, bool]:
     return basis or at_bounds(program), status == HighsModelStatus.kOptimal
 
 
-def _correction(basis: Basis) -> "_Highs":
-    """The step from a basis to the optimum. Each level is a variable, so that it can have its price."""
-    program, n = basis.program, basis.program.width
+def _corrected(basis: Basis, loss: fmpq, clock: Clock) -> tuple[HighsModelStatus, list[int]]:
+    """Mend the levels and the prices at once or, if floats cannot, only one of the two.
+
+    A slight gain may take a long step, to a bound that is out of sight at the scale of a slight miss.
+    """
     miss = max(map(abs, basis.violations.values()), default=ONE)
-    loss = max((abs(basis.prices[k]) for k in basis.improving(basis.prices)), default=ONE)
+    for units in dict.fromkeys([(miss, loss), (ONE, loss) if basis.improving(basis.prices) else (miss, ONE)]):
+        status = (solver := _correction(basis, *units)).run(clock)
+        if status in (HighsModelStatus.kOptimal, HighsModelStatus.kInfeasible):
+            break
+    return status, _merged(solver.statuses(), basis.program.width, len(basis.program.rows))
+
+
+def _correction(basis: Basis, miss: fmpq, loss: fmpq) -> "_Highs":
+    """The step from a basis to the optimum, with levels in units of `miss` and prices in units of `loss`.
+
+    Each level is a variable, so that it can have its price.
+    """
+    program, n = basis.program, basis.program.width
     lower, upper = (
         floats(
             [None if b is None else (b - at) / miss for b, at in zip(bounds, basis.levels, strict=True)], end
