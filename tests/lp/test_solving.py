@@ -233,13 +233,14 @@ def test_a_sense_of_zero_makes_no_point_optimal():
         replay(damaged)
 
 
-def test_slight_gains_beside_a_slight_miss_need_no_exact_pivots(monkeypatch):
-    """Each pair shares a unit, and one of the two costs 1e-15 less. The last variable must be 1e-15."""
-    reports, pairs, slight = [], 20, Fraction(1, 10**15)
+def test_slight_gains_beside_slight_misses_need_no_exact_pivots(monkeypatch):
+    """Two variables share a unit, and one gains 1e-20 more. A third has two limits that differ by as much."""
+    reports, slight = [], Fraction(1, 10**20)
     monkeypatch.setattr(search.Clock, "tick", lambda self, status: reports.append(status))
-    c = [x for k in range(pairs) for x in (1, 1 + (-1) ** k * slight)] + [0, 1]
-    shares = np.kron(np.eye(pairs + 1), [1, 1])
-    bounds = [(0, None)] * 2 * pairs + [(0, 1), (0, None)]
-    result = LP(c, A_eq=shares, b_eq=[1] * pairs + [1 + slight], bounds=bounds).solve()
-    assert result.value == pairs - pairs // 2 * slight + slight
+    shifts = [slight, -slight] * 5
+    c = [x for shift in shifts for x in (1, 1 + shift, 1)]
+    A_ub = np.kron(np.eye(10), [[1, 1, 0], [0, 0, 1]])
+    b_ub = [x for shift in shifts for x in (1, 1 + shift)]
+    result = LP(c, A_ub, b_ub, bounds=[(0, None), (0, None), (0, 1)] * 10, maximize=True).solve()
+    assert result.value == sum(max(1, 1 + shift) + min(1, 1 + shift) for shift in shifts)
     assert reports and not any("pivots" in status for status in reports)
