@@ -233,6 +233,15 @@ def test_a_product_keeps_the_doubt_of_its_factors(text, expected, monkeypatch):
     assert decide(text, ["A, B, C in Real(I, I)"], A=[[1, 1], [1, 1]], B=[[1, 0], [1, 1]], C=C) is expected
 
 
+@pytest.mark.parametrize("off", [0, 1])
+def test_a_factor_in_both_outer_indices_is_no_matrix(off, monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", 0)
+    A, B = np.random.default_rng(0).integers(1, 9, size=(2, 3, 3))
+    text = "all(sum(max(A[i, k], A[j, k])*B[k, j] for k in I) == C[i, j] for i in I for j in I)"
+    C = (np.maximum(A[:, None], A) * B.T).sum(axis=2) + off * np.eye(3)
+    assert decide(text, ["A, B, C in Real(I, I)"], A=A, B=B, C=C) is not bool(off)
+
+
 VECTORS = "x, y in Real(I)"
 ONE_ENTRY = sparse_array((3,), [[1]], [-5])
 
