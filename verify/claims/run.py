@@ -16,6 +16,8 @@ from verify.workers import cores, mapped
 
 T = TypeVar("T")
 
+_SLOW_TOPICS = ("reductions", "sinkhorn", "variance")  # These start first, so that the cores finish together.
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -46,6 +48,7 @@ def spread(function: Callable[[Claim], T], claims: Sequence[Claim], task: str) -
     A user's script runs here, since a worker would have to run its top level again.
     """
     topics = [list(ids) for _, ids in groupby((c.id for c in claims if in_catalog(c)), key=_topic)]
+    topics.sort(key=lambda ids: _topic(ids[0]) not in _SLOW_TOPICS)
     values: dict[str, T] = {}
     with progress(task) as report:
         batches = chain(
