@@ -57,7 +57,8 @@ _EITHER = (
 )
 _ENDLESS = (
     "A bound of 1e20 or more in size decides the outcome, and most solvers take it as infinite. "
-    'If it is, give inf. If it is finite, give it as text, such as "1e20", or scale it down.'
+    "If it is, give inf for a variable's bound, or leave out the row. "
+    'If it is finite, give it as text, such as "1e20", or scale it down.'
 )
 _AS_GIVEN = "It passes only with every last digit of the floats as given. If they are exact, give rtol=0."
 _SWAMPED = (
