@@ -319,7 +319,7 @@ def test_states_named_by_numbers_across_a_square_table(cli):
 
 def test_variance_says_how_it_reads_a_square_policy(cli):
     model = write("m.json", STILL | {"horizon": 2})
-    bare = cli("variance", model, "--policy", write("p.csv", "1,1\n0,0\n"), "--json").json
+    bare = cli("variance", model, "--policy", write("p.csv", "1,1\n0,0\n"), "--index", "no", "--json").json
     assert bare["mean"] == "3" and "a row for each stage" in bare["notes"][0]
 
 

@@ -12,6 +12,7 @@ from quantecon.markov import DiscreteDP
 
 import verify
 from verify.features import LinearTD, check_binning
+from verify.files.layout import Layout
 from verify.testing import assert_optimal_policy, assert_optimal_values
 
 STAY, R = [np.eye(2), np.eye(2)], [[1, 2], [1, 2]]
@@ -106,10 +107,25 @@ def test_a_policy_by_state_and_stage_that_looks_like_probabilities_once_turned(s
     assert mdp.check(policy=1 - planner.policy).verdict == "refuted"
 
 
-def test_shuffled_pairs_of_a_state_and_its_value_are_not_two_stages(tmp_path):
-    (path := tmp_path / "values.csv").write_text("2,4\n0,1.5\n1,2.5\n")
+@pytest.mark.parametrize("spelling", ["%g", "%.18e"])
+@pytest.mark.parametrize("states", [[2, 0, 1], [1, 0], [0, 1]])
+def test_pairs_of_a_state_and_its_value_are_not_two_stages(tmp_path, states, spelling):
+    rewards = np.array([1.5, 2.5, 4][: len(states)])
+    np.savetxt(path := tmp_path / "values.csv", np.c_[states, rewards[states]], spelling, ",")
+    mdp = verify.MDP(np.eye(len(states)), rewards, horizon=1)
+    with pytest.raises(ValueError, match="give --index yes"):
+        mdp.read_answer(path, "values")
+    assert mdp.check(values=mdp.read_answer(path, "values", Layout(index=True))).verdict == "certified"
+    assert mdp.check(values=mdp.read_answer(path, "values", Layout(index=False))).verdict == "refuted"
+
+
+def test_pairs_of_a_state_and_its_action_are_not_two_stages(tmp_path):
+    (path := tmp_path / "policy.csv").write_text("1,1\n0,0\n")
     with pytest.raises(ValueError, match="may be an index"):
-        verify.MDP(np.eye(3), [1.5, 2.5, 4], horizon=1).read_answer(path, "values")
+        verify.MDP(STAY, [[2, 1], [1, 2]], horizon=2).read_answer(path, "policy")
+    path.write_text("1,0\n0,1\n")
+    mdp = verify.MDP(STAY, [[2, 1], [1, 2]], 0.5)
+    assert mdp.check(policy=mdp.read_answer(path, "policy")).verdict == "certified"
 
 
 def test_square_q_values():

@@ -1,6 +1,7 @@
 """Models in JSON and npz files, and answers in JSON, CSV and numpy files."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from verify.files import at_file, read_array, read_record
 from verify.files.headings import Names, are_positions, overlap
 from verify.files.layout import Layout
 from verify.files.notation import is_number
-from verify.files.tables import Table, TableReader
+from verify.files.tables import INDEX, Table, TableReader
 from verify.files.text import FileName
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
@@ -47,6 +48,8 @@ def read_answer(path: FileName, model: Model, name: str, horizon: int, layout: L
     answer = read_array(path, reader, spelled=name != "policy")
     if isinstance(answer, Table):
         answer = _by_labels(answer, reader.names)
+        if _may_be_pairs(answer, name, shapes) and reader.layout.index is None and not reader.layout.columns:
+            raise reader.layout.doubt(INDEX, "index")
         return _policy(answer) if name == "policy" else answer
     if is_sparse(answer):
         if answer.shape not in shapes:
@@ -71,13 +74,33 @@ def _shapes(model: Model, name: str, horizon: int) -> set[tuple[int, int]]:
 
 def _by_labels(table: Table, names: Names) -> Table:
     """A first column headed `state` or `stage` labels the rows, even where the shape has room for it."""
+    if not overlap(table.rows, names):
+        table = replace(table, rows=_positions(table.rows) or table.rows)
     first = table.columns[:1] if len(table.columns) > 1 else ()
     if not overlap(first, (*STATE_WORDS, *STAGE_WORDS)) or overlap(first, names):
         return table
-    labels = [label.removesuffix(".0") for label in table.entries[:, 0]]
+    labels = _positions(table.entries[:, 0]) or [label.removesuffix(".0") for label in table.entries[:, 0]]
     if (table.rows and not are_positions(table.rows)) or not (are_positions(labels) or {*labels} <= {*names}):
         return table
     return Table(table.entries[:, 1:], labels, table.columns[1:], corner=first[0])
+
+
+def _positions(cells: Iterable[str]) -> list[str]:
+    """The cells as whole numbers, if they only count the rows. `numpy.savetxt` writes 1 as 1.000e+00."""
+    with suppress(ValueError):
+        if are_positions(labels := [f"{float(cell):.17g}" for cell in cells]):
+            return labels
+    return []
+
+
+def _may_be_pairs(table: Table, name: str, shapes: set[tuple[int, int]]) -> bool:
+    """Whether two columns with no headings may as well be a state and its entry, as two stages or actions."""
+    size, width = table.entries.shape
+    if table.rows or table.columns or size < 2 or width != 2 or not {(size, 1), (size, 2)} <= shapes:
+        return False
+    first, second = map(_positions, table.entries.T)
+    is_one_hot = name == "policy" and sorted(first) == ["0", "1"] and first == second[::-1]
+    return bool(first) and not is_one_hot
 
 
 def _policy(table: Table) -> Table:
