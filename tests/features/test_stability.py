@@ -260,3 +260,30 @@ def test_a_malformed_problem_in_format_1_is_refused(change):
     file = json.loads(FORMAT_1.read_text())
     with pytest.raises(InputError):
         migration.replay(file | {"problem": file["problem"] | change})
+
+
+def doubling(discount, reward=0, weighting=(1, 0)):
+    """The features are 1 and then 2 forever, so A = d[0]*(1 - 2*discount) + d[1]*4*(1 - discount)."""
+    mdp = verify.MDP([[0, 1], [0, 1]], [reward, 0], discount)
+    return LinearTD(mdp, [[1], [2]], weighting=weighting, terminal=[])
+
+
+@pytest.mark.parametrize("discount", [5 / 6, np.float32(5 / 6), "0.8333333333333334", 0.833333333333333])
+def test_a_float_at_the_boundary_gets_no_verdict_that_its_fraction_would_not(discount):
+    above = F(str(discount)) > F(5, 6)  # At 5/6, A is 0: the weights rest or, with a reward, drift.
+    resting, drifting = (doubling(discount, reward, [1, 1]) for reward in (0, 1))
+    assert resting.stability().verdict == ("unknown" if above else "certified")
+    assert drifting.stability().verdict == ("refuted" if above else "unknown")
+    assert "the discount 5/6" in drifting.fixed_point().notes[0]
+    assert (resting.fixed_point().verdict, drifting.fixed_point().verdict) == ("certified", "unknown")
+
+
+def test_the_boundary_is_decided_in_exact_numbers_and_beside_it():
+    discounts = ["5/6", 0.8333333, 1 / 3, F("0.8333333333333334"), 0.8333334, 6 / 7]
+    verdicts = [doubling(x, 0, [1, 1]).stability().verdict for x in discounts]
+    assert verdicts == ["certified"] * 3 + ["refuted"] * 3
+    steps = [2 / 3, "2/3", 1 / 3]  # A = 3, so a step of 2/3 turns the sign of the error forever.
+    verdicts = [doubling(0.25, 0, [0, 1]).stability(x).verdict for x in steps]
+    assert verdicts == ["unknown", "refuted", "certified"]
+    shares = [[1 / 3, 1 - 1 / 3], [1, 2]]  # A = 0 at discount 9/10
+    assert [doubling(0.9, 1, x).stability().verdict for x in shares] == ["unknown", "refuted"]

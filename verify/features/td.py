@@ -1,6 +1,6 @@
 """Exact answers on linear TD(0) for a model, a policy, features and a weighting of the states."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import count
@@ -25,12 +25,13 @@ from verify.features.spans import (
     is_nearly_dependent,
     tabulate,
 )
+from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError, LimitError
-from verify.kernel.features.moves import distribution
+from verify.kernel.features.moves import distribution, spelled
 from verify.kernel.numbers import brief, exact, fraction, nearest_float, rational
 from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP
-from verify.mdp.precision import rounding_of
+from verify.mdp.precision import rounding_of, unrounded
 from verify.mdp.residues import RESIDUES, without_residues
 from verify.results import unknown
 from verify.types import Array, Number
@@ -40,6 +41,10 @@ _QUICK_FEATURES, _QUICK_BITS = 64, 1000
 _LEVEL = (
     "At discount 1 the policy never ends, and some weights give values that are level but for the rounding "
     "of floats, which would decide it. Give the features as exact numbers, or a discount below 1."
+)
+_BOUNDARY = (
+    "The verdict hangs on the rounding of a float: it is another with {0}. Give that fraction or, if the "
+    "float's digits are meant, give them as a Fraction."
 )
 
 
@@ -89,6 +94,7 @@ class LinearTD:
         )
         self._problem: dict[str, Any] = problem | {"weighting": shares}
         self._update = Update(self._problem)
+        self._unrounded = {"discount": mdp.unrounded_discount, "weighting": _unrounded_shares(shares)}
         limit = f"The time limit of {question.time_limit:,} step(s) is left out, of the weighting too."
         self._notes = [limit] if question.time_limit else []
         if not any(share for share, end in zip(self._update.d, self._update.ended, strict=False) if not end):
@@ -112,7 +118,10 @@ class LinearTD:
         """
         A, b = self._update.system
         asked = "The expected TD(0) update has a fixed point"
-        if (weights := solve.solution_from_zero(A, b)) is None:
+        weights = solve.solution_from_zero(A, b)
+        if doubt := self._boundary(_has_fixed_point, weights is not None):
+            return FitResult.of(unknown(asked, doubt)).annotated(notes=self._notes)
+        if weights is None:
             if (relation := solve.conflict(A, b)) is None:
                 return FitResult.of(unknown(asked, "Neither a fixed point nor a relation was found."))
             return self._fair(applied(instances.no_fixed_point(self._problem, self._update, relation), asked))
@@ -135,7 +144,10 @@ class LinearTD:
         question = "The expected TD(0) update converges from every start"
         if self._is_level_by_rounding(asked):
             return StabilityResult.of(unknown(question, _LEVEL)).annotated(notes=self._notes)
-        if found := self._cautious_step(asked) or self._spectral_step(asked):
+        found = self._cautious_step(asked) or self._spectral_step(asked)
+        if doubt := self._boundary(_is_stable, bool(found) or update.spectrum.is_stable(asked), step):
+            return StabilityResult.of(unknown(question, doubt)).annotated(notes=self._notes)
+        if found:
             instance = stability.converges(self._problem, update, found)
         elif update.spectrum.is_stable(asked):
             return StabilityResult.of(unknown(question, "No step was found that is small enough."))
@@ -146,6 +158,16 @@ class LinearTD:
             instance = stability.diverges(self._problem, update, asked, start)
         result = StabilityResult.read(checked_instance(instance, question)).annotated(notes=self._notes)
         return result.annotated(explanation=self._causes(asked) if result.verdict is Verdict.REFUTED else ())
+
+    def _boundary(self, test: Callable[[Update, fmpq], bool], holds: bool, step: Any = None) -> str | None:
+        """A note, if the test comes out otherwise at the fractions that the floats are roundings of."""
+        problem, meant = self._problem, self._unrounded | {"step": unrounded(step or 0)}
+        printed = problem | {"weighting": problem["weighting"].fractions(), "step": exact(step or 0)}
+        changed = [name for name in meant if meant[name] != printed[name]]
+        if not changed or test(Update(problem | meant), rational(meant["step"])) == holds:
+            return None
+        spellings = {name: (spelled if name == "weighting" else brief)(meant[name]) for name in changed}
+        return _BOUNDARY.format(" and ".join(f"the {name} {x}" for name, x in spellings.items()))
 
     def _fair(self, result: FitResult) -> FitResult:
         """With the notes on the model, and no refutation that hangs on rounding."""
@@ -257,6 +279,21 @@ class LinearTD:
             yield f"A has a nonzero eigenvalue whose real part is not positive; floats put it near {near}."
         elif asked and size - zeros == spectrum.span:
             yield "The step is too long; stability() without one finds a step that converges."
+
+
+def _is_stable(update: Update, step: fmpq) -> bool:
+    return step < update.safe_step or update.spectrum.is_stable(step)
+
+
+def _has_fixed_point(update: Update, step: fmpq) -> bool:
+    return solve.conflict(*update.system) is None
+
+
+def _unrounded_shares(shares: Numbers) -> list[Fraction]:
+    """Shares that are all alike give the same weighting, however they were rounded."""
+    if not shares.is_decimal or len(set(shares.floats) - {0}) == 1:
+        return shares.fractions()
+    return list(map(unrounded, shares.floats))
 
 
 def _visits(problem: dict[str, Any], first: list[fmpq]) -> list[Fraction]:

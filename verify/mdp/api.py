@@ -23,7 +23,7 @@ from verify.mdp.labels import goal_of
 from verify.mdp.libraries import gymnasium_model, quantecon_model, start_shares, time_limit
 from verify.mdp.names import By, read_by, state_at
 from verify.mdp.options import Goal, Names, Options, Problem, Table, split_options
-from verify.mdp.precision import unit_of
+from verify.mdp.precision import unit_of, unrounded
 from verify.mdp.results import MDPResult
 from verify.mdp.tables import from_tables
 from verify.mdp.tolerances import Request
@@ -136,6 +136,7 @@ class MDP:
                 self._problem[name] = np.flatnonzero(goal_of(self.model, goal, labels, name))
         self._question = Question({**self._problem, "horizon": horizon})
         self._problem["horizon"] = self._question.horizon or None
+        self.unrounded_discount = unrounded(1 if discount is None else discount)
         self._criterion = _stored_criterion(self._question, average, temperature)
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
+from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,19 @@ def rounding_of(numbers: Numbers) -> Fraction:
         i for x, i in zip(distinct.tolist(), places, strict=True) if x % 1 and float(f"{x:.{digits}g}") != x
     )
     return error * any(flat[i] == exact(flat.floats[i]) for i in long)
+
+
+def unrounded(number: Any) -> Fraction:
+    """The simple fraction, such as 5/6, of which a float or its text is the rounding; or else the number."""
+    printed, unit = exact(number), unit_of(number)
+    if isinstance(number, Rational) or (unit == DOUBLE and not _prints_a_float(printed)):
+        return printed
+    simple = printed.limit_denominator(10**6 if unit == DOUBLE else 10**3)
+    return simple if abs(simple - printed) <= abs(printed) * Fraction(4 * unit) else printed
+
+
+def _prints_a_float(number: Fraction) -> bool:
+    return abs(number) < _LARGEST and exact(float(number)) == number
 
 
 def clipped(x: Floats) -> Floats:
