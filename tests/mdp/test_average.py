@@ -107,13 +107,13 @@ def test_the_command_sets_a_files_discount_aside(cli):
     assert cli("mdp", "m.json", "--average", "--json", "--certificate", "c.json").json["value"] == "3/2"
     assert verify.replay("c.json").verdict == "certified"
     assert [cli("mdp", "m.json", "--gain", gain).status for gain in ("1.5", "1.6")] == [0, 1]
-    assert "no discount" in cli("mdp", "m.json", "--average", "--discount", "0.9").err
+    assert "a discount below 1 do not go" in cli("mdp", "m.json", "--average", "--discount", "0.9").err
 
 
 def test_what_does_not_go_with_an_average_is_refused():
     with pytest.raises(InputError, match="horizon"):
         MDP(*FORK, average=True, horizon=3)
-    with pytest.raises(InputError, match="no q-values"):
+    with pytest.raises(InputError, match="q-values do not go"):
         MDP(*FORK, average=True).check(q_values=np.zeros((4, 2)))
     with pytest.raises(InputError, match="average reward"):
         _ = MDP(*FORK, average=True).question

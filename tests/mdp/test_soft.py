@@ -63,7 +63,12 @@ def test_the_command_and_a_damaged_certificate(cli):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"temperature": 0}, "positive"), ({"discount": 1}, "below 1"), ({"horizon": 2}, "horizon")],
+    [
+        ({"temperature": 0}, "positive"),
+        ({"discount": 1}, "discount of 1"),
+        ({"horizon": 2}, "horizon"),
+        ({"discount": 1, "average": True}, "average reward and soft"),
+    ],
 )
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):

@@ -23,6 +23,7 @@ from verify.mdp.labels import goal_of
 from verify.mdp.libraries import gymnasium_model, quantecon_model, start_shares, time_limit
 from verify.mdp.names import By, read_by, state_at
 from verify.mdp.options import Goal, Names, Options, Problem, Table, split_options
+from verify.mdp.parts import require_taken
 from verify.mdp.precision import unit_of, unrounded
 from verify.mdp.results import MDPResult
 from verify.mdp.tables import from_tables
@@ -137,7 +138,12 @@ class MDP:
         self._question = Question({**self._problem, "horizon": horizon})
         self._problem["horizon"] = self._question.horizon or None
         self.unrounded_discount = unrounded(1 if discount is None else discount)
-        self._criterion = _stored_criterion(self._question, average, temperature)
+        self._criterion: Criterion | None = None
+        for criterion in _stored_criteria(average, temperature):
+            if self._criterion is not None:
+                raise InputError(f"{self._criterion} and {criterion} do not go together")
+            require_taken(criterion, self._problem)
+            self._criterion = criterion
 
     @property
     def question(self) -> Question:
@@ -176,6 +182,10 @@ class MDP:
     @property
     def has_goal(self) -> bool:
         return bool(self._question.goal.any())
+
+    @property
+    def has_q_values(self) -> bool:
+        return self._criterion is None or "q_values" in self._criterion.takes
 
     @property
     def discount(self) -> Fraction:
@@ -334,8 +344,10 @@ class MDP:
         if self._criterion is None:
             result = solved(problem, insist, rtol, q_values)
         else:
+            asked = [] if insist is None else ["exact" if insist else "bounds"]
+            require_taken(self._criterion, problem, *asked, *["q_values"] * bool(q_values))
             with np.errstate(all="ignore"):
-                result = self._criterion.solve(problem, insist, q_values)
+                result = self._criterion.solve(problem, q_values)
         result = self._checker.confirmed(result, problem)
         return MDPResult.read(result.annotated(notes=self._other_starts(result)))
 
@@ -352,22 +364,13 @@ def _starting(model: Model, start: Any) -> Model:
     return Model({**model.to_json(), "start": state_at(start, model.state_names, model.shown, "start")})
 
 
-def _stored_criterion(question: Question, average: bool, temperature: Any) -> "Criterion | None":
-    """The criterion, if its certificates are stored theorems. Each loads its search only when it is asked."""
-    if not average and temperature is None:
-        return None
-    if question.horizon or question.reach or question.until or (average and temperature is not None):
-        raise InputError(
-            "average and temperature go neither with each other nor with horizon, reach or until"
-        )
+def _stored_criteria(average: bool, temperature: Any) -> Iterator["Criterion"]:
+    """Those that are asked for. Their certificates are stored theorems, and each loads its search late."""
     if average:
         from verify.mdp.average import Average
 
-        if question.discount != 1:
-            raise InputError("the average reward has no discount; leave it out")
-        return Average()
-    from verify.mdp.soft import Soft
+        yield Average()
+    if temperature is not None:
+        from verify.mdp.soft import Soft
 
-    if question.discount == 1:
-        raise InputError("a temperature needs a discount below 1")
-    return Soft(temperature)
+        yield Soft(temperature)

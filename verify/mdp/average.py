@@ -12,7 +12,6 @@ import numpy as np
 from verify.bellman.question import Question
 from verify.bellman.system import System
 from verify.kernel.arrays import Numbers
-from verify.kernel.errors import InputError
 from verify.kernel.numbers import brief, exact, nearest_float
 from verify.kernel.rows import Indices, Rows
 from verify.mdp.criteria import Arrays, Problem, Table, in_doubt, limits, scales
@@ -52,17 +51,15 @@ class _Solution:
 class Average:
     """The gain of a state is the limit of the expected total of n steps, over n."""
 
+    takes = frozenset({"undiscounted", "minimize", "exact", "values", "policy", "under", "from_start"})
+
     def __str__(self) -> str:
         return "average reward"
 
-    def solve(self, problem: Problem, exact: bool | None, q_values: bool) -> MDPResult:
-        if q_values or exact is False:
-            raise InputError("the average reward is solved exactly, and has no q-values")
+    def solve(self, problem: Problem, q_values: bool) -> MDPResult:
         return _searched(problem, lambda budget: _solved(problem, budget))
 
     def judge(self, name: str, problem: Problem, answer: Any, request: Request) -> MDPResult:
-        if name == "q_values":
-            raise InputError("the average reward has no q-values; give its gain as values, or a policy")
         if name == "policy":
             problem = {**answer, "policy": None}
         return _searched(problem, lambda budget: _judged(problem, answer, request, budget))

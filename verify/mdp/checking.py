@@ -14,6 +14,7 @@ from verify.kernel.verdicts import Verdict
 from verify.mdp import answers
 from verify.mdp.names import By
 from verify.mdp.options import Problem
+from verify.mdp.parts import require_taken
 from verify.mdp.precision import SINGLE, answer_unit, prints_as_single
 from verify.mdp.residues import nearby_models, with_slack
 from verify.mdp.tolerances import Request
@@ -124,6 +125,8 @@ class Checker:
         from verify.mdp.judging import judge_policy, judge_values
 
         if self.criterion is not None:
+            # A policy that is judged comes as a problem of its own, which says where it is judged.
+            require_taken(self.criterion, answer | {"policy": None} if name == "policy" else problem, name)
             return self.criterion.judge(name, problem, answer, request)
         if name == "policy":
             return judge_policy(answer, request)

@@ -30,9 +30,14 @@ _fractions = np.frompyfunc(Fraction, 2, 1)
 
 
 class Criterion(Protocol):
-    """`MDP` reads the model and the answers into a problem, and hands that to its criterion."""
+    """`MDP` reads the model and the answers into a problem, and hands that to its criterion.
 
-    def solve(self, problem: Problem, exact: bool | None, q_values: bool) -> Result:
+    `takes` names the parts of a question that it honors. `verify.mdp.parts` refuses all others.
+    """
+
+    takes: frozenset[str]
+
+    def solve(self, problem: Problem, q_values: bool) -> Result:
         """The optimum, or the values of the problem's policy."""
 
     def judge(self, name: str, problem: Problem, answer: Any, request: Request) -> Result:

@@ -22,13 +22,14 @@ from verify.results import unknown
 
 _MAX_ROUNDS = 200
 _ASKED = "The soft values of this model"
-_NO_POLICY = "with a temperature, only the optimal values and q-values are solved or judged, and no policy"
 # Room for the rounding of the residual. The kernel settles the first in floats, and the second in Arb.
 _MARGINS = (1e-13, 4 * EPSILON)
 
 
 class Soft:
     """The v with `v[s] == temperature*logsumexp(q[s]/temperature)`, where q is the discounted backup of v."""
+
+    takes = frozenset({"discounted", "minimize", "bounds", "values", "q_values"})
 
     def __init__(self, temperature: object) -> None:
         self.temperature = exact(temperature, "temperature")
@@ -38,17 +39,13 @@ class Soft:
     def __str__(self) -> str:
         return f"soft values at temperature {brief(self.temperature)}"
 
-    def solve(self, problem: Problem, exact: bool | None, q_values: bool) -> MDPResult:
-        if exact or problem.get("policy"):
-            raise InputError("soft values are irrational, so they come with bounds" if exact else _NO_POLICY)
+    def solve(self, problem: Problem, q_values: bool) -> MDPResult:
         try:
             return _Estimate(problem, self.temperature).solved(q_values)
         except Stuck as error:
             return MDPResult.of(unknown(_ASKED, f"The search stopped: {error}."))
 
     def judge(self, name: str, problem: Problem, answer: Any, request: Request) -> MDPResult:
-        if name == "policy" or problem.get("policy"):
-            raise InputError(_NO_POLICY)
         try:
             return _Estimate(problem, self.temperature).judged(name, Numbers.read(answer, name), request)
         except Stuck as error:

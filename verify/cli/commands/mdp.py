@@ -79,7 +79,7 @@ def command(
         if judging:
             result = mdp.check(**answers, from_start=from_start, atol=atol, **tolerance)
         else:
-            with_q = mdp.discount < 1 and len(mdp.model.actions) <= _Q_VALUES_SHOWN
+            with_q = mdp.has_q_values and mdp.discount < 1 and len(mdp.model.actions) <= _Q_VALUES_SHOWN
             options = {"exact": exact, "q_values": with_q, **tolerance}
             result = mdp.evaluate(answers["under"], **options) if answers else mdp.solve(**options)
     finish(result.annotated(notes=tables.notes_of(layouts)), as_json, certificate, plot)
