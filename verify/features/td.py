@@ -31,7 +31,7 @@ from verify.kernel.features.moves import distribution, spelled
 from verify.kernel.numbers import brief, exact, fraction, nearest_float, rational
 from verify.kernel.verdicts import Verdict
 from verify.mdp import MDP
-from verify.mdp.precision import rounding_of, unrounded
+from verify.mdp.precision import SIMPLE, rounding_of, unrounded
 from verify.mdp.residues import RESIDUES, without_residues
 from verify.results import unknown
 from verify.types import Array, Number
@@ -94,7 +94,10 @@ class LinearTD:
         )
         self._problem: dict[str, Any] = problem | {"weighting": shares}
         self._update = Update(self._problem)
-        self._unrounded = {"discount": mdp.unrounded_discount, "weighting": _unrounded_shares(shares)}
+        self._unrounded: dict[str, Any] = {
+            "discount": mdp.unrounded_discount,
+            "weighting": _unrounded_shares(shares),
+        }
         limit = f"The time limit of {question.time_limit:,} step(s) is left out, of the weighting too."
         self._notes = [limit] if question.time_limit else []
         if not any(share for share, end in zip(self._update.d, self._update.ended, strict=False) if not end):
@@ -290,10 +293,10 @@ def _has_fixed_point(update: Update, step: fmpq) -> bool:
 
 
 def _unrounded_shares(shares: Numbers) -> list[Fraction]:
-    """Shares that are all alike give the same weighting, however they were rounded."""
-    if not shares.is_decimal or len(set(shares.floats) - {0}) == 1:
-        return shares.fractions()
-    return list(map(unrounded, shares.floats))
+    """The simple fractions, if all shares are such. Equal shares are one weighting, however they round."""
+    meant = list(map(unrounded, shares.floats)) if shares.is_decimal else []
+    is_simple = len(set(meant) - {0}) > 1 and all(share.denominator <= SIMPLE for share in meant)
+    return meant if is_simple else shares.fractions()
 
 
 def _visits(problem: dict[str, Any], first: list[fmpq]) -> list[Fraction]:

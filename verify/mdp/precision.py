@@ -14,6 +14,7 @@ from verify.kernel.numbers import exact
 from verify.kernel.rows import Floats, signs
 
 DOUBLE, SINGLE, HALF = 2.0**-52, 2.0**-23, 2.0**-10
+SIMPLE = 10**6  # the largest denominator of a fraction that a double is taken to be the rounding of
 
 _SMALLEST, _LARGEST = 1e-320, 1e290
 
@@ -72,7 +73,7 @@ def unrounded(number: Any) -> Fraction:
     printed, unit = exact(number), unit_of(number)
     if isinstance(number, Rational) or (unit == DOUBLE and not _prints_a_float(printed)):
         return printed
-    simple = printed.limit_denominator(10**6 if unit == DOUBLE else 10**3)
+    simple = printed.limit_denominator(SIMPLE if unit == DOUBLE else 10**3)
     return simple if abs(simple - printed) <= abs(printed) * Fraction(4 * unit) else printed
 
 
