@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import verify
-from tests.mdp.helpers import gauss, random_mixture, random_model
-from verify import MDP, InputError
+from tests.mdp.helpers import gauss, random_mixture, random_model, round_trip
+from verify import MDP, InputError, migration
 from verify.kernel.certificate import replay
 from verify.kernel.errors import Rejected
 from verify.testing import assert_optimal_policy
@@ -117,3 +117,28 @@ def test_what_does_not_go_with_an_average_is_refused():
         MDP(*FORK, average=True).check(q_values=np.zeros((4, 2)))
     with pytest.raises(InputError, match="average reward"):
         _ = MDP(*FORK, average=True).question
+
+
+def test_replay_gives_the_gains_and_the_policy_in_the_models_own_numbers():
+    gapped = MDP([[[1]]] * 3, [[None, 1, 5]], average=True)
+    episodic = MDP.from_gymnasium({0: {0: [(1.0, 0, 9, True)], 1: [(1.0, 0, 2, False)]}}, average=True)
+    for mdp, gains, policy in [(gapped, [5], [2]), (episodic, [2], [1])]:
+        again = round_trip(mdp.solve())
+        assert (again.values, again.policy) == (gains, policy)
+    followed = round_trip(MDP(*FORK, average=True).evaluate([0] * 4))
+    assert followed.values == [1, 1, 2, 2] and "policy" not in followed.facts
+
+
+def test_replay_takes_no_gains_from_a_theorem_that_does_not_give_them():
+    mdp = MDP(*FORK, average=True)
+    subject = mdp.solve().certificate.document()["problem"]["subject"]
+    forgeries = [
+        (mdp.check(values=3), {}),
+        (mdp.solve(), {"states": 2}),
+        (mdp.solve(), {"actions": [[1, 0]] * 4}),
+    ]
+    for result, change in forgeries:
+        document = json.loads(json.dumps(result.certificate.document()))
+        document["problem"]["subject"] = subject | change
+        with pytest.raises(Rejected):
+            migration.replay(document)

@@ -54,6 +54,9 @@ def test_the_command_and_a_damaged_certificate(cli):
     Path("m.json").write_text('{"P": [[[1]], [[1]]], "R": [[1, 1]], "discount": 0.5}')
     found = cli("mdp", "m.json", "--temperature", "1", "--json", "--certificate", "c.json").json
     assert float(found["value"]) == pytest.approx(2 + 2 * math.log(2))
+    again = cli("replay", "c.json", "--json").json
+    assert all(again[name] == found[name] for name in ("value", "values", "error", "exact"))
+    assert not {"policy", "q_values"} & again.keys()
     document = json.loads(Path("c.json").read_text())
     assert replay(document).conclusion.verdict == "certified"
     document["problem"]["at"]["u"] = ["3.3863"]

@@ -105,7 +105,8 @@ def _solved(problem: Problem, budget: Budget) -> MDPResult:
     model, table = question.model, Table(question.model)
     solution = _solution(question, budget)
     at = _known(question, table, solution) | {"start": model.start, "value": solution.gains[model.start]}
-    result = apply_theorem("average.evaluation" if question.policies else "average.optimum", at)
+    theorem = "average.evaluation" if question.policies else "average.optimum"
+    result = apply_theorem(theorem, at, subject=table.subject())
     if result.certificate is None:
         return MDPResult.of(result)
     return MDPResult.of(

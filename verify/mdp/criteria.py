@@ -75,6 +75,12 @@ class Table:
         places = (states, policy.columns - self.model.offsets[states])
         return sparse_array(self.choices.shape, places, _exact(shares, totals[states]))
 
+    def subject(self) -> dict[str, object]:
+        """What replay needs to give a solution in the model's own numbers of states and actions."""
+        model, actions = self.model, self.model.actions[self.choices]
+        subject: dict[str, object] = {"family": "criteria", "states": model.shown}
+        return subject | ({} if (actions == np.arange(self.width)).all() else {"actions": actions})
+
     def notes(self, problem: Problem) -> list[str]:
         rescaled, limit = self.model.transitions.integers[2], problem.get("time_limit")
         notes = [f"{rescaled:,} row(s) of P did not sum to 1, and were rescaled exactly."] if rescaled else []

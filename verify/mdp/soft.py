@@ -99,7 +99,8 @@ class _Estimate:
 
     def solved(self, q_values: bool) -> MDPResult:
         error = self._error(_MARGINS[0])
-        result = apply_theorem("soft.residual", self._arrays(error))
+        subject = self.table.subject() | {"start": self.model.start}
+        result = apply_theorem("soft.residual", self._arrays(error), subject=subject)
         if result.certificate is None:
             return MDPResult.of(result)
         return MDPResult.of(

@@ -31,6 +31,7 @@ class Part:
     notes: tuple[str, ...] = ()
     citations: tuple[tuple[str, str], ...] = ()  # each source, and what it is cited for, as that now prints
     wording: Conclusion | None = None  # see `Result.wording`
+    reached: Conclusion | None = None  # the kernel's own, if it has checked this part already
 
 
 def replay(document: Any) -> tuple[Certificate, tuple[str, ...], Conclusion | None]:
@@ -41,7 +42,8 @@ def replay(document: Any) -> tuple[Certificate, tuple[str, ...], Conclusion | No
             document = document | {"problem": _parsed(_part(document))}
         certificate = kernel.replay(document)
         with kernel.hostile():
-            return certificate, (), _agreeing(_reworded(_part(document)), certificate)
+            part = replace(_part(document), reached=certificate.conclusion)
+            return certificate, (), _agreeing(_reworded(part), certificate)
     with kernel.hostile():
         part = _upgrade(_part(document))
     fields = {"format": FORMAT, "kind": part.kind, "problem": part.problem, "evidence": part.evidence}

@@ -26,12 +26,14 @@ def apply_theorem(
     *,
     refutes: bool = False,
     terms: Mapping[str, Term] | None = None,
+    subject: Mapping[str, Any] | None = None,
 ) -> Result:
     """`verify.certify` with no search. A string is the id of a stored theorem.
 
     `existence` proves `any(HYPOTHESES for NAME in SPACE)` for the names that `at` leaves out.
     `terms` gives arrays as formulas in the others, so that they need not be written out.
     With `refutes`, the theorem concludes `not claim`, and the result is that the claim is `refuted`.
+    A `subject` is saved for replay, whose `family` names the module of `verify.migration` that reads it.
     """
     proof, *others = (stored(x) if isinstance(x, str) else x for x in (theorem, existence) if x is not None)
     statements = [_statement(x) for x in (theorem, existence) if x is not None]
@@ -51,6 +53,7 @@ def apply_theorem(
         evidence = {**evidence, "existence": {"problem": others[0].problem, **others[0].evidence}}
     problem = {**proof.problem, "at": values} | ({"refutes": True} if refutes else {})
     problem |= ({"terms": terms} if terms else {}) | ({"labels": labels} if labels else {})
+    problem |= {"subject": subject} if subject else {}
     try:
         return Result(Certificate("numeric.instance", problem, evidence), tuple(notes))
     except Rejected as error:
