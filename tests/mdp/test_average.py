@@ -142,3 +142,15 @@ def test_replay_takes_no_gains_from_a_theorem_that_does_not_give_them():
         document["problem"]["subject"] = subject | change
         with pytest.raises(Rejected):
             migration.replay(document)
+
+
+def test_float32_excuses_no_share_of_a_rare_or_single_reward():
+    # A failure, once in 2**20 steps, costs 2**20. So the gain is nearly the running reward, 3 or 2, less 1.
+    P = np.float32([[[1 - 2**-20, 2**-20], [1, 0]]] * 2)
+    rare = MDP(P, np.float32([[3, 2], [-(2**20)] * 2]), average=True)
+    verdicts = [rare.check(values=np.float32([x, x])).verdict for x in (2, 1)]
+    assert [*verdicts, rare.check(policy=[1, 0]).verdict] == ["certified", "unknown", "unknown"]
+    fee = MDP(
+        np.float32([np.eye(3)[[1, 1, 2]], np.eye(3)[[2, 1, 2]]]), np.float32([-1e6, 0, -1]), average=True
+    )
+    assert [fee.check(policy=[a, 0, 0]).verdict for a in (0, 1)] == ["certified", "unknown"]

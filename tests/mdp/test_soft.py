@@ -76,3 +76,9 @@ def test_the_command_and_a_damaged_certificate(cli):
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         MDP([[1]], [1], **{"discount": 0.5, "temperature": 1} | options)
+
+
+def test_float32_excuses_no_share_of_a_rare_penalty():
+    P, R = np.float32([[[1 - 2**-20, 2**-20], [1, 0]]] * 2), np.float32([[3, 2], [-(2**20)] * 2])
+    mdp, v = MDP(P, R, 0.9, temperature=1), iterated(P, R, 0.9, 1)[0]
+    assert [mdp.check(values=v + np.float32([x, 0])).verdict for x in (0, 1)] == ["certified", "unknown"]

@@ -19,7 +19,7 @@ from verify.mdp.discounted import iterate
 from verify.mdp.exact import gain_and_bias
 from verify.mdp.floats import Floating, Stuck, matrix
 from verify.mdp.linear import Budget
-from verify.mdp.precision import reward_sizes
+from verify.mdp.precision import clipped, reward_sizes
 from verify.mdp.results import MDPResult
 from verify.mdp.search import FULL_WORK
 from verify.mdp.tolerances import Request
@@ -135,7 +135,12 @@ def _judged(problem: Problem, answer: Numbers | Problem, request: Request, budge
         theorem, claimed = "average.policy", rival.gains
         at |= rival.arrays(table, ("mu", "f", "w"))
     mix = matrix(solution.policy)
-    allowed = limits(request, truth.floats, scales(model, mix, mix @ reward_sizes(question)), claimed.floats)
+    paid = mix @ reward_sizes(question)
+    # Rewards may cancel in a gain. Low precision may excuse a policy's loss, but does not make it optimal.
+    own = np.maximum(clipped(truth.floats), paid[paid > 0].min(initial=paid.max())) * isinstance(
+        answer, Numbers
+    )
+    allowed = limits(request, truth.floats, scales(model, mix, paid), own, claimed.floats)
     errors = [abs(claimed[state] - truth[state]) for state in range(model.size)]
     judged = problem["starts"].tolist() if "starts" in problem else range(model.size)
     for state in set(range(model.size)).difference(judged):  # the theorem bounds the error of every state

@@ -98,13 +98,17 @@ def scales(model: Model, mix: sparse.csr_array, sizes: Floats) -> Floats:
     return np.where(reached > 0, reached, reached[reached > 0].min() if reached.any() else 0)
 
 
-def limits(request: Request, truth: Floats, scale: Floats, claimed: Floats, steps: float = 1) -> Limits:
-    """The whole tolerance of each entry. A float solver's rounding builds up over this many `steps`."""
+def limits(
+    request: Request, truth: Floats, scale: Floats, own: Floats, claimed: Floats, steps: float = 1
+) -> Limits:
+    """The whole tolerance of each entry. A float solver's rounding builds up over this many `steps`.
+
+    Low precision excuses only a share of the entry's `own` size, since the scale may be that of a rare event.
+    """
     relative, given = nearest_float(request.given.rtol) * clipped(truth), nearest_float(request.given.atol)
     rounding = np.maximum(16, steps) * request.unit * scale
-    excused = (
-        0 if request.has_rtol else np.minimum(rounding, RTOL if request.unit == DOUBLE else 4e-3 * scale)
-    )
+    most = RTOL if request.unit == DOUBLE else 4e-3 * np.minimum(own, scale)
+    excused = 0 if request.has_rtol else np.minimum(rounding, most)
     if request.has_atol:
         whole = relative + given + excused * (request.unit > DOUBLE)
         return Limits(whole, whole)

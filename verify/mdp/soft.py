@@ -79,6 +79,7 @@ class _Estimate:
                 report(f"round {count + 1}, residual {self.residual:.1e}")
                 v = v + evaluator.solve(self.discount * (self.mix @ floating.P), step, step)
                 last = self.residual
+        self.terms = abs(floating.rewards) + self.discount * (floating.P @ abs(self.v))  # of each q-value
         self.v, self.q = question.sign * self.v + 0.0, question.sign * self.q + 0.0
 
     def _error(self, margin: float) -> float:
@@ -118,7 +119,9 @@ class _Estimate:
         claimed = Numbers.read([*answer.fractions(), *[0] * model.sink], name)
         scale = scales(model, self.mix, abs(self.v))
         truth, states = (self.q, model.owner) if is_q else (self.v, np.arange(model.size))
-        allowed = limits(request, truth, scale[states], claimed.floats, 1 / (1 - self.discount))
+        terms = self.terms if is_q else abs(self.v) + self.mix @ self.terms
+        own = np.where(terms > 0, terms, scale[states])
+        allowed = limits(request, truth, scale[states], own, claimed.floats, 1 / (1 - self.discount))
         misses, shown = abs(claimed.floats - truth), states < model.shown
         for error in map(self._error, _MARGINS):
             blur = error + 8 * EPSILON * abs(truth)
