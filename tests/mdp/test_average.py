@@ -154,3 +154,15 @@ def test_float32_excuses_no_share_of_a_rare_or_single_reward():
         np.float32([np.eye(3)[[1, 1, 2]], np.eye(3)[[2, 1, 2]]]), np.float32([-1e6, 0, -1]), average=True
     )
     assert [fee.check(policy=[a, 0, 0]).verdict for a in (0, 1)] == ["certified", "unknown"]
+
+
+@pytest.mark.parametrize("criterion", [{"average": True}, {"reach": [1]}])
+def test_what_floats_leave_of_a_zero_in_a_policy_decides_nothing(criterion):
+    # Action 1 leaves for good, to the state that pays. Both criteria give state 0 the chance of that.
+    mdp = MDP([np.eye(2), [[0, 1], [0, 1]], np.eye(2)], [0, 1], **criterion)
+    stays, leaves = ([[0.7, x, 0.3], [1, 0, 0]] for x in (1 - 0.7 - 0.3, 5.55e-17))
+    results = [mdp.check(policy=stays), mdp.check(values=[0, 1], under=stays), mdp.evaluate(stays)]
+    assert all(r.verdict == "unknown" and "The policy has entries" in r.notes[0] for r in results)
+    assert mdp.check(values=[5, 1], under=stays).verdict == "refuted"
+    assert mdp.check(policy=leaves).verdict == "certified"
+    assert mdp.check(policy=[[0, 1, 0], stays[0]]).verdict == "certified"

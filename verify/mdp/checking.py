@@ -3,20 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 from verify.bellman.question import Question
 from verify.kernel.arrays import Numbers
 from verify.kernel.errors import InputError
-from verify.kernel.mdp.model import Model
 from verify.kernel.verdicts import Verdict
 from verify.mdp import answers
 from verify.mdp.names import By
 from verify.mdp.options import Problem
 from verify.mdp.parts import require_taken
 from verify.mdp.precision import SINGLE, answer_unit, prints_as_single
-from verify.mdp.residues import nearby_models, with_slack
+from verify.mdp.residues import nearby, with_slack
 from verify.mdp.tolerances import Request
 from verify.mdp.transposed import TRANSPOSED, swapped_models
 from verify.plaintext import show
@@ -44,7 +43,7 @@ class Checker:
     def read(self, name: str, answer: Any) -> Any:
         """Values as `Numbers`, or the problem of following a policy."""
         model, horizon = self.question.model, self.question.horizon
-        if name == "values" and self.is_average and isinstance(answer, Real | str):
+        if name == "values" and self.is_average and isinstance(answer, Number | str):
             return Numbers.read(answer, name, 0)  # one gain for every state
         if name == "values":
             return answers.read_values(model, answer, horizon)
@@ -73,8 +72,8 @@ class Checker:
             if result.verdict is Verdict.REFUTED:
                 result = self._reconsidered(result, name, given[name], under, precise, scope)
             elif result.verdict is Verdict.CERTIFIED:
-                values = () if name == "policy" else answer.floats
-                if doubt := self._doubt([(name, problem, answer)], values, precise):
+                values, followed = ((), answer) if name == "policy" else (answer.floats, problem)
+                if doubt := self._doubt([(name, problem, answer)], values, followed, precise):
                     result = unknown(result.statement, doubt)
             results[name.replace("_", "-")] = result
         parts = [
@@ -100,22 +99,22 @@ class Checker:
                 yield "values", replace(self, actions_by="position").following(facts["policy"]), values
 
         request = replace(Request.read(None, 2 * facts.get("error", 0) or None), unit=self.unit)
-        doubt = self._doubt(claims(), facts["values"], request)
+        doubt = self._doubt(claims(), facts["values"], problem, request)
         asked = f"The values for {'the average reward' if self.is_average else self.question}"
         return unknown(asked, doubt) if doubt else solution
 
-    def _doubt(self, claims: Iterable[Claim], values: Any, request: Request) -> str | None:
+    def _doubt(self, claims: Iterable[Claim], values: Any, followed: Problem, request: Request) -> str | None:
         """Why what holds for the model as given may not hold as meant. Most models have no other meaning."""
         if not self.question.is_total:  # a discount or a horizon keeps rounding small
             return None
-        for note, other in nearby_models(self.question, values):
+        for note, change in nearby(self.question, values, followed):
             claims, requests = list(claims), (with_slack(request, self.question), request)
-            if not all(any(self._holds(claim, other, r) for r in requests) for claim in claims):
+            if not all(any(self._holds(claim, change, r) for r in requests) for claim in claims):
                 return note
         return None
 
-    def _holds(self, claim: Claim, model: Model, request: Request) -> bool:
-        (name, problem, answer), change = claim, {"model": model}
+    def _holds(self, claim: Claim, change: Problem, request: Request) -> bool:
+        name, problem, answer = claim
         with suppress(InputError):  # its total may be undefined
             answer = answer | change if name == "policy" else answer
             return self._judged(name, problem | change, answer, request).verdict is Verdict.CERTIFIED
@@ -174,8 +173,10 @@ class Checker:
         elif in_doubles and prints_as_single(self.read(name, answer)) and passes(unit=SINGLE):
             doubt = "Its digits suggest float32, in which it does not fail. Give a float32 array, or an rtol."
         else:
-            nearby = nearby_models(self.question, [failure.facts.get("true")])
-            doubt = next((note for note, other in nearby if passes(model=other)), None)
+            policy = answer if name == "policy" else under
+            followed = self.problem if policy is None else self.following(policy)
+            changes = nearby(self.question, [failure.facts.get("true")], followed)
+            doubt = next((note for note, change in changes if passes(**change)), None)
         if doubt is not None:
             return unknown(failure.statement, doubt).annotated(notes=failure.notes)
         swaps = swapped_models(model) if self.has_bare_axes else ()

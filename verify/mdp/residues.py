@@ -13,10 +13,12 @@ from verify.kernel.arrays import Numbers
 from verify.kernel.mdp.model import Model
 from verify.kernel.numbers import exact
 from verify.kernel.rows import Mask, Rows
+from verify.mdp.options import Problem
 from verify.mdp.precision import DOUBLE, clipped, rounding_of, unit_of
 from verify.mdp.tolerances import RTOL, Request
 
-RESIDUES = "The model has entries that look like what floats leave of a 0, such as 1 - 0.7 - 0.3"
+_LOOK = "has entries that look like what floats leave of a 0, such as 1 - 0.7 - 0.3"
+RESIDUES = f"The model {_LOOK}"
 _ADVICE = "Set them to 0 or, if they are meant, give them as fractions or with few digits, such as 5.55e-17."
 
 
@@ -68,24 +70,31 @@ def without_residues(model: Model) -> Model:
     kept, unpaid = ~_leaks(rows), reward_residues(model)
     if kept.all() and not unpaid.any():
         return model
-    offsets = np.concatenate([[0], np.cumsum(kept)])[rows.offsets]
-    if not np.diff(offsets).all():  # a row of tiny weights, which `normalize` has let pass
+    if (transitions := _only(rows, kept)) is None:
         return model
     rationals = None if rewards.rationals is None else rewards.rationals * (~unpaid).astype(object)
     rewards = Numbers(np.where(unpaid, 0, rewards.floats), rationals, rewards.rounding)
-    changes = {
-        "transitions": {
-            "offsets": offsets,
-            "columns": rows.columns[kept],
-            "weights": rows.weights.take(kept),
-        },
-        "rewards": rewards.take(kept) if model.per_transition else rewards,
-    }
+    changes = {"transitions": transitions, "rewards": rewards.take(kept) if model.per_transition else rewards}
     return Model({**model.to_json(), **changes})
 
 
-def nearby_models(question: Question, values: Any) -> Iterator[tuple[str, Model]]:
-    """What the user may have meant, each with a note for a verdict that is another there."""
+def _only(rows: Rows, kept: Mask) -> Problem | None:
+    """None if that would empty a row of tiny weights, which `normalize` has let pass."""
+    offsets = np.concatenate([[0], np.cumsum(kept)])[rows.offsets]
+    fields = {"offsets": offsets, "columns": rows.columns[kept], "weights": rows.weights.take(kept)}
+    return fields if np.diff(offsets).all() else None
+
+
+def nearby(question: Question, values: Any, problem: Problem) -> Iterator[tuple[str, Problem]]:
+    """Changes to the problem that the user may have meant, each with a note for a verdict that they change."""
+    yield from ((note, {"model": model}) for note, model in _nearby_models(question, values))
+    for policy in problem.get("policy", ()) if question.is_total else ():
+        if (leaks := _leaks(policy)).any() and (clean := _only(policy, ~leaks)):
+            note = f"The policy {_LOOK}, and the answer hangs on them. {_ADVICE}"
+            yield note, {"policy": [Rows(clean, "policy", policy.width)]}
+
+
+def _nearby_models(question: Question, values: Any) -> Iterator[tuple[str, Model]]:
     if (clean := without_residues(question.model)) is not question.model:
         yield f"{RESIDUES}, and the answer hangs on them. {_ADVICE}", clean
     paid = clean.rewards.floats
