@@ -164,7 +164,8 @@ class LinearTD:
 
     def _boundary(self, test: Callable[[Update, fmpq], bool], holds: bool, step: Any = None) -> str | None:
         """A note, if the test comes out otherwise at the fractions that the floats are roundings of."""
-        problem, meant = self._problem, self._unrounded | {"step": unrounded(step or 0)}
+        problem = self._problem
+        meant: dict[str, Any] = self._unrounded | {"step": unrounded(step or 0)}
         printed = problem | {"weighting": problem["weighting"].fractions(), "step": exact(step or 0)}
         changed = [name for name in meant if meant[name] != printed[name]]
         if not changed or test(Update(problem | meant), rational(meant["step"])) == holds:

@@ -86,7 +86,7 @@ def _only(rows: Rows, kept: Mask) -> Problem | None:
 
 
 def nearby(question: Question, values: Any, problem: Problem) -> Iterator[tuple[str, Problem]]:
-    """Changes to the problem that the user may have meant, each with a note for a verdict that they change."""
+    """Changes to the problem that the user may have meant, each with a note for another verdict there."""
     yield from ((note, {"model": model}) for note, model in _nearby_models(question, values))
     for policy in problem.get("policy", ()) if question.is_total else ():
         if (leaks := _leaks(policy)).any() and (clean := _only(policy, ~leaks)):
