@@ -104,7 +104,11 @@ def a_bump_peaks_at_its_center() -> Result:
         there = proof.have("bump(s, c) == 1", proof.have("exponent(s, c) == 0", []), unfold="bump")
     with proof.suppose("bump(s, c) == 1"):
         flat = proof.have("exponent(s, c) == 0", [], unfold="bump")
-        only = proof.have("s == c", proof.have("sum((s - c)**2) == 0", [flat, "width"]))
+        total = proof.have("sum((s - c)**2) == 0", [flat, "width"], unfold="exponent")
+        with proof.fix("k in K"):
+            part = proof.have("(s[k] - c[k])**2 <= sum((s - c)**2)", [])
+            each = proof.have("s[k] == c[k]", proof.have("(s[k] - c[k])**2 <= 0", [part, total]))
+        only = proof.have("s == c", each)
     return proof.qed([there, only])
 
 

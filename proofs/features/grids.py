@@ -54,7 +54,14 @@ def breakpoints_partition() -> Result:
     given = {"rising": "all(e[k] <= e[k + 1] for k in Nat)", "from the first": "e[0] <= s"}
     cells = {"cells[n]": "sum(1 for k in range(n) if e[k] <= s < e[k + 1])"}
     proof = Proof("all(cells[n] == 1 for n in Nat if s < e[n])", given, let=cells)
-    return proof.qed(proof.induct("all(cells[n] == (1 if s < e[n] else 0) for n in Nat)"))
+    joined = verify.prove("(1 if s < p else 0) + (1 if p <= s < q else 0) == (1 if s < q else 0)", "p <= q")
+    with proof.fix("n in Nat"):
+        more = proof.have("cells[n + 1] == cells[n] + (1 if e[n] <= s < e[n + 1] else 0)", [], unfold="cells")
+        joins = proof.apply(joined, {"p": "e[n]", "q": "e[n + 1]"}, "rising")
+        with proof.suppose("cells[n] == (1 if s < e[n] else 0)"):
+            step = proof.have("cells[n + 1] == (1 if s < e[n + 1] else 0)", [more, joins], unfold=[])
+    start = proof.have("cells[0] == (1 if s < e[0] else 0)", "from the first", unfold="cells")
+    return proof.qed(proof.induct("all(cells[n] == (1 if s < e[n] else 0) for n in Nat)", [start, step]))
 
 
 @claim("features.grid.product")

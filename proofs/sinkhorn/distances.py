@@ -251,7 +251,11 @@ def zeroing_the_diagonal() -> Result:
         with proof.suppose("x == y"):
             equal = proof.have("d(x, y) == 0", [])
         with proof.suppose("x != y"):
-            other = proof.have("d(x, y) == F(x, y)", [], unfold="d")
+            differs = proof.have(
+                "(1 if x[i] != y[i] else 0) == 1", proof.obtain("i in I", "x[i] != y[i]", [])
+            )
+            some = proof.have("max(1 if x[j] != y[j] else 0 for j in I) == 1", differs, unfold=[])
+            other = proof.have("d(x, y) == F(x, y)", some, unfold="d")
         either = proof.have(
             "(x == y and d(x, y) == 0) or (x != y and d(x, y) == F(x, y))", [equal, other], unfold=[]
         )
