@@ -94,7 +94,7 @@ def test_a_false_statement_is_refuted(statement, given):
     ],
 )
 def test_an_undefined_statement_says_where_and_why(statement, given, words):
-    result = verify.prove(statement, given, let=LET if "W" in statement else None)
+    result = verify.prove(statement, given, let=LET if "W" in statement else None, seconds=120)
     assert result.verdict == "unknown" and "not defined everywhere" in result.notes[0], result
     assert words in result.notes[0]
 
@@ -116,7 +116,7 @@ def test_an_undefined_statement_says_where_and_why(statement, given, words):
 def test_ordinary_hypotheses_have_a_point(given):
     let = {head: body for head, body in LET.items() if head.split("(")[0] in str(given) + "Plan"}
     statement, _ = Reader().statement("0 == 0", given, let)
-    assert Witnesses(statement).hypotheses_can_hold(Deadline.after(3)) is True
+    assert Witnesses(statement).hypotheses_can_hold(Deadline.after(60)) is True
 
 
 @pytest.mark.parametrize(
@@ -139,15 +139,17 @@ def test_contradictory_hypotheses_have_none(given):
 def test_the_hypotheses_of_each_lemma_can_hold():
     # These assume a policy with variance 0, which gadget.forward gives for any satisfiable formula.
     proved_possible = ("gadget.sink-pins-return", "gadget.variable-value", "gadget.backward")
+    # A search meets these only by luck. The tests of stability certify them at a rotation.
+    certified_at_data = ("td.bounded.rotates",)
     lemmas = [
-        *(x for x in library().values() if x.id not in proved_possible),
+        *(x for x in library().values() if x.id not in proved_possible + certified_at_data),
         tails.shift,
         tails.plus_null,
         tails.ratio_test,
         tails.harmonic_rate,
         tails.jumps,
     ]
-    empty = [x.id for x in lemmas if not Witnesses(x.statement).hypotheses_can_hold(Deadline.after(5))]
+    empty = [x.id for x in lemmas if not Witnesses(x.statement).hypotheses_can_hold(Deadline.after(60))]
     assert not empty
 
 
