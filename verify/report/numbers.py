@@ -50,7 +50,7 @@ def numbers_of(result: Result) -> Numbers | None:
     if problem.get("subject", {}).get("question") == "stability":
         return _update(problem["at"])
     if certificate.kind == "numeric.instance":
-        return _instance(certificate, is_worded=result.wording is not None)
+        return _instance(certificate, is_worded=result.statement != certificate.conclusion.statement)
     if certificate.kind == "features.binning":
         from verify.kernel.mdp.model import Model
 
