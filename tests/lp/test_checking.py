@@ -290,7 +290,7 @@ def test_only_computed_floats_are_reconciled():
     for targets in ([1.00000001, 1.00000002], [12345678.91, 12345678.92]):
         assert LP([1], A_eq=[[1], [1]], b_eq=targets).solve().feasible is False
     assert LP([1], A_eq=[[1], [1]], b_eq=[0.3, 0.1 + 0.2]).solve(reconcile=True).verdict == "certified"
-    assert LP([1], [[1], [-1]], [1 / 3, -np.nextafter(1 / 3, 1)]).solve().feasible is False
+    assert LP([1], [[1], [-1]], [1 / 3, -1 / 3 - 1e-13]).solve().feasible is False
     assert LP([1 / 3, -1 / 3 - 1e-13], A_eq=[[1, -1]], b_eq=[0]).solve().bounded is False
     assert LP([-1, 0, 1e16], [[1, -1e-20 / 3, 0], [1, -1e-20 / 7, 0]], [0, 0]).solve().bounded is False
     # A large flow elsewhere lends no room to x[0] <= x[1]/3, which misses by 1e-8.
@@ -299,6 +299,80 @@ def test_only_computed_floats_are_reconciled():
     # Parallel but for rounding, and far apart: the exact solution is huge, and lends no room.
     apart = LP([1, 0], A_eq=[[1, 1 / 3], [3 / 7, 1 / 7]], b_eq=[1, 5], bounds=(None, None))
     assert (apart.solve().verdict, apart.solve(reconcile=False).verdict) == ("unknown", "certified")
+
+
+def path_flow(net):
+    """The cheapest flow on a path. Its cost is the sum of the sizes of the running totals."""
+    arcs = np.diff(np.eye(len(net)), axis=0).T
+    return {"c": np.ones(2 * len(net) - 2), "A_eq": np.hstack([arcs, -arcs]), "b_eq": net}
+
+
+def nearly_equal(change, dtype=float):
+    rng = np.random.default_rng(0)
+    p = rng.dirichlet(np.ones(6))
+    q = p * (1 + change * rng.normal(size=6))
+    return p.astype(dtype) - (q / q.sum()).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    "net",
+    [
+        *map(nearly_equal, (1e-3, 1e-6, 1e-9)),
+        nearly_equal(1e-5) / 3e-5,
+        nearly_equal(0.03, np.float32),
+        np.array([8123.45, 977.31, 5210.07]) - [8123.12, 977.42, 5210.29],
+    ],
+)
+def test_differences_have_the_rounding_of_their_terms(net):
+    cost, away = abs(np.cumsum(net, dtype=float)[:-1]).sum(), abs(np.subtract.outer(*[range(len(net))] * 2))
+    flow, plan = path_flow(net), transport(away, net.clip(0), (-net).clip(0))
+    for lp, value in ((LP(**flow), cost), (LP(**dual(flow)), -cost), (LP(**plan), cost)):
+        assert [lp.solve(reconcile=x).verdict for x in (None, False)] == ["unknown", "refuted"]
+        assert float(lp.solve(reconcile=True).value) == pytest.approx(value, rel=1e-4, abs=0)
+        assert [lp.check(value=value * x).verdict for x in (1, 1.01)] == ["certified", "refuted"]
+
+
+def test_differences_that_are_mostly_rounding_decide_nothing():
+    lp = LP(**path_flow(nearly_equal(1e-15)))
+    assert lp.solve().verdict == lp.solve(reconcile=True).verdict == lp.check(value=0).verdict == "unknown"
+    assert "differences" in lp.solve().notes[0]
+
+
+@pytest.mark.parametrize(
+    "net",
+    [
+        [3e-20, -1e-20, -1e-20],
+        np.array([3, 7, -9]) * 1e-20,
+        [1.0001e-14, -1e-14, 0],
+        [1 + 2**-24, -1, 0],
+        nearly_equal(1e-9) + 1e-13,
+        nearly_equal(0.1) + 1e-9,
+    ],
+)
+def test_a_flow_that_does_not_balance_is_refuted_at_any_scale(net):
+    for data in (path_flow(net), dual(path_flow(net))):
+        assert LP(**data).solve().verdict == LP(**data).solve(reconcile=True).verdict == "refuted"
+
+
+def test_rounded_bounds_of_variables_are_reconciled():
+    thirds = LP([1, 2, 6], A_eq=[[1, 1, 1]], b_eq=[1], bounds=(0, 1 / 3))
+    leftover = LP([1, 1], bounds=[(3, 4), (0, 0.3 - (0.1 + 0.2))])
+    for lp in (thirds, leftover):
+        assert lp.solve().verdict == "unknown"
+        assert float(lp.solve(reconcile=True).value) == pytest.approx(3, rel=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_redundant_rows_of_centered_data_change_no_optimum(seed):
+    rng = np.random.default_rng(seed)
+    points, mix, rewards = 1000 + rng.normal(size=(6, 4)), rng.dirichlet(np.ones(4)), 10 + rng.random(4)
+    hull = {"A_eq": np.vstack([points - (points @ mix)[:, None], np.ones(4)]), "b_eq": [0] * 6 + [1]}
+    # Each row of the chain is `mix`, so the bias is the reward plus any constant.
+    bias = {"A_eq": np.eye(4) - mix, "b_eq": rewards - mix @ rewards}
+    for data, x in ((hull, mix), (bias, rewards - rewards.min())):
+        lp = LP([1, 2, 3, 4], **data)
+        assert lp.solve().verdict == "unknown" and lp.check(x).verdict == "certified"
+        assert float(lp.solve(reconcile=True).value) == pytest.approx(x @ [1, 2, 3, 4], rel=1e-8)
 
 
 def test_no_answer_is_optimal_where_there_is_no_optimum():

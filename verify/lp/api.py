@@ -62,7 +62,6 @@ _ENDLESS = (
 )
 _AS_GIVEN = "It passes only with every last digit of the floats as given. If they are exact, give rtol=0."
 _SWAMPED = (
-    "The exact optimum or its dual is so far out that the last digits of the floats decide it. "
     "Give exact numbers, or leave out a redundant row or variable. "
     "solve(reconcile=False), or --no-reconcile, takes every digit as given."
 )
@@ -288,8 +287,8 @@ class LP:
                     result = use(self._program, self._outcome(self._program, clock), None, clock)
                 else:
                     result = self._as_meant(use, reconciles, clock)
-            except Swamped:
-                result = LPResult.of(unknown(_QUESTION, _SWAMPED))
+            except Swamped as cause:
+                result = LPResult.of(unknown(_QUESTION, f"{cause} {_SWAMPED}"))
             except OutOfTime:
                 reason = f"The search stopped after {seconds:g} s; seconds= or --seconds gives it longer."
                 result = LPResult.of(unknown(_QUESTION, reason))

@@ -8,14 +8,16 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from verify.lp.program import Program, floats
+from verify.lp.program import ONE, Program, Row, floats
 
 # Shares of a sum's terms: a few roundoffs, as dividing by a total leaves.
 DOUBLE, SINGLE = 2e-15, 5e-7
 
 _LONG = 10**13  # A fraction with a longer numerator was computed, and not typed.
 _FEWEST = 8  # digits, with which a number may have been printed from a float
+_TOTALS = 1e-9  # the share by which totals may differ, as in a transport problem
 _has_gap = re.compile(r"[1-9]0{5}|9{5}").search
+_has_gap_in_bits = re.compile(r"0{12}|1{12}").search
 
 
 class Precision:
@@ -31,6 +33,24 @@ class Precision:
         if self._coarse and abs(x) < _LONG and (share := self._coarse.get(abs(float(x)))):
             return share
         return DOUBLE if abs(x.p) > _LONG else 0
+
+    def as_difference(self, x: fmpq, entries: Row) -> float:
+        """How far off the bound of a row, or the cost of a column, may be if it is a p - q of floats."""
+        if self.is_exact or not (share := self.of(x)) or not 1e-300 < (size := abs(floats([x])[0])) < _LONG:
+            return 0
+        of_one = SINGLE if self._is_single else DOUBLE
+        room = max(share * size, min(16 * _last_bit(x, is_single=share == SINGLE), max(size / 10, of_one)))
+        if len(entries) < 2 or _is_nearly_short(size):
+            return room
+        # Scaling or printing hides the last bit. And in a flow, a p - q of 0 may hide the rounding of 1.
+        is_flow = share == DOUBLE and set(entries.values()) == {ONE, -ONE}
+        return max(room, _TOTALS * size, min(100 * DOUBLE, size / 10**4), is_flow * DOUBLE)
+
+    def as_differences(self, entries: Row) -> float:
+        """How far off each entry may be, if they all lack their last bits, as centered data do."""
+        rooms = [room for x in set(entries.values()) if (room := self.as_difference(x, {}))]
+        is_coarse = len(rooms) > 1 and min(rooms) > 4 * self.of_rows * abs(floats(entries.values())).max()
+        return min(rooms) if is_coarse else 0
 
     @cached_property
     def coarsest(self) -> float:
@@ -67,6 +87,19 @@ class Precision:
 def _sizes(program: Program) -> NDArray[np.float64]:
     entries = (entry for row in program.rows for entry in row.values())
     return np.unique(abs(floats([*program.lower, *program.upper, *entries])))
+
+
+def _is_nearly_short(size: float) -> bool:
+    """Whether it was typed and then scaled, as 3 * 1e-20 is."""
+    text = f"{size:.13e}"
+    return bool(_has_gap(text.replace(".", ""))) and abs(float(text) - size) <= 4e-16 * size
+
+
+def _last_bit(x: fmpq, *, is_single: bool) -> float:
+    """A difference has no bits below those of its terms. Gives 0 if x looks typed, as 1 + 2**-24 does."""
+    top, bottom = float(np.float32(float(x)) if is_single else x).as_integer_ratio()
+    is_typed = x == fmpq(top, bottom) or (bottom < 2**50 and _has_gap_in_bits(bin(top)))
+    return 0 if is_typed else 1 / bottom
 
 
 def _widened(sizes: NDArray[np.float64], digits: int) -> list[float]:

@@ -11,13 +11,15 @@ from flint import fmpq
 
 from verify.kernel.numbers import brief
 from verify.lp.precision import Precision
-from verify.lp.program import ZERO, Bound, Program, Row, floats, fraction, rational
+from verify.lp.program import ONE, ZERO, Bound, Program, Row, floats, fraction, rational
 from verify.lp.search import Clock, elastic, penalized, settle
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.tolerances import ROUNDING, RTOL, Floats, Request, Scales
 
 _FAR = 10**6  # times the data: a point or a price that nearly dependent vectors give
 _ADVICE = 'If those are rounded, give exact numbers, such as "1/3", or leave out a redundant row.'
+_FAR_OUT = "The exact optimum or its dual is so far out that the last digits of the floats decide it."
+_CANCELED = "Some numbers look like small differences of floats, whose rounding decides the outcome."
 
 
 class Moved(NamedTuple):
@@ -79,10 +81,12 @@ class _Computed:
     """Of some rows, each with its bound, or columns, each with its cost: those that have long numbers.
 
     A *balance* has a target of 0, and entries that could be probabilities in and out. It may hold a 1 - p,
-    which has the rounding of 1.
+    which has the rounding of 1. Each number also gets the share `lost` of its rounding as a difference.
     """
 
-    def __init__(self, vectors: Iterable[tuple[int, Row, Bound]], least: fmpq, precision: Precision) -> None:
+    def __init__(
+        self, vectors: Iterable[tuple[int, Row, Bound]], least: fmpq, precision: Precision, lost: float
+    ) -> None:
         self._least_flow = _sizes([least])[0]
         shares = (
             (key, row, target, precision.of(target or ZERO), max(map(precision.of, row.values()), default=0))
@@ -91,6 +95,9 @@ class _Computed:
         found = [each for each in shares if any(each[3:])]
         self.keys, self._rows = [key for key, *_ in found], [row for _, row, *_ in found]
         self._targets = _sizes(each[2] for each in found) * [own or others for *_, own, others in found]
+        self._floors = [lost and lost * precision.as_differences(row) for row in self._rows]
+        if lost:
+            self._targets += [lost * precision.as_difference(b or ZERO, row) for _, row, b, *_ in found]
         self._shares = np.array([others or own for *_, own, others in found])
         self._balances = [
             not target and -1 <= min(row.values(), default=0) < 0 < max(row.values()) <= 1
@@ -107,6 +114,7 @@ class _Computed:
             if is_balance:
                 entries = (min(1e5, 0.01 / self._shares[place]) * entries).clip(max=1)
                 terms[place] = anywhere * flow * entries.max()
+            entries = entries.clip(min=self._floors[place] / self._shares[place])
             terms[place] = max(terms[place], entries @ sizes[list(row)])
         return np.maximum(self._shares * terms, self._targets)
 
@@ -124,10 +132,11 @@ class Rounding:
 
     As given, such rows leave no point, or add a constraint that nobody meant, at a high price.
     Such variables leave no optimum, or one that is far out.
+    With `lost`, the numbers are taken as differences, and have that share of the rounding of those.
     """
 
-    def __init__(self, program: Program, precision: Precision) -> None:
-        self._program, self._precision = program, precision
+    def __init__(self, program: Program, precision: Precision, lost: float = 0) -> None:
+        self._program, self._precision, self._lost = program, precision, lost
         self._bounds = [bound for _, _, bound in program.sides]
         self._bound, self._cost = _scale(self._bounds), _scale(program.costs)
 
@@ -141,14 +150,22 @@ class Rounding:
     def _rows(self) -> _Computed:
         lower, upper = self._program.lower, self._program.upper
         rows = enumerate(self._program.rows, self._program.width)
-        vectors = ((k, row, lower[k] or upper[k]) for k, row in rows if len(row) > 1 or lower[k] == upper[k])
-        return _Computed(vectors, _least(self._bounds), self._precision)
+        vectors = [(k, row, lower[k] or upper[k]) for k, row in rows if len(row) > 1 or lower[k] == upper[k]]
+        if self._lost:  # The bounds of single variables count too, and of two ends the one that is rounded.
+            ends = (
+                max(a or ZERO, b or ZERO, key=self._precision.of) for a, b in zip(lower, upper, strict=True)
+            )
+            vectors = [(k, self._level(k), end) for k, end in enumerate(ends)]
+        return _Computed(vectors, _least(self._bounds), self._precision, self._lost)
+
+    def _level(self, k: int) -> Row:
+        return {k: ONE} if k < self._program.width else self._program.rows[k - self._program.width]
 
     @cached_property
     def _columns(self) -> _Computed:
         program = self._program
         vectors = zip(range(program.width), program.columns, program.costs, strict=True)
-        return _Computed(vectors, self._price, self._precision)
+        return _Computed(vectors, self._price, self._precision, self._lost)
 
     def _exceeds(self, numbers: Sequence[fmpq], scale: float) -> bool:
         """Whether only nearly dependent vectors could give numbers that are so far above the data."""
@@ -180,9 +197,37 @@ class Rounding:
     def reconciled(self, outcome: Outcome, clock: Clock) -> Moved | None:
         """A program whose bounds and costs are moved by their rounding, if its outcome is another."""
         moved = self._moved(outcome, clock)
+        for lost in () if moved else self._losses(outcome):
+            if moved := Rounding(self._program, self._precision, lost)._moved(outcome, clock):
+                break
         if self._is_swamped(moved.outcome if moved else outcome, is_moved=bool(moved)):
-            raise Swamped
+            raise Swamped(_FAR_OUT)
         return moved
+
+    def _weighted(self, outcome: Outcome) -> list[tuple[fmpq, fmpq, Row]]:
+        """The bounds or the costs that decide the outcome, each with its weight and its row or column."""
+        program = self._program
+        if isinstance(outcome, Infeasible):
+            weights = outcome.weights
+        elif isinstance(outcome, Optimal) and self._exceeds(outcome.prices, self._cost):
+            weights = by_side(program, outcome.prices)
+        else:
+            steps = outcome.ray if isinstance(outcome, Unbounded) else outcome.x
+            return [part for part in zip(steps, program.costs, program.columns, strict=True) if part[0]]
+        sides = zip(weights, program.sides, strict=True)
+        return [(way * w, bound, self._level(k)) for w, (k, way, bound) in sides if w]
+
+    def _losses(self, outcome: Outcome) -> list[float]:
+        """Rising shares of the rounding of differences, from the least that could explain the outcome."""
+        if isinstance(outcome, Optimal) and not self._hinges(outcome):
+            return []
+        parts, precision = self._weighted(outcome), self._precision
+        gap = abs(sum((w * x for w, x, _ in parts), ZERO))
+        room = sum((abs(w) * rational(precision.as_difference(x, row)) for w, x, row in parts), ZERO)
+        if gap >= room:
+            return [1] if any(precision.as_differences(row) for *_, row in parts) else []
+        least = max(2 * float(gap / room), 1e-12)
+        return [lost for lost in (least, 10 * least, 1000 * least) if lost < 1] + [1]
 
     def _moved(self, outcome: Outcome, clock: Clock) -> Moved | None:
         if isinstance(outcome, Optimal) and not self._hinges(outcome):
@@ -204,12 +249,15 @@ class Rounding:
         """Large room comes from a point or a price that the rounding itself may have made huge."""
         shifted = [bound for _, _, bound in moved.sides]
         bounds, costs = _move(self._bounds, shifted), _move(self._program.costs, moved.costs)
-        most = max(1e-4, 1e4 * self._precision.coarsest)
-        if bounds > most * _sizes([ZERO, *self._bounds]).max() or not (bounds or costs):
+        most = max(1e-4, 1e4 * self._precision.coarsest) / (100 if self._lost else 1)
+        is_slight = bounds <= most * _sizes([ZERO, *self._bounds]).max()
+        if not is_slight or costs > most * _sizes(self._program.costs).max():
+            if self._lost:
+                raise Swamped(_CANCELED)
+            if is_slight and isinstance(given, Infeasible):  # which the slight move of the bounds has ended
+                raise Swamped(_FAR_OUT)
             return None
-        if costs > most * _sizes(self._program.costs).max():
-            if isinstance(given, Infeasible):  # which the slight move of the bounds has ended
-                raise Swamped
+        if not (bounds or costs):
             return None
         moves = [f"{name} by up to {x:.2g}" for name, x in (("bounds", bounds), ("costs", costs)) if x]
         note = (
@@ -229,7 +277,10 @@ class Rounding:
         """A point that misses the rows by rounding at most, and is no larger than that needs."""
         if not isinstance(outcome, Infeasible) and not self._exceeds(outcome.x, self._bound):
             return outcome.x
-        program, lenient = self._program, elastic(self._program)
+        program = self._program
+        if self._lost:  # A variable's own bounds may conflict, and those are not elastic.
+            program = _widened(program, self._rows.steps([ZERO] * program.width, 1, anywhere=False))
+        lenient = elastic(program)
         columns = enumerate(program.columns)
         share = rational(f"{max(1 / _FAR, 100 * self._precision.coarsest):.0e}")
         weights = {j: share * max(map(abs, column.values())) for j, column in columns if column}
@@ -276,8 +327,12 @@ def _told(program: Program, outcome: Outcome) -> str:
 
 
 def _widened(program: Program, steps: Row) -> Program:
+    """A variable keeps its sign."""
     lower, upper = (
-        [None if end is None else end + way * steps.get(k, ZERO) for k, end in enumerate(ends)]
+        [
+            end if end is None or (k < program.width and not end) else end + way * steps.get(k, ZERO)
+            for k, end in enumerate(ends)
+        ]
         for ends, way in ((program.lower, -1), (program.upper, 1))
     )
     return replace(program, lower=lower, upper=upper)
