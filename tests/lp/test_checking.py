@@ -357,6 +357,8 @@ def test_a_flow_that_does_not_balance_is_refuted_at_any_scale(net):
 def test_rounded_bounds_of_variables_are_reconciled():
     thirds = LP([1, 2, 6], A_eq=[[1, 1, 1]], b_eq=[1], bounds=(0, 1 / 3))
     leftover = LP([1, 1], bounds=[(3, 4), (0, 0.3 - (0.1 + 0.2))])
+    caps = [(0, x) for x in np.float32([1, 1, 9]) / 11]
+    assert LP([1 / 7] * 3, A_eq=[[1, 1, 1]], b_eq=[1], bounds=caps).solve().verdict == "unknown"
     for lp in (thirds, leftover):
         assert lp.solve().verdict == "unknown"
         assert float(lp.solve(reconcile=True).value) == pytest.approx(3, rel=1e-12)

@@ -6,6 +6,7 @@ import random
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from scipy import sparse
@@ -154,6 +155,8 @@ def test_a_bound_that_solvers_take_as_infinite_decides_nothing(far):
         ([(1, None), ("1/3", 2)], Fraction(5, 3)),
         (np.array([[1, np.nan], [2, np.inf]]), 5),
         (Bounds(2, 3), 6),
+        ([pd.Series([1, 2]), pd.Series([2, 3])], 5),
+        (pd.DataFrame({"lb": [1, 2], "most": [3, 4]}), 5),
         (Bounds([1, 2], [3, 4]), 5),
     ],
 )
@@ -189,6 +192,10 @@ def test_repeated_sparse_entries_add_up_exactly():
         ({"A_ub": [[1, 2, 3]], "b_ub": [1]}, "3 column"),
         ({"bounds": [(0, 1)] * 3}, "one for each of the 2"),
         ({"bounds": 1}, "one pair"),
+        ({"bounds": {0: (2, 3), 1: (2, 3)}}, "one pair"),
+        ({"bounds": np.ma.masked_equal([0, 9], 9)}, "one pair"),
+        ({"bounds": [(np.zeros(2), np.ones(2))] * 2}, "must be a number"),
+        ({"bounds": (0, pd.NA)}, "must be a number"),
         ({"bounds": (np.inf, None)}, "finite"),
         ({"integrality": [0, 1]}, "integer variables"),
         ({"maximize": "no"}, "true or false"),

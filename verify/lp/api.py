@@ -24,6 +24,7 @@ from verify.lp.arrays import (
     is_plain,
     is_single,
     labels_of,
+    pairs_of,
     rationals,
 )
 from verify.lp.certificates import LPResult, conclude
@@ -97,13 +98,13 @@ class LP:
             raise InputError("this is no linear program: it has integer variables")
         if not isinstance(maximize, bool | np.bool_):
             raise InputError("maximize must be true or false")
-        program, names = from_arrays(c, (A_ub, b_ub), (A_eq, b_eq), bounds, constant, -1 if maximize else 1)
+        pairs = pairs_of(bounds)
+        program, names = from_arrays(c, (A_ub, b_ub), (A_eq, b_eq), pairs, constant, -1 if maximize else 1)
         arrays = c, A_ub, b_ub, A_eq, b_eq
         self._hold(program, Variables(names, program.width))
-        self._precision = Precision(
-            program, is_exact=not all(map(is_plain, arrays)), is_single=any(map(is_single, arrays))
-        )
-        if has_exact_entry(b_ub) or has_exact_entry(bounds):
+        has_single = any(map(is_single, arrays)) or any(type(x) is np.float32 for pair in pairs for x in pair)
+        self._precision = Precision(program, is_exact=not all(map(is_plain, arrays)), is_single=has_single)
+        if has_exact_entry(b_ub) or has_exact_entry(pairs):
             self._limitless = program
         self._labels = labels_of(c=c, A_ub=A_ub, b_ub=b_ub, A_eq=A_eq, b_eq=b_eq, bounds=bounds)
         require_one_order(self._labels)

@@ -1,9 +1,11 @@
 """Programs from arrays, laid out as `scipy.optimize.linprog` takes them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
@@ -26,7 +28,7 @@ def from_arrays(
     c: Array,
     inequalities: tuple[Matrix, Array | None],
     equations: tuple[Matrix, Array | None],
-    bounds: Bounds,
+    bounds: Sequence[Pair],
     constant: object,
     sign: int,
 ) -> tuple[Program, list[str]]:
@@ -125,14 +127,16 @@ def _system(A: Any, b: Array | None, kind: str, width: int) -> tuple[list[Row], 
     return rows, right
 
 
-def _bounds(bounds: Any, width: int) -> tuple[list[Bound], list[Bound]]:
-    if hasattr(bounds, "lb"):
+def pairs_of(bounds: Any) -> list[Pair]:
+    """One pair for all the variables, or one for each."""
+    if hasattr(bounds, "lb") and hasattr(bounds, "ub"):
         bounds = list(zip(bounds.lb, bounds.ub, strict=True))
-    pairs = _listed(bounds) if bounds is not None else []
-    pairs = pairs or [0, None]
-    if not any(map(_is_sequence, pairs)):
-        pairs = [pairs]
-    if len(pairs) not in (1, width) or not all(_is_sequence(pair) and len(pair) == 2 for pair in pairs):
+    pairs = (_listed(bounds) if bounds is not None else []) or [0, None]
+    return [_listed(pair) for pair in pairs] if any(map(_is_sequence, pairs)) else [pairs]
+
+
+def _bounds(pairs: Sequence[Pair], width: int) -> tuple[list[Bound], list[Bound]]:
+    if len(pairs) not in (1, width) or any(len(pair) != 2 for pair in pairs):
         raise InputError(f"bounds must be one pair (low, high), or one for each of the {width} variables")
     lower, upper = (
         [_bound(pair[end], end, f"bounds[{j}][{end}]") for j, pair in enumerate(pairs)] for end in (0, 1)
@@ -141,20 +145,21 @@ def _bounds(bounds: Any, width: int) -> tuple[list[Bound], list[Bound]]:
 
 
 def _is_sequence(data: object) -> bool:
-    return isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim > 0)
+    return isinstance(data, list | tuple) or getattr(data, "ndim", 0) > 0
 
 
-def _listed(bounds: Any) -> Sequence[Any]:
-    try:
-        return list(np.asarray(bounds) if hasattr(bounds, "__array__") else bounds)
-    except TypeError:
-        raise InputError("bounds must be one pair (low, high), or a list of pairs") from None
+def _listed(bounds: Any) -> list[Any]:
+    """A mapping would give its keys, a set its own order, and a masked array what it hides."""
+    if not isinstance(bounds, Mapping | Set | str) and not np.ma.is_masked(bounds):
+        with suppress(TypeError):
+            return list(np.asarray(bounds) if hasattr(bounds, "__array__") else bounds)
+    raise InputError("bounds must be one pair (low, high), or a list of pairs")
 
 
 def _bound(value: object, end: int, place: str) -> Bound:
     """scipy takes nan for None, since that is what None becomes in an array of floats."""
     if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
         return None
-    if value in ((-math.inf, "-inf"), (math.inf, "inf"))[end]:
+    if isinstance(value, Real | Decimal | str) and value in ((-math.inf, "-inf"), (math.inf, "inf"))[end]:
         return None
     return ZERO if type(value) is int and not value else rational(value, place)
