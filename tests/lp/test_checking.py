@@ -347,6 +347,7 @@ def test_differences_that_are_mostly_rounding_decide_nothing():
         [1 + 2**-24, -1, 0],
         nearly_equal(1e-9) + 1e-13,
         nearly_equal(0.1) + 1e-9,
+        [1700000000.123456, -1700000000.623456, 0],
     ],
 )
 def test_a_flow_that_does_not_balance_is_refuted_at_any_scale(net):

@@ -15,7 +15,7 @@ DOUBLE, SINGLE = 2e-15, 5e-7
 
 _LONG = 10**13  # A fraction with a longer numerator was computed, and not typed.
 _FEWEST = 8  # digits, with which a number may have been printed from a float
-_TOTALS = 1e-9  # the share by which totals may differ, as in a transport problem
+_TOTALS = 1e-9  # of a weight up to 1, as the totals of a transport problem may differ
 _has_gap = re.compile(r"[1-9]0{5}|9{5}").search
 _has_gap_in_bits = re.compile(r"0{12}|1{12}").search
 
@@ -44,7 +44,7 @@ class Precision:
             return room
         # Scaling or printing hides the last bit. And in a flow, a p - q of 0 may hide the rounding of 1.
         is_flow = share == DOUBLE and set(entries.values()) == {ONE, -ONE}
-        return max(room, _TOTALS * size, min(100 * DOUBLE, size / 10**4), is_flow * DOUBLE)
+        return max(room, _TOTALS * min(size, 1), min(100 * DOUBLE, size / 10**4), is_flow * DOUBLE)
 
     def as_differences(self, entries: Row) -> float:
         """How far off each entry may be, if they all lack their last bits, as centered data do."""
