@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 import pytest
@@ -162,9 +163,14 @@ def test_a_sparse_loop_skips_only_positions_that_are_alike(body, monkeypatch):
     assert decide(f"sum({body} for i in I) == {Fraction(total)}", ["x, y in Real(I)"], **at) is True
 
 
-def decide(text, given=(), **at):
+@cache
+def parsed(text, given):
     statement = Reader().statement(text, given, None)[0]
-    signature = statement.signature()
+    return statement, statement.signature()
+
+
+def decide(text, given=(), **at):
+    statement, signature = parsed(text, given if isinstance(given, str) else tuple(given))
     with np.errstate(all="ignore"):
         found = Evaluator(Data(signature, read_values(signature, at))).truth(unfolded(statement.goal), {})
     return found.low.item() if found.low == found.high else None

@@ -5,7 +5,7 @@ Within a proof an undefined term is some real, so here it is void, and whatever 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial, reduce
 from itertools import pairwise
@@ -20,7 +20,7 @@ from verify.kernel.numeric import backups
 from verify.kernel.numeric.bounds import Array, Bounds, concatenated, joined, spread
 from verify.kernel.numeric.pairs import Scan, scan_of
 from verify.kernel.numeric.rewriting import rewritten, unsupported
-from verify.kernel.numeric.sparsity import Pattern, spanned, support, with_stand_ins
+from verify.kernel.numeric.sparsity import Pattern, Spans, support, with_stand_ins
 from verify.kernel.numeric.tables import MAX_SIZE, Data, Fibers, distinct, flat
 from verify.kernel.rows import Indices
 from verify.kernel.symbolic.terms import (
@@ -43,11 +43,11 @@ _MANY = 2**8  # A loop that is small at this many positions is too short to scan
 PRECISIONS = (0, 128, 2048)  # floats, and then the bits of Arb's logs, exponentials and roots
 MAX_WORK = 10**10  # operations on a float; one on a rational, and each call, count for more
 _RATIONAL_WORK, _CALL_WORK = 20, 5_000
+_TRIAL = 16  # blocks of a loop, from which the work of the others is foreseen
 _LOOPS = {"sum": np.add, "max_over": np.maximum, "min_over": np.minimum, "all": np.minimum, "any": np.maximum}
 _CURVES = ("exp", "log", "xlogy", "sqrt", "pow")
 
 names_of = lru_cache(maxsize=1 << 12)(free_names)
-_support = lru_cache(maxsize=1 << 12)(support)
 _FIRST = np.zeros(1, dtype=np.int64)
 
 
@@ -93,13 +93,14 @@ class Evaluator:
     def __init__(self, data: Data, level: int = 0, work: list[int] | None = None) -> None:
         self.data, self.bits, self._work = data, PRECISIONS[level], work or [0]
         self.finer = Evaluator(data, level + 1, self._work) if level + 1 < len(PRECISIONS) else None
+        self._unit = _RATIONAL_WORK if self.bits else 1
         self._sparse = frozenset(name for name, table in data.tables.items() if table.positions is not None)
         self._asked: Counter[object] = Counter()
         self._backups = backups.Backups(data) if data.rows and not self.bits else None
         self._tabulated: dict[object, Bounds] = {}
 
     def _charge(self, entries: int, ahead: bool = False) -> None:
-        work = self._work[0] + _CALL_WORK + entries * (_RATIONAL_WORK if self.bits else 1)
+        work = self._work[0] + _CALL_WORK + entries * self._unit
         if work > MAX_WORK:
             raise LimitError(f"evaluation is past the limit of {MAX_WORK:,} operations")
         self._work[0] = self._work[0] if ahead else work
@@ -282,7 +283,7 @@ class Evaluator:
         if found := self._product(loop, at) or (self._exact_sum(loop, at) if self.bits else None):
             return found.arranged(np.asarray, _shape(at))
         tag, name, over, body = loop
-        rest, patterns = _support(loop, self._sparse, frozenset(at)) or (ZERO, [])
+        rest, patterns = support(name, body, self._sparse, frozenset(at)) or (ZERO, ())
         if patterns:
             blocks = self._sparse_blocks(loop, at, patterns)
         elif not at and all(x[0] not in _LOOPS or backups.as_mean(x, self.data.rows) for x in subterms(body)):
@@ -319,7 +320,7 @@ class Evaluator:
     def _product(self, loop: Term, at: At) -> Bounds | None:
         """Of two dense factors, if most entries of a block are asked for. Rationals must share a scale."""
         match loop:
-            case ("sum", k, over, ("mul", _, _)) if not _support(loop, self._sparse, frozenset(at)):
+            case ("sum", k, over, ("mul", _, _)) if not support(k, loop[3], self._sparse, frozenset(at)):
                 factors, size = loop[3][1:], self.data.size(over)
             case _:
                 return None
@@ -339,7 +340,7 @@ class Evaluator:
         )
         if not (x.is_plain and y.is_plain and [x.low.shape, y.low.shape] == [(len(i), size) for i in used]):
             return None
-        self._charge(len(x.low) * len(y.low) * size // (_RATIONAL_WORK if self.bits else 1))
+        self._charge(len(x.low) * len(y.low) * size // self._unit)
         return x.inner(y).mapped(itemgetter(places))
 
     def _backed_up(self, loop: Term, at: At) -> Bounds | None:
@@ -364,31 +365,56 @@ class Evaluator:
 
         return at_entries
 
+    def _blocks(self, lengths: Indices) -> Iterator[tuple[int, int]]:
+        """Some runs at a time, unless the rest would pass the limit even at the best pace so far."""
+        ends, pace = np.concatenate([[0], np.cumsum(lengths)]), np.inf
+        self._charge(int(ends[-1]), ahead=True)
+        cuts = np.flatnonzero(np.diff(ends[1:] // BLOCK)) + 1
+        for done, (start, stop) in enumerate(pairwise([0, *cuts.tolist(), len(lengths)]), 1):
+            before = self._work[0]
+            yield start, stop
+            pace = min(pace, (self._work[0] - before) / (ends[stop] - ends[start]) / self._unit)
+            if done >= _TRIAL:
+                self._charge(int(pace * (ends[-1] - ends[stop])), ahead=True)
+
     def _dense_blocks(self, name: str, size: int, at: At) -> Iterator[tuple[At, Indices, Indices | None]]:
-        (count,), height = _shape(at), max(1, BLOCK // size)
-        self._charge(count * size, ahead=True)
-        for start in range(0, count, height):
-            outer = {i: Axis(x[start : start + height, None], n) for i, (x, n) in at.items()}
-            starts = np.arange(min(height, count - start)) * size
+        for start, stop in self._blocks(np.full(_shape(at), size)):
+            outer = {i: Axis(x[start:stop, None], n) for i, (x, n) in at.items()}
+            starts = np.arange(stop - start) * size
             yield {**outer, name: Axis(np.arange(size)[None], size)}, starts, None
 
     def _sparse_blocks(
-        self, loop: Term, at: At, patterns: list[Pattern]
+        self, loop: Term, at: At, patterns: Sequence[Pattern]
     ) -> Iterator[tuple[At, Indices, Indices | None]]:
         """Each run has the positions where something is stored, and one other that stands for the rest."""
         size, (count,) = self.data.size(loop[2]), _shape(at)
-        spans = [self._spans(pattern, loop[1], size, at) for pattern in patterns]
-        ends = np.cumsum(1 + sum(lengths for _, _, lengths in spans))
-        self._charge(int(ends[-1]), ahead=True)
-        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(ends // BLOCK)) + 1).tolist(), count]):
-            keys = [spanned(x, firsts[start:stop], lengths[start:stop], size) for x, firsts, lengths in spans]
+        alone = [x for x in patterns if loop[3][0] == "mul" and x[0][0] != "sum" and x[0] in loop[3]]
+        spans = self._spans(alone or patterns, loop[1], size, at)
+        if alone:  # A product is 0 where any factor is, so each run follows its shortest.
+            shortest = np.argmin([x.lengths for x in spans], axis=0)
+            spans = [x._replace(lengths=x.lengths * (shortest == n)) for n, x in enumerate(spans)]
+        lengths = np.sum([np.bincount(x.owners, x.lengths, count) for x in spans], axis=0)
+        for start, stop in self._blocks(1 + lengths):
+            keys = [x.keys(start, stop, size) for x in spans]
             owners, positions, weights = with_stand_ins(distinct(np.concatenate(keys)), stop - start, size)
             outer = {i: Axis(x[start + owners], n) for i, (x, n) in at.items()}
             starts = np.searchsorted(owners, np.arange(stop - start))
             yield {**outer, loop[1]: Axis(positions, size)}, starts, weights
 
-    def _spans(self, pattern: Pattern, name: str, size: int, at: At) -> tuple[Indices, Indices, Indices]:
-        """A list of positions, and for each entry of `at` the start and the length of its part of it."""
+    def _spans(self, patterns: Sequence[Pattern], name: str, size: int, at: At) -> list[Spans]:
+        """For each entry of `at`, all positions of the index at which some pattern may be other than 0."""
+        spans, (count,) = [self._stored(x, name, size, at) for x in patterns if x[0][0] != "sum"], _shape(at)
+        for (_, k, over, _), own, then in (x for x in patterns if x[0][0] == "sum"):
+            first = self._spans(own, k, n := self.data.size(over), at)
+            if sum(x.lengths.sum() for x in first) > MAX_SIZE:  # too many to hold, so nothing is skipped
+                return [Spans(np.arange(size), np.arange(count), np.zeros(count, int), np.full(count, size))]
+            owners, middle = np.divmod(distinct(np.concatenate([x.keys(0, count, n) for x in first])), n)
+            self._charge(len(owners))
+            inner = {**_arranged(at, itemgetter(owners)), k: Axis(middle, n)}
+            spans += [x._replace(owners=owners[x.owners]) for x in self._spans(then, name, size, inner)]
+        return spans
+
+    def _stored(self, pattern: Pattern, name: str, size: int, at: At) -> Spans:
         term, moving, fixed = pattern
         if term[0] == "var":
             table = self.data.tables[term[1]]
@@ -397,9 +423,8 @@ class Evaluator:
         else:
             images = self._position(term[1 + moving], {name: Axis(np.arange(size), size)})
             fibers, keys = Fibers.of(images, np.arange(size), size), self._position(term[2 - moving], at)
-        firsts, lasts = (np.searchsorted(fibers.keys, keys, side) for side in ("left", "right"))
-        shape = _shape(at)
-        return fibers.positions, spread(firsts, shape), spread(lasts - firsts, shape)
+        firsts, lasts = (spread(fibers.keys.searchsorted(keys, x), _shape(at)) for x in ("left", "right"))
+        return Spans(fibers.positions, np.arange(len(firsts)), firsts, lasts - firsts)
 
 
 def _parts(name: str, size: int) -> Iterator[tuple[At, Indices, Indices | None]]:

@@ -1,7 +1,8 @@
 """Which indices a loop can skip, because its body is the same wherever its sparse arrays are 0."""
 
-from collections.abc import Container, Set
 from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,36 +12,49 @@ from verify.kernel.symbolic.terms import RELATIONS, TRUE, UNIT, ZERO, Term, bind
 FALSE: Term = ("<", ZERO, ZERO)
 
 # An entry or a delta, the number of the index that is the loop's, and those of the indices that stay fixed.
-Pattern = tuple[Term, int, tuple[int, ...]]
+# Or a sum, whose summand is 0 off some patterns for its own index, and also off some for the loop's.
+Pattern = tuple[Term, Any, tuple[Any, ...]]
+Names = frozenset[str]
 
 
-def support(loop: Term, sparse: Container[str], outer: Set[str]) -> tuple[Term, list[Pattern]] | None:
-    """Entries and deltas such that, where all are 0, the loop's body is a term without its index.
+@lru_cache(maxsize=1 << 12)
+def support(
+    index: str, body: Term, sparse: Names, outer: Names, free: Names = frozenset()
+) -> tuple[Term, tuple[Pattern, ...]] | None:
+    """Patterns such that, where all are 0, a loop's body is a term without its index, whatever is `free`.
 
     Those that have the most of the `outer` indices come first, since they leave the fewest positions.
     """
-    index = loop[1]
 
-    def zeroed(term: Term, bound: frozenset[str], least: int, patterns: dict[Pattern, None]) -> Term:
-        pattern = _pattern(term, index, bound, sparse, outer)
+    def zeroed(term: Term, bound: Names, least: int, sums: bool) -> Term:
+        if binds(term) and term[1] == index:
+            return term
+        pattern = (_product if sums and term[0] == "sum" else _pattern)(term, index, bound, sparse, outer)
         if pattern is not None and len(pattern[2]) >= least:
             patterns[pattern] = None
             return ZERO
-        if binds(term) and term[1] == index:
-            return term
         inner = bound | {term[1]} if binds(term) else bound
-        return _folded(rebuilt(term, lambda part: zeroed(part, inner, least, patterns)))
+        return _folded(rebuilt(term, lambda part: zeroed(part, inner, least, sums)))
 
-    for least in (2, 1, 0):
-        rest = zeroed(loop[3], frozenset(), least, patterns := dict[Pattern, None]())
+    for least, sums in ((2, False), (1, False), (1, True), (0, True)):
+        patterns: dict[Pattern, None] = {}
+        rest = zeroed(body, free, least, sums)
         if patterns and index not in free_names(rest):
-            return rest, list(patterns)
+            return rest, tuple(patterns)
     return None
 
 
-def _pattern(
-    term: Term, index: str, bound: frozenset[str], sparse: Container[str], outer: Set[str]
-) -> Pattern | None:
+def _product(term: Term, index: str, bound: Names, sparse: Names, outer: Names) -> Pattern | None:
+    """As in `sum(A[i, k]*B[k, j] for k in K)`, where `i` leaves few `k`, and each of those leaves few `j`."""
+    (_, k, _, body), names = term, frozenset(free_names(term))
+    first = support(k, body, sparse, outer & names, bound & names | {index}) if index in names else None
+    then = first and support(index, body, sparse, outer & names | {k}, bound & names)
+    if first and then and first[0] == then[0] == ZERO and all(x[2] for x in first[1] + then[1]):
+        return term, first[1], then[1]
+    return None
+
+
+def _pattern(term: Term, index: str, bound: Names, sparse: Names, outer: Names) -> Pattern | None:
     """An entry's indices that are neither the loop's nor fixed may be anything. A delta has none of those."""
     is_entry = term[0] == "var" and term[1] in sparse and term[1] not in bound and (index, 0) in term[2:]
     if not is_entry and term[0] != "delta":
@@ -75,11 +89,19 @@ def _folded(term: Term) -> Term:
     return ZERO if vanishes else term
 
 
-def spanned(positions: Indices, firsts: Indices, lengths: Indices, size: int) -> Indices:
-    """`owner*size + position` for each position in each owner's span."""
-    owners = np.repeat(np.arange(len(firsts)), lengths)
-    ranks = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
-    return owners * size + positions[firsts[owners] + ranks]
+class Spans(NamedTuple):
+    """Parts of a list of positions. Each has an owner, in rising order, a start and a length."""
+
+    positions: Indices
+    owners: Indices
+    firsts: Indices
+    lengths: Indices
+
+    def keys(self, start: int, stop: int, size: int) -> Indices:
+        """`(owner - start)*size + position`, for each position of the owners from `start` to `stop`."""
+        owners, firsts, lengths = (x[slice(*self.owners.searchsorted([start, stop]))] for x in self[1:])
+        places = np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+        return np.repeat((owners - start) * size, lengths) + self.positions[places]
 
 
 def with_stand_ins(keys: Indices, count: int, size: int) -> tuple[Indices, Indices, Indices]:
