@@ -134,6 +134,8 @@ def test_each_column_of_a_table_keeps_its_type():
     table = pd.DataFrame({"a": [2**60 + 1], "b": [0.5], "c": np.float32([0.1]), "d": [True]})
     assert list(map(Fraction, as_read(table)[0])) == [2**60 + 1, Fraction(1, 2), Fraction(1, 10), 1]
     assert as_read([pd.Series([0.1], dtype="float32")]) == [["0.1"]]
+    column = pd.Series([0.1, 0], dtype=pd.SparseDtype("float32", 0.0))
+    assert as_read([column]) == as_read(column.to_frame().T.astype(column.dtype)) == as_read([[0.1, 0]])
 
 
 def test_labels_count_wherever_they_stand():
@@ -147,6 +149,44 @@ def test_labels_count_wherever_they_stand():
     assert verify.certify(named, {"x": pd.Series({"start": 0, "end": 5})}).verdict == "certified"
     with pytest.raises(InputError, match="another order"):
         verify.certify(named, {"x": pd.Series({"end": 0, "start": 5})})
+
+
+@cache
+def image():
+    return verify.prove(
+        "A @ x <= y + 1", ["A in Real(I, J)", "x in Real(J)", "w, y in Real(I)", "A @ x <= y"]
+    )
+
+
+def series(labels):
+    return pd.Series([1, 1], labels)
+
+
+@pytest.mark.parametrize(
+    ("rows", "w", "y"),
+    [
+        (None, ["a", "b"], ["b", "a"]),
+        (["u", "v"], ["a", "b"], ["b", "a"]),
+        (None, [0, 1], [1, 2]),
+        (None, pd.array([None, 1]), pd.array([1, None])),
+        (None, [10, 20], ["20", "10"]),
+        (None, pd.date_range("2020-01-01", periods=2), pd.date_range("2020-01-02", periods=2)),
+    ],
+)
+def test_a_label_has_one_position_in_all_tables(rows, w, y):
+    at = {"A": pd.DataFrame(np.eye(2), rows), "x": [1, 1], "w": series(w)}
+    assert verify.certify(image(), at | {"y": series(w)}).verdict == "certified"
+    with pytest.raises(InputError, match="another order along I"):
+        verify.certify(image(), at | {"y": series(y)})
+
+
+def test_a_square_table_is_not_read_across_its_labels():
+    A = pd.DataFrame([[0, 0], [1, 1]], ["u", "v"], ["a", "b"])
+    at = {"x": series(["a", "b"]), "y": pd.Series({"u": 1, "v": 1})}
+    assert (A @ at["x"] > at["y"]).any()
+    assert verify.certify(image(), at | {"A": A}).verdict == "unknown"
+    with pytest.raises(InputError, match="transposed"):
+        verify.certify(image(), at | {"A": A.T})
 
 
 def test_the_levels_of_an_index_run_through_a_product():
@@ -172,6 +212,7 @@ def test_a_subset_is_no_list_of_members_and_has_no_mask():
     for B, message in (
         ([0, 1], "list of members"),
         (masked, "masked"),
+        (pd.Series([True, None], dtype="boolean"), "True or False for each"),
         ([[True], False], "differ in length"),
     ):
         with pytest.raises(InputError, match=message):

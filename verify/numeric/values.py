@@ -145,8 +145,8 @@ def _parts(value: Any) -> Iterator[Any]:
 
 def _is_indicator(array: NDArray[Any]) -> bool:
     """Zeros and ones, which could not be a list of members as `[0, 1]` could."""
-    may_list = array.size <= 2 and array.tolist() in ([0], [0, 1], [1, 0])
-    return array.dtype.kind in "iuf" and bool(np.isin(array, (0, 1)).all()) and not may_list
+    are_bits = array.dtype.kind in "iuf" and bool(np.isin(array, (0, 1)).all())
+    return are_bits and not (array.size <= 2 and array.tolist() in ([0], [0, 1], [1, 0]))
 
 
 def under_indices(formula: Term) -> tuple[list[Binder], Term]:
