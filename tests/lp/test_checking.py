@@ -355,6 +355,26 @@ def test_a_flow_that_does_not_balance_is_refuted_at_any_scale(net):
         assert LP(**data).solve().verdict == LP(**data).solve(reconcile=True).verdict == "refuted"
 
 
+@pytest.mark.parametrize(("counts", "unit"), [((30001, 50003, 79984), 2**-20), ((1, 30, 30), 2**-30)])
+def test_exact_binary_fractions_are_no_differences(counts, unit):
+    a, b, room = np.array(counts) * unit
+    lp = LP([1, 1, 1], [[1, 1, 0]], [room], bounds=[(a, None), (b, None), (0, 1000)])
+    assert lp.solve().verdict == lp.solve(reconcile=True).verdict == "refuted"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_standardized_float32_data_give_no_spurious_optimum(seed):
+    """Each column sums to 0, so the first row follows from the others, or contradicts them."""
+    rng = np.random.default_rng(seed)
+    raw, y = np.float32(170 + 3 * rng.normal(size=(4, 6))), np.float32(rng.normal(size=4))
+    single, double = ((x - x.mean(0)) / x.std(0) for x in (raw, raw.astype(float)))
+    meant = linprog(np.ones(12), A_eq=np.c_[double, -double][1:], b_eq=(y - y.mean())[1:]).fun
+    fits, misses = (LP(np.ones(12), A_eq=np.c_[single, -single], b_eq=y - y.mean() + x) for x in (0, 1))
+    for result in (fits.solve(), fits.solve(reconcile=True)):
+        assert result.verdict == "unknown" or float(result.value) == pytest.approx(meant, rel=1e-3)
+    assert misses.solve().verdict != "certified"
+
+
 def test_rounded_bounds_of_variables_are_reconciled():
     thirds = LP([1, 2, 6], A_eq=[[1, 1, 1]], b_eq=[1], bounds=(0, 1 / 3))
     leftover = LP([1, 1], bounds=[(3, 4), (0, 0.3 - (0.1 + 0.2))])

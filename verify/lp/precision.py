@@ -39,7 +39,9 @@ class Precision:
         if self.is_exact or not (share := self.of(x)) or not 1e-300 < (size := abs(floats([x])[0])) < _LONG:
             return 0
         of_one = SINGLE if self._is_single else DOUBLE
-        room = max(share * size, min(16 * _last_bit(x, is_single=share == SINGLE), max(size / 10, of_one)))
+        # A last bit that only huge terms would explain is that of an exact number, such as 30001 / 2**20.
+        most = min(max(size / 10, of_one), max(size / 10**6, 10**4 * of_one))
+        room = max(share * size, min(16 * _last_bit(x, is_single=share == SINGLE), most))
         if len(entries) < 2 or _is_nearly_short(size):
             return room
         # Scaling or printing hides the last bit. And in a flow, a p - q of 0 may hide the rounding of 1.

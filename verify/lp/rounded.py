@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from verify.kernel.numbers import brief
-from verify.lp.precision import Precision
+from verify.lp.precision import SINGLE, Precision
 from verify.lp.program import ONE, ZERO, Bound, Program, Row, floats, fraction, rational
 from verify.lp.search import Clock, elastic, penalized, settle
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
@@ -185,11 +185,16 @@ class Rounding:
         return float(_sizes([self._program.cost(optimum.x)])[0])
 
     def _is_swamped(self, outcome: Outcome, *, is_moved: bool) -> bool:
-        """Whether the last digits of the rows decide an optimum that is far out, or has been moved."""
+        """Whether the last digits of the rows decide an optimum that is far out, or has been moved.
+
+        In float32, far less is far: scaling centered data leaves them dependent but for 1e-5 or so.
+        """
         if not isinstance(outcome, Optimal):
             return False
-        is_far = _sizes(outcome.x).max() > _FAR * _sizes([ZERO, *self._bounds]).max()
-        if not (is_far or (is_moved and _sizes(outcome.prices).max() > _FAR * self._cost)):
+        is_single = self._precision.of_rows >= SINGLE
+        far = _FAR / 1000 if is_single else _FAR
+        is_far = _sizes(outcome.x).max() > far * _sizes([ZERO, *self._bounds]).max()
+        if not (is_far or ((is_moved or is_single) and _sizes(outcome.prices).max() > far * self._cost)):
             return False
         slight = max(RTOL, 1e4 * self._precision.of_rows)
         return self._rows.shift(outcome.x, outcome.prices) > slight * self._worth(outcome)
