@@ -136,6 +136,7 @@ def test_replay_takes_no_gains_from_a_theorem_that_does_not_give_them():
         (mdp.check(values=3), {}),
         (mdp.solve(), {"states": 2}),
         (mdp.solve(), {"actions": [[1, 0]] * 4}),
+        (mdp.solve(), {"actions": [[0, 0]] * 4}),
     ]
     for result, change in forgeries:
         document = json.loads(json.dumps(result.certificate.document()))

@@ -54,4 +54,6 @@ def _policy(at: Fields, subject: Fields) -> list[int]:
     actions = indices(subject["actions"], "actions", 2**62, 2)
     fits = actions.shape == (len(places), int(at["A"])) and (np.diff(actions) >= 0).all()
     require(bool(fits), "the subject does not list each state's actions in order")
+    repeats = [column and actions[s, column - 1] == actions[s, column] for s, column in places]
+    require(not any(repeats), "the policy takes a column that only repeats an action")
     return [int(actions[place]) for place in places]
