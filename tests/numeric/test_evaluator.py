@@ -328,6 +328,17 @@ def test_constructed_sets_and_step_counts():
     assert decide("sum(w[i]*z[i, j] for i, j in I*J) == 360", given, **at)
 
 
+@pytest.mark.parametrize("few", [0, evaluator.FEW])
+def test_parts_of_a_product_and_pieces_of_a_union(few, monkeypatch):
+    monkeypatch.setattr(evaluator, "FEW", few)
+    at = {"x": [1, 10], "y": [4, 9, 16], "z": [1, 2, 3, 4, 5, 6], "w": [1, 2, 3, 4, 5]}
+    given = ["x in Real(I)", "y in Real(J)", "z in Real(I*J)", "w in Real(I + J)"]
+    total = np.outer(at["x"], at["y"]).ravel() @ at["z"]
+    assert decide(f"sum(x[u[0]]*y[u[1]]*z[u] for u in I*J) == {total}", given, **at)
+    assert decide("sum(w[i]*x[i] for i in I) == 1*1 + 2*10", given, **at)
+    assert decide("sum(w[j]*y[j]**(1/2) for j in J) == 3*2 + 4*3 + 5*4", given, **at)
+
+
 def test_sparse_loops_skip_what_is_not_stored():
     """Each of these has 10**10 entries, if written out."""
     n = 100_000
