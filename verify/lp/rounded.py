@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from verify.kernel.numbers import brief
-from verify.lp.precision import SINGLE, Precision
+from verify.lp.precision import DOUBLE, SINGLE, Precision
 from verify.lp.program import ONE, ZERO, Bound, Program, Row, floats, fraction, rational
 from verify.lp.search import Clock, elastic, penalized, settle
 from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
@@ -262,6 +262,8 @@ class Rounding:
             if is_slight and isinstance(given, Infeasible):  # which the slight move of the bounds has ended
                 raise Swamped(_FAR_OUT)
             return None
+        if self._lost and self._is_gross(given, moved, most):
+            raise Swamped(_CANCELED)
         if not (bounds or costs):
             return None
         moves = [f"{name} by up to {x:.2g}" for name, x in (("bounds", bounds), ("costs", costs)) if x]
@@ -270,6 +272,17 @@ class Rounding:
             f"Then {_told(moved, found)}; with every last digit as given, {_told(self._program, given)}."
         )
         return Moved(moved, found, note, self._shift(found) if isinstance(found, Optimal) else 0)
+
+    def _is_gross(self, given: Outcome, moved: Program, most: float) -> bool:
+        """Whether the move is over this share of the numbers that left no optimum. Others lend no scale."""
+        if isinstance(given, Optimal):
+            return False
+        if isinstance(given, Infeasible):
+            parts = zip(given.weights, self._bounds, [bound for _, _, bound in moved.sides], strict=True)
+        else:
+            parts = zip(given.ray, self._program.costs, moved.costs, strict=True)
+        before, after = zip(*((a, b) for weight, a, b in parts if weight), strict=True)
+        return bool(_move(before, after) > max(most * _sizes(before).max(), DOUBLE))
 
     def _differ(self, given: Outcome, moved: Program, found: Outcome) -> bool:
         """A merely sensitive optimum moves as its prices say. Beside a redundancy, it jumps."""
