@@ -362,6 +362,13 @@ def test_exact_binary_fractions_are_no_differences(counts, unit):
     assert lp.solve().verdict == lp.solve(reconcile=True).verdict == "refuted"
 
 
+def test_an_unrelated_bound_lends_no_scale_to_a_tiny_conflict():
+    e = 2.0**-40
+    lp = LP([1, 1, 1], [[1, 1, 0]], [40 * e], bounds=[(e, None), (40 * e, None), (0, 1)])
+    results = lp.solve(), lp.solve(reconcile=True), lp.check([0.95 * e, 39.05 * e, 0])
+    assert "certified" not in [result.verdict for result in results]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_standardized_float32_data_give_no_spurious_optimum(seed):
     """Each column sums to 0, so the first row follows from the others, or contradicts them."""
@@ -418,6 +425,17 @@ def test_no_answer_is_optimal_where_there_is_no_optimum():
 def test_bad_answers(answer, message):
     with pytest.raises(InputError, match=message):
         CHOICE.check(**answer)
+
+
+def test_pandas_labels_that_cross_one_another_are_refused():
+    grains, metals = ["oats", "rye"], ["iron", "zinc"]
+    c, b = pd.Series([1, 2], grains), pd.Series([1, 2], metals)
+    A = pd.DataFrame([[1, 0], [1, 1]], metals, grains)
+    with pytest.raises(InputError, match="another order"):
+        LP(pd.Series([1, 2]), A_eq=A, b_eq=b).check(pd.Series([1, 1], grains[::-1]))
+    with pytest.raises(InputError, match="transposed"):
+        LP(c, A_eq=A.T, b_eq=b)
+    assert LP(pd.Series([1, 2], ["oats", pd.NA]), A_eq=A, b_eq=b).solve().value == 3
 
 
 def test_pandas_labels_in_another_order_are_refused():

@@ -1,6 +1,6 @@
 """Tables whose rows and columns are headed by names, in pandas or in a file, and matching those names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,20 +35,44 @@ def headed(table: Any) -> Headed:
     return Headed(np.asarray(table), *axes)
 
 
-def require_one_order(labels: Iterable[tuple[str, str, Sequence[object]]]) -> None:
+def labels_in(index: Any) -> Sequence[object]:
+    """Those of a pandas index, or a range if it is the default, which labels nothing."""
+    is_default = hasattr(index, "step") and (index.start, index.step) == (0, 1)
+    return range(len(index)) if is_default else list(map(_label, index))
+
+
+def _label(x: object) -> object:
+    """A file's headings are text, even where its row labels are the same numbers."""
+    if isinstance(x, str):
+        return int(x) if x.isdecimal() and len(x) < 20 else x
+    is_comparable = isinstance(x, Hashable) and type(x).__name__ != "NAType"
+    return x if is_comparable else str(x)
+
+
+def require_one_order(found: Iterable[tuple[str, str, Sequence[object]]]) -> None:
     """Where entries are matched by position, refuse pandas labels that would match them otherwise.
 
-    Each item has an array's name, what one of its axes runs along, and the labels there.
+    Each item has an array's name, what one of its axes runs along, and the `labels_in` that axis.
     """
-    seen: dict[str, list[object]] = {}
-    for name, axis, index in labels:
-        own = list(index)
-        for other in (list(range(len(own))), seen.setdefault(axis, own)):
-            words = {label for label in other if isinstance(label, str)}
-            if own != other and (
-                set(own) == set(other) or any(a != b and a in words for a, b in zip(own, other, strict=False))
-            ):
-                raise InputError(f"the labels of {name} are in another order along {axis}; sort them")
+    places: dict[str, dict[object, int]] = {}
+    labeled = [x for x in found if not isinstance(x[2], range)]
+    for name, axis, labels in labeled:
+        seen, own = places.setdefault(axis, {}), {x: n for n, x in enumerate(labels)}
+        is_shuffled = own.keys() == set(range(len(labels))) and any(x != n for x, n in own.items())
+        if is_shuffled or any(seen.setdefault(x, n) != n for x, n in own.items()):
+            raise InputError(
+                f"the labels of {name} are in another order along {axis}; "
+                "align the tables, or give them with to_numpy()"
+            )
+    # Tables may label an axis differently, unless the labels are those of another axis.
+    owners: dict[frozenset[object], str] = {}
+    for name, axis, labels in labeled:
+        other = owners.setdefault(frozenset(labels), axis)
+        if other != axis and max(len(places[axis]), len(places[other])) > len(labels):
+            raise InputError(
+                f"{name} has the labels along {axis} that are also along {other}; "
+                "if no table is transposed, give them with to_numpy()"
+            )
 
 
 def overlap(headings: Names, names: Names) -> bool:

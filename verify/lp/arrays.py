@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Union
 import numpy as np
 from flint import fmpq
 
+from verify.files.headings import labels_in
 from verify.kernel.arrays import ROUNDING_FLOAT32, Numbers
 from verify.kernel.errors import InputError
 from verify.lp.program import ZERO, Bound, Program, Row, rational
@@ -77,7 +78,7 @@ def labels_of(**arrays: Any) -> list[tuple[str, str, Sequence[object]]]:
         else:  # A row or a column counts as a vector.
             along = [f"the rows of A{name[1:]}" if name.startswith("b_") else "the variables"]
             axes = axes if name == "bounds" else sorted(axes, key=len, reverse=True)
-        found += [(name, *pair) for pair in zip(along, axes, strict=False)]
+        found += [(name, what, labels_in(index)) for what, index in zip(along, axes, strict=False)]
     return found
 
 

@@ -1,12 +1,12 @@
 """Tables of pandas among the data. Entries are matched by position, so no label may say otherwise."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from verify.files.headings import require_one_order
+from verify.files.headings import labels_in, require_one_order
 from verify.kernel.errors import InputError
 from verify.kernel.symbolic.signatures import Signature, spell_set
 from verify.kernel.symbolic.terms import BOOL, NAT, Set
@@ -44,9 +44,8 @@ def require_positions(signature: Signature, at: Mapping[str, Any], values: Mappi
         if name in at
         for labeled in _labels(name, [axis or NAT for axis in axes], at[name], values)
     ]
-    stated = [(name, axis, list(map(_label, axis[1:]))) for name, axis, _ in found if axis[0] == "labels"]
+    stated = [(name, axis, labels_in(axis[1:])) for name, axis, _ in found if axis[0] == "labels"]
     require_one_order((name, spell_set(axis), labels) for name, axis, labels in (*stated, *found))
-    _require_agreement([x for x in (*stated, *found) if not isinstance(x[2], range)])
     for name, axis, labels in found:
         for element in (x for x, target in signature.targets.items() if target == axis != BOOL and x in at):
             chosen = set(np.ravel(values[element]).tolist())
@@ -59,42 +58,13 @@ def require_positions(signature: Signature, at: Mapping[str, Any], values: Mappi
                 )
 
 
-def _require_agreement(found: Sequence[Labeled]) -> None:
-    """Tables may label a set differently, unless a label moves, or the labels are those of another set."""
-    places: dict[Set, dict[object, int]] = {}
-    for name, axis, labels in found:
-        seen = places.setdefault(axis, {})
-        if any(seen.setdefault(x, n) != n for x, n in {x: n for n, x in enumerate(labels)}.items()):
-            raise InputError(
-                f"the labels of {name} are in another order along {spell_set(axis)}; "
-                "align the tables, or give them with to_numpy()"
-            )
-    owners: dict[frozenset[object], Set] = {}
-    for name, axis, labels in found:
-        other = owners.setdefault(frozenset(labels), axis)
-        if other != axis and max(len(places[axis]), len(places[other])) > len(labels):
-            raise InputError(
-                f"{name} has the labels along {spell_set(axis)} that {spell_set(other)} has; "
-                "if no table is transposed, give them with to_numpy()"
-            )
-
-
-def _label(x: object) -> object:
-    """A file's headings are text, even where its row labels are the same numbers."""
-    if isinstance(x, str):
-        return int(x) if x.isdecimal() and len(x) < 20 else x
-    is_comparable = isinstance(x, Hashable) and type(x).__name__ != "NAType"
-    return x if is_comparable else str(x)
-
-
 def _labels(name: str, axes: Sequence[Set], value: Any, sizes: Mapping[str, Any]) -> Iterator[Labeled]:
     if _is_nested(value):
         for part in value:
             yield from _labels(name, axes[1:], part, sizes)
     elif hasattr(value, "iloc"):
         for axis, index in zip(axes, value.axes, strict=False):
-            is_default = hasattr(index, "step") and (index.start, index.step) == (0, 1)
-            yield name, axis, range(len(index)) if is_default else list(map(_label, index))
+            yield name, axis, labels_in(index)
             if axis[0] == "product" and index.nlevels == len(axis) - 1:
                 yield from _factors(name, axis, index, sizes)
 
@@ -102,9 +72,7 @@ def _labels(name: str, axes: Sequence[Set], value: Any, sizes: Mapping[str, Any]
 def _factors(name: str, axis: Set, index: Any, sizes: Mapping[str, Any]) -> Sequence[Labeled]:
     """The levels of a MultiIndex over a product."""
     levels = [list(index.unique(level=n)) for n in range(index.nlevels)]
-    factors = [
-        (name, factor, list(map(_label, level))) for factor, level in zip(axis[1:], levels, strict=True)
-    ]
+    factors = [(name, factor, labels_in(level)) for factor, level in zip(axis[1:], levels, strict=True)]
     fits = all(sizes.get(factor, len(level)) == len(level) for _, factor, level in factors)
     if not fits or any(own != pair for own, pair in zip(index, product(*levels), strict=False)):
         raise InputError(f"the labels of {name} must run through {spell_set(axis)}, its last set fastest")
