@@ -17,6 +17,7 @@ from verify.lp.simplex import Infeasible, Optimal, Outcome, Unbounded, by_side
 from verify.lp.tolerances import ROUNDING, RTOL, Floats, Request, Scales
 
 _FAR = 10**6  # times the data: a point or a price that nearly dependent vectors give
+_FAR_IN_SINGLE = 10**3  # Scaling centered float32 data leaves them dependent but for 1e-5 or so.
 _ADVICE = 'If those are rounded, give exact numbers, such as "1/3", or leave out a redundant row.'
 _FAR_OUT = "The exact optimum or its dual is so far out that the last digits of the floats decide it."
 _CANCELED = "Some numbers look like small differences of floats, whose rounding decides the outcome."
@@ -185,16 +186,14 @@ class Rounding:
         return float(_sizes([self._program.cost(optimum.x)])[0])
 
     def _is_swamped(self, outcome: Outcome, *, is_moved: bool) -> bool:
-        """Whether the last digits of the rows decide an optimum that is far out, or has been moved.
-
-        In float32, far less is far: scaling centered data leaves them dependent but for 1e-5 or so.
-        """
+        """Whether the last digits of the rows decide an optimum that is far out, or has been moved."""
         if not isinstance(outcome, Optimal):
             return False
-        is_single = self._precision.of_rows >= SINGLE
-        far = _FAR / 1000 if is_single else _FAR
-        is_far = _sizes(outcome.x).max() > far * _sizes([ZERO, *self._bounds]).max()
-        if not (is_far or ((is_moved or is_single) and _sizes(outcome.prices).max() > far * self._cost)):
+        x, bound = _sizes(outcome.x).max(), _sizes([ZERO, *self._bounds]).max()
+        price = _sizes(outcome.prices).max()
+        is_far = x > _FAR * bound or (is_moved and price > _FAR * self._cost)
+        is_odd = x > _FAR_IN_SINGLE * bound or price > _FAR_IN_SINGLE * self._cost
+        if not (is_far or (is_odd and self._precision.of_rows >= SINGLE)):
             return False
         slight = max(RTOL, 1e4 * self._precision.of_rows)
         return self._rows.shift(outcome.x, outcome.prices) > slight * self._worth(outcome)
