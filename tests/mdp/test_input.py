@@ -158,6 +158,7 @@ def test_goals(goal, values):
     [
         ((P, R, 1.5), {}, "discount must be from 0 to 1"),
         ((P, R), {}, "discount is missing"),
+        ((P, R), {"temperature": 1}, "soft values need one below 1"),
         ((P, None, 0.5), {}, "R is missing"),
         (([], [], 0.5), {}, "P must be indexed"),
         (([[]], [], 0.5), {}, r"P\[0\] must be square"),

@@ -70,7 +70,7 @@ def require_one_order(found: Iterable[tuple[str, str, Sequence[object]]]) -> Non
         other = owners.setdefault(frozenset(labels), axis)
         if other != axis and max(len(places[axis]), len(places[other])) > len(labels):
             raise InputError(
-                f"{name} has the labels along {axis} that are also along {other}; "
+                f"the labels of {name} along {axis} also label {other}; "
                 "if no table is transposed, give them with to_numpy()"
             )
 

@@ -116,7 +116,8 @@ class MDP:
             self.model = from_tables(P, R, minimize=minimize, normalize=normalize, **layout)
         self._average = average = flag({"average": average}, "average")
         if discount is None and reach is None and until is None and horizon is None and not average:
-            raise InputError("discount is missing; give 1 for the total reward")
+            advice = "give 1 for the total reward" if temperature is None else "soft values need one below 1"
+            raise InputError(f"discount is missing; {advice}")
         self._normalize, self.actions_by = normalize, read_by(actions_by)
         self._unit = unit_of(discount, self.model.transitions.weights, self.model.rewards)
         self._shares: Numbers | None = None  # of an environment that says where its episodes begin
